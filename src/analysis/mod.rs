@@ -1,0 +1,1 @@
+//! Facts about the shape of code, which change nothing.

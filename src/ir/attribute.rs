@@ -1,0 +1,153 @@
+//! Attributes. They are carried as text; one that is unknown is kept and promises nothing.
+
+use super::keyword::keyword_enum;
+use super::{Symbol, Type};
+use crate::support::Interner;
+
+keyword_enum! {
+    /// The attributes that some pass reads or repairs. String attributes keep their quotes.
+    enum AttrKind {
+        AlwaysInline = "alwaysinline",
+        ArgMemOnly = "argmemonly",
+        ByVal = "byval",
+        Cold = "cold",
+        Convergent = "convergent",
+        DeadOnUnwind = "dead_on_unwind",
+        DenormalFpEnv = "denormal_fpenv",
+        DenormalFpMath = "\"denormal-fp-math\"",
+        DenormalFpMathF32 = "\"denormal-fp-math-f32\"",
+        InaccessibleMemOrArgMemOnly = "inaccessiblemem_or_argmemonly",
+        InAlloca = "inalloca",
+        Initializes = "initializes",
+        Memory = "memory",
+        MinSize = "minsize",
+        Naked = "naked",
+        NoAlias = "noalias",
+        NoBuiltin = "nobuiltin",
+        NoDuplicate = "noduplicate",
+        NoInline = "noinline",
+        NoIpa = "noipa",
+        NoUnwind = "nounwind",
+        NullPointerIsValid = "null_pointer_is_valid",
+        OptNone = "optnone",
+        OptSize = "optsize",
+        Preallocated = "preallocated",
+        PresplitCoroutine = "presplitcoroutine",
+        /// How LLVM 14 marks a coroutine before splitting.
+        PresplitCoroutineString = "\"coroutine.presplit\"",
+        ReadNone = "readnone",
+        ReadOnly = "readonly",
+        ReturnsTwice = "returns_twice",
+        StrictFp = "strictfp",
+        SwiftError = "swifterror",
+        WillReturn = "willreturn",
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Attribute {
+    Single {
+        kind: Option<AttrKind>,
+        /// The whole attribute with its arguments, spelled so that it is valid outside a group.
+        text: Symbol,
+        /// The argument of `byval(T)` and its like.
+        ty: Option<Type>,
+    },
+    /// `#number`. Groups are shared, so one is never edited.
+    Group { number: u32, members: Attrs },
+}
+
+/// An interned list of attributes: those of one function, call, parameter or result.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
+pub(crate) struct Attrs(u32);
+
+impl Attrs {
+    pub(crate) const NONE: Self = Self(0);
+}
+
+#[derive(Debug)]
+struct Entry {
+    attributes: Box<[Attribute]>,
+    /// A bit for each [`AttrKind`] in the list or its groups.
+    kinds: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Attributes(Interner<Entry>);
+
+impl Default for Attributes {
+    fn default() -> Self {
+        let attributes = Self(Interner::default());
+        assert_eq!(attributes.intern(&[]), Attrs::NONE, "the empty list is interned first");
+        attributes
+    }
+}
+
+impl Attributes {
+    pub(crate) fn intern(&self, attributes: &[Attribute]) -> Attrs {
+        let entry = |attributes: &[Attribute]| Entry {
+            attributes: attributes.into(),
+            kinds: attributes.iter().fold(0, |kinds, &attribute| kinds | self.kinds_in(attribute)),
+        };
+        Attrs(self.0.intern_by(attributes, |known, list| *known.attributes == **list, entry))
+    }
+
+    fn kinds_in(&self, attribute: Attribute) -> u64 {
+        match attribute {
+            Attribute::Single { kind, .. } => kind.map_or(0, |kind| 1 << kind as u32),
+            Attribute::Group { members, .. } => self.0.get(members.0).kinds,
+        }
+    }
+
+    /// The list as it is written, with references to groups.
+    pub(crate) fn get(&self, attrs: Attrs) -> &[Attribute] {
+        &self.0.get(attrs.0).attributes
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, attrs: Attrs, kind: AttrKind) -> bool {
+        self.has_any(attrs, &[kind])
+    }
+
+    #[inline]
+    pub(crate) fn has_any(&self, attrs: Attrs, kinds: &[AttrKind]) -> bool {
+        self.0.get(attrs.0).kinds & mask(kinds) != 0
+    }
+
+    /// The text of an attribute, such as `memory(read)`, wherever in the list or its groups it is.
+    pub(crate) fn text(&self, attrs: Attrs, wanted: AttrKind) -> Option<Symbol> {
+        if !self.has(attrs, wanted) {
+            return None;
+        }
+        // The last of several wins in LLVM.
+        self.get(attrs).iter().rev().find_map(|&attribute| match attribute {
+            Attribute::Single { kind, text, .. } => (kind == Some(wanted)).then_some(text),
+            Attribute::Group { members, .. } => self.text(members, wanted),
+        })
+    }
+
+    /// The list without `kinds`. A group that holds one of them is spelled out.
+    pub(crate) fn without(&self, attrs: Attrs, kinds: &[AttrKind]) -> Attrs {
+        if !self.has_any(attrs, kinds) {
+            return attrs;
+        }
+        let mut kept = Vec::new();
+        for &attribute in self.get(attrs) {
+            match attribute {
+                _ if self.kinds_in(attribute) & mask(kinds) == 0 => kept.push(attribute),
+                Attribute::Group { members, .. } => kept.extend(self.get(self.without(members, kinds))),
+                Attribute::Single { .. } => {}
+            }
+        }
+        self.intern(&kept)
+    }
+
+    pub(crate) fn with(&self, attrs: Attrs, attribute: Attribute) -> Attrs {
+        self.intern(&[self.get(attrs), &[attribute]].concat())
+    }
+}
+
+#[inline]
+fn mask(kinds: &[AttrKind]) -> u64 {
+    kinds.iter().fold(0, |mask, &kind| mask | 1 << kind as u32)
+}

@@ -1,0 +1,268 @@
+//! The body of a function: arenas of instructions and blocks, and their order.
+
+use std::ops::Index;
+
+use slotmap::SlotMap;
+
+use super::{Context, Inst, Span, Type, Value};
+use crate::support::{Slot, SlotSet, Table};
+
+slotmap::new_key_type! {
+    /// Means something only in its own body and in copies of it.
+    pub(crate) struct InstId;
+    /// Means something only in its own body and in copies of it.
+    pub(crate) struct BlockId;
+}
+
+/// The name of a parameter, block or result. One without text is numbered anew when printed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum LocalName {
+    /// The instruction has no result, or a pass made it.
+    None,
+    /// The number in the input, shown or implied.
+    Number(u32),
+    /// See [`Body::spelling`].
+    Text(Spelling),
+}
+
+/// One of a body's names, as the input spelled it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Spelling(u32);
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Param {
+    pub(crate) ty: Type,
+    pub(crate) name: LocalName,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Block {
+    pub(crate) name: LocalName,
+    /// In program order: phis first, one terminator last.
+    pub(crate) insts: Vec<InstId>,
+    /// A `blockaddress` names the block, so it must stay, under its name.
+    pub(crate) address_taken: bool,
+    /// Where the block starts in the source; 0 if a pass made it.
+    pub(crate) offset: u32,
+}
+
+/// Every method that takes `&mut self` marks the body as changed, so it is printed anew.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Body {
+    params: Vec<Param>,
+    insts: SlotMap<InstId, Inst>,
+    blocks: SlotMap<BlockId, Block>,
+    /// Program order, from the entry block.
+    order: Vec<BlockId>,
+    inst_slots: usize,
+    block_slots: usize,
+    spellings: Vec<u8>,
+    spelling_ends: Vec<u32>,
+    /// The text from `{` to `}`, for as long as it says what the arenas do.
+    source: Option<Span>,
+}
+
+impl Index<InstId> for Body {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, inst: InstId) -> &Inst {
+        &self.insts[inst]
+    }
+}
+
+impl Index<BlockId> for Body {
+    type Output = Block;
+
+    #[inline]
+    fn index(&self, block: BlockId) -> &Block {
+        &self.blocks[block]
+    }
+}
+
+/// Reading.
+impl Body {
+    pub(crate) fn params(&self) -> &[Param] {
+        &self.params
+    }
+
+    pub(crate) fn entry(&self) -> BlockId {
+        self.order[0]
+    }
+
+    /// The blocks in program order.
+    pub(crate) fn blocks(&self) -> &[BlockId] {
+        &self.order
+    }
+
+    /// The instructions in program order.
+    pub(crate) fn insts(&self) -> impl Iterator<Item = (InstId, &Inst)> {
+        self.order.iter().flat_map(|&block| self.insts_in(block))
+    }
+
+    pub(crate) fn insts_in(&self, block: BlockId) -> impl DoubleEndedIterator<Item = (InstId, &Inst)> {
+        self[block].insts.iter().map(|&inst| (inst, &self[inst]))
+    }
+
+    pub(crate) fn phis(&self, block: BlockId) -> impl Iterator<Item = (InstId, &Inst)> {
+        self.insts_in(block).take_while(|(_, inst)| inst.is_phi())
+    }
+
+    pub(crate) fn terminator(&self, block: BlockId) -> InstId {
+        *self[block].insts.last().expect("a block ends with a terminator")
+    }
+
+    /// One for each edge, so a block may repeat.
+    pub(crate) fn successors(&self, block: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + Clone {
+        self[self.terminator(block)].successors()
+    }
+
+    pub(crate) fn contains(&self, inst: InstId) -> bool {
+        self.insts.contains_key(inst)
+    }
+
+    /// Debug records included.
+    pub(crate) fn inst_count(&self) -> usize {
+        self.insts.len()
+    }
+
+    #[inline]
+    pub(crate) fn type_of(&self, context: &Context, value: Value) -> Type {
+        match value {
+            Value::Inst(inst) => self[inst].ty,
+            Value::Param(position) => self.params[position as usize].ty,
+            Value::Const(constant) => context.constants.ty(constant),
+            Value::Block(_) => Type::LABEL,
+        }
+    }
+
+    /// A name without its `%`, but with any quotes and escapes.
+    pub(crate) fn spelling(&self, Spelling(index): Spelling) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |previous| self.spelling_ends[previous as usize]);
+        &self.spellings[start as usize..self.spelling_ends[index as usize] as usize]
+    }
+
+    /// The text that the body was parsed from, unless it has changed since.
+    pub(crate) fn source(&self) -> Option<Span> {
+        self.source
+    }
+}
+
+/// Side tables. Each covers the keys that exist when it is made.
+impl Body {
+    pub(crate) fn inst_slots(&self) -> usize {
+        self.inst_slots
+    }
+
+    pub(crate) fn block_slots(&self) -> usize {
+        self.block_slots
+    }
+
+    pub(crate) fn inst_table<V: Clone>(&self, initial: V) -> Table<InstId, V> {
+        Table::new(self.inst_slots, initial)
+    }
+
+    pub(crate) fn block_table<V: Clone>(&self, initial: V) -> Table<BlockId, V> {
+        Table::new(self.block_slots, initial)
+    }
+
+    pub(crate) fn inst_set(&self) -> SlotSet<InstId> {
+        SlotSet::new(self.inst_slots)
+    }
+
+    pub(crate) fn block_set(&self) -> SlotSet<BlockId> {
+        SlotSet::new(self.block_slots)
+    }
+}
+
+/// Editing.
+impl Body {
+    pub(crate) fn with_capacity(insts: usize) -> Self {
+        Self { insts: SlotMap::with_capacity_and_key(insts), ..Self::default() }
+    }
+
+    /// Declares that `source` says exactly what the body now holds, or with `None` that no text does.
+    pub(crate) fn set_source(&mut self, source: Option<Span>) {
+        self.source = source;
+    }
+
+    pub(crate) fn add_param(&mut self, param: Param) -> Value {
+        self.source = None;
+        self.params.push(param);
+        Value::Param(self.params.len() as u32 - 1)
+    }
+
+    /// The caller keeps names distinct.
+    pub(crate) fn add_spelling(&mut self, spelling: &[u8]) -> LocalName {
+        self.spellings.extend_from_slice(spelling);
+        self.spelling_ends.push(self.spellings.len() as u32);
+        LocalName::Text(Spelling(self.spelling_ends.len() as u32 - 1))
+    }
+
+    /// Makes an empty block, which has no place until [`Self::append_block`].
+    pub(crate) fn create_block(&mut self, name: LocalName) -> BlockId {
+        let block = self.blocks.insert(Block { name, insts: Vec::new(), address_taken: false, offset: 0 });
+        self.block_slots = self.block_slots.max(block.slot() + 1);
+        block
+    }
+
+    pub(crate) fn append_block(&mut self, block: BlockId) {
+        self.source = None;
+        self.order.push(block);
+    }
+
+    /// Makes an instruction, which the caller must put in one block's list.
+    #[inline]
+    pub(crate) fn create_inst(&mut self, inst: Inst) -> InstId {
+        let id = self.insts.insert(inst);
+        self.inst_slots = self.inst_slots.max(id.slot() + 1);
+        id
+    }
+
+    #[inline]
+    pub(crate) fn inst_mut(&mut self, inst: InstId) -> &mut Inst {
+        self.source = None;
+        &mut self.insts[inst]
+    }
+
+    pub(crate) fn block_mut(&mut self, block: BlockId) -> &mut Block {
+        self.source = None;
+        &mut self.blocks[block]
+    }
+
+    /// Deletes the instructions that `keep` refuses. Nothing that stays may use them.
+    pub(crate) fn retain_insts(&mut self, mut keep: impl FnMut(InstId, &Inst) -> bool) {
+        let before = self.insts.len();
+        for &block in &self.order {
+            let list = &mut self.blocks[block].insts;
+            list.retain(|&inst| keep(inst, &self.insts[inst]) || self.insts.remove(inst).is_none());
+        }
+        if self.insts.len() != before {
+            self.source = None;
+        }
+    }
+
+    /// Deletes the blocks that `keep` refuses, with their instructions. Nothing that stays may name them.
+    pub(crate) fn retain_blocks(&mut self, mut keep: impl FnMut(BlockId) -> bool) {
+        self.order.retain(|&block| {
+            let kept = keep(block);
+            if !kept {
+                self.source = None;
+                for inst in self.blocks.remove(block).expect("an ordered block exists").insts {
+                    self.insts.remove(inst);
+                }
+            }
+            kept
+        });
+    }
+
+    /// Replaces each operand for which `replacement` has another value, in no particular order.
+    pub(crate) fn replace_operands(&mut self, mut replacement: impl FnMut(Value) -> Option<Value>) {
+        for operand in self.insts.values_mut().flat_map(|inst| &mut inst.operands) {
+            if let Some(value) = replacement(*operand) {
+                *operand = value;
+                self.source = None;
+            }
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! Everything in a module but its function bodies, so that threads can share it while they edit those.
+
+use std::ops::Index;
+
+use ahash::AHashMap;
+use slotmap::SlotMap;
+
+use super::{
+    Attachments, AttrKind, Attributes, Const, ConstKind, Constants, DataLayout, Definition, Float, Global,
+    GlobalId, Int, Linkage, Metadata, MetadataTable, Name, Preemption, Symbols, Type, TypeKind, Types,
+    Visibility,
+};
+use crate::support::{Slot, SlotSet, Table};
+
+/// How the input writes pointers. The output does the same, so that the same LLVM reads it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+pub(crate) enum PointerStyle {
+    #[default]
+    Opaque,
+    Typed,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Context {
+    pub(crate) symbols: Symbols,
+    pub(crate) types: Types,
+    pub(crate) constants: Constants,
+    pub(crate) attributes: Attributes,
+    pub(crate) metadata: MetadataTable,
+    pub(crate) layout: DataLayout,
+    pub(crate) pointer_style: PointerStyle,
+    /// The module flag under which any symbol that is not `dso_local` may be replaced.
+    pub(crate) semantic_interposition: bool,
+    /// The lines of `module asm`, without quotes or escapes.
+    pub(crate) module_asm: Vec<u8>,
+    /// The text that every [`Span`](super::Span) points into.
+    pub(crate) source: Vec<u8>,
+    globals: SlotMap<GlobalId, Global>,
+    by_name: AHashMap<Name, GlobalId>,
+    global_slots: usize,
+}
+
+impl Index<GlobalId> for Context {
+    type Output = Global;
+
+    #[inline]
+    fn index(&self, global: GlobalId) -> &Global {
+        &self.globals[global]
+    }
+}
+
+/// Globals. Their order is in [`Module`](super::Module).
+impl Context {
+    /// Adds the global that `make` builds around its key. The name must be free.
+    pub(crate) fn add_global(&mut self, make: impl FnOnce(&Constants, GlobalId) -> Global) -> GlobalId {
+        let id = self.globals.insert_with_key(|id| make(&self.constants, id));
+        self.global_slots = self.global_slots.max(id.slot() + 1);
+        let previous = self.by_name.insert(self.globals[id].name, id);
+        assert!(previous.is_none(), "a name in use is never taken");
+        id
+    }
+
+    pub(super) fn remove_global(&mut self, id: GlobalId) {
+        let global = self.globals.remove(id).expect("a global is removed once");
+        self.by_name.remove(&global.name);
+    }
+
+    /// Marks the global's definition as changed, so it is printed anew. The name must stay.
+    pub(crate) fn global_mut(&mut self, id: GlobalId) -> &mut Global {
+        let global = &mut self.globals[id];
+        global.source = None;
+        global
+    }
+
+    pub(crate) fn find_global(&self, name: Name) -> Option<GlobalId> {
+        self.by_name.get(&name).copied()
+    }
+
+    pub(crate) fn global_named(&self, name: &[u8]) -> Option<GlobalId> {
+        self.find_global(Name::Text(self.symbols.intern(name)))
+    }
+
+    /// A global's name without quotes or escapes; empty if it has only a number.
+    pub(crate) fn name_of(&self, global: GlobalId) -> &[u8] {
+        match self[global].name {
+            Name::Text(name) => self.symbols.get(name),
+            Name::Number(_) => b"",
+        }
+    }
+
+    pub(crate) fn global_table<V: Clone>(&self, initial: V) -> Table<GlobalId, V> {
+        Table::new(self.global_slots, initial)
+    }
+
+    pub(crate) fn global_set(&self) -> SlotSet<GlobalId> {
+        SlotSet::new(self.global_slots)
+    }
+
+    pub(crate) fn has_attr(&self, global: GlobalId, kind: AttrKind) -> bool {
+        self.attributes.has(self[global].attrs, kind)
+    }
+
+    pub(crate) fn definition(&self, id: GlobalId) -> Definition {
+        let global = &self[id];
+        let preemptable = self.semantic_interposition
+            && global.preemption != Some(Preemption::Local)
+            && matches!(global.visibility, None | Some(Visibility::Default));
+        match global.linkage {
+            _ if global.is_declaration() => Definition::Absent,
+            Linkage::Private | Linkage::Internal => Definition::Exact,
+            _ if preemptable => Definition::Interposable,
+            // Calls to a `nobuiltin` definition may still be treated as calls to the built-in one.
+            Linkage::External if self.has_attr(id, AttrKind::NoBuiltin) => Definition::Equivalent,
+            Linkage::External => Definition::Exact,
+            Linkage::LinkOnceOdr | Linkage::WeakOdr | Linkage::AvailableExternally => Definition::Equivalent,
+            Linkage::LinkOnce
+            | Linkage::Weak
+            | Linkage::Common
+            | Linkage::Appending
+            | Linkage::ExternWeak => Definition::Interposable,
+        }
+    }
+
+    /// Whether no pass may change the function.
+    pub(crate) fn is_frozen(&self, function: GlobalId) -> bool {
+        self.attributes.has_any(self[function].attrs, &[AttrKind::OptNone, AttrKind::Naked])
+    }
+}
+
+/// Types, constants and metadata that depend on more than one table.
+impl Context {
+    /// The type of a pointer to `pointee`, in the module's style.
+    pub(crate) fn pointer_to(&self, pointee: Type, address_space: u32) -> Type {
+        // No LLVM reads `ptr*`.
+        let is_opaque = || matches!(self.types.kind(pointee), TypeKind::Pointer { pointee: None, .. });
+        if self.pointer_style == PointerStyle::Opaque || is_opaque() {
+            self.types.opaque_pointer(address_space)
+        } else {
+            self.types.intern(TypeKind::Pointer { pointee: Some(pointee), address_space })
+        }
+    }
+
+    pub(crate) fn int(&self, value: Int) -> Const {
+        self.constants.intern(self.types.int(value.width()), ConstKind::Int(value))
+    }
+
+    pub(crate) fn float(&self, value: Float) -> Const {
+        self.constants.intern(self.types.intern(TypeKind::Float(value.format)), ConstKind::Float(value))
+    }
+
+    /// What `zeroinitializer` means for `ty`.
+    pub(crate) fn zero(&self, ty: Type) -> Const {
+        let kind = match *self.types.kind(ty) {
+            TypeKind::Int(width) | TypeKind::Byte(width) => ConstKind::Int(Int::from_u64(width, 0)),
+            TypeKind::Float(format) => ConstKind::Float(Float { format, bits: 0 }),
+            TypeKind::Pointer { .. } => ConstKind::Null,
+            _ => ConstKind::Zero,
+        };
+        self.constants.intern(ty, kind)
+    }
+
+    pub(crate) fn undef(&self, ty: Type) -> Const {
+        self.constants.intern(ty, ConstKind::Undef)
+    }
+
+    pub(crate) fn poison(&self, ty: Type) -> Const {
+        self.constants.intern(ty, ConstKind::Poison)
+    }
+
+    /// The text of a node, with any `distinct`; empty if there is no such node.
+    pub(crate) fn metadata_text(&self, metadata: Metadata) -> &[u8] {
+        match metadata {
+            Metadata::Node(id) => self.metadata.text(id, &self.source).unwrap_or_default(),
+            Metadata::Inline(text) => self.symbols.get(text),
+        }
+    }
+
+    pub(crate) fn attachment(&self, list: Attachments, kind: &str) -> Option<Metadata> {
+        let mut attachments = self.metadata.attachments(list).iter();
+        attachments
+            .find(|attachment| self.symbols.get(attachment.kind) == kind.as_bytes())
+            .map(|found| found.node)
+    }
+
+    pub(crate) fn without_attachments(&self, list: Attachments, kinds: &[&str]) -> Attachments {
+        if list == Attachments::NONE {
+            return list;
+        }
+        let mut kept = self.metadata.attachments(list).to_vec();
+        kept.retain(|attachment| {
+            !kinds.iter().any(|kind| self.symbols.get(attachment.kind) == kind.as_bytes())
+        });
+        self.metadata.intern_attachments(&kept)
+    }
+}
