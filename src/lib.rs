@@ -16,3 +16,4 @@ mod verify;
 mod passes;
 
 pub use ir::Module;
+pub use text::InputError;
