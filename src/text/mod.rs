@@ -2,5 +2,7 @@
 
 mod error;
 pub(crate) mod lexer;
+mod print;
 
 pub use error::InputError;
+pub(crate) use print::{constant_text, spell_name, type_text, value_text};

@@ -1,0 +1,126 @@
+//! The names and numbers of a body's parameters, blocks and results.
+
+use ahash::AHashMap;
+
+use super::Printer;
+use crate::ir::{BlockId, Body, InstId, LocalName, Type, Value};
+use crate::support::Table;
+
+pub(super) struct Locals<'a> {
+    pub(super) body: &'a Body,
+    /// `None` to keep the numbers of the input.
+    numbers: Option<Numbers<'a>>,
+}
+
+struct Numbers<'a> {
+    params: Vec<u32>,
+    blocks: Table<BlockId, u32>,
+    insts: Table<InstId, u32>,
+    given_names: Option<&'a GivenNames>,
+}
+
+/// Names for blocks that had only a number.
+pub(super) type GivenNames = AHashMap<BlockId, String>;
+
+impl<'a> Locals<'a> {
+    pub(super) fn as_in_input(body: &'a Body) -> Self {
+        Self { body, numbers: None }
+    }
+
+    /// Numbers whatever has no name, in program order and without gaps.
+    pub(super) fn renumbered(body: &'a Body, given_names: Option<&'a GivenNames>) -> Self {
+        let mut next = 0;
+        let mut number = |name| {
+            let number = next;
+            next += u32::from(!matches!(name, LocalName::Text(_)));
+            number
+        };
+        let params = body.params().iter().map(|param| number(param.name)).collect();
+        let (mut blocks, mut insts) = (body.block_table(0), body.inst_table(0));
+        for &block in body.blocks() {
+            if !given_names.is_some_and(|names| names.contains_key(&block)) {
+                blocks[block] = number(body[block].name);
+            }
+            for (id, inst) in body.insts_in(block).filter(|(_, inst)| inst.ty != Type::VOID) {
+                // The table also says which results have a name, so that a use need not visit the instruction.
+                insts[id] = if let LocalName::Text(_) = inst.name { NAMED } else { number(inst.name) };
+            }
+        }
+        Self { body, numbers: Some(Numbers { params, blocks, insts, given_names }) }
+    }
+
+    /// What follows the `%`.
+    #[inline]
+    pub(super) fn label(&self, value: Value) -> Label<'a> {
+        let (body, numbers) = (self.body, self.numbers.as_ref());
+        let (name, number) = match value {
+            Value::Inst(inst) => match numbers.map(|numbers| numbers.insts[inst]) {
+                Some(NAMED) | None => (body[inst].name, None),
+                Some(number) => return Label::Number(number),
+            },
+            Value::Param(position) => {
+                let position = position as usize;
+                (body.params()[position].name, numbers.map(|numbers| numbers.params[position]))
+            }
+            Value::Block(block) => {
+                if let Some(name) = numbers.and_then(|numbers| numbers.given_names?.get(&block)) {
+                    return Label::Text(name.as_bytes());
+                }
+                (body[block].name, numbers.map(|numbers| numbers.blocks[block]))
+            }
+            Value::Const(_) => unreachable!("a constant is not a local"),
+        };
+        match (name, number) {
+            (LocalName::Text(spelling), _) => Label::Text(body.spelling(spelling)),
+            (_, Some(number)) | (LocalName::Number(number), None) => Label::Number(number),
+            (LocalName::None, None) => Label::Text(b"<unnamed>"),
+        }
+    }
+}
+
+const NAMED: u32 = u32::MAX;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Label<'a> {
+    Number(u32),
+    Text(&'a [u8]),
+}
+
+/// Whether renumbering leaves the parameters as the input has them.
+pub(super) fn params_keep_numbers(body: &Body) -> bool {
+    let unnamed = body.params().iter().filter(|param| !matches!(param.name, LocalName::Text(_)));
+    (0..).zip(unnamed).all(|(number, param)| param.name == LocalName::Number(number))
+}
+
+impl Printer<'_> {
+    #[inline]
+    pub(super) fn label(&mut self, label: Label) {
+        match label {
+            Label::Number(number) => self.number(number),
+            // `1st:` is a label, but `%1st` is not a name.
+            Label::Text(text @ [b'0'..=b'9', ..]) => super::spell::push_quoted(&mut self.out, text),
+            Label::Text(text) => self.out.extend_from_slice(text),
+        }
+    }
+
+    pub(super) fn value(&mut self, locals: &Locals, value: Value) {
+        if let Value::Const(constant) = value {
+            return self.constant(constant);
+        }
+        self.put("%");
+        self.label(locals.label(value));
+    }
+
+    pub(super) fn typed_value(&mut self, locals: &Locals, value: Value) {
+        if let Value::Const(constant) = value {
+            return self.typed_constant(constant);
+        }
+        self.ty(locals.body.type_of(self.context, value));
+        self.put(" %");
+        self.label(locals.label(value));
+    }
+
+    pub(super) fn typed_values(&mut self, locals: &Locals, values: &[Value]) {
+        self.list(values, |printer, &value| printer.typed_value(locals, value));
+    }
+}

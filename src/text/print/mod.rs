@@ -1,0 +1,141 @@
+//! Writes a module as text that the LLVM which read the input reads too.
+//!
+//! `module` decides what is copied from the source and what is printed anew. The other files give
+//! [`Printer`] one method for each construct.
+
+mod constant;
+mod float;
+mod global;
+mod inst;
+mod locals;
+mod module;
+mod rename;
+mod spell;
+mod types;
+
+use locals::Locals;
+use rename::Renaming;
+pub(crate) use spell::spell_name;
+
+use crate::ir::{Attachments, Attribute, Attrs, Body, Const, Context, Metadata, Symbol, Type, Value};
+
+/// A type, for a message.
+pub(crate) fn type_text(context: &Context, ty: Type) -> String {
+    text_of(context, |printer| printer.ty(ty))
+}
+
+/// A constant without its type, for a message. Names are those of the input.
+pub(crate) fn constant_text(context: &Context, constant: Const) -> String {
+    text_of(context, |printer| printer.constant(constant))
+}
+
+/// An operand without its type, for a message. Names are those of the input.
+pub(crate) fn value_text(context: &Context, body: &Body, value: Value) -> String {
+    text_of(context, |printer| printer.value(&Locals::as_in_input(body), value))
+}
+
+fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {
+    let renaming = Renaming::default();
+    let mut printer = Printer { context, renaming: &renaming, newline: "\n", out: Vec::new() };
+    print(&mut printer);
+    String::from_utf8_lossy(&printer.out).into_owned()
+}
+
+struct Printer<'a> {
+    context: &'a Context,
+    renaming: &'a Renaming,
+    newline: &'static str,
+    out: Vec<u8>,
+}
+
+impl Printer<'_> {
+    #[inline]
+    fn put(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
+    }
+
+    /// A word and the space after it.
+    #[inline]
+    fn word(&mut self, word: &str) {
+        self.put(word);
+        self.put(" ");
+    }
+
+    #[inline]
+    fn end_line(&mut self) {
+        if self.newline.len() == 2 {
+            self.put("\r");
+        }
+        self.put("\n");
+    }
+
+    #[inline]
+    fn number(&mut self, number: impl itoa::Integer) {
+        self.put(itoa::Buffer::new().format(number));
+    }
+
+    fn symbol(&mut self, symbol: Symbol) {
+        self.out.extend_from_slice(self.context.symbols.get(symbol));
+    }
+
+    fn quoted(&mut self, symbol: Symbol) {
+        spell::push_quoted(&mut self.out, self.context.symbols.get(symbol));
+    }
+
+    /// Prints each item, with commas between.
+    #[inline]
+    fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut print: impl FnMut(&mut Self, T)) {
+        for (position, item) in items.into_iter().enumerate() {
+            if position > 0 {
+                self.put(", ");
+            }
+            print(self, item);
+        }
+    }
+
+    /// Each attribute, after a space.
+    #[inline]
+    fn attrs(&mut self, attrs: Attrs) {
+        if attrs == Attrs::NONE {
+            return;
+        }
+        for &attribute in self.context.attributes.get(attrs) {
+            self.put(" ");
+            match attribute {
+                Attribute::Single { text, .. } => self.symbol(text),
+                Attribute::Group { number, .. } => {
+                    self.put("#");
+                    self.number(number);
+                }
+            }
+        }
+    }
+
+    fn metadata(&mut self, metadata: Metadata) {
+        match metadata {
+            Metadata::Node(id) => {
+                self.put("!");
+                self.number(id.0);
+            }
+            Metadata::Inline(text) => {
+                let text = self.renaming.apply(self.context, self.context.symbols.get(text));
+                self.out.extend_from_slice(&text);
+            }
+        }
+    }
+
+    /// Each attachment, after `separator`.
+    #[inline]
+    fn attachments(&mut self, separator: &str, attachments: Attachments) {
+        if attachments == Attachments::NONE {
+            return;
+        }
+        for attachment in self.context.metadata.attachments(attachments) {
+            self.put(separator);
+            self.put("!");
+            self.symbol(attachment.kind);
+            self.put(" ");
+            self.metadata(attachment.node);
+        }
+    }
+}

@@ -1,0 +1,245 @@
+//! Joins kept text and new text into a file.
+
+use std::fmt;
+use std::io::{self, BufWriter, Write};
+
+use super::Printer;
+use super::locals::{Locals, params_keep_numbers};
+use super::rename::Renaming;
+use crate::ir::{Body, GlobalId, Item, Module, Span};
+
+/// How many instructions are printed before their text is written and freed.
+const BATCH_INSTS: usize = 32_000;
+
+/// A little above the average, so that few buffers grow.
+const BYTES_PER_INST: usize = 64;
+
+const OUTPUT_BUFFER_BYTES: usize = 128 << 10;
+
+impl Module {
+    /// Writes the module as text. Whatever no pass changed comes back byte for byte.
+    ///
+    /// The writes are buffered.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        Plan::new(self, Functions::KeptIfUnchanged).write(out)
+    }
+
+    /// Like [`Self::write`], but prints every function anew from the IR, without its comments.
+    pub fn write_formatted(&self, out: impl Write) -> io::Result<()> {
+        Plan::new(self, Functions::Reprinted).write(out)
+    }
+}
+
+/// What [`Module::write`] writes, with U+FFFD for any bytes that are not UTF-8.
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = Vec::new();
+        self.write(&mut text).expect("a vector takes any write");
+        f.write_str(&String::from_utf8_lossy(&text))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Functions {
+    KeptIfUnchanged,
+    Reprinted,
+}
+
+/// What is decided once for the whole module.
+struct Plan<'a> {
+    module: &'a Module,
+    functions: Functions,
+    changed: bool,
+    renaming: Renaming,
+    newline: &'static str,
+}
+
+/// The parts of a global that are copied from the source. Any other part is printed.
+#[derive(Clone, Copy)]
+struct Kept {
+    header: Option<Span>,
+    body: Option<Span>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(module: &'a Module, functions: Functions) -> Self {
+        let source = &module.context.source;
+        let changed = module.globals_changed
+            || module.bodies.values().any(|body| body.source().is_none())
+            || module.globals().any(|id| module.context[id].source.is_none());
+        let is_crlf = memchr::memchr(b'\n', source).is_some_and(|end| source[..end].ends_with(b"\r"));
+        let newline = if is_crlf { "\r\n" } else { "\n" };
+        let mut plan = Self { module, functions, changed, renaming: Renaming::default(), newline };
+        plan.renaming = Renaming::new(module, |body| plan.kept_body(body).is_none());
+        plan
+    }
+
+    fn kept_body(&self, body: &Body) -> Option<Span> {
+        body.source().filter(|_| self.functions == Functions::KeptIfUnchanged)
+    }
+
+    fn kept(&self, id: GlobalId) -> Kept {
+        let global = &self.module.context[id];
+        let is_reprinted = self.functions == Functions::Reprinted && global.as_function().is_some();
+        let header = global.source.filter(|_| !is_reprinted);
+        let Some(body) = self.module.bodies.get(id) else { return Kept { header, body: None } };
+        match self.kept_body(body).filter(|_| self.renaming.given_names(id).is_none()) {
+            None => Kept { header: header.filter(|_| params_keep_numbers(body)), body: None },
+            body => Kept { header, body },
+        }
+    }
+
+    /// How many instructions must be printed for an item; `None` if all of it is kept.
+    fn work(&self, item: Item) -> Option<(GlobalId, usize)> {
+        let Item::Global { id, .. } = item else { return None };
+        let kept = self.kept(id);
+        match self.module.bodies.get(id) {
+            Some(body) if kept.body.is_none() => Some((id, body.inst_count() + 1)),
+            _ => kept.header.is_none().then_some((id, 1)),
+        }
+    }
+
+    /// The parts of a global that are not kept.
+    fn print(&self, id: GlobalId, work: usize) -> Vec<u8> {
+        let mut printer = Printer {
+            context: &self.module.context,
+            renaming: &self.renaming,
+            newline: self.newline,
+            out: Vec::with_capacity(work * BYTES_PER_INST),
+        };
+        let kept = self.kept(id);
+        let locals = self.module.bodies.get(id).map(|body| match kept.body {
+            Some(_) => Locals::as_in_input(body),
+            None => Locals::renumbered(body, self.renaming.given_names(id)),
+        });
+        if kept.header.is_none() {
+            printer.global(id, locals.as_ref());
+        }
+        if let (Some(locals), None) = (&locals, kept.body) {
+            printer.body(locals);
+        }
+        printer.out
+    }
+
+    fn write(&self, out: impl Write) -> io::Result<()> {
+        let out = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
+        let mut file = File { plan: self, out, position: Some(0), last: None };
+        let mut rest = &self.module.items[..];
+        while !rest.is_empty() {
+            let (mut jobs, mut work, mut count) = (Vec::new(), 0, 0);
+            while count < rest.len() && work < BATCH_INSTS {
+                if let Some(job) = self.work(rest[count]) {
+                    work += job.1;
+                    jobs.push(job);
+                }
+                count += 1;
+            }
+            let printed = self.module.workers.map(jobs, work, |(id, work)| (id, self.print(id, work)));
+            let mut printed = printed.into_iter().peekable();
+            for &item in rest.split_off(..count).expect("a batch is part of the rest") {
+                match item {
+                    Item::Global { id, lead } => {
+                        let text = printed.next_if(|&(next, _)| next == id).map(|(_, text)| text);
+                        file.global(id, lead, &text.unwrap_or_default())?;
+                    }
+                    Item::Perishable(_) if self.changed => {}
+                    Item::Text(span) | Item::Perishable(span) => file.copy(span)?,
+                }
+            }
+        }
+        file.finish()
+    }
+}
+
+/// The output, and enough about its end to keep the next piece from running into it.
+struct File<'a, W: Write> {
+    plan: &'a Plan<'a>,
+    out: BufWriter<W>,
+    /// Where in the source the output has got to; `None` after printed text.
+    position: Option<u32>,
+    last: Option<Last>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Last {
+    LineEnd,
+    /// A token, after which the line may go on.
+    Token,
+    /// Perhaps a comment.
+    Unknown,
+}
+
+impl<W: Write> File<'_, W> {
+    fn global(&mut self, id: GlobalId, lead: Span, printed: &[u8]) -> io::Result<()> {
+        let (global, kept) = (&self.plan.module.context[id], self.plan.kept(id));
+        let is_new = lead == Span::default() && global.source.is_none();
+        if is_new && self.last.is_some() {
+            self.end_line()?;
+            if global.as_function().is_some() {
+                self.write(self.plan.newline.as_bytes())?;
+            }
+        }
+        self.copy(lead)?;
+        match kept.header {
+            Some(header) => self.copy(header)?,
+            None if lead.range().is_empty() => self.end_line()?,
+            None => {}
+        }
+        if !printed.is_empty() {
+            self.write(printed)?;
+            self.position = None;
+        }
+        if let Some(body) = kept.body {
+            self.position = Some(body.start);
+            self.copy(body)?;
+        }
+        if is_new {
+            self.end_line()?;
+        } else if self.position.is_none() {
+            self.last = Some(Last::Token);
+        }
+        Ok(())
+    }
+
+    /// Copies text from the source, on a line of its own if it did not follow what is written.
+    fn copy(&mut self, span: Span) -> io::Result<()> {
+        let context = &self.plan.module.context;
+        let text = &context.source[span.range()];
+        let fits = match text {
+            [] => return Ok(()),
+            _ if self.position == Some(span.start) => true,
+            [b'\n' | b'\r', ..] => true,
+            [b' ' | b'\t' | b';', ..] => self.last == Some(Last::Token),
+            _ => false,
+        };
+        if !fits {
+            self.end_line()?;
+        }
+        self.position = Some(span.end);
+        self.write(&self.plan.renaming.apply(context, text))
+    }
+
+    fn write(&mut self, text: &[u8]) -> io::Result<()> {
+        self.last = Some(if text.ends_with(b"\n") { Last::LineEnd } else { Last::Unknown });
+        self.out.write_all(text)
+    }
+
+    /// Does nothing at the start of a line.
+    fn end_line(&mut self) -> io::Result<()> {
+        match self.last {
+            None | Some(Last::LineEnd) => Ok(()),
+            Some(_) => self.write(self.plan.newline.as_bytes()),
+        }
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        let context = &self.plan.module.context;
+        for (id, text) in context.metadata.added() {
+            self.end_line()?;
+            write!(self.out, "!{} = ", id.0)?;
+            self.write(&self.plan.renaming.apply(context, text))?;
+            self.end_line()?;
+        }
+        self.out.flush()
+    }
+}
