@@ -121,6 +121,10 @@ impl Body {
         self.insts.contains_key(inst)
     }
 
+    pub(crate) fn contains_block(&self, block: BlockId) -> bool {
+        self.blocks.contains_key(block)
+    }
+
     /// Debug records included.
     pub(crate) fn inst_count(&self) -> usize {
         self.insts.len()

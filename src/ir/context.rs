@@ -72,6 +72,10 @@ impl Context {
         global
     }
 
+    pub(crate) fn contains_global(&self, id: GlobalId) -> bool {
+        self.globals.contains_key(id)
+    }
+
     pub(crate) fn find_global(&self, name: Name) -> Option<GlobalId> {
         self.by_name.get(&name).copied()
     }
