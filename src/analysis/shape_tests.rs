@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
-use super::{Cfg, Dominators, Loops, loop_depths};
+use super::{Cfg, Dominators, Frontiers, Loops, loop_depths};
 use crate::ir::{BlockId, Body, Inst, LocalName, Op, Operands, Type, Value};
 
 fn body_with(successors: &[Vec<usize>]) -> Body {
@@ -114,4 +114,29 @@ fn deep_nesting_needs_no_stack() {
     let latches = (0..depth).map(|step| vec![depth - step, depth + step + 2]);
     let body = body_with(&headers.chain(latches).chain([vec![]]).collect_vec());
     assert_eq!(loop_depths(&body)[body.blocks()[depth]], depth as u32);
+}
+
+#[test]
+fn the_iterated_frontier_is_where_dominance_ends() {
+    for (seed, body) in random_bodies() {
+        let cfg = Cfg::new(&body);
+        let tree = Dominators::new(&body, &cfg);
+        let mut frontiers = Frontiers::new(&body, &cfg, &tree);
+        for &start in tree.preorder() {
+            let (mut expected, mut pending) = (Vec::new(), vec![start]);
+            while let Some(block) = pending.pop() {
+                for &join in body.blocks() {
+                    let enters = cfg.predecessors(join).iter().any(|&from| tree.dominates(block, from));
+                    if enters && (join == block || !tree.dominates(block, join)) && !expected.contains(&join)
+                    {
+                        expected.push(join);
+                        pending.push(join);
+                    }
+                }
+            }
+            let mut found = std::collections::BTreeSet::new();
+            frontiers.iterate(&tree, &mut vec![start], 0, |join| found.insert(join));
+            assert_eq!(found, expected.into_iter().collect(), "seed {seed}");
+        }
+    }
 }

@@ -1,1 +1,3 @@
 //! The pass table, and the small passes.
+
+mod promote;
