@@ -60,6 +60,8 @@ pub(crate) struct Body {
     spelling_ends: Vec<u32>,
     /// The text from `{` to `}`, for as long as it says what the arenas do.
     source: Option<Span>,
+    /// The source has `uselistorder` directives, which are wrong once anything in the module changes.
+    pub(crate) has_use_list_order: bool,
 }
 
 impl Index<InstId> for Body {

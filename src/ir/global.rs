@@ -58,6 +58,8 @@ pub(crate) struct Function {
     pub(crate) convention: Convention,
     pub(crate) result_attrs: Attrs,
     pub(crate) param_attrs: Box<[Attrs]>,
+    /// `prefalign(N)`.
+    pub(crate) preferred_align: Option<Align>,
     /// Without quotes or escapes.
     pub(crate) gc: Option<Symbol>,
     pub(crate) prefix: Option<Const>,

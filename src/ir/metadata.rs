@@ -52,6 +52,10 @@ impl Default for MetadataTable {
 }
 
 impl MetadataTable {
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.parsed.reserve(nodes);
+    }
+
     /// Records a node of the input. Returns false if the number is taken.
     pub(crate) fn define(&mut self, id: NodeId, text: Span) -> bool {
         self.first_added = self.first_added.max(u64::from(id.0) + 1);
@@ -76,7 +80,7 @@ impl MetadataTable {
         (self.first_added..).zip(&self.added).map(|(number, text)| (NodeId(number as u32), &**text))
     }
 
-    pub(super) fn text<'a>(&'a self, id: NodeId, source: &'a [u8]) -> Option<&'a [u8]> {
+    pub(crate) fn text<'a>(&'a self, id: NodeId, source: &'a [u8]) -> Option<&'a [u8]> {
         match u64::from(id.0).checked_sub(self.first_added) {
             Some(index) => self.added.get(index as usize).map(|text| &**text),
             None => self.parsed.get(&id).map(|span| &source[span.range()]),

@@ -145,6 +145,8 @@ bitflags::bitflags! {
         const SWIFTERROR = 1 << 18;
         /// On a `landingpad`.
         const CLEANUP = 1 << 19;
+        /// On an `atomicrmw` of a vector.
+        const ELEMENTWISE = 1 << 20;
         /// Every fast-math flag.
         const FAST = 0x7f << 8;
     }

@@ -2,6 +2,7 @@
 
 mod error;
 pub(crate) mod lexer;
+mod parse;
 mod print;
 
 pub use error::InputError;

@@ -6,7 +6,7 @@ use crate::ir::{
 };
 
 /// In the order that LLVM's parser wants.
-const FLAG_WORDS: [(Flags, &str); 21] = [
+const FLAG_WORDS: [(Flags, &str); 22] = [
     (Flags::INBOUNDS, " inbounds"),
     (Flags::NUSW, " nusw"),
     (Flags::NUW, " nuw"),
@@ -25,6 +25,7 @@ const FLAG_WORDS: [(Flags, &str); 21] = [
     (Flags::AFN, " afn"),
     (Flags::WEAK, " weak"),
     (Flags::VOLATILE, " volatile"),
+    (Flags::ELEMENTWISE, " elementwise"),
     (Flags::INALLOCA, " inalloca"),
     (Flags::SWIFTERROR, " swifterror"),
     (Flags::CLEANUP, " cleanup"),

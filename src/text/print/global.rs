@@ -50,6 +50,11 @@ impl Printer<'_> {
         self.code_address_space(context.constants.ty(global.address));
         self.attrs(global.attrs);
         self.placement(global, " ");
+        if let Some(align) = function.preferred_align {
+            self.put(" prefalign(");
+            self.number(align.bytes());
+            self.put(")");
+        }
         if let Some(gc) = function.gc {
             self.put(" gc ");
             self.quoted(gc);

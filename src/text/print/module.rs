@@ -75,7 +75,8 @@ impl<'a> Plan<'a> {
     }
 
     fn kept_body(&self, body: &Body) -> Option<Span> {
-        body.source().filter(|_| self.functions == Functions::KeptIfUnchanged)
+        let is_outdated = self.changed && body.has_use_list_order;
+        body.source().filter(|_| self.functions == Functions::KeptIfUnchanged && !is_outdated)
     }
 
     fn kept(&self, id: GlobalId) -> Kept {

@@ -1,0 +1,146 @@
+//! Finds the top-level items without reading them.
+//!
+//! Newlines mean nothing, so an item runs up to the start of the next: a keyword such as `define`,
+//! or a name before `=`, outside all brackets.
+
+use super::cursor::{describe, quote};
+use super::{Fault, Parsed, fault};
+use crate::ir::Span;
+use crate::text::lexer::{Lexer, Token, TokenKind, end_of_comment, end_of_line, end_of_string};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum PartKind {
+    /// `source_filename`, `target ...` or `module asm`.
+    Setting,
+    Type,
+    Comdat,
+    AttributeGroup,
+    Global,
+    Node,
+    NamedMetadata,
+    /// A `uselistorder` directive or a summary entry.
+    Perishable,
+}
+
+/// A top-level item, from its first token to its last.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Part {
+    pub(super) kind: PartKind,
+    pub(super) span: Span,
+}
+
+pub(super) fn outline(source: &[u8]) -> Parsed<Vec<Part>> {
+    let mut parts: Vec<Part> = Vec::new();
+    let mut lexer = Lexer::new(source);
+    let mut next = lexer.next_token();
+    while next.kind != TokenKind::End {
+        let mut token = next;
+        if let Some(close) = closer(token.kind) {
+            let end = end_of_group(source, token.start as usize, close);
+            token.end = end.ok_or_else(|| unbalanced(source, token.start))? as u32;
+            lexer = Lexer::at(source, token.end);
+        }
+        next = lexer.next_token();
+        match (started_part(source, token, next), parts.last_mut()) {
+            (Some(kind), _) => parts.push(Part { kind, span: token.span() }),
+            (None, Some(part)) => part.span.end = token.end,
+            (None, None) => {
+                let found = describe(source, Lexer::at(source, token.start).next_token());
+                return Err(fault(
+                    token.start,
+                    format!("expected a definition or declaration, found {found}"),
+                ));
+            }
+        }
+    }
+    Ok(parts)
+}
+
+fn started_part(source: &[u8], token: Token, next: Token) -> Option<PartKind> {
+    Some(match token.kind {
+        TokenKind::Word => match token.text(source) {
+            b"define" | b"declare" => PartKind::Global,
+            b"attributes" => PartKind::AttributeGroup,
+            b"source_filename" | b"module" => PartKind::Setting,
+            // Otherwise it is a type.
+            b"target" if next.kind != TokenKind::OpenParen => PartKind::Setting,
+            b"uselistorder" | b"uselistorder_bb" => PartKind::Perishable,
+            _ => return None,
+        },
+        _ if next.kind != TokenKind::Equals => return None,
+        TokenKind::GlobalName | TokenKind::GlobalNumber => PartKind::Global,
+        TokenKind::LocalName | TokenKind::LocalNumber => PartKind::Type,
+        TokenKind::Comdat => PartKind::Comdat,
+        TokenKind::MetadataNumber => PartKind::Node,
+        TokenKind::MetadataName => PartKind::NamedMetadata,
+        TokenKind::Summary => PartKind::Perishable,
+        _ => return None,
+    })
+}
+
+fn closer(kind: TokenKind) -> Option<u8> {
+    match kind {
+        TokenKind::OpenParen => Some(b')'),
+        TokenKind::OpenBracket => Some(b']'),
+        TokenKind::OpenBrace => Some(b'}'),
+        _ => None,
+    }
+}
+
+/// Just past the `close` that matches the bracket at `start`. Brackets of other kinds are not counted.
+pub(super) fn end_of_group(source: &[u8], start: usize, close: u8) -> Option<usize> {
+    let open = source[start];
+    let (mut position, mut depth) = (start + 1, 1u32);
+    while depth > 0 {
+        let found = position + find_any(&source[position..], [open, close, b'"', b';', b'/'])?;
+        position = found + 1;
+        match source[found] {
+            b'"' => position = end_of_string(source, found)?,
+            b';' => position = end_of_line(source, found),
+            b'/' if source.get(position) == Some(&b'*') => position = end_of_comment(source, found)?,
+            b'/' => {}
+            byte if byte == open => depth += 1,
+            _ => depth -= 1,
+        }
+    }
+    Some(position)
+}
+
+/// `memchr` for more needles than it takes. The test of a whole chunk compiles to vector instructions.
+#[inline]
+fn find_any(text: &[u8], [a, b, c, d, e]: [u8; 5]) -> Option<usize> {
+    let is_needle = |byte: u8| (byte == a) | (byte == b) | (byte == c) | (byte == d) | (byte == e);
+    let has_none =
+        |chunk: &&[u8; 16]| chunk.iter().fold(0, |any, &byte| any | u8::from(is_needle(byte))) == 0;
+    let skipped = 16 * text.as_chunks().0.iter().take_while(has_none).count();
+    Some(skipped + text[skipped..].iter().position(|&byte| is_needle(byte))?)
+}
+
+/// Looks for the likeliest reason why the bracket at `start` is never closed.
+#[cold]
+pub(super) fn unbalanced(source: &[u8], start: u32) -> Fault {
+    let mut open: Vec<Token> = Vec::new();
+    let mut long_string = None;
+    for token in Lexer::at(source, start) {
+        let text = token.text(source);
+        let expected = open.last().and_then(|bracket| closer(bracket.kind));
+        match (token.kind, text) {
+            _ if closer(token.kind).is_some() => open.push(token),
+            (_, &[byte]) if Some(byte) == expected => _ = open.pop(),
+            (_, b")" | b"]" | b"}" | b"define" | b"declare") if long_string.is_none() => {
+                let expected = quote(expected.as_slice());
+                return fault(token.start, format!("expected {expected}, found {}", quote(text)));
+            }
+            (TokenKind::OpenComment, _) => return fault(token.start, "this comment is never closed"),
+            (kind, _) if kind == TokenKind::OpenString || text.contains(&b'\n') => {
+                long_string = long_string.or(Some(token.start));
+            }
+            _ => {}
+        }
+    }
+    if let Some(string) = long_string {
+        return fault(string, "this string is not closed on its line");
+    }
+    let bracket = open.last().map_or(start, |bracket| bracket.start);
+    fault(bracket, format!("this {} is never closed", quote(&source[bracket as usize..][..1])))
+}
