@@ -194,11 +194,7 @@ impl<W: Write> File<'_, W> {
             self.position = Some(body.start);
             self.copy(body)?;
         }
-        if is_new {
-            self.end_line()?;
-        } else if self.position.is_none() {
-            self.last = Some(Last::Token);
-        }
+        self.last = Some(Last::Token);
         Ok(())
     }
 

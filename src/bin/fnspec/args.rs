@@ -1,0 +1,61 @@
+//! The command line.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser};
+
+/// Specializes the functions in LLVM textual IR for the constants they are called with
+#[derive(Debug, Parser)]
+#[command(name = "fnspec", version)]
+pub enum Command {
+    /// Print every function anew, changing nothing
+    Fmt {
+        #[command(flatten)]
+        input: InputArgs,
+        #[command(flatten)]
+        output: OutputArgs,
+    },
+    /// Check that a module is valid
+    Verify(InputArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct InputArgs {
+    /// The .ll file to read [default: standard input]
+    #[arg(value_name = "IN")]
+    input: Option<PathBuf>,
+
+    /// How many threads to use [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+}
+
+#[derive(Debug, Args)]
+pub struct OutputArgs {
+    /// The file to write [default: standard output]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+}
+
+impl InputArgs {
+    /// `None` for standard input.
+    pub fn path(&self) -> Option<&Path> {
+        unless_dash(&self.input)
+    }
+
+    pub fn threads(&self) -> NonZeroUsize {
+        self.jobs.unwrap_or_else(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
+    }
+}
+
+impl OutputArgs {
+    /// `None` for standard output.
+    pub fn path(&self) -> Option<&Path> {
+        unless_dash(&self.output)
+    }
+}
+
+fn unless_dash(path: &Option<PathBuf>) -> Option<&Path> {
+    path.as_deref().filter(|path| *path != "-")
+}

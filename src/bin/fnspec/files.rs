@@ -1,0 +1,76 @@
+//! Reading and writing files. A path of `None` is the standard stream.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use same_file::Handle;
+
+/// The bytes of a file. One with a byte-order mark comes back as UTF-8 without it.
+pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
+    let mut text = Vec::new();
+    let source: Box<dyn Read> = match path {
+        None => Box::new(io::stdin().lock()),
+        Some(path) => {
+            let file = File::open(path)?;
+            text.try_reserve_exact(file.metadata()?.len() as usize)?;
+            Box::new(file)
+        }
+    };
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(source)
+        .read_to_end(&mut text)?;
+    Ok(text)
+}
+
+/// Replaces a regular file all at once or not at all. A device or a pipe is written in place.
+pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let Some(path) = path else { return print(&mut io::stdout().lock()) };
+    match fs::metadata(path) {
+        Ok(existing) if !existing.is_file() => print(&mut File::create(path)?),
+        // `/dev/stdout` may lead to a file, which the shell holds open and perhaps appends to.
+        Ok(_) if is_standard_output(path) => print(&mut io::stdout().lock()),
+        Ok(existing) => replace(path, Some(existing.permissions()), print),
+        Err(error) if error.kind() == ErrorKind::NotFound => replace(path, None, print),
+        Err(error) => Err(error),
+    }
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    matches!((Handle::from_path(path), Handle::stdout()), (Ok(file), Ok(stdout)) if file == stdout)
+}
+
+fn replace(
+    path: &Path,
+    permissions: Option<Permissions>,
+    print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    let target = follow_links(path);
+    // Opened as any new file is, since the crate's own default ignores the umask.
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".fnspec")
+        .make_in(folder_of(&target), |path| File::create_new(path))?;
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
+    print(temporary.as_file_mut())?;
+    temporary.persist(target)?;
+    Ok(())
+}
+
+/// Unlike `fs::canonicalize`, this follows a link to a file that does not exist yet.
+fn follow_links(path: &Path) -> PathBuf {
+    let mut path = path.to_owned();
+    // A cycle has already failed in `fs::metadata`.
+    while let Ok(target) = fs::read_link(&path) {
+        path = folder_of(&path).join(target);
+    }
+    path
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}
