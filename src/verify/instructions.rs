@@ -5,7 +5,7 @@ use ahash::AHashSet;
 use super::function::Walk;
 use super::operators::Operand;
 use super::{Check, require};
-use crate::ir::{Access, Call, CallKind, ConstKind, DebugArg, Flags, Inst, Op, Ordering, Type, Value};
+use crate::ir::{Access, Call, CallKind, DebugArg, Flags, Inst, Op, Ordering, Type, Value};
 use crate::text::constant_text;
 
 const MALFORMED: &str = "this instruction has the wrong number or kind of operands";
@@ -166,13 +166,8 @@ impl Walk<'_, '_> {
         let mut seen = AHashSet::with_capacity(operands.len() / 2);
         for case in operands[2..].iter().step_by(2) {
             self.exactly(case.ty, ty, "each case of this `switch`")?;
-            // LLVM folds an expression while it parses, and so takes it for a number.
-            let is_number =
-                |&case: &_| matches!(context.constants.kind(case), ConstKind::Int(_) | ConstKind::Expr(_));
-            let case = case
-                .constant
-                .filter(is_number)
-                .ok_or("each case of a `switch` must be an integer constant")?;
+            let case = case.constant.filter(|&case| context.constants.as_int(case).is_some());
+            let case = case.ok_or("each case of a `switch` must be an integer constant")?;
             require!(seen.insert(case), "this `switch` has two cases for `{}`", constant_text(context, case));
         }
         Ok(())
