@@ -13,7 +13,15 @@ mod analysis;
 
 mod verify;
 
+mod solver;
+
+mod rewrite;
+
+mod specialize;
+
 mod passes;
 
 pub use ir::Module;
+pub use passes::{OptimizeError, Options, Pass, Report, UnknownPass};
+pub use specialize::{Binding, CallSite, Decision, Declined, Estimate, Outcome};
 pub use text::InputError;

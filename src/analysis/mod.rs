@@ -4,10 +4,14 @@ mod cfg;
 mod dominators;
 mod frontiers;
 mod loops;
+mod references;
 #[cfg(test)]
 mod shape_tests;
+mod uses;
 
 pub(crate) use cfg::Cfg;
 pub(crate) use dominators::Dominators;
 pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::{Loops, loop_depths};
+pub(crate) use references::{References, fits_callee, globals_named_by, named_in_assembly};
+pub(crate) use uses::{Use, Uses};

@@ -130,6 +130,19 @@ impl Constants {
         }
     }
 
+    #[inline]
+    pub(crate) fn as_global(&self, constant: Const) -> Option<GlobalId> {
+        match *self.kind(constant) {
+            ConstKind::Global(global) => Some(global),
+            _ => None,
+        }
+    }
+
+    /// Every constant that has ever been made, in no particular order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Constant> {
+        self.0.iter()
+    }
+
     /// The constants that `constant` is directly made of.
     pub(crate) fn parts(&self, constant: Const) -> &[Const] {
         match self.kind(constant) {

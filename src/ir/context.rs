@@ -92,8 +92,20 @@ impl Context {
         }
     }
 
+    /// A global's name or number, for a report.
+    pub(crate) fn display_name(&self, global: GlobalId) -> String {
+        match self[global].name {
+            Name::Text(name) => String::from_utf8_lossy(self.symbols.get(name)).into_owned(),
+            Name::Number(number) => number.to_string(),
+        }
+    }
+
     pub(crate) fn global_table<V: Clone>(&self, initial: V) -> Table<GlobalId, V> {
         Table::new(self.global_slots, initial)
+    }
+
+    pub(crate) fn global_table_with<V>(&self, initial: impl FnMut() -> V) -> Table<GlobalId, V> {
+        Table::from_fn(self.global_slots, initial)
     }
 
     pub(crate) fn global_set(&self) -> SlotSet<GlobalId> {

@@ -3,7 +3,10 @@
 use smallvec::SmallVec;
 
 use super::keyword::keyword_enum;
-use super::{Attachments, Attrs, BlockId, Const, Flags, InstId, LocalName, Metadata, Operator, Symbol, Type};
+use super::{
+    Attachments, Attrs, BlockId, Const, Context, Flags, GlobalId, InstId, LocalName, Metadata, Operator,
+    Symbol, Type,
+};
 
 /// An operand.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -285,6 +288,13 @@ impl Inst {
 
     pub(crate) fn as_call_mut(&mut self) -> Option<&mut Call> {
         if let Op::Call(call) = &mut self.op { Some(call) } else { None }
+    }
+
+    /// The global that a call names as its callee, without a cast.
+    #[inline]
+    pub(crate) fn named_callee(&self, context: &Context) -> Option<GlobalId> {
+        self.as_call()?;
+        context.constants.as_global(self.operands[0].as_const()?)
     }
 
     /// The arguments of a call; empty for any other instruction.

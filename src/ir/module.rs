@@ -17,6 +17,8 @@ pub struct Module {
     pub(crate) items: Vec<Item>,
     /// Whether a global was added or deleted.
     pub(crate) globals_changed: bool,
+    /// Set once the module has passed the verifier. Passes keep it valid.
+    pub(crate) verified: std::sync::OnceLock<()>,
     /// The threads that all work on the module runs on.
     pub(crate) workers: Workers,
 }

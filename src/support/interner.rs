@@ -29,6 +29,11 @@ impl<T> Interner<T> {
         &self.values[number as usize]
     }
 
+    /// In no particular order.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
+        self.values.iter().map(|(_, value)| value)
+    }
+
     /// Finds the value that `key` stands for, and builds it only if it is new.
     ///
     /// `make` runs under a lock, so it must not intern into this interner.

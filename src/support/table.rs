@@ -33,6 +33,12 @@ impl<K, V: Clone> Table<K, V> {
     }
 }
 
+impl<K, V> Table<K, V> {
+    pub(crate) fn from_fn(slots: usize, initial: impl FnMut() -> V) -> Self {
+        Self { values: std::iter::repeat_with(initial).take(slots).collect(), key: PhantomData }
+    }
+}
+
 impl<K: Slot, V> Index<K> for Table<K, V> {
     type Output = V;
 

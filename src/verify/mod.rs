@@ -35,7 +35,10 @@ impl Module {
         let faults = self.workers.map_with(globals, self.inst_count(), || Checker::new(&self.context), check);
         match faults.into_iter().flatten().next() {
             Some(fault) => Err(InputError::at(&self.context.source, fault.offset, fault.message)),
-            None => Ok(()),
+            None => {
+                self.verified.get_or_init(|| ());
+                Ok(())
+            }
         }
     }
 }

@@ -1,0 +1,133 @@
+//! What a caller can ask of the pipeline, and what it gets back.
+
+use std::fmt;
+use std::str::FromStr;
+
+use itertools::Itertools;
+
+use crate::specialize::Decision;
+use crate::text::InputError;
+
+/// A step of the pipeline.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Pass {
+    /// Turns stack slots into SSA values.
+    Promote,
+    /// Propagates constants through the module, folds known branches and deletes dead code.
+    Propagate,
+    /// Clones functions for the constants that they are called with. It needs [`Pass::Propagate`]
+    /// just before it, and runs that itself if the list does not.
+    Specialize,
+}
+
+impl Pass {
+    /// Every pass, in the order of the default pipeline.
+    pub const ALL: &[Self] = &[Self::Promote, Self::Propagate, Self::Specialize];
+
+    /// The name that `--passes` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Promote => "promote",
+            Self::Propagate => "propagate",
+            Self::Specialize => "specialize",
+        }
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+impl FromStr for Pass {
+    type Err = UnknownPass;
+
+    fn from_str(name: &str) -> Result<Self, UnknownPass> {
+        Self::ALL.iter().copied().find(|pass| pass.name() == name).ok_or_else(|| UnknownPass(name.to_owned()))
+    }
+}
+
+/// A name that no [`Pass`] has.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("there is no pass `{name}`; the passes are {all}", name = .0, all = Pass::ALL.iter().format(", "))]
+pub struct UnknownPass(String);
+
+/// How to optimize a module. Start from [`Options::default`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Options {
+    /// The passes to run, in order.
+    pub passes: Vec<Pass>,
+    /// Specialize wherever it is legal, whether or not it pays. The limits still hold.
+    pub force: bool,
+    /// Nothing outside uses the module's symbols, except `main`, the exports and those of the runtime.
+    pub whole_program: bool,
+    /// The definitions that stay visible: names, or globs with `*` and `?`.
+    pub exports: Vec<String>,
+    /// The most clones of one function. The default is 8.
+    pub max_clones: Option<u32>,
+    /// The most that all clones may add, in percent of the module's instructions.
+    ///
+    /// The default is 20% or 2,000 instructions, whichever is more; with `force`, 100% or 10,000.
+    pub max_growth: Option<u32>,
+    /// Verify the module after each pass.
+    pub verify_each: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            passes: Pass::ALL.to_vec(),
+            force: false,
+            whole_program: false,
+            exports: Vec::new(),
+            max_clones: None,
+            max_growth: None,
+            verify_each: false,
+        }
+    }
+}
+
+/// What optimizing did. Names are without their `@`.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// One for each signature that a call has, ordered by function and then by constants.
+    pub decisions: Vec<Decision>,
+    /// The symbols that `whole_program` made internal.
+    pub internalized: Vec<String>,
+    /// The internal functions and variables that nothing needed any more.
+    pub deleted: Vec<String>,
+    /// How many times the benefit of a signature was worked out.
+    pub trials: usize,
+}
+
+/// Why a module could not be optimized.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OptimizeError {
+    /// The module is not valid. It is unchanged.
+    #[error(transparent)]
+    Invalid(#[from] InputError),
+    /// A whole program would have nothing left to run. The module is unchanged.
+    #[error(
+        "--whole-program needs a definition of `main`, or an --export for each symbol that is used from outside"
+    )]
+    NoEntryPoint,
+    /// An export names no definition. The module is unchanged.
+    #[error("--export `{pattern}` matches no function or variable that the module defines")]
+    UnmatchedExport {
+        /// The name or glob.
+        pattern: String,
+    },
+    /// `verify_each` caught a bug in fnspec.
+    #[error("the pass `{pass}` left the module invalid, which is a bug in fnspec: {error}")]
+    Broken {
+        /// The pass that ran last.
+        pass: Pass,
+        /// The rule that the module breaks.
+        error: InputError,
+    },
+}

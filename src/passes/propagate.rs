@@ -1,0 +1,48 @@
+//! Interprocedural constant propagation: solves the module, then rewrites it.
+
+use itertools::Itertools;
+
+use crate::analysis::{References, fits_callee};
+use crate::ir::{GlobalId, Module};
+use crate::rewrite::{self, Unhooked};
+use crate::solver::{Evaluator, Lattice, solve_module};
+
+/// Returns what the module refers to afterwards, and the names of the globals that it deleted.
+pub(super) fn run(module: &mut Module) -> (References, Vec<String>) {
+    let (references, lattice) = (References::new(module), Lattice::default());
+    let facts = solve_module(
+        Evaluator { context: &module.context, references: &references, lattice: &lattice },
+        module,
+    );
+    let unhooked = module.edit_bodies(|context, function, body| {
+        let evaluator = Evaluator { context, references: &references, lattice: &lattice };
+        let unhooked = rewrite::apply_facts(evaluator, function, body, facts.get(function)?);
+        (!unhooked.is_empty()).then_some((function, unhooked))
+    });
+    drop(facts);
+    repair_attributes(module, unhooked.into_iter().flatten().collect());
+    let references = References::new(module);
+    let deleted = rewrite::delete_dead_globals(module, &references);
+    (references, deleted)
+}
+
+/// A parameter is known only if its function's address does not escape, so every call names the function.
+fn repair_attributes(module: &mut Module, functions: Vec<(GlobalId, Unhooked)>) {
+    if functions.is_empty() {
+        return;
+    }
+    let mut unhooked = module.context.global_table(Unhooked::new());
+    for (function, params) in functions {
+        rewrite::repair_header(&mut module.context, function, &params);
+        unhooked[function] = params;
+    }
+    module.edit_bodies(|context, _, body| {
+        let calls = body.insts().filter_map(|(id, inst)| {
+            let callee = inst.named_callee(context)?;
+            (!unhooked[callee].is_empty() && fits_callee(context, inst, callee)).then_some((id, callee))
+        });
+        for (call, callee) in calls.collect_vec() {
+            rewrite::repair_call(context, body, call, &unhooked[callee]);
+        }
+    });
+}

@@ -1,0 +1,317 @@
+//! Solves one body, given facts about its parameters and about the results of its calls.
+//!
+//! An instruction is visited again only when a fact about an operand rises, which each does a
+//! bounded number of times. A phi takes in one entry at a time, so a wide one costs no more.
+
+use smallvec::SmallVec;
+
+use super::{Evaluator, Fact, is_copied_or_pinned};
+use crate::analysis::{Use, Uses};
+use crate::fold::FloatMode;
+use crate::ir::{BlockId, Body, Const, GlobalId, Inst, InstId, Op, Type, Value};
+use crate::support::{SlotSet, Table};
+
+/// The edges out of a block that can be taken.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exits {
+    None,
+    /// A conditional branch or switch always goes here.
+    Only(BlockId),
+    All,
+}
+
+/// What is known about one body.
+#[derive(Debug, Clone)]
+pub(crate) struct BodyFacts {
+    params: Vec<Fact>,
+    values: Table<InstId, Fact>,
+    reached: SlotSet<BlockId>,
+    exits: Table<BlockId, Exits>,
+    result: Fact,
+}
+
+impl BodyFacts {
+    #[inline]
+    pub(crate) fn of(&self, evaluator: Evaluator<'_>, value: Value) -> Fact {
+        match value {
+            Value::Inst(inst) => self.values[inst],
+            Value::Param(position) => self.params[position as usize],
+            Value::Const(constant) => evaluator.constant(constant),
+            Value::Block(_) => Fact::Varying,
+        }
+    }
+
+    pub(crate) fn is_reached(&self, block: BlockId) -> bool {
+        self.reached.contains(block)
+    }
+
+    pub(crate) fn exits(&self, block: BlockId) -> Exits {
+        self.exits[block]
+    }
+
+    /// Whether an edge of the CFG can be taken.
+    pub(crate) fn is_taken(&self, from: BlockId, to: BlockId) -> bool {
+        self.exits[from] == Exits::All || self.exits[from] == Exits::Only(to)
+    }
+
+    /// What the function returns.
+    pub(crate) fn result(&self) -> Fact {
+        self.result
+    }
+
+    /// The function that a call is known to run.
+    pub(crate) fn target(&self, evaluator: Evaluator<'_>, call: &Inst) -> Option<GlobalId> {
+        call.as_call()?;
+        evaluator.target(call, || self.of(evaluator, call.operands[0]))
+    }
+
+    /// What the callee's parameter at `position` receives from a call.
+    pub(crate) fn argument(&self, evaluator: Evaluator<'_>, call: &Inst, position: usize) -> Fact {
+        match call.as_call() {
+            Some(details) if !is_copied_or_pinned(evaluator.context, details.arg_attrs[position]) => {
+                self.of(evaluator, call.args()[position])
+            }
+            _ => Fact::Varying,
+        }
+    }
+}
+
+/// The state of solving a body. It can take in higher facts and run again.
+#[derive(Debug)]
+pub(crate) struct BodySolver<'a> {
+    evaluator: Evaluator<'a>,
+    body: &'a Body,
+    uses: &'a Uses,
+    float_mode: FloatMode,
+    facts: BodyFacts,
+    visited: SlotSet<InstId>,
+    new_blocks: Vec<BlockId>,
+    /// Values whose fact rose, and blocks that gained an exit.
+    risen: Vec<Value>,
+    revisits: Vec<InstId>,
+    /// Instructions that wait to see whether an undefined operand becomes a constant.
+    stalled: Vec<InstId>,
+}
+
+impl<'a> BodySolver<'a> {
+    /// Starts at the entry block, with nothing yet passed for any parameter.
+    pub(crate) fn new(evaluator: Evaluator<'a>, function: GlobalId, body: &'a Body, uses: &'a Uses) -> Self {
+        let mut solver = Self {
+            evaluator,
+            body,
+            uses,
+            float_mode: FloatMode::of(evaluator.context, function),
+            facts: BodyFacts {
+                params: vec![Fact::Unreached; body.params().len()],
+                values: body.inst_table(Fact::Unreached),
+                reached: body.block_set(),
+                exits: body.block_table(Exits::None),
+                result: Fact::Unreached,
+            },
+            visited: body.inst_set(),
+            new_blocks: Vec::new(),
+            risen: Vec::new(),
+            revisits: Vec::new(),
+            stalled: Vec::new(),
+        };
+        solver.reach(body.entry());
+        solver
+    }
+
+    pub(crate) fn facts(&self) -> &BodyFacts {
+        &self.facts
+    }
+
+    pub(crate) fn into_facts(self) -> BodyFacts {
+        self.facts
+    }
+
+    /// Takes in a value that a parameter may have. Returns whether that is news.
+    pub(crate) fn pass(&mut self, position: usize, fact: Fact) -> bool {
+        let old = self.facts.params[position];
+        let new = self.evaluator.lattice.join(old, fact);
+        if new != old {
+            self.facts.params[position] = new;
+            self.risen.push(Value::Param(position as u32));
+        }
+        new != old
+    }
+
+    /// Has the next run ask about a call again.
+    pub(crate) fn revisit(&mut self, call: InstId) {
+        self.revisits.push(call);
+    }
+
+    /// Runs to a fixed point.
+    ///
+    /// `on_call` hears of each call to a known function whenever its arguments have risen, and
+    /// answers with what is known of its result.
+    pub(crate) fn run(&mut self, mut on_call: impl FnMut(&BodyFacts, InstId, GlobalId) -> Fact) {
+        let (body, uses) = (self.body, self.uses);
+        loop {
+            if let Some(value) = self.risen.pop() {
+                for &Use { user, position } in uses.of(value) {
+                    if body[user].is_phi() {
+                        self.take_in_entry(user, position as usize & !1);
+                    } else if self.visited.contains(user) {
+                        self.visit(user, &mut on_call);
+                    }
+                }
+            } else if let Some(inst) = self.revisits.pop() {
+                self.visit(inst, &mut on_call);
+            } else if let Some(block) = self.new_blocks.pop() {
+                for &inst in &body[block].insts {
+                    self.visit(inst, &mut on_call);
+                    self.visited.insert(inst);
+                    // Its users come after it, or along edges that are not open yet, so none needs telling.
+                    self.risen.pop_if(|value| *value == Value::Inst(inst));
+                }
+            } else if let Some(inst) = self.stalled.pop() {
+                self.give_up(inst);
+            } else {
+                return;
+            }
+        }
+    }
+
+    fn take_in_entry(&mut self, phi: InstId, first: usize) {
+        let operands = &self.body[phi].operands;
+        let from = operands[first + 1].as_block().expect("a phi pairs each value with a block");
+        if self.facts.values[phi] != Fact::Varying && self.facts.is_taken(from, self.uses.block_of(phi)) {
+            self.raise(phi, self.of(operands[first]));
+        }
+    }
+
+    #[inline]
+    fn of(&self, value: Value) -> Fact {
+        self.facts.of(self.evaluator, value)
+    }
+
+    fn of_each(&self, values: &[Value]) -> SmallVec<[Fact; 4]> {
+        values.iter().map(|&value| self.of(value)).collect()
+    }
+
+    #[inline]
+    fn raise(&mut self, inst: InstId, fact: Fact) {
+        let old = self.facts.values[inst];
+        let new = self.evaluator.lattice.join(old, fact);
+        if new != old {
+            self.facts.values[inst] = new;
+            self.risen.push(Value::Inst(inst));
+        }
+    }
+
+    fn visit(&mut self, id: InstId, on_call: &mut impl FnMut(&BodyFacts, InstId, GlobalId) -> Fact) {
+        let inst = &self.body[id];
+        let fact = match inst.op {
+            Op::Phi | Op::Debug(_) | Op::Store(_) => return,
+            Op::CondBr | Op::Switch => return self.branch(id, inst),
+            Op::Ret => {
+                let returned = inst.operands.first().map_or(Fact::Varying, |&value| self.of(value));
+                self.facts.result = self.evaluator.lattice.join(self.facts.result, returned);
+                return;
+            }
+            Op::Call(_) => self.call(id, inst, on_call),
+            _ if self.facts.values[id] == Fact::Varying => return,
+            Op::Pure(_) => self.evaluator.operate(self.float_mode, inst, &self.of_each(&inst.operands)),
+            Op::Load(_) => self.evaluator.load(inst, self.of(inst.operands[0])),
+            _ => Fact::Varying,
+        };
+        if fact == Fact::Unreached && self.waits_on_undefined(inst) {
+            self.stalled.push(id);
+        }
+        self.raise(id, fact);
+        if inst.is_terminator() {
+            self.open(id, Exits::All);
+        }
+    }
+
+    fn call(
+        &self,
+        id: InstId,
+        inst: &Inst,
+        on_call: &mut impl FnMut(&BodyFacts, InstId, GlobalId) -> Fact,
+    ) -> Fact {
+        let Some(callee) = self.facts.target(self.evaluator, inst) else {
+            let undecided = matches!(self.of(inst.operands[0]), Fact::Unreached | Fact::Undefined);
+            return if undecided { Fact::Unreached } else { Fact::Varying };
+        };
+        if let Some(intrinsic) = self.evaluator.intrinsic(callee) {
+            return self.evaluator.call_intrinsic(
+                self.float_mode,
+                intrinsic,
+                inst,
+                &self.of_each(inst.args()),
+            );
+        }
+        let result = on_call(&self.facts, id, callee);
+        // These results must keep their uses.
+        let pinned = inst.as_call().is_some_and(|call| call.is_musttail())
+            || self.evaluator.has_bundle(inst, b"clang.arc.attachedcall");
+        if pinned || inst.ty == Type::VOID { Fact::Varying } else { result }
+    }
+
+    fn branch(&mut self, id: InstId, inst: &Inst) {
+        let exits = match self.of(inst.operands[0]) {
+            Fact::Unreached => return,
+            Fact::Undefined => return self.stalled.push(id),
+            fact => fact
+                .scalar()
+                .and_then(|value| self.chosen_target(inst, value))
+                .map_or(Exits::All, Exits::Only),
+        };
+        self.open(id, exits);
+    }
+
+    fn chosen_target(&self, inst: &Inst, condition: Const) -> Option<BlockId> {
+        let constants = &self.evaluator.context.constants;
+        let condition = constants.as_int(condition)?;
+        if matches!(inst.op, Op::CondBr) {
+            return inst.operands[if condition.is_zero() { 2 } else { 1 }].as_block();
+        }
+        for (case, target) in inst.pairs().skip(1) {
+            if constants.as_int(self.of(case).scalar()?)? == condition {
+                return Some(target);
+            }
+        }
+        inst.operands[1].as_block()
+    }
+
+    fn open(&mut self, terminator: InstId, exits: Exits) {
+        let block = self.uses.block_of(terminator);
+        let exits = match self.facts.exits[block] {
+            old if old == exits || old == Exits::All => return,
+            Exits::None => exits,
+            _ => Exits::All,
+        };
+        self.facts.exits[block] = exits;
+        self.risen.push(Value::Block(block));
+        match exits {
+            Exits::Only(target) => self.reach(target),
+            _ => self.body[terminator].successors().rev().for_each(|target| self.reach(target)),
+        }
+    }
+
+    fn reach(&mut self, block: BlockId) {
+        if self.facts.reached.insert(block) {
+            self.new_blocks.push(block);
+        }
+    }
+
+    fn waits_on_undefined(&self, inst: &Inst) -> bool {
+        inst.operands.iter().any(|&operand| self.of(operand) == Fact::Undefined)
+    }
+
+    /// Assumes the worst of an instruction whose operand has stayed undefined.
+    fn give_up(&mut self, id: InstId) {
+        let inst = &self.body[id];
+        if !self.waits_on_undefined(inst) {
+            return;
+        }
+        match inst.op {
+            Op::CondBr | Op::Switch => self.open(id, Exits::All),
+            _ if self.facts.values[id] == Fact::Unreached => self.raise(id, Fact::Varying),
+            _ => {}
+        }
+    }
+}

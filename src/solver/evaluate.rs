@@ -1,0 +1,176 @@
+//! The transfer functions: the fact about a result, from the facts about the operands.
+//!
+//! They are monotone. An `Undefined` operand may yet rise to any constant, so most of them answer
+//! `Unreached` for it, and the body's solver gives up on those results once nothing else moves.
+
+use smallvec::SmallVec;
+
+use super::lattice::{Members, tracked_members};
+use super::{Fact, Lattice};
+use crate::analysis::{References, fits_callee};
+use crate::fold::{self, FloatMode, Folded, Intrinsic};
+use crate::ir::{
+    AttrKind, Attrs, Const, ConstKind, Context, Flags, GlobalId, Inst, Op, Operator, Type, Value,
+};
+
+/// What solving needs to know of the module.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Evaluator<'a> {
+    pub(crate) context: &'a Context,
+    pub(crate) references: &'a References,
+    pub(crate) lattice: &'a Lattice,
+}
+
+/// Whether a parameter is not simply the value that was passed: it is a copy, or tied to a stack slot.
+pub(crate) fn is_copied_or_pinned(context: &Context, attrs: Attrs) -> bool {
+    let kinds = [AttrKind::ByVal, AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
+    context.attributes.has_any(attrs, &kinds)
+}
+
+impl Evaluator<'_> {
+    #[inline]
+    pub(crate) fn constant(self, written: Const) -> Fact {
+        match self.context.constants.kind(written) {
+            ConstKind::Null | ConstKind::Float(_) | ConstKind::Int(_) | ConstKind::Global(_) => {
+                match fold::canonical(self.context, written) {
+                    Folded::Value(constant) => Fact::Exact(constant),
+                    _ => Fact::Varying,
+                }
+            }
+            _ => self.lattice.of_folded(self.context, fold::canonical(self.context, written)),
+        }
+    }
+
+    /// The function that a call runs, given the fact about its callee, if the two fit each other.
+    pub(crate) fn target(self, inst: &Inst, callee: impl FnOnce() -> Fact) -> Option<GlobalId> {
+        // Intrinsics, and local members of comdats, can be called by name but are not values that travel.
+        let target = inst
+            .named_callee(self.context)
+            .or_else(|| self.context.constants.as_global(callee().scalar()?))?;
+        (fits_callee(self.context, inst, target) && !self.has_bundle(inst, b"ptrauth")).then_some(target)
+    }
+
+    pub(crate) fn has_bundle(self, inst: &Inst, tag: &[u8]) -> bool {
+        inst.as_call().is_some_and(|call| call.bundles.iter().any(|b| self.context.symbols.get(b.tag) == tag))
+    }
+
+    pub(crate) fn intrinsic(self, callee: GlobalId) -> Option<Intrinsic> {
+        self.context[callee]
+            .is_declaration()
+            .then(|| Intrinsic::from_name(self.context.name_of(callee)))
+            .flatten()
+    }
+
+    pub(super) fn call_intrinsic(
+        self,
+        mode: FloatMode,
+        intrinsic: Intrinsic,
+        inst: &Inst,
+        args: &[Fact],
+    ) -> Fact {
+        self.fold_all(args, |args| fold::intrinsic(self.context, mode, intrinsic, inst.flags, inst.ty, args))
+    }
+
+    pub(super) fn load(self, inst: &Inst, pointer: Fact) -> Fact {
+        if !inst.is_plain_access() {
+            return Fact::Varying;
+        }
+        self.fold_all(&[pointer], |pointer| {
+            fold::address_of(self.context, pointer[0])
+                .filter(|address| self.references.is_read_only(self.context, address.base))
+                .map_or(Folded::Unknown, |address| fold::load(self.context, &address, inst.ty))
+        })
+    }
+
+    pub(super) fn operate(self, mode: FloatMode, inst: &Inst, operands: &[Fact]) -> Fact {
+        let Op::Pure(operator) = inst.op else { unreachable!("only pure operations are operated") };
+        match (operator, operands) {
+            _ if operands.contains(&Fact::Unreached) && operator != Operator::Select => Fact::Unreached,
+            (Operator::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false),
+            (Operator::ExtractValue, &[aggregate, ..]) => self.extract(aggregate, &inst.operands[1..]),
+            (Operator::InsertValue, &[aggregate, member, ..]) => {
+                self.insert(inst.ty, aggregate, member, &inst.operands[2..])
+            }
+            (Operator::Freeze, &[Fact::Refinable(_) | Fact::Members(_)]) => Fact::Varying,
+            (_, &[Fact::Varying, other]) if other != Fact::Undefined => self.absorb(operator, 1, other),
+            (_, &[other, Fact::Varying]) if other != Fact::Undefined => self.absorb(operator, 0, other),
+            _ => {
+                let fold = |operands: &[Const]| {
+                    fold::operate(self.context, mode, operator, inst.flags, inst.ty, operands)
+                };
+                let result = self.fold_all(operands, fold);
+                // Fast-math flags allow other results as well.
+                if inst.flags.intersects(Flags::FAST) { self.lattice.weaken(result) } else { result }
+            }
+        }
+    }
+
+    /// Folds if every operand is a constant.
+    #[inline]
+    fn fold_all(self, operands: &[Fact], fold: impl FnOnce(&[Const]) -> Folded) -> Fact {
+        if operands.iter().any(|fact| matches!(fact, Fact::Unreached | Fact::Undefined)) {
+            return Fact::Unreached;
+        }
+        let Some(constants) = operands.iter().map(|fact| fact.scalar()).collect::<Option<SmallVec<[_; 4]>>>()
+        else {
+            return Fact::Varying;
+        };
+        let result = self.lattice.of_folded(self.context, fold(&constants));
+        if operands.iter().all(|fact| matches!(fact, Fact::Exact(_))) {
+            result
+        } else {
+            self.lattice.weaken(result)
+        }
+    }
+
+    /// The result when one operand settles it. The other may be poison, so it is only refinable.
+    fn absorb(self, operator: Operator, position: usize, known: Fact) -> Fact {
+        let result = known.scalar().and_then(|known| fold::absorb(self.context, operator, position, known));
+        result.map_or(Fact::Varying, Fact::Refinable)
+    }
+
+    fn select(self, condition: Fact, if_true: Fact, if_false: Fact) -> Fact {
+        let chosen = match condition {
+            Fact::Unreached | Fact::Undefined => return Fact::Unreached,
+            Fact::Exact(Const::TRUE) => return if_true,
+            Fact::Exact(Const::FALSE) => return if_false,
+            Fact::Refinable(Const::TRUE) => if_true,
+            Fact::Refinable(Const::FALSE) => if_false,
+            _ => self.lattice.join(if_true, if_false),
+        };
+        // The condition may be poison.
+        self.lattice.weaken(chosen)
+    }
+
+    fn index(self, operand: Value) -> u64 {
+        let index = operand.as_const().and_then(|index| self.context.constants.as_int(index)?.to_u64());
+        index.expect("an index into an aggregate is an integer constant")
+    }
+
+    fn extract(self, aggregate: Fact, path: &[Value]) -> Fact {
+        path.iter().map(|&index| self.index(index)).fold(aggregate, |aggregate, index| match aggregate {
+            Fact::Exact(_) | Fact::Refinable(_) => {
+                self.fold_all(&[aggregate], |whole| fold::member(self.context, whole[0], index))
+            }
+            _ => self.lattice.member(aggregate, index as usize),
+        })
+    }
+
+    /// Recursion is bounded, as it goes only into aggregates that are small enough to track.
+    fn insert(self, ty: Type, aggregate: Fact, member: Fact, path: &[Value]) -> Fact {
+        let Some((&first, rest)) = path.split_first() else { return member };
+        let first = self.index(first);
+        let (Some(count), Some(inner)) =
+            (tracked_members(self.context, ty), self.context.types.member(ty, first))
+        else {
+            return Fact::Varying;
+        };
+        let members: Members = (0..count)
+            .map(|index| {
+                let old = self.lattice.member(aggregate, index as usize);
+                if index == first { self.insert(inner, old, member, rest) } else { old }
+            })
+            .collect();
+        self.lattice.aggregate(&members)
+    }
+}

@@ -1,0 +1,157 @@
+//! The fixed point over a whole module: arguments flow into functions, and results flow back.
+//!
+//! It runs in waves. The functions with news are solved side by side against the results of the
+//! wave before, and what they found is merged in a fixed order, so threads change nothing.
+
+use ahash::AHashSet;
+use itertools::Itertools;
+use slotmap::SecondaryMap;
+
+use super::{BodyFacts, BodySolver, Evaluator, Fact, is_copied_or_pinned};
+use crate::analysis::Uses;
+use crate::ir::{AttrKind, Context, Definition, GlobalId, InstId, Module, Type};
+use crate::support::{SlotSet, Table};
+
+/// Whether callers may rely on what this body returns.
+pub(crate) fn shares_result(context: &Context, function: GlobalId) -> bool {
+    let opaque = [AttrKind::NoIpa, AttrKind::PresplitCoroutine, AttrKind::PresplitCoroutineString];
+    context.definition(function) == Definition::Exact
+        && !context.is_frozen(function)
+        && !context.attributes.has_any(context[function].attrs, &opaque)
+}
+
+/// The facts about each function that can run and may be changed.
+pub(crate) fn solve_module(evaluator: Evaluator<'_>, module: &Module) -> SecondaryMap<GlobalId, BodyFacts> {
+    let context = evaluator.context;
+    let solvable = |function| evaluator.references.is_live(function) && !context.is_frozen(function);
+    let uses = module.map_bodies(|function, body| solvable(function).then(|| (function, Uses::new(body))));
+    let uses: SecondaryMap<GlobalId, Uses> = uses.into_iter().flatten().collect();
+    let mut solver = ModuleSolver {
+        evaluator,
+        module,
+        uses: &uses,
+        solvers: SecondaryMap::new(),
+        results: context.global_table(Fact::Varying),
+        callers: context.global_table(Vec::new()),
+        subscriptions: AHashSet::new(),
+        wave: Vec::new(),
+        in_wave: context.global_set(),
+        new_work: 0,
+    };
+    for (function, _) in module.functions().filter(|&(function, _)| solvable(function)) {
+        if shares_result(context, function) {
+            solver.results[function] = Fact::Unreached;
+        }
+        if evaluator.references.escapes(function) || context.has_attr(function, AttrKind::NoIpa) {
+            solver.enter(function, std::iter::repeat(Fact::Varying));
+        }
+    }
+    while !solver.wave.is_empty() {
+        solver.run_wave();
+    }
+    solver.solvers.into_iter().map(|(function, solver)| (function, solver.into_facts())).collect()
+}
+
+struct ModuleSolver<'a> {
+    evaluator: Evaluator<'a>,
+    module: &'a Module,
+    uses: &'a SecondaryMap<GlobalId, Uses>,
+    solvers: SecondaryMap<GlobalId, Box<BodySolver<'a>>>,
+    results: Table<GlobalId, Fact>,
+    /// The calls that must hear when a function's result rises.
+    callers: Table<GlobalId, Vec<(GlobalId, InstId)>>,
+    subscriptions: AHashSet<(GlobalId, InstId)>,
+    wave: Vec<GlobalId>,
+    in_wave: SlotSet<GlobalId>,
+    /// The size of the functions that the coming wave solves for the first time.
+    new_work: usize,
+}
+
+impl ModuleSolver<'_> {
+    fn schedule(&mut self, function: GlobalId) {
+        if self.in_wave.insert(function) {
+            self.wave.push(function);
+        }
+    }
+
+    /// Takes in a call to `function` with these arguments.
+    fn enter(&mut self, function: GlobalId, args: impl Iterator<Item = Fact>) {
+        let context = self.evaluator.context;
+        let mut has_news = !self.solvers.contains_key(function);
+        if has_news {
+            let body = &self.module.bodies[function];
+            self.new_work += body.inst_count();
+            let solver = BodySolver::new(self.evaluator, function, body, &self.uses[function]);
+            self.solvers.insert(function, Box::new(solver));
+        }
+        let header = context[function].as_function().expect("only functions have bodies");
+        let solver = &mut self.solvers[function];
+        for (position, (fact, &attrs)) in args.zip(&header.param_attrs).enumerate() {
+            has_news |=
+                solver.pass(position, if is_copied_or_pinned(context, attrs) { Fact::Varying } else { fact });
+        }
+        if has_news {
+            self.schedule(function);
+        }
+    }
+
+    fn run_wave(&mut self) {
+        let jobs = std::mem::take(&mut self.wave).into_iter().map(|function| {
+            self.in_wave.remove(function);
+            (function, self.solvers.remove(function).expect("a scheduled function has been entered"))
+        });
+        let jobs = jobs.collect_vec();
+        let (results, uses) = (&self.results, self.uses);
+        let solved =
+            self.module.workers.map(jobs, std::mem::take(&mut self.new_work), |(function, mut solver)| {
+                let mut calls = Vec::new();
+                solver.run(|_, call, callee| {
+                    if uses.contains_key(callee) {
+                        calls.push((call, callee));
+                    }
+                    results[callee]
+                });
+                (function, solver, calls)
+            });
+        let mut findings = Vec::with_capacity(solved.len());
+        for (function, solver, calls) in solved {
+            self.solvers.insert(function, solver);
+            findings.push((function, calls));
+        }
+        // Every call subscribes before any result moves, so none misses a change.
+        for (function, calls) in &findings {
+            calls.iter().for_each(|&(call, callee)| self.take_in_call(*function, call, callee));
+        }
+        findings.iter().for_each(|&(function, _)| self.publish_result(function));
+    }
+
+    fn take_in_call(&mut self, caller: GlobalId, call: InstId, callee: GlobalId) {
+        let inst = &self.module.bodies[caller][call];
+        let facts = self.solvers[caller].facts();
+        let args: smallvec::SmallVec<[Fact; 8]> =
+            (0..inst.args().len()).map(|position| facts.argument(self.evaluator, inst, position)).collect();
+        self.enter(callee, args.into_iter());
+        // A call has at most one known target, since the fact about its callee only rises.
+        if inst.ty != Type::VOID
+            && self.results[callee] != Fact::Varying
+            && self.subscriptions.insert((caller, call))
+        {
+            self.callers[callee].push((caller, call));
+        }
+    }
+
+    fn publish_result(&mut self, function: GlobalId) {
+        let old = self.results[function];
+        let new = self.evaluator.lattice.join(old, self.solvers[function].facts().result());
+        if new == old {
+            return;
+        }
+        self.results[function] = new;
+        let callers = std::mem::take(&mut self.callers[function]);
+        for &(caller, call) in &callers {
+            self.solvers[caller].revisit(call);
+            self.schedule(caller);
+        }
+        self.callers[function] = callers;
+    }
+}

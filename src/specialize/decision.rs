@@ -1,0 +1,145 @@
+//! What the specializer decided, as data.
+
+use std::fmt;
+
+/// What became of one signature: a function and the constants that some calls pass it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Decision {
+    /// The function's name, without its `@`.
+    pub function: String,
+    /// The constants, ordered by parameter.
+    pub bindings: Vec<Binding>,
+    /// The calls that have this signature.
+    pub sites: Vec<CallSite>,
+    /// `None` if the signature was declined before it was tried.
+    pub estimate: Option<Estimate>,
+    /// Whether there is a clone, and if not, why.
+    pub outcome: Outcome,
+}
+
+/// A parameter and its constant.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Binding {
+    /// The position of the parameter, from 0.
+    pub parameter: u32,
+    /// The constant, as LLVM writes it.
+    pub value: String,
+}
+
+/// A call in the input.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CallSite {
+    /// The function or clone that holds the call.
+    pub caller: String,
+    /// Where the call starts in the input, in bytes.
+    pub offset: u32,
+}
+
+/// What a clone would save and cost. Time is in instructions, weighted by the loops around them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// The time that each call saves, in the function and in those it passes the constants to.
+    pub saved_per_call: u64,
+    /// The time that each call takes without the clone.
+    pub time_per_call: u64,
+    /// The time saved over all the calls.
+    pub benefit: u64,
+    /// The instructions in the clone.
+    pub cost: u64,
+}
+
+/// Whether a signature has a clone.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The calls go to a clone.
+    Cloned {
+        /// The clone's name, without its `@`.
+        name: String,
+    },
+    /// A clone was planned, but in the end no live call needed it.
+    Superseded,
+    /// The calls keep their callee, or share a clone that binds less.
+    Declined(Declined),
+}
+
+/// Why a signature has no clone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Declined {
+    /// The linker may pick another definition, so this body proves nothing.
+    Interposable,
+    /// The function is `optnone` or `naked`.
+    Frozen,
+    /// Every call is in a function that is `optnone` or `naked`.
+    CallerFrozen,
+    /// The function is `noipa`.
+    NoIpa,
+    /// The function is `noduplicate`, or holds a call that is.
+    NoDuplicate,
+    /// A `blockaddress` names one of the function's blocks.
+    BlockAddressTaken,
+    /// The function calls `llvm.localescape`.
+    LocalEscape,
+    /// The function is a coroutine that has not been split.
+    Coroutine,
+    /// Inline assembly in the function defines a symbol, which a copy would define again.
+    AssemblyLabel,
+    /// The function uses a local symbol of a comdat, which the linker may discard.
+    ComdatLocal,
+    /// The function is `minsize` or `optsize`.
+    OptimizedForSize,
+    /// Every call is `minsize`, or in a function that is.
+    CallerOptimizedForSize,
+    /// The function is `alwaysinline`, and passes the constants to nothing that gains.
+    AlwaysInlined,
+    /// Too little of each call's time would be saved.
+    SmallGain,
+    /// The time saved does not pay for the code.
+    CostExceedsBenefit,
+    /// The function has as many clones as it may.
+    TooManyClones {
+        /// The most clones of one function.
+        limit: u32,
+    },
+    /// The clone would cost more instructions than the module has left to spend.
+    OverBudget {
+        /// The instructions left.
+        remaining: u64,
+    },
+    /// The pass had used up the work that it allows itself.
+    OutOfWork,
+}
+
+impl fmt::Display for Declined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Interposable => "the linker may replace the function with different code",
+            Self::Frozen => "the function is optnone or naked",
+            Self::CallerFrozen => "the calls are in functions that are optnone or naked",
+            Self::NoIpa => "the function is noipa",
+            Self::NoDuplicate => "the function is noduplicate, or holds a call that is",
+            Self::BlockAddressTaken => "the address of one of the function's blocks is taken",
+            Self::LocalEscape => "the function calls llvm.localescape",
+            Self::Coroutine => "the function is a coroutine that has not been split",
+            Self::AssemblyLabel => "inline assembly in the function defines a symbol",
+            Self::ComdatLocal => "the function uses a local symbol of a comdat",
+            Self::OptimizedForSize => "the function is minsize or optsize",
+            Self::CallerOptimizedForSize => "the calls are minsize",
+            Self::AlwaysInlined => "the function is alwaysinline, so the inliner gets the same",
+            Self::SmallGain => "too little of each call would be saved",
+            Self::CostExceedsBenefit => "the time saved does not pay for the code",
+            Self::TooManyClones { limit } => {
+                return write!(f, "the function has its limit of {limit} clones");
+            }
+            Self::OverBudget { remaining } => {
+                return write!(f, "the module may grow by only {remaining} more instructions");
+            }
+            Self::OutOfWork => "the pass had used up its budget of work",
+        })
+    }
+}

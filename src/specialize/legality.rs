@@ -1,0 +1,60 @@
+//! Which functions may be cloned. No option overrides these rules.
+
+use super::Declined;
+use crate::analysis::globals_named_by;
+use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst};
+
+pub(super) fn may_clone(context: &Context, function: GlobalId, body: &Body) -> Result<(), Declined> {
+    let has = |kind| context.has_attr(function, kind);
+    let is_comdat_local =
+        |global: GlobalId| context[global].comdat.is_some() && context[global].linkage.is_local();
+    let refusals = [
+        (context.definition(function) == Definition::Interposable, Declined::Interposable),
+        (context.is_frozen(function), Declined::Frozen),
+        (has(AttrKind::NoIpa), Declined::NoIpa),
+        (has(AttrKind::NoDuplicate), Declined::NoDuplicate),
+        (has(AttrKind::PresplitCoroutine) || has(AttrKind::PresplitCoroutineString), Declined::Coroutine),
+        (body.blocks().iter().any(|&block| body[block].address_taken), Declined::BlockAddressTaken),
+        // A clone is in no comdat, so it would outlive what it names.
+        (
+            context[function].comdat.is_some()
+                && globals_named_by(context, function, body).any(is_comdat_local),
+            Declined::ComdatLocal,
+        ),
+    ];
+    let by_header = refusals.into_iter().find_map(|(applies, reason)| applies.then_some(reason));
+    by_header
+        .or_else(|| body.insts().find_map(|(_, inst)| refusal_to_copy(context, inst)))
+        .map_or(Ok(()), Err)
+}
+
+fn refusal_to_copy(context: &Context, inst: &Inst) -> Option<Declined> {
+    if context.attributes.has(inst.as_call()?.attrs, AttrKind::NoDuplicate) {
+        return Some(Declined::NoDuplicate);
+    }
+    match context.constants.kind(inst.operands[0].as_const()?) {
+        ConstKind::InlineAsm(asm) => {
+            defines_symbol(context.symbols.get(asm.code)).then_some(Declined::AssemblyLabel)
+        }
+        &ConstKind::Global(callee) if context.has_attr(callee, AttrKind::NoDuplicate) => {
+            Some(Declined::NoDuplicate)
+        }
+        &ConstKind::Global(callee) => match context.name_of(callee) {
+            b"llvm.localescape" => Some(Declined::LocalEscape),
+            // Older front ends do not mark the function itself.
+            name if name.starts_with(b"llvm.coro.id") => Some(Declined::Coroutine),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Whether a statement starts with a label that is neither numeric nor made unique by `${:uid}`.
+fn defines_symbol(code: &[u8]) -> bool {
+    code.split(|byte| b"\n;".contains(byte)).map(<[u8]>::trim_ascii_start).any(|statement| {
+        let length =
+            statement.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte)).count();
+        let (word, rest) = statement.split_at(length);
+        rest.trim_ascii_start().starts_with(b":") && !word.iter().all(u8::is_ascii_digit)
+    })
+}

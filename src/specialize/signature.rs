@@ -1,0 +1,208 @@
+//! What a clone is made for, with a strict total order on its content.
+
+use std::fmt::{self, Write};
+use std::hash::Hasher;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use crate::fold::{self, Offset};
+use crate::ir::{CastOp, Const, ConstKind, Context, Float, GlobalId, Int, Name, Operator};
+
+/// A callee, always an original, and the values of some of its formals, ordered by formal.
+///
+/// It holds no interned id, so neither its order nor a clone's name depends on threads or other code.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Signature {
+    pub(super) callee: GlobalName,
+    pub(super) bindings: Box<[(Formal, Actual)]>,
+}
+
+/// The position of a parameter.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Formal(pub(super) u32);
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum GlobalName {
+    Text(Arc<[u8]>),
+    Number(u32),
+}
+
+/// The content of a canonical constant. The formal gives its type.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Actual {
+    Int(Int),
+    Float(Float),
+    /// A null pointer, or an aggregate of zeros.
+    Zero,
+    Address(GlobalName, Offset),
+    Cast(CastOp, Box<Actual>),
+    Aggregate(Box<[Actual]>),
+}
+
+impl GlobalName {
+    pub(super) fn of(context: &Context, global: GlobalId) -> Self {
+        match context[global].name {
+            Name::Text(name) => Self::Text(context.symbols.get(name).into()),
+            Name::Number(number) => Self::Number(number),
+        }
+    }
+}
+
+impl Actual {
+    /// `None` for a constant that is partly undefined, or of a kind that is never bound.
+    pub(super) fn of(context: &Context, canonical: Const) -> Option<Self> {
+        if let Some(address) = fold::address_of(context, canonical) {
+            return Some(Self::Address(GlobalName::of(context, address.base), address.offset));
+        }
+        Some(match context.constants.kind(canonical) {
+            ConstKind::Int(int) => Self::Int(int.clone()),
+            ConstKind::Float(float) => Self::Float(*float),
+            ConstKind::Null | ConstKind::Zero => Self::Zero,
+            ConstKind::Bytes(bytes) => {
+                Self::Aggregate(bytes.iter().map(|&byte| Self::Int(Int::from_u64(8, byte.into()))).collect())
+            }
+            ConstKind::Aggregate(members) => Self::Aggregate(
+                members.iter().map(|&member| Self::of(context, member)).collect::<Option<_>>()?,
+            ),
+            ConstKind::Expr(expr) => match expr.operator {
+                Operator::Cast(cast) => Self::Cast(cast, Box::new(Self::of(context, expr.operands[0])?)),
+                _ => return None,
+            },
+            _ => return None,
+        })
+    }
+}
+
+impl Signature {
+    pub(super) fn formals(&self) -> Box<[Formal]> {
+        self.bindings.iter().map(|&(formal, _)| formal).collect()
+    }
+
+    /// The signature that binds only `formals`, if this one binds them all.
+    pub(super) fn restricted_to(&self, formals: &[Formal]) -> Option<Self> {
+        let kept = self.bindings.iter().filter(|(formal, _)| formals.binary_search(formal).is_ok());
+        let bindings: Box<[_]> = kept.cloned().collect();
+        (bindings.len() == formals.len()).then(|| Self { callee: self.callee.clone(), bindings })
+    }
+
+    /// The name for a clone: `NAME.spec.DIGITS`, counting on from the digest while `is_taken`.
+    pub(super) fn clone_name(&self, is_taken: impl Fn(&[u8]) -> bool) -> Vec<u8> {
+        let stem = match &self.callee {
+            GlobalName::Text(name) => name,
+            GlobalName::Number(_) => b"unnamed".as_slice(),
+        };
+        let mut names = (self.digest()..).map(|digits| [stem, format!(".spec.{digits}").as_bytes()].concat());
+        names.find(|name| !is_taken(name)).expect("a module has fewer names than there are numbers")
+    }
+
+    /// Six digits that are the same on every machine. Signatures may share them.
+    fn digest(&self) -> u64 {
+        let text = self.bindings.iter().map(|(formal, actual)| format!("{}={actual}", formal.0)).join(",");
+        let mut hasher = fnv::FnvHasher::default();
+        hasher.write(text.as_bytes());
+        100_000 + hasher.finish() % 900_000
+    }
+}
+
+/// The input of the digest. Changing it renames clones.
+impl fmt::Display for Actual {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(int) => int.fmt(f),
+            Self::Float(float) => write!(f, "{:#x}", float.bits),
+            Self::Zero => f.write_char('0'),
+            Self::Address(base, offset) => {
+                match base {
+                    GlobalName::Text(name) => write!(f, "@{}", name.escape_ascii())?,
+                    GlobalName::Number(number) => write!(f, "@{number}")?,
+                }
+                match offset {
+                    Offset::Bytes(bytes) => write!(f, "+{bytes}"),
+                    Offset::Path(path) => write!(f, "[{}]", path.iter().format(",")),
+                }
+            }
+            Self::Cast(cast, operand) => write!(f, "{}({operand})", cast.keyword()),
+            Self::Aggregate(members) => write!(f, "{{{}}}", members.iter().format(",")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cmp::Ordering;
+
+    use ahash::AHashMap;
+    use quickcheck::{Arbitrary, Gen, QuickCheck};
+
+    use super::*;
+    use crate::ir::FloatFormat;
+
+    // Few choices at each step, so that equal and nearly equal signatures are common.
+    impl Arbitrary for GlobalName {
+        fn arbitrary(g: &mut Gen) -> Self {
+            g.choose(&[Self::Text((*b"f").into()), Self::Text((*b"0").into()), Self::Number(0)])
+                .unwrap()
+                .clone()
+        }
+    }
+
+    impl Arbitrary for Actual {
+        fn arbitrary(g: &mut Gen) -> Self {
+            let doubles = [0.0, -0.0, f64::NAN];
+            match u8::arbitrary(g) % 8 {
+                0 | 1 => {
+                    Self::Int(Int::from_i64(*g.choose(&[8, 128]).unwrap(), *g.choose(&[0, -1]).unwrap()))
+                }
+                2 | 3 => Self::Float(Float {
+                    format: FloatFormat::Double,
+                    bits: g.choose(&doubles).unwrap().to_bits().into(),
+                }),
+                4 => Self::Zero,
+                5 => Self::Address(GlobalName::arbitrary(g), Offset::Bytes(bool::arbitrary(g).into())),
+                6 => Self::Cast(CastOp::PtrToInt, Box::new(Self::arbitrary(g))),
+                _ => Self::Aggregate([Self::arbitrary(g), Self::arbitrary(g)].into()),
+            }
+        }
+    }
+
+    impl Arbitrary for Signature {
+        fn arbitrary(g: &mut Gen) -> Self {
+            let bound = (0..2).filter_map(|formal| Some((Formal(formal), Option::<Actual>::arbitrary(g)?)));
+            Self { bindings: bound.collect(), callee: GlobalName::arbitrary(g) }
+        }
+    }
+
+    #[test]
+    fn the_order_is_total_and_agrees_with_equality() {
+        fn holds(a: Signature, b: Signature, c: Signature) -> bool {
+            // Debug output shows every bit, so it judges sameness independently of `Eq`.
+            let same = format!("{a:?}") == format!("{b:?}");
+            a.cmp(&a) == Ordering::Equal
+                && a.cmp(&b) == b.cmp(&a).reverse()
+                && (a.cmp(&b) == Ordering::Equal) == same
+                && (a == b) == same
+                && (!(a <= b && b <= c) || a <= c)
+        }
+        let property = holds as fn(Signature, Signature, Signature) -> bool;
+        QuickCheck::new()
+            .rng(Gen::from_size_and_seed(8, 1))
+            .tests(20_000)
+            .max_tests(20_000)
+            .quickcheck(property);
+    }
+
+    #[test]
+    fn signatures_with_one_digest_get_different_names() {
+        let signature = |value| Signature {
+            callee: GlobalName::Text((*b"f").into()),
+            bindings: [(Formal(0), Actual::Int(Int::from_u64(32, value)))].into(),
+        };
+        let mut seen = AHashMap::new();
+        let (first, second) =
+            (0..).find_map(|value| Some((seen.insert(signature(value).digest(), value)?, value))).unwrap();
+        let taken = signature(first).clone_name(|_| false);
+        assert_eq!(signature(second).clone_name(|_| false), taken);
+        assert_ne!(signature(second).clone_name(|name| name == taken), taken);
+    }
+}

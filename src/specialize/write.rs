@@ -1,0 +1,98 @@
+//! Carries out a plan: copies and folds the clones, and redirects the calls.
+
+use itertools::Itertools;
+
+use super::orders::Order;
+use crate::analysis::References;
+use crate::ir::{Body, ConstKind, Context, Global, GlobalId, Module, Name};
+use crate::rewrite::{self, Unhooked};
+use crate::solver::{Evaluator, Lattice};
+use crate::text;
+
+/// A clone in the module, and its original.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Written {
+    pub(super) clone: GlobalId,
+    pub(super) original: GlobalId,
+}
+
+/// Leaves the clones sharing the metadata of their originals: see [`separate_metadata`].
+pub(super) fn run(
+    module: &mut Module,
+    references: &References,
+    lattice: &Lattice,
+    orders: Vec<Order>,
+) -> Vec<Written> {
+    let (clone_orders, original_orders) =
+        orders.split_at(orders.partition_point(|order| order.clone_name.is_some()));
+    let work = orders.iter().map(|order| module.bodies[order.function].inst_count()).sum();
+
+    let evaluator = Evaluator { context: &module.context, references, lattice };
+    let copies = module.workers.map(clone_orders.iter().collect(), work, |order| {
+        let mut body = module.bodies[order.function].clone();
+        body.set_source(None);
+        let facts = order.facts.as_ref().expect("a clone is solved before it is written");
+        let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, facts);
+        (body, unhooked)
+    });
+    let (mut bodies, unhooked): (Vec<Body>, Vec<Unhooked>) = copies.into_iter().unzip();
+    let written = clone_orders.iter().zip(&unhooked).map(|(order, unhooked)| {
+        let clone = add_header(&mut module.context, order);
+        rewrite::repair_header(&mut module.context, clone, unhooked);
+        Written { clone, original: order.function }
+    });
+    let written = written.collect_vec();
+
+    bodies.extend(
+        original_orders
+            .iter()
+            .map(|order| module.bodies.remove(order.function).expect("an order is for a definition")),
+    );
+    let evaluator = Evaluator { context: &module.context, references, lattice };
+    let bodies = module.workers.map(orders.iter().zip(bodies).collect(), work, |(order, mut body)| {
+        if let (None, Some(facts)) = (&order.clone_name, &order.facts) {
+            rewrite::apply_facts(evaluator, order.function, &mut body, facts);
+        }
+        for &(call, target) in &order.redirects {
+            if body.contains(call) {
+                rewrite::set_callee(
+                    evaluator.context,
+                    order.function,
+                    &mut body,
+                    call,
+                    written[target].clone,
+                );
+                rewrite::repair_call(evaluator.context, &mut body, call, &unhooked[target]);
+            }
+        }
+        body
+    });
+    let functions =
+        written.iter().map(|written| written.clone).chain(original_orders.iter().map(|order| order.function));
+    for (function, body) in functions.zip(bodies) {
+        module.bodies.insert(function, body);
+    }
+    module.place_after(written.iter().map(|written| (written.original, written.clone)));
+    written
+}
+
+fn add_header(context: &mut Context, order: &Order) -> GlobalId {
+    let name = order.clone_name.as_deref().expect("only a clone needs a header");
+    let original = &context[order.function];
+    let address_type = context.constants.ty(original.address);
+    let mut header = Global {
+        name: Name::Text(context.symbols.intern(name)),
+        spelling: context.symbols.intern(&text::spell_name(b'@', name)),
+        // These identify the original, to indirect calls and to profiles.
+        attachments: context
+            .without_attachments(original.attachments, &["type", "kcfi_type", "guid", "prof"]),
+        named_by_text: false,
+        source: None,
+        ..original.clone()
+    };
+    header.make_internal();
+    context.add_global(|constants, id| Global {
+        address: constants.intern(address_type, ConstKind::Global(id)),
+        ..header
+    })
+}
