@@ -1,0 +1,93 @@
+//! What the report says about each signature.
+
+use fnspec::{Declined, Module, Options, Outcome, Report};
+
+const APPLY: &str = "
+declare void @a()
+declare void @b()
+declare void @c()
+define void @apply(ptr %f) {
+  call void %f()
+  ret void
+}
+";
+
+fn optimize(text: &str, options: &Options) -> (Report, String) {
+    let mut module = Module::parse(text).unwrap();
+    (module.optimize(options).unwrap(), module.to_string())
+}
+
+/// `@apply`, and a `main` that calls it with each of `targets`.
+fn applying(targets: &[&str]) -> String {
+    let calls: String = targets.iter().map(|target| format!("  call void @apply(ptr {target})\n")).collect();
+    format!("{APPLY}define void @main() {{\n{calls}  ret void\n}}\n")
+}
+
+fn clone_for(report: &Report, value: &str) -> String {
+    let decision = report.decisions.iter().find(|decision| decision.bindings[0].value == value).unwrap();
+    let Outcome::Cloned { name } = &decision.outcome else { panic!("no clone: {decision:?}") };
+    name.clone()
+}
+
+#[test]
+fn benefit_is_computed_once_for_each_signature_and_counts_all_sites() {
+    let (report, _) = optimize(&applying(&["@a", "@b", "@a", "@a", "@a"]), &Options::default());
+    assert_eq!(report.trials, 2);
+    let [a, b] = &report.decisions[..] else { panic!("two signatures: {report:?}") };
+    assert_eq!((a.sites.len(), b.sites.len()), (4, 1));
+    assert_eq!(a.estimate.unwrap().benefit, 4 * b.estimate.unwrap().benefit);
+}
+
+#[test]
+fn a_signature_seen_again_in_a_later_round_is_not_tried_again() {
+    let wrapper = "define void @wrap(ptr %f) {\n  call void @apply(ptr %f)\n  ret void\n}
+        define void @other() {\n  call void @wrap(ptr @a)\n  ret void\n}";
+    let (report, _) = optimize(&(applying(&["@a"]) + wrapper), &Options::default());
+    assert_eq!((report.trials, report.decisions.len()), (2, 2));
+    assert_eq!(report.decisions[0].sites.len(), 2);
+}
+
+#[test]
+fn a_refusal_carries_its_reason() {
+    let mut options = Options::default();
+    options.max_clones = Some(1);
+    let (report, _) = optimize(&applying(&["@a", "@b", "@b"]), &options);
+    assert_eq!(report.decisions[0].outcome, Outcome::Declined(Declined::TooManyClones { limit: 1 }));
+
+    let (report, _) =
+        optimize(&applying(&["@a"]).replace("void @apply(ptr %f)", "weak void @apply(ptr %f)"), &options);
+    assert_eq!(report.decisions[0].outcome, Outcome::Declined(Declined::Interposable));
+}
+
+#[test]
+fn unrelated_edits_do_not_rename_a_clone() {
+    let (before, _) = optimize(&applying(&["@b"]), &Options::default());
+    let (after, _) =
+        optimize(&format!("@new = global i32 0{}", applying(&["@c", "@a", "@b"])), &Options::default());
+    assert_eq!(clone_for(&before, "@b"), clone_for(&after, "@b"));
+}
+
+#[test]
+fn a_name_in_use_is_not_taken() {
+    let wanted = clone_for(&optimize(&applying(&["@a"]), &Options::default()).0, "@a");
+    let (report, text) =
+        optimize(&format!("{}declare void @{wanted}()\n", applying(&["@a"])), &Options::default());
+    let name = clone_for(&report, "@a");
+    assert_ne!(name, wanted);
+    assert!(text.contains(&format!("call void @{name}(ptr @a)")), "{text}");
+}
+
+#[test]
+fn the_samples_are_specialized() {
+    for sample in [
+        include_str!("../ir-samples/two_operators.ll"),
+        include_str!("../ir-samples/recursion.ll"),
+        include_str!("../ir-samples/spilled_flag.ll"),
+    ] {
+        let mut options = Options::default();
+        options.whole_program = true;
+        let (report, text) = optimize(sample, &options);
+        assert_eq!(text.matches("define internal").count(), sample.matches("define ").count(), "{text}");
+        assert_eq!(report.deleted.len(), 1, "{text}");
+    }
+}
