@@ -2,8 +2,10 @@
 
 mod error;
 pub(crate) mod lexer;
+pub(crate) mod metadata;
 mod parse;
 mod print;
 
 pub use error::InputError;
+pub(crate) use metadata::{call_count, entry_count, with_entry_count};
 pub(crate) use print::{constant_text, spell_name, type_text, value_text};
