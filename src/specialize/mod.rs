@@ -6,6 +6,7 @@
 mod benefit;
 mod budget;
 mod candidates;
+mod debug_info;
 mod decision;
 mod formals;
 mod legality;
@@ -59,7 +60,9 @@ pub(crate) fn run(module: &mut Module, references: &References, settings: Settin
     let mut clones = module.context.global_set();
     for (decision, written) in cloned.zip(written) {
         clones.insert(written.clone);
-        if !references.is_live(written.clone) {
+        if references.is_live(written.clone) {
+            write::separate_metadata(module, written.clone);
+        } else {
             decision.outcome = Outcome::Superseded;
         }
     }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::debug_info::give_own_debug_info;
 use super::orders::Order;
 use crate::analysis::References;
 use crate::ir::{Body, ConstKind, Context, Global, GlobalId, Module, Name};
@@ -73,6 +74,7 @@ pub(super) fn run(
         module.bodies.insert(function, body);
     }
     module.place_after(written.iter().map(|written| (written.original, written.clone)));
+    share_entry_counts(module, original_orders, &written);
     written
 }
 
@@ -95,4 +97,40 @@ fn add_header(context: &mut Context, order: &Order) -> GlobalId {
         address: constants.intern(address_type, ConstKind::Global(id)),
         ..header
     })
+}
+
+/// Moves to each clone the profiled calls that its original has lost. A clone with none gets no count.
+fn share_entry_counts(module: &mut Module, original_orders: &[Order], written: &[Written]) {
+    let mut moved: Vec<Option<u64>> = vec![None; written.len()];
+    for order in original_orders {
+        let body = &module.bodies[order.function];
+        for &(call, target) in order.redirects.iter().filter(|&&(call, _)| body.contains(call)) {
+            if let Some(count) = text::call_count(&module.context, body[call].attachments) {
+                moved[target] = Some(moved[target].unwrap_or(0).saturating_add(count));
+            }
+        }
+    }
+    let context = &mut module.context;
+    for (&Written { clone, original }, moved) in written.iter().zip(moved) {
+        let (Some(moved), Some(total)) = (moved, text::entry_count(context, context[original].attachments))
+        else {
+            continue;
+        };
+        for (function, count) in [(clone, moved.min(total)), (original, total.saturating_sub(moved))] {
+            context.global_mut(function).attachments =
+                text::with_entry_count(context, context[function].attachments, count);
+        }
+    }
+}
+
+/// Gives a clone its own debug information, and drops the original's counts of calls.
+pub(super) fn separate_metadata(module: &mut Module, clone: GlobalId) {
+    let (context, body) = (&mut module.context, &mut module.bodies[clone]);
+    let counted = body.insts().filter(|(_, inst)| inst.as_call().is_some() && !inst.is_terminator());
+    let counted = counted.filter(|(_, call)| text::call_count(context, call.attachments).is_some());
+    for call in counted.map(|(id, _)| id).collect_vec() {
+        body.inst_mut(call).attachments = context.without_attachments(body[call].attachments, &["prof"]);
+    }
+    let attachments = give_own_debug_info(context, context[clone].attachments, body);
+    context.global_mut(clone).attachments = attachments;
 }
