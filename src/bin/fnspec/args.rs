@@ -4,11 +4,17 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
+use fnspec::Pass;
+
+use crate::pipeline::{PipelineArgs, pass_parser};
+use crate::timings::TimingFormat;
 
 /// Specializes the functions in LLVM textual IR for the constants they are called with
 #[derive(Debug, Parser)]
 #[command(name = "fnspec", version)]
 pub enum Command {
+    /// Run the passes on a module
+    Opt(OptArgs),
     /// Print every function anew, changing nothing
     Fmt {
         #[command(flatten)]
@@ -18,6 +24,24 @@ pub enum Command {
     },
     /// Check that a module is valid
     Verify(InputArgs),
+}
+
+#[derive(Debug, Args)]
+pub struct OptArgs {
+    #[command(flatten)]
+    pub input: InputArgs,
+    #[command(flatten)]
+    pub output: OutputArgs,
+    #[command(flatten)]
+    pub pipeline: PipelineArgs,
+
+    /// Print the module to standard error after this pass
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
+    pub print_after: Vec<Pass>,
+
+    /// Print the time that each stage took to standard error
+    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
+    pub time_passes: Option<TimingFormat>,
 }
 
 #[derive(Debug, Args)]

@@ -2,6 +2,8 @@
 
 mod args;
 mod files;
+mod pipeline;
+mod timings;
 
 use std::io::{self, ErrorKind, Write};
 use std::mem::ManuallyDrop;
@@ -9,9 +11,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use fnspec::{InputError, Module};
+use fnspec::{InputError, Module, OptimizeError};
 
-use args::{Command, InputArgs, OutputArgs};
+use args::{Command, InputArgs, OptArgs, OutputArgs};
+use timings::Timings;
 
 /// Why the command exits with status 1.
 #[derive(Debug, thiserror::Error)]
@@ -20,8 +23,12 @@ enum Failure {
     Input { file: String, error: InputError },
     #[error("error: cannot read {file}: {error}")]
     Read { file: String, error: io::Error },
+    #[error("error: cannot read {file}: {error}\nnote: `--export @FILE` reads a list; a name takes no `@`")]
+    ReadExports { file: String, error: io::Error },
     #[error("error: cannot write {file}: {error}")]
     Write { file: String, error: io::Error },
+    #[error("error: {0}")]
+    Optimize(#[from] OptimizeError),
 }
 
 fn main() -> ExitCode {
@@ -39,21 +46,64 @@ fn main() -> ExitCode {
 
 fn run(command: Command) -> Result<(), Failure> {
     match command {
+        Command::Opt(args) => optimize(args),
         Command::Fmt { input, output } => {
-            let module = load(&input)?;
+            let module = load(&input, &mut Timings::start())?;
             save(&output, |out| module.write_formatted(out))
         }
-        Command::Verify(input) => load(&input).map(drop),
+        Command::Verify(input) => load(&input, &mut Timings::start()).map(drop),
     }
 }
 
+/// What goes to standard error is only an aid, so a failure to write it does not stop the job.
+fn optimize(args: OptArgs) -> Result<(), Failure> {
+    let mut options = args.pipeline.into_options();
+    options.exports = expand_exports(&options.exports)?;
+
+    let mut timings = Timings::start();
+    let mut module = load(&args.input, &mut timings)?;
+    module.optimize_observed(&options, |pass, module| {
+        timings.finish(pass.name());
+        if args.print_after.contains(&pass) {
+            let _ = writeln!(io::stderr(), "; after {pass}").and_then(|()| module.write(io::stderr().lock()));
+            timings.restart();
+        }
+    })?;
+    save(&args.output, |out| module.write(out))?;
+    timings.finish("print");
+
+    if let Some(format) = args.time_passes {
+        let _ = timings.write(format, io::stderr().lock());
+    }
+    Ok(())
+}
+
+/// Replaces each `@FILE` with the lines of the file.
+fn expand_exports(arguments: &[String]) -> Result<Vec<String>, Failure> {
+    let mut exports = Vec::new();
+    for argument in arguments {
+        let Some(file) = argument.strip_prefix('@') else {
+            exports.push(argument.clone());
+            continue;
+        };
+        let list = files::read(Some(file.as_ref()))
+            .map_err(|error| Failure::ReadExports { file: file.to_owned(), error })?;
+        let list = String::from_utf8_lossy(&list);
+        exports.extend(list.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned));
+    }
+    Ok(exports)
+}
+
 /// Reads, parses and verifies. The module is never freed: the process ends sooner without that.
-fn load(input: &InputArgs) -> Result<ManuallyDrop<Module>, Failure> {
+fn load(input: &InputArgs, timings: &mut Timings) -> Result<ManuallyDrop<Module>, Failure> {
     let file = || name_of(input.path(), "<stdin>");
     let invalid = |error| Failure::Input { file: file(), error };
     let text = files::read(input.path()).map_err(|error| Failure::Read { file: file(), error })?;
+    timings.finish("read");
     let module = ManuallyDrop::new(Module::parse_with_threads(text, input.threads()).map_err(invalid)?);
+    timings.finish("parse");
     module.verify().map_err(invalid)?;
+    timings.finish("verify");
     Ok(module)
 }
 

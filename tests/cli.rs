@@ -1,0 +1,300 @@
+//! The command as a user meets it: arguments, streams, files and exit status.
+
+#[path = "../benches/support/generated.rs"]
+mod generated;
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+
+use fnspec::Pass;
+
+const VALID: &str = "; kept\ndefine i32 @f(i32 %x) { ret i32 %x }\n";
+const FORMATTED: &str = "; kept\ndefine i32 @f(i32 %x) {\n  ret i32 %x\n}\n";
+const UNDEFINED: &str = "define i32 @f() {\n  ret i32 %missing\n}\n";
+const UNDOMINATED: &str = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}\n";
+
+/// A folder to run the command in.
+struct Folder(tempfile::TempDir);
+
+impl Folder {
+    /// Holds `in.ll`.
+    fn with(input: impl AsRef<[u8]>) -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.write("in.ll", input);
+        folder
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        fs::write(self.path(name), bytes).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn command(&self, args: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_fnspec"));
+        command.args(args.split_whitespace()).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command
+    }
+
+    #[track_caller]
+    fn run(&self, args: &str, status: i32) -> Output {
+        let output = self.command(args).stdin(File::open(self.path("in.ll")).unwrap()).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{args}: {}", text(&output.stderr));
+        output
+    }
+
+    /// Standard output.
+    #[track_caller]
+    fn succeed(&self, args: &str) -> String {
+        let output = self.run(args, 0);
+        assert_eq!(text(&output.stderr), "");
+        text(&output.stdout)
+    }
+
+    /// Standard error.
+    #[track_caller]
+    fn fail(&self, args: &str, status: i32) -> String {
+        let output = self.run(args, status);
+        assert_eq!(text(&output.stdout), "");
+        text(&output.stderr)
+    }
+}
+
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+#[track_caller]
+fn assert_mentions(message: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(message.contains(part), "no `{part}` in:\n{message}");
+    }
+}
+
+#[test]
+fn streams_and_files_are_interchangeable() {
+    let folder = Folder::with(VALID);
+    for args in ["fmt", "fmt -", "fmt in.ll", "fmt in.ll -o -"] {
+        assert_eq!(folder.succeed(args), FORMATTED);
+    }
+    assert_eq!(folder.succeed("opt -o out.ll"), "");
+    assert_eq!(folder.read("out.ll"), VALID);
+    assert_eq!(folder.succeed("verify in.ll"), "");
+}
+
+#[test]
+fn the_output_may_be_the_input() {
+    let folder = Folder::with(VALID);
+    folder.succeed("fmt in.ll -o in.ll");
+    assert_eq!(folder.read("in.ll"), FORMATTED);
+}
+
+#[test]
+fn bad_input_is_shown_with_its_place_and_cause() {
+    let folder = Folder::with(UNDEFINED);
+    let message = folder.fail("verify in.ll", 1);
+    assert_mentions(&message, &["error", "in.ll:2:11", "  ret i32 %missing", "`%missing`"]);
+    assert!(!message.contains('\x1b'), "a pipe gets no colours");
+    assert_mentions(&folder.fail("verify", 1), &["<stdin>:2:11"]);
+}
+
+#[test]
+fn every_command_verifies_and_leaves_the_output_as_it_was() {
+    for input in [UNDEFINED, UNDOMINATED] {
+        let folder = Folder::with(input);
+        folder.write("out.ll", "precious");
+        for args in ["verify in.ll", "fmt in.ll -o out.ll", "opt in.ll -o out.ll", "opt in.ll -o new.ll"] {
+            assert_mentions(&folder.fail(args, 1), &["in.ll:2:"]);
+        }
+        assert_eq!(folder.read("out.ll"), "precious");
+        assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
+    }
+}
+
+#[test]
+fn a_file_that_cannot_be_used_is_named() {
+    let folder = Folder::with(VALID);
+    assert_mentions(&folder.fail("opt absent.ll", 1), &["cannot read absent.ll"]);
+    assert_mentions(&folder.fail("opt .", 1), &["cannot read ."]);
+    assert_mentions(&folder.fail("opt in.ll -o absent/out.ll", 1), &["cannot write absent/out.ll"]);
+    assert_mentions(&folder.fail("opt in.ll --whole-program --export @absent", 1), &["cannot read absent"]);
+}
+
+#[test]
+fn bad_usage_exits_with_2() {
+    let folder = Folder::with(VALID);
+    for args in
+        ["", "frobnicate", "opt --frobnicate", "opt -j 0", "opt --max-clones many", "verify -o out.ll"]
+    {
+        assert_mentions(&folder.fail(args, 2), &["--help"]);
+    }
+    assert_mentions(&folder.fail("opt --passes promote,inline", 2), &["inline", "propagate"]);
+}
+
+#[test]
+fn bitcode_is_named_with_the_command_that_helps() {
+    for magic in [b"BC\xc0\xde", b"\xde\xc0\x17\x0b"] {
+        let folder = Folder::with([&magic[..], b"\x35\x14\0\0"].concat());
+        assert_mentions(&folder.fail("opt in.ll", 1), &["bitcode", "llvm-dis"]);
+    }
+}
+
+#[test]
+fn a_byte_order_mark_reads_like_a_clean_file() {
+    let clean = format!("; größe\n{VALID}");
+    let marked = format!("\u{feff}{clean}");
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(bytes).collect();
+    for input in [marked.clone().into_bytes(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        let folder = Folder::with(input);
+        assert_eq!(folder.succeed("opt in.ll"), clean);
+        assert_eq!(folder.succeed("opt"), clean);
+    }
+}
+
+#[test]
+fn bytes_that_are_not_utf8_pass_through() {
+    let input = b"; caf\xe9\n@s = constant [2 x i8] c\"\xff\xfe\"\n";
+    for mark in [&b""[..], b"\xef\xbb\xbf"] {
+        assert_eq!(Folder::with([mark, input].concat()).run("opt in.ll", 0).stdout, input);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let folder = Folder::with(generated::module(500));
+    let mut child =
+        folder.command("fmt in.ll").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    child.stdout.take().unwrap().read_exact(&mut [0]).unwrap();
+    let output = child.wait_with_output().unwrap();
+    assert_eq!((output.status.code(), text(&output.stderr)), (Some(0), String::new()));
+}
+
+#[test]
+fn the_thread_count_does_not_reach_the_output() {
+    // Large enough for threads to start, and for the printer to need several batches.
+    let folder = Folder::with(generated::module(1_200));
+    for command in ["fmt", "opt --force"] {
+        assert!(folder.succeed(&format!("{command} -j 1")) == folder.succeed(&format!("{command} -j 4")));
+    }
+    assert!(folder.succeed("fmt") == folder.read("in.ll"), "the module is written as the printer writes");
+}
+
+#[test]
+fn a_whole_program_needs_a_root() {
+    let folder = Folder::with(VALID);
+    assert_mentions(&folder.fail("opt --whole-program", 1), &["--export"]);
+    assert_mentions(&folder.fail("opt --whole-program --export absent", 1), &["--export", "absent"]);
+}
+
+#[test]
+fn exports_come_from_names_globs_and_files() {
+    let names = ["one", "two", "api_a", "api_b", "unused"];
+    let folder = Folder::with(names.map(|name| format!("define void @{name}() {{ ret void }}\n")).concat());
+    folder.write("exports", "\u{feff}two \r\n\r\napi_*");
+    let output = folder.succeed("opt --whole-program --export one --export @exports");
+    assert_eq!(
+        names.map(|name| output.contains(&format!("define void @{name}("))),
+        [true, true, true, true, false]
+    );
+}
+
+#[test]
+fn timings_cover_every_stage() {
+    let folder = Folder::with(VALID);
+    let passes = Pass::ALL.iter().map(|pass| pass.name());
+    let stages: Vec<_> = ["read", "parse", "verify"].into_iter().chain(passes).chain(["print"]).collect();
+
+    let output = folder.run("opt --time-passes in.ll", 0);
+    assert_eq!(text(&output.stdout), VALID);
+    assert_mentions(&text(&output.stderr), &stages);
+
+    let json: serde_json::Value =
+        serde_json::from_slice(&folder.run("opt --time-passes=json", 0).stderr).unwrap();
+    let timed = json["stages"].as_array().unwrap();
+    assert_eq!(timed.iter().map(|stage| stage["name"].as_str().unwrap()).collect::<Vec<_>>(), stages);
+    assert!(
+        timed
+            .iter()
+            .all(|stage| stage["seconds"].as_f64().unwrap() <= json["total_seconds"].as_f64().unwrap())
+    );
+}
+
+#[test]
+fn print_after_shows_the_module_between_passes() {
+    let folder = Folder::with(generated::module(1));
+    let promoted = folder.succeed("opt --passes promote");
+    assert!(!promoted.contains("alloca"));
+    let output = folder.run("opt --force --verify-each --print-after promote", 0);
+    assert_eq!(text(&output.stderr), format!("; after promote\n{promoted}"));
+    assert_eq!(text(&output.stdout), folder.succeed("opt --force"));
+}
+
+#[cfg(unix)]
+mod unix {
+    use std::fs::Permissions;
+    use std::os::unix::fs::{FileTypeExt, PermissionsExt, symlink};
+
+    use super::*;
+
+    #[test]
+    fn a_replaced_file_keeps_its_permissions_and_a_new_one_gets_the_usual() {
+        let folder = Folder::with(VALID);
+        let mode = |name| fs::metadata(folder.path(name)).unwrap().permissions().mode() & 0o777;
+        folder.succeed("fmt -o out.ll");
+        assert_eq!(mode("out.ll"), mode("in.ll"));
+        fs::set_permissions(folder.path("out.ll"), Permissions::from_mode(0o750)).unwrap();
+        folder.succeed("fmt -o out.ll");
+        assert_eq!(mode("out.ll"), 0o750);
+    }
+
+    #[test]
+    fn a_file_is_replaced_and_not_overwritten() {
+        let folder = Folder::with(VALID);
+        folder.write("out.ll", "old");
+        let reader = File::open(folder.path("out.ll")).unwrap();
+        folder.succeed("fmt -o out.ll");
+        assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
+        assert_eq!(folder.read("out.ll"), FORMATTED);
+    }
+
+    #[test]
+    fn a_link_is_followed_whether_or_not_its_target_exists() {
+        let folder = Folder::with(VALID);
+        fs::create_dir(folder.path("links")).unwrap();
+        symlink("../target.ll", folder.path("links/out.ll")).unwrap();
+        for (command, expected) in [("fmt", FORMATTED), ("opt", VALID)] {
+            folder.succeed(&format!("{command} -o links/out.ll"));
+            assert!(folder.path("links/out.ll").is_symlink());
+            assert_eq!(folder.read("target.ll"), expected);
+        }
+    }
+
+    #[test]
+    fn a_named_pipe_is_written_in_place() {
+        let folder = Folder::with(VALID);
+        let pipe = folder.path("pipe");
+        assert!(Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+        let reader = std::thread::spawn(|| fs::read_to_string(pipe).unwrap());
+        folder.succeed("fmt -o pipe");
+        assert!(fs::metadata(folder.path("pipe")).unwrap().file_type().is_fifo());
+        assert_eq!(reader.join().unwrap(), FORMATTED);
+    }
+
+    #[test]
+    fn dev_stdout_is_standard_output_even_when_that_appends_to_a_file() {
+        let folder = Folder::with(VALID);
+        assert_eq!(folder.succeed("fmt -o /dev/stdout"), FORMATTED);
+        folder.write("log", "before\n");
+        let log = File::options().append(true).open(folder.path("log")).unwrap();
+        assert!(folder.command("fmt in.ll -o /dev/stdout").stdout(log).status().unwrap().success());
+        assert_eq!(folder.read("log"), format!("before\n{FORMATTED}"));
+    }
+}

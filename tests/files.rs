@@ -1,0 +1,184 @@
+//! Runs each `.ll` file under `tests/files` against the expectations in its comments.
+
+mod support;
+
+use std::collections::BTreeSet;
+use std::process::ExitCode;
+use std::sync::LazyLock;
+
+use fnspec::Module;
+use libtest_mimic::{Arguments, Failed, Trial};
+use regex::Regex;
+
+use support::case::{Case, Expectation, Job, Refusal};
+use support::pattern::Matcher;
+
+static STRING_OR_COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"("[^"]*")|[ \t]*;[^\r\n]*"#).unwrap());
+static CLONE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\bdefine\b[^@]*@("[^"]*\.spec\.\d+"|[-\w$.]*\.spec\.\d+)\("#).unwrap());
+
+fn main() -> ExitCode {
+    let mut trials = support::trials(check);
+    trials.push(Trial::test("unmet_expectations_fail", unmet_expectations_fail));
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+fn check(case: &Case) -> Result<(), Failed> {
+    if case.expects_error() {
+        return case.jobs.iter().try_for_each(|job| check_refusal(case, job));
+    }
+    for (position, job) in case.jobs_and_variants().iter().enumerate() {
+        let output = job.run(&case.text, 1).map_err(|refusal| format!("{job:?}: {refusal}"))?;
+        let mut verdict = check_soundness(case, job, &output);
+        if position < case.jobs.len() {
+            verdict = verdict.and_then(|()| check_expectations(case, &output));
+        }
+        verdict.map_err(|failure| {
+            let (reason, output) = (failure.message().unwrap_or_default(), without_comments(&output));
+            format!("{reason}\n\n{job:?} gave:\n{}", output.trim())
+        })?;
+    }
+    Ok(())
+}
+
+fn check_refusal(case: &Case, job: &Job) -> Result<(), Failed> {
+    let refusal = job.run(&case.text, 1).err().ok_or("expected an error, but the input was accepted")?;
+    let (place, message) = match &refusal {
+        Refusal::Input(error) => (Some((error.line(), error.column())), error.message().to_owned()),
+        Refusal::Optimize(error) => (None, error.to_string()),
+    };
+    for (number, expectation) in &case.expectations {
+        let Expectation::Error { line, column, text } = expectation else {
+            return Err(format!("line {number}: a test that expects an error has no output").into());
+        };
+        let is_placed = *line == place.map(|(line, _)| line)
+            && column.is_none_or(|column| place.is_some_and(|(_, found)| found == column));
+        if !is_placed || !Matcher::default().compile(text)?.is_match(&message) {
+            return Err(format!("line {number}: the error is another: {refusal}").into());
+        }
+    }
+    match job.run(&case.text, 4) {
+        Err(again) if again.to_string() == refusal.to_string() => Ok(()),
+        _ => Err("the error depends on the number of threads".into()),
+    }
+}
+
+/// What holds for any output.
+fn check_soundness(case: &Case, job: &Job, output: &[u8]) -> Result<(), Failed> {
+    let reread = Module::parse(output.to_vec()).and_then(|module| module.verify());
+    reread.map_err(|error| format!("the output is invalid\n{}", error.render("output", false)))?;
+    if job.run(&case.text, 4)? != output {
+        return Err("a second run, on more threads, gave other output".into());
+    }
+    if matches!(job, Job::Fmt) && job.run(output, 1)? != output {
+        return Err("formatting the output changes it again".into());
+    }
+    Ok(())
+}
+
+fn check_expectations(case: &Case, output: &[u8]) -> Result<(), Failed> {
+    let text = without_comments(output);
+    let mut matcher = Matcher::default();
+    // The end of the last match, and the `check-not` lines since then.
+    let (mut position, mut forbidden) = (0, Vec::new());
+    for (line, expectation) in &case.expectations {
+        let unmet = |reason: String| Err(format!("line {line}: {reason}").into());
+        match expectation {
+            Expectation::Check(pattern) | Expectation::CheckNext(pattern) => {
+                let Some(found) = matcher.find(pattern, &text, position)? else {
+                    return unmet(format!("no `{pattern}` after the previous match"));
+                };
+                let gap = &text[position..found.start];
+                if matches!(expectation, Expectation::CheckNext(_)) && !spans_one_line_break(gap) {
+                    return unmet(format!("`{pattern}` is not on the next line"));
+                }
+                check_absent(&matcher, forbidden.drain(..), &text[..found.start], position)?;
+                position = found.end;
+            }
+            Expectation::CheckNot(pattern) => forbidden.push((*line, pattern.as_str())),
+            Expectation::Count(count, pattern) => match matcher.compile(pattern)?.find_iter(&text).count() {
+                found if found == *count => {}
+                found => return unmet(format!("`{pattern}` occurs {found} times, not {count}")),
+            },
+            Expectation::Clones(count) => {
+                let found = clones(&text).difference(&clones(&without_comments(&case.text))).count();
+                if found != *count {
+                    return unmet(format!("there are {found} clones, not {count}"));
+                }
+            }
+            Expectation::Unchanged if output == case.text => {}
+            Expectation::Unchanged => return unmet("the module changed".to_owned()),
+            Expectation::Error { .. } => unreachable!("a test that expects an error has no output"),
+        }
+    }
+    check_absent(&matcher, forbidden, &text, position)
+}
+
+fn check_absent<'a>(
+    matcher: &Matcher,
+    forbidden: impl IntoIterator<Item = (usize, &'a str)>,
+    text: &str,
+    start: usize,
+) -> Result<(), Failed> {
+    for (line, pattern) in forbidden {
+        if let Some(found) = matcher.compile(pattern)?.find_at(text, start) {
+            return Err(format!("line {line}: found `{}`", found.as_str()).into());
+        }
+    }
+    Ok(())
+}
+
+/// Blank lines do not count, since stripped comments leave them.
+fn spans_one_line_break(gap: &str) -> bool {
+    let lines: Vec<_> = gap.split('\n').collect();
+    matches!(&lines[..], [_, between @ .., _] if between.iter().all(|line| line.trim().is_empty()))
+}
+
+fn without_comments(text: &[u8]) -> String {
+    STRING_OR_COMMENT.replace_all(&String::from_utf8_lossy(text), "$1").into_owned()
+}
+
+fn clones(text: &str) -> BTreeSet<&str> {
+    CLONE.captures_iter(text).map(|header| header.extract::<1>().1[0]).collect()
+}
+
+/// Shows that the runner can fail, and that a directive does not match itself.
+fn unmet_expectations_fail() -> Result<(), Failed> {
+    let folder = tempfile::tempdir()?;
+    let passes = |directives: &str| {
+        let path = folder.path().join("case.ll");
+        std::fs::write(
+            &path,
+            format!("@a = global i8 1\n@b = global i8 2\n@c = global ptr @a\n{directives}\n"),
+        )
+        .expect("the folder is writable");
+        Case::read(&path).and_then(|case| check(&case)).is_ok()
+    };
+    for met in [
+        "; check: [[FIRST:@[a-z]]] = global {{i\\d+}}\n; check-not: @c\n; check-next: @b\n; check: ptr [[FIRST]]",
+        "; count: 2 global i8\n; clones: 0\n; unchanged",
+        "; error: 5:1 {{.}}\n?",
+    ] {
+        assert!(passes(met), "{met}");
+    }
+    for unmet in [
+        "",
+        "; check: absent",
+        "; check: @b\n; check: @a =",
+        "; check: @a\n; check-next: @c",
+        "; check: @a\n; check-not: @b\n; check: @c",
+        "; check-not: ptr",
+        "; check: [[NAME:@b]]\n; check: ptr [[NAME]]",
+        "; count: 1 global i8",
+        "; clones: 1",
+        "; command: fmt\n; unchanged\ndeclare  void @f()",
+        "; unchanged\n; CHECK: @a",
+        "; error: 1 {{.}}",
+        "; error: 4 {{.}}\n?",
+        "; error: 5:2 {{.}}\n?",
+    ] {
+        assert!(!passes(unmet), "{unmet}");
+    }
+    Ok(())
+}
