@@ -17,6 +17,8 @@ mod load;
 mod operate;
 mod pointer;
 pub(crate) mod scalar;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::address::{Address, Offset, address_of};
 pub(crate) use self::aggregate::{aggregate, member};
