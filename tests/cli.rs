@@ -289,6 +289,12 @@ mod unix {
     }
 
     #[test]
+    fn dev_null_takes_the_output() {
+        assert_eq!(Folder::with(VALID).succeed("opt -o /dev/null"), "");
+        assert!(fs::metadata("/dev/null").unwrap().file_type().is_char_device());
+    }
+
+    #[test]
     fn dev_stdout_is_standard_output_even_when_that_appends_to_a_file() {
         let folder = Folder::with(VALID);
         assert_eq!(folder.succeed("fmt -o /dev/stdout"), FORMATTED);

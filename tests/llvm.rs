@@ -82,7 +82,8 @@ fn check_output(case: &Case, job: &Job, readers: &[(Llvm, Output)], file: &Path)
             }
         }
     }
-    if let Some(expected) = case.companion("expected") {
+    // What `fmt` wrote has just been shown to be the same module.
+    if let (Job::Opt(_), Some(expected)) = (job, case.companion("expected")) {
         let (llvm, _) = readers.first().ok_or("no LLVM here can build the test")?;
         let expected = fs::read(expected)?;
         for level in ["-O0", "-O2"] {
@@ -99,12 +100,13 @@ fn check_output(case: &Case, job: &Job, readers: &[(Llvm, Output)], file: &Path)
 fn build_and_run(case: &Case, llvm: Llvm, level: &str, file: &Path) -> Result<Vec<u8>, Failed> {
     let (object, program) = (file.with_extension("o"), file.with_extension("exe"));
     succeed(llvm.clang().args([level, "-w", "-fPIE", "-c"]).arg(file).arg("-o").arg(&object))?;
-    let (linker, companion) = match case.companion("link.cpp") {
-        Some(companion) => ("clang++-22", Some(companion)),
-        None => ("clang-22", case.companion("link.c")),
-    };
     // The companion comes first, so that the linker prefers its definitions.
-    succeed(Command::new(linker).args(companion).arg(&object).args(["-lm", "-pthread", "-o"]).arg(&program))?;
+    let mut linker = Command::new("clang++-22");
+    linker.args(case.companion("link.cpp"));
+    if let Some(companion) = case.companion("link.c") {
+        linker.args(["-x", "c"]).arg(companion).args(["-x", "none"]);
+    }
+    succeed(linker.arg(&object).args(["-pthread", "-o"]).arg(&program))?;
     succeed(Command::new("timeout").arg(PROGRAM_SECONDS).arg(&program))
 }
 

@@ -4,7 +4,7 @@ use ahash::AHashMap;
 use itertools::Itertools;
 use slotmap::SecondaryMap;
 
-use super::{Body, Context, GlobalId, Span};
+use super::{Body, Context, GlobalId, Name, Span};
 use crate::support::Workers;
 
 /// A unit of LLVM IR: types, globals, functions and metadata.
@@ -17,6 +17,8 @@ pub struct Module {
     pub(crate) items: Vec<Item>,
     /// Whether a global was added or deleted.
     pub(crate) globals_changed: bool,
+    /// Whether a global that had only a number was deleted.
+    pub(crate) number_vacated: bool,
     /// Set once the module has passed the verifier. Passes keep it valid.
     pub(crate) verified: std::sync::OnceLock<()>,
     /// The threads that all work on the module runs on.
@@ -82,6 +84,7 @@ impl Module {
     pub(crate) fn retain_globals(&mut self, keep: impl Fn(GlobalId) -> bool) {
         self.items.retain(|&item| match item {
             Item::Global { id, .. } if !keep(id) => {
+                self.number_vacated |= matches!(self.context[id].name, Name::Number(_));
                 self.context.remove_global(id);
                 self.bodies.remove(id);
                 self.globals_changed = true;

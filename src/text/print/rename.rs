@@ -23,7 +23,7 @@ impl Renaming {
     /// `is_reprinted` says which bodies are printed anew, besides those that get [`Self::given_names`].
     pub(super) fn new(module: &Module, is_reprinted: impl Fn(&Body) -> bool) -> Self {
         let mut renaming = Self::default();
-        if module.globals_changed {
+        if module.number_vacated {
             renaming.close_gaps(module);
         }
         let addressed =
@@ -187,4 +187,37 @@ fn addressed_after_definition(module: &Module) -> AHashSet<GlobalId> {
         }
     }
     late
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::ir::{Module, Value};
+
+    #[test]
+    fn a_block_whose_address_moves_below_its_function_gets_a_free_name() {
+        let mut module = Module::parse(
+            "@target = constant ptr blockaddress(@f, %1)
+define void @f(ptr %addressed.0) {
+  indirectbr ptr %addressed.0, [label %1]
+1:
+  ret void
+}
+define ptr @g() { ret ptr null }",
+        )
+        .unwrap();
+        let [target, g] = ["target", "g"].map(|name| module.context.global_named(name.as_bytes()).unwrap());
+        let address = module.context[target].as_variable().unwrap().initializer;
+        module.bodies[g].replace_operands(|_| address.map(Value::Const));
+        let expected = "@target = constant ptr blockaddress(@f, %addressed.1)
+define void @f(ptr %addressed.0) {
+  indirectbr ptr %addressed.0, [label %addressed.1]
+
+addressed.1:
+  ret void
+}
+define ptr @g() {
+  ret ptr blockaddress(@f, %addressed.1)
+}";
+        assert_eq!(module.to_string(), expected);
+    }
 }
