@@ -103,6 +103,7 @@ impl DataLayout {
     }
 
     /// The alignment in bytes that the ABI requires.
+    #[expect(dead_code, reason = "no pass makes a new access to memory")]
     pub(crate) fn align(&self, types: &Types, ty: Type) -> Option<u64> {
         Some(self.extent(types, ty)?.align)
     }
