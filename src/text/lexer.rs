@@ -56,7 +56,7 @@ pub(crate) enum TokenKind {
     CloseBrace,
     Less,
     Greater,
-    /// A byte that starts no token.
+    /// A character or byte that starts no token.
     Stray,
     /// A string that runs to the end of the text.
     OpenString,
@@ -259,7 +259,7 @@ impl<'a> Lexer<'a> {
                 b'}' => (CloseBrace, next),
                 b'<' => (Less, next),
                 b'>' => (Greater, next),
-                _ => (Stray, next),
+                _ => (Stray, start + first_char(&self.source[start..]).map_or(1, char::len_utf8)),
             };
         };
         self.position = end;
@@ -357,6 +357,12 @@ impl<'a> Lexer<'a> {
         let is_exponent = self.byte(start).to_ascii_lowercase() == letter && self.is(digits, DIGIT);
         if is_exponent { self.past(digits, DIGIT) } else { start }
     }
+}
+
+/// `None` unless `text` starts with valid UTF-8.
+#[cold]
+pub(crate) fn first_char(text: &[u8]) -> Option<char> {
+    text[..text.len().min(4)].utf8_chunks().next()?.valid().chars().next()
 }
 
 /// Where a `;` comment around `position` stops.

@@ -8,7 +8,7 @@ use super::outline::{end_of_group, unbalanced};
 use super::scope::{Mentions, Scope};
 use super::{Fault, MAX_NESTING, Parsed, fault};
 use crate::ir::{Align, Attachment, Attachments, Attrs, Const, Context, Span, Symbol, Type, TypeKind};
-use crate::text::lexer::{Lexer, Token, TokenKind, decimal};
+use crate::text::lexer::{Lexer, Token, TokenKind, decimal, first_char};
 use crate::text::type_text;
 
 /// How much of a name or type a message quotes.
@@ -280,6 +280,10 @@ pub(super) fn describe(source: &[u8], token: Token) -> String {
         (TokenKind::End, _) => "the end of the input".into(),
         (TokenKind::OpenString, _) => "a string that is never closed".into(),
         (TokenKind::OpenComment, _) => "a comment that is never closed".into(),
+        (TokenKind::Stray, b"\x1b") => "the byte 0x1B, which starts a terminal's colour codes".into(),
+        (TokenKind::Stray, text @ [_, _, ..]) if let Some(c) = first_char(text).filter(|c| !c.is_ascii()) => {
+            format!("the character U+{:04X}", u32::from(c))
+        }
         (TokenKind::Stray, &[byte]) if !byte.is_ascii_graphic() => format!("the byte 0x{byte:02X}"),
         (_, text) if text.contains(&b'\n') => "a string that is not closed on its line".into(),
         (_, text) => quote(text),

@@ -121,6 +121,8 @@ fn find_any(text: &[u8], [a, b, c, d, e]: [u8; 5]) -> Option<usize> {
 pub(super) fn unbalanced(source: &[u8], start: u32) -> Fault {
     let mut open: Vec<Token> = Vec::new();
     let mut long_string = None;
+    // The bracket may be that of a colour code.
+    let start = start - u32::from(source[..start as usize].ends_with(b"\x1b"));
     for token in Lexer::at(source, start) {
         let text = token.text(source);
         let expected = open.last().and_then(|bracket| closer(bracket.kind));
@@ -130,6 +132,9 @@ pub(super) fn unbalanced(source: &[u8], start: u32) -> Fault {
             (_, b")" | b"]" | b"}" | b"define" | b"declare") if long_string.is_none() => {
                 let expected = quote(expected.as_slice());
                 return fault(token.start, format!("expected {expected}, found {}", quote(text)));
+            }
+            (TokenKind::Stray, _) if long_string.is_none() => {
+                return fault(token.start, format!("did not expect {}", describe(source, token)));
             }
             (TokenKind::OpenComment, _) => return fault(token.start, "this comment is never closed"),
             (kind, _) if kind == TokenKind::OpenString || text.contains(&b'\n') => {
