@@ -150,6 +150,7 @@ const HEX: u8 = 4;
 const WORD: u8 = 8;
 const NAME: u8 = 16;
 const METADATA_NAME: u8 = 32;
+const COLON: u8 = 64;
 
 static CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
@@ -162,18 +163,13 @@ static CLASSES: [u8; 256] = {
             b'g'..=b'z' | b'G'..=b'Z' | b'_' => WORD | NAME | METADATA_NAME,
             b'-' | b'$' | b'.' => NAME | METADATA_NAME,
             b'\\' => METADATA_NAME,
+            b':' => COLON,
             _ => 0,
         };
         byte += 1;
     }
     classes
 };
-
-/// Whether `byte` may be part of a name without quotes.
-#[inline]
-pub(crate) fn is_name_byte(byte: u8) -> bool {
-    CLASSES[byte as usize] & NAME != 0
-}
 
 /// As an iterator it stops before [`TokenKind::End`]. The text must be shorter than 4 GiB.
 #[derive(Debug, Clone)]
@@ -203,10 +199,36 @@ impl<'a> Lexer<'a> {
     }
 
     /// Skips white space and comments. At the end of the text it keeps returning [`TokenKind::End`].
-    #[inline]
     pub(crate) fn next_token(&mut self) -> Token {
         use TokenKind::*;
-        let mut start = self.position;
+        // The commonest tokens take a path that calls nothing.
+        let start = self.past(self.position, SPACE);
+        let (byte, next) = (self.byte(start), start + 1);
+        let (kind, end) = match byte {
+            b'a'..=b'z' => (Word, self.past(next, WORD)),
+            b',' => return self.token(Comma, start, next),
+            b'%' if self.is(next, DIGIT) => {
+                return self.token(LocalNumber, start, self.past(next + 1, DIGIT));
+            }
+            b'=' => return self.token(Equals, start, next),
+            b'0'..=b'9' => (Integer, self.past(next, DIGIT)),
+            b'!' if self.is(next, DIGIT) => {
+                return self.token(MetadataNumber, start, self.past(next + 1, DIGIT));
+            }
+            _ => return self.any_token(start),
+        };
+        if self.is(end, NAME | COLON) { self.any_token(start) } else { self.token(kind, start, end) }
+    }
+
+    #[inline]
+    fn token(&mut self, kind: TokenKind, start: usize, end: usize) -> Token {
+        self.position = end;
+        Token { kind, start: start as u32, end: end as u32 }
+    }
+
+    #[inline(never)]
+    fn any_token(&mut self, mut start: usize) -> Token {
+        use TokenKind::*;
         let (kind, end) = loop {
             let Some(&byte) = self.source.get(start) else { break (End, start) };
             let next = start + 1;
@@ -262,8 +284,7 @@ impl<'a> Lexer<'a> {
                 _ => (Stray, start + first_char(&self.source[start..]).map_or(1, char::len_utf8)),
             };
         };
-        self.position = end;
-        Token { kind, start: start as u32, end: end as u32 }
+        self.token(kind, start, end)
     }
 
     /// Beyond the end, a byte of no class.

@@ -169,9 +169,9 @@ fn tidy(text: &[u8]) -> Vec<u8> {
     }
     let mut tidied = Vec::with_capacity(text.len());
     for (position, token) in tokens.iter().enumerate() {
-        let is_apart = position > 0 && tokens[position - 1].end < token.start;
-        let is_tight = token.kind == Equals || position == 1 && token.kind == OpenParen;
-        if is_apart && !is_tight && tokens[position - 1].kind != Equals {
+        let is_tight = matches!(token.kind, Equals | CloseParen) || position == 1 && token.kind == OpenParen;
+        let is_apart = |last: &Token| last.end < token.start && !matches!(last.kind, Equals | OpenParen);
+        if !is_tight && tokens[..position].last().is_some_and(is_apart) {
             tidied.push(b' ');
         }
         tidied.extend_from_slice(token.text(text));

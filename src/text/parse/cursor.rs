@@ -92,7 +92,7 @@ impl<'a> Parser<'a> {
         self.advance();
     }
 
-    #[inline(never)]
+    #[inline]
     pub(super) fn advance(&mut self) {
         self.taken_end = self.token.end;
         self.token = self.lexer.next_token();

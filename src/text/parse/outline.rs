@@ -3,6 +3,8 @@
 //! Newlines mean nothing, so an item runs up to the start of the next: a keyword such as `define`,
 //! or a name before `=`, outside all brackets.
 
+use memchr::{memchr2, memchr3};
+
 use super::cursor::{describe, quote};
 use super::{Fault, Parsed, fault};
 use crate::ir::Span;
@@ -92,28 +94,30 @@ pub(super) fn end_of_group(source: &[u8], start: usize, close: u8) -> Option<usi
     let open = source[start];
     let (mut position, mut depth) = (start + 1, 1u32);
     while depth > 0 {
-        let found = position + find_any(&source[position..], [open, close, b'"', b';', b'/'])?;
-        position = found + 1;
-        match source[found] {
-            b'"' => position = end_of_string(source, found)?,
-            b';' => position = end_of_line(source, found),
-            b'/' if source.get(position) == Some(&b'*') => position = end_of_comment(source, found)?,
-            b'/' => {}
-            byte if byte == open => depth += 1,
-            _ => depth -= 1,
+        let found = position + memchr3(open, close, b'"', &source[position..])?;
+        position = past_comments(source, position, found)?;
+        if position == found {
+            position += 1;
+            match source[found] {
+                b'"' => position = end_of_string(source, found)?,
+                byte if byte == open => depth += 1,
+                _ => depth -= 1,
+            }
         }
     }
     Some(position)
 }
 
-/// `memchr` for more needles than it takes. The test of a whole chunk compiles to vector instructions.
-#[inline]
-fn find_any(text: &[u8], [a, b, c, d, e]: [u8; 5]) -> Option<usize> {
-    let is_needle = |byte: u8| (byte == a) | (byte == b) | (byte == c) | (byte == d) | (byte == e);
-    let has_none =
-        |chunk: &&[u8; 16]| chunk.iter().fold(0, |any, &byte| any | u8::from(is_needle(byte))) == 0;
-    let skipped = 16 * text.as_chunks().0.iter().take_while(has_none).count();
-    Some(skipped + text[skipped..].iter().position(|&byte| is_needle(byte))?)
+/// `goal`, or the end of the comment that it is in. No string starts between `position` and it.
+fn past_comments(source: &[u8], mut position: usize, goal: usize) -> Option<usize> {
+    while let Some(len) = source.get(position..goal).and_then(|text| memchr2(b';', b'/', text)) {
+        position = match source[position + len..] {
+            [b';', ..] => end_of_line(source, position + len),
+            [b'/', b'*', ..] => end_of_comment(source, position + len)?,
+            _ => position + len + 1,
+        };
+    }
+    Some(position.max(goal))
 }
 
 /// Looks for the likeliest reason why the bracket at `start` is never closed.

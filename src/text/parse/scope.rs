@@ -18,8 +18,17 @@ pub(super) enum Key<'a> {
 
 impl<'a> Key<'a> {
     /// For a label, or a name with a `%` or `@`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(source: &'a [u8], token: Token) -> Parsed<Self> {
+        // Nine digits cannot overflow.
+        if token.kind == TokenKind::LocalNumber && token.end - token.start <= 10 {
+            let digits = token.text(source)[1..].iter();
+            return Ok(Self::Number(digits.fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))));
+        }
+        Self::of_any(source, token)
+    }
+
+    fn of_any(source: &'a [u8], token: Token) -> Parsed<Self> {
         let spelling = token.spelling(source);
         let is_number = match token.kind {
             TokenKind::Label => spelling.iter().all(u8::is_ascii_digit),

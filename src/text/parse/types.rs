@@ -29,7 +29,7 @@ impl Parser<'_> {
             b"i32" => self.taking(Type::I32),
             b"i64" => self.taking(Type::I64),
             b"i8" => self.taking(Type::I8),
-            b"ptr" => self.opaque_pointer()?,
+            b"ptr" => return self.opaque_pointer(),
             b"[" | b"{" | b"<" | b"target" => self.compound_type()?,
             _ => self.leaf_type()?,
         };
@@ -64,8 +64,11 @@ impl Parser<'_> {
     #[inline]
     fn opaque_pointer(&mut self) -> Parsed<Type> {
         self.advance();
+        if !self.at_type_suffix() {
+            return Ok(Type::PTR);
+        }
         let address_space = self.address_space()?.unwrap_or(0);
-        Ok(self.context.types.opaque_pointer(address_space))
+        self.suffixed_type(self.context.types.opaque_pointer(address_space))
     }
 
     fn leaf_type(&mut self) -> Parsed<Type> {
