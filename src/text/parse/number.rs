@@ -11,6 +11,8 @@ use crate::ir::{Float, FloatFormat, Int};
 /// More digits than the exact value of any float has. Rounding takes quadratic time.
 const MAX_FLOAT_BYTES: usize = 20_000;
 
+const DOUBLE_PRECISION: usize = f64::MANTISSA_DIGITS as usize;
+
 /// What is wrong with a literal. `{}` stands for its type.
 type Cause = &'static str;
 
@@ -132,7 +134,12 @@ fn rounded<F: rustc_apfloat::Float>(text: &str) -> Result<u128, Cause> {
         Some((kind, payload)) => {
             let payload = payload.strip_prefix("0x").and_then(|payload| payload.strip_suffix(')'));
             let payload = payload.and_then(|digits| hexadecimal(digits.as_bytes())).ok_or(MALFORMED)?;
-            if kind == "snan" { F::snan(Some(payload)) } else { F::qnan(Some(payload)) }
+            match kind {
+                // LLVM reads a `ppc_fp128` as one wide float, then rounds its first half to a `double`.
+                _ if F::PRECISION == 2 * DOUBLE_PRECISION => F::qnan(Some(payload >> DOUBLE_PRECISION)),
+                "snan" => F::snan(Some(payload)),
+                _ => F::qnan(Some(payload)),
+            }
         }
         None if magnitude == "qnan" => F::NAN,
         None if magnitude == "inf" => F::INFINITY,

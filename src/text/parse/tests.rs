@@ -154,6 +154,7 @@ fn floats_have_the_bits_that_llvm_gives_them() {
         ("float f0x3F333333", 0x3F33_3333),
         ("half +qnan", 0x7E00),
         ("bfloat -inf", 0xFF80),
+        ("ppc_fp128 +snan(0x1000000000000005)", 0x7FF8_0000_0000_0080),
         ("x86_fp80 0.1", 0x3FFB_CCCC_CCCC_CCCC_CCCD),
         ("x86_fp80 0xK3FFF8000000000000001", 0x3FFF_8000_0000_0000_0001),
         ("fp128 0xL00000000000000013FFF000000000000", 0x3FFF << 112 | 1),
@@ -234,6 +235,19 @@ fn attributes_are_spelled_for_use_outside_a_group() {
         crate::ir::Attribute::Group { .. } => None,
     });
     assert_eq!(texts.collect_vec(), ["alignstack(8)", "memory(read)", "\"a\"=\"b\"", "future(1)"]);
+}
+
+#[test]
+fn attributes_and_conventions_of_a_later_llvm_are_kept() {
+    let text = "\
+define latercc onresult i32 @f(i32 onparam(1, 2) %x) onfunction {
+  %y = call latercc onresult i32 @f(i32 onargument 1) oncall
+  ret i32 %y
+}
+";
+    let mut printed = Vec::new();
+    parse(text).write_formatted(&mut printed).unwrap();
+    assert_eq!(str::from_utf8(&printed), Ok(text));
 }
 
 #[test]
