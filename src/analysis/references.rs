@@ -1,17 +1,20 @@
 //! Which globals the program can still reach, and what it does with their addresses.
 
-use crate::ir::{
-    Body, CastOp, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, InstId, Module, Op, Operator,
-    Symbol, Value,
-};
-use crate::support::SlotSet;
 use ahash::AHashMap;
+
+use super::named_in_assembly;
+use crate::ir::{
+    AttrKind, Body, CastOp, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, InstId, Module, Op,
+    Operator, Symbol, Value,
+};
+use crate::support::{SlotSet, Table};
 
 /// What the live part of a module does with each global.
 #[derive(Debug)]
 pub(crate) struct References {
     live: SlotSet<GlobalId>,
     escaping: SlotSet<GlobalId>,
+    coroutines: SlotSet<GlobalId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +32,7 @@ impl References {
         for (function, found) in module.map_bodies(|id, body| (id, mentions_in_body(context, id, body))) {
             mentions[function] = found;
         }
+        let coroutines = find_coroutines(module, &mentions);
         let mut comdats: AHashMap<Symbol, Vec<GlobalId>> = AHashMap::new();
         let mut pending = Vec::new();
         for id in module.globals() {
@@ -39,18 +43,18 @@ impl References {
             if let Some(comdat) = global.comdat {
                 comdats.entry(comdat).or_default().push(id);
             }
-            // The linker gathers a named section into an array that anyone can walk.
+            // The linker gathers the variables of a named section into an array that anyone can walk.
             if !global.linkage.is_local()
                 || global.named_by_text
-                || global.section.is_some()
+                || (global.section.is_some() && global.as_variable().is_some())
                 || context.is_frozen(id)
             {
                 pending.push((id, Use::Escaping));
             }
         }
-        pending.extend(named_in_assembly(context).map(|id| (id, Use::Escaping)));
+        pending.extend(named_in_assembly(module).into_iter().map(|id| (id, Use::Escaping)));
 
-        let mut references = Self { live: context.global_set(), escaping: context.global_set() };
+        let mut references = Self { live: context.global_set(), escaping: context.global_set(), coroutines };
         while let Some((id, how)) = pending.pop() {
             if how == Use::Escaping {
                 references.escaping.insert(id);
@@ -75,6 +79,11 @@ impl References {
         self.escaping.contains(global)
     }
 
+    /// Whether a function is a coroutine that has not been split, so that its body is not what will run.
+    pub(crate) fn is_coroutine(&self, function: GlobalId) -> bool {
+        self.coroutines.contains(function)
+    }
+
     /// Whether a variable holds its initializer for as long as the program runs.
     pub(crate) fn is_read_only(&self, context: &Context, global: GlobalId) -> bool {
         context[global].as_variable().is_some_and(|variable| {
@@ -85,19 +94,20 @@ impl References {
     }
 }
 
-/// The globals whose names appear as words in inline or module assembly, in no particular order.
-pub(crate) fn named_in_assembly(context: &Context) -> impl Iterator<Item = GlobalId> {
-    let inline = context.constants.iter().filter_map(|constant| match &constant.kind {
-        ConstKind::InlineAsm(asm) => Some(context.symbols.get(asm.code)),
-        _ => None,
-    });
-    let is_separator = |byte: &u8| !byte.is_ascii_alphanumeric() && !b"_.".contains(byte);
-    inline
-        .chain([context.module_asm.as_slice()])
-        .flat_map(move |code| code.split(is_separator))
-        // Some targets put an underscore before each symbol, and a prefix before a private one.
-        .flat_map(|word| [Some(word), word.strip_prefix(b"_"), word.strip_prefix(b".L")])
-        .filter_map(|word| context.global_named(word?))
+fn find_coroutines(module: &Module, mentions: &Table<GlobalId, Vec<(GlobalId, Use)>>) -> SlotSet<GlobalId> {
+    let context = &module.context;
+    let marks = [AttrKind::PresplitCoroutine, AttrKind::PresplitCoroutineString];
+    let mut coroutines = context.global_set();
+    for (function, _) in module.functions() {
+        // Older front ends do not mark the function itself.
+        let has_id = || {
+            mentions[function].iter().any(|&(named, _)| context.name_of(named).starts_with(b"llvm.coro.id"))
+        };
+        if context.attributes.has_any(context[function].attrs, &marks) || has_id() {
+            coroutines.insert(function);
+        }
+    }
+    coroutines
 }
 
 /// Whether a call passes its arguments as `callee` expects them.

@@ -40,7 +40,7 @@ pub(super) fn run(module: &mut Module, exports: &[GlobalId]) -> Result<Vec<Strin
         return Err(OptimizeError::NoEntryPoint);
     }
     let mut visible = context.global_set();
-    for global in main.into_iter().chain(exports.iter().copied()).chain(named_in_assembly(context)) {
+    for global in main.into_iter().chain(exports.iter().copied()).chain(named_in_assembly(module)) {
         visible.insert(global);
     }
     keep_listed_as_used(context, &mut visible);

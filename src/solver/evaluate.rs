@@ -10,7 +10,7 @@ use super::{Fact, Lattice};
 use crate::analysis::{References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};
 use crate::ir::{
-    AttrKind, Attrs, Const, ConstKind, Context, Flags, GlobalId, Inst, Op, Operator, Type, Value,
+    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, Op, Operator, Type, Value,
 };
 
 /// What solving needs to know of the module.
@@ -48,6 +48,14 @@ impl Evaluator<'_> {
             .named_callee(self.context)
             .or_else(|| self.context.constants.as_global(callee().scalar()?))?;
         (fits_callee(self.context, inst, target) && !self.has_bundle(inst, b"ptrauth")).then_some(target)
+    }
+
+    /// Whether callers may rely on what a function's body returns.
+    pub(crate) fn shares_result(self, function: GlobalId) -> bool {
+        self.context.definition(function) == Definition::Exact
+            && !self.context.is_frozen(function)
+            && !self.context.has_attr(function, AttrKind::NoIpa)
+            && !self.references.is_coroutine(function)
     }
 
     pub(crate) fn has_bundle(self, inst: &Inst, tag: &[u8]) -> bool {

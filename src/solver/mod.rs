@@ -11,4 +11,4 @@ mod module;
 pub(crate) use body::{BodyFacts, BodySolver, Exits};
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
 pub(crate) use lattice::{Fact, Lattice};
-pub(crate) use module::{shares_result, solve_module};
+pub(crate) use module::solve_module;

@@ -9,16 +9,8 @@ use slotmap::SecondaryMap;
 
 use super::{BodyFacts, BodySolver, Evaluator, Fact, is_copied_or_pinned};
 use crate::analysis::Uses;
-use crate::ir::{AttrKind, Context, Definition, GlobalId, InstId, Module, Type};
+use crate::ir::{AttrKind, GlobalId, InstId, Module, Type};
 use crate::support::{SlotSet, Table};
-
-/// Whether callers may rely on what this body returns.
-pub(crate) fn shares_result(context: &Context, function: GlobalId) -> bool {
-    let opaque = [AttrKind::NoIpa, AttrKind::PresplitCoroutine, AttrKind::PresplitCoroutineString];
-    context.definition(function) == Definition::Exact
-        && !context.is_frozen(function)
-        && !context.attributes.has_any(context[function].attrs, &opaque)
-}
 
 /// The facts about each function that can run and may be changed.
 pub(crate) fn solve_module(evaluator: Evaluator<'_>, module: &Module) -> SecondaryMap<GlobalId, BodyFacts> {
@@ -39,7 +31,7 @@ pub(crate) fn solve_module(evaluator: Evaluator<'_>, module: &Module) -> Seconda
         new_work: 0,
     };
     for (function, _) in module.functions().filter(|&(function, _)| solvable(function)) {
-        if shares_result(context, function) {
+        if evaluator.shares_result(function) {
             solver.results[function] = Fact::Unreached;
         }
         if evaluator.references.escapes(function) || context.has_attr(function, AttrKind::NoIpa) {

@@ -123,7 +123,7 @@ impl Candidates {
     ) -> Result<(), Declined> {
         let context = originals.evaluator.context;
         *self.permissions[function].get_or_insert_with(|| {
-            may_clone(context, function, originals.body(function))?;
+            may_clone(originals.evaluator, function, originals.body(function))?;
             let wants_small =
                 context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
             if wants_small && !self.settings.force { Err(Declined::OptimizedForSize) } else { Ok(()) }

@@ -1,10 +1,12 @@
 //! Which functions may be cloned. No option overrides these rules.
 
 use super::Declined;
-use crate::analysis::globals_named_by;
+use crate::analysis::{defines_symbol, globals_named_by};
 use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst};
+use crate::solver::Evaluator;
 
-pub(super) fn may_clone(context: &Context, function: GlobalId, body: &Body) -> Result<(), Declined> {
+pub(super) fn may_clone(evaluator: Evaluator<'_>, function: GlobalId, body: &Body) -> Result<(), Declined> {
+    let Evaluator { context, references, .. } = evaluator;
     let has = |kind| context.has_attr(function, kind);
     let is_comdat_local =
         |global: GlobalId| context[global].comdat.is_some() && context[global].linkage.is_local();
@@ -13,7 +15,7 @@ pub(super) fn may_clone(context: &Context, function: GlobalId, body: &Body) -> R
         (context.is_frozen(function), Declined::Frozen),
         (has(AttrKind::NoIpa), Declined::NoIpa),
         (has(AttrKind::NoDuplicate), Declined::NoDuplicate),
-        (has(AttrKind::PresplitCoroutine) || has(AttrKind::PresplitCoroutineString), Declined::Coroutine),
+        (references.is_coroutine(function), Declined::Coroutine),
         (body.blocks().iter().any(|&block| body[block].address_taken), Declined::BlockAddressTaken),
         // A clone is in no comdat, so it would outlive what it names.
         (
@@ -39,22 +41,9 @@ fn refusal_to_copy(context: &Context, inst: &Inst) -> Option<Declined> {
         &ConstKind::Global(callee) if context.has_attr(callee, AttrKind::NoDuplicate) => {
             Some(Declined::NoDuplicate)
         }
-        &ConstKind::Global(callee) => match context.name_of(callee) {
-            b"llvm.localescape" => Some(Declined::LocalEscape),
-            // Older front ends do not mark the function itself.
-            name if name.starts_with(b"llvm.coro.id") => Some(Declined::Coroutine),
-            _ => None,
-        },
+        &ConstKind::Global(callee) => {
+            (context.name_of(callee) == b"llvm.localescape").then_some(Declined::LocalEscape)
+        }
         _ => None,
     }
-}
-
-/// Whether a statement starts with a label that is neither numeric nor made unique by `${:uid}`.
-fn defines_symbol(code: &[u8]) -> bool {
-    code.split(|byte| b"\n;".contains(byte)).map(<[u8]>::trim_ascii_start).any(|statement| {
-        let length =
-            statement.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte)).count();
-        let (word, rest) = statement.split_at(length);
-        rest.trim_ascii_start().starts_with(b":") && !word.iter().all(u8::is_ascii_digit)
-    })
 }

@@ -17,7 +17,6 @@ use super::trial::{Known, Originals};
 use super::versions::{SiteId, VersionId, Versions};
 use super::{Declined, Estimate, Settings};
 use crate::ir::{AttrKind, GlobalId};
-use crate::solver::shares_result;
 use crate::support::Table;
 
 /// Frequencies multiply down a chain of clones, and stop here.
@@ -51,7 +50,10 @@ impl<'a> Plan<'a> {
         let size = surveys.iter().map(|&(_, size)| size).sum();
         let mut plan = Self {
             candidates: Candidates::new(&originals, settings),
-            versions: Versions::new(&module.context, surveys.into_iter().map(|(survey, _)| survey).collect()),
+            versions: Versions::new(
+                originals.evaluator,
+                surveys.into_iter().map(|(survey, _)| survey).collect(),
+            ),
             budget: Budget::new(settings, size),
             callees: module.context.global_table(Callee::default()),
             settings,
@@ -226,8 +228,8 @@ impl<'a> Plan<'a> {
         self.versions.outdated.clear();
         for (id, trial) in trials {
             let version = &self.versions.all[id];
-            let is_shared = version.candidate.is_some()
-                || shares_result(self.originals.evaluator.context, version.function);
+            let is_shared =
+                version.candidate.is_some() || self.originals.evaluator.shares_result(version.function);
             self.versions.refine(id, trial.calls, is_shared.then_some(trial.result));
         }
     }

@@ -7,8 +7,8 @@ use slotmap::SlotMap;
 
 use super::candidates::CandidateId;
 use super::trial::Call;
-use crate::ir::{Context, GlobalId, InstId};
-use crate::solver::{Fact, shares_result};
+use crate::ir::{GlobalId, InstId};
+use crate::solver::{Evaluator, Fact};
 use crate::support::Table;
 
 slotmap::new_key_type! {
@@ -56,16 +56,16 @@ pub(super) struct Versions {
 
 impl Versions {
     /// Starts from the calls and the result of each original.
-    pub(super) fn new(context: &Context, surveys: Vec<(GlobalId, (Vec<Call>, Fact))>) -> Self {
+    pub(super) fn new(evaluator: Evaluator<'_>, surveys: Vec<(GlobalId, (Vec<Call>, Fact))>) -> Self {
         let mut versions = Self {
             all: SlotMap::with_key(),
             sites: SlotMap::with_key(),
-            originals: context.global_table(None),
+            originals: evaluator.context.global_table(None),
             ungrouped: Vec::new(),
             outdated: Vec::new(),
         };
         for &(function, (_, result)) in &surveys {
-            let result = if shares_result(context, function) { result } else { Fact::Varying };
+            let result = if evaluator.shares_result(function) { result } else { Fact::Varying };
             versions.originals[function] = Some(versions.add(function, None, 1, result));
         }
         for (function, (calls, _)) in surveys {
