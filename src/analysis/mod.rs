@@ -14,6 +14,6 @@ pub(crate) use assembly::{defines_symbol, named_in_assembly};
 pub(crate) use cfg::Cfg;
 pub(crate) use dominators::Dominators;
 pub(crate) use frontiers::Frontiers;
-pub(crate) use loops::{Loops, loop_depths};
+pub(crate) use loops::loop_depths;
 pub(crate) use references::{References, fits_callee, globals_named_by};
 pub(crate) use uses::{Use, Uses};

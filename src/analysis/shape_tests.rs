@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
-use super::{Cfg, Dominators, Frontiers, Loops, loop_depths};
+use super::{Cfg, Dominators, Frontiers, loop_depths};
 use crate::ir::{BlockId, Body, Inst, LocalName, Op, Operands, Type, Value};
 
 fn body_with(successors: &[Vec<usize>]) -> Body {
@@ -89,7 +89,6 @@ fn a_dominator_is_on_every_path() {
 fn depth_counts_the_natural_loops_around_a_block() {
     for (seed, body) in random_bodies() {
         let (cfg, depths) = (Cfg::new(&body), loop_depths(&body));
-        let loops = Loops::new(&body, &cfg, &Dominators::new(&body, &cfg));
         for &block in body.blocks() {
             let holds_block = |&&header: &&BlockId| {
                 let mut latches =
@@ -98,11 +97,7 @@ fn depth_counts_the_natural_loops_around_a_block() {
             };
             let expected =
                 body.blocks().iter().filter(|_| cfg.is_reachable(block)).filter(holds_block).count();
-            assert_eq!(
-                (loops.depth(block), depths[block]),
-                (expected as u32, expected as u32),
-                "seed {seed}"
-            );
+            assert_eq!(depths[block], expected as u32, "seed {seed}");
         }
     }
 }

@@ -297,6 +297,11 @@ impl Inst {
         context.constants.as_global(self.operands[0].as_const()?)
     }
 
+    pub(crate) fn has_bundle(&self, context: &Context, tag: &[u8]) -> bool {
+        self.as_call()
+            .is_some_and(|call| call.bundles.iter().any(|bundle| context.symbols.get(bundle.tag) == tag))
+    }
+
     /// The arguments of a call; empty for any other instruction.
     pub(crate) fn args(&self) -> &[Value] {
         self.as_call().map_or(&[], |call| &self.operands[1..=call.arg_attrs.len()])

@@ -68,8 +68,8 @@ struct Entry {
     kind: TypeKind,
     /// `None` if the type has no pointee to erase.
     erased: Option<Type>,
-    /// Set when a named struct is defined, which may be after its first use.
-    body: OnceLock<StructBody>,
+    /// Set when a named struct is defined, which may be after its first use, with the offset of that.
+    body: OnceLock<(StructBody, u32)>,
 }
 
 #[derive(Debug)]
@@ -180,8 +180,13 @@ impl Types {
     }
 
     /// Gives a named struct its fields. Returns false if it has some already.
-    pub(crate) fn define_struct(&self, named: Type, body: StructBody) -> bool {
-        self.0.get(named.0).body.set(body).is_ok()
+    pub(crate) fn define_struct(&self, named: Type, body: StructBody, offset: u32) -> bool {
+        self.0.get(named.0).body.set((body, offset)).is_ok()
+    }
+
+    /// Where in the source a named struct gets its fields.
+    pub(crate) fn defined_at(&self, named: Type) -> Option<u32> {
+        self.0.get(named.0).body.get().map(|&(_, offset)| offset)
     }
 
     /// The fields of a literal or named struct; `None` for an opaque struct or any other type.
@@ -189,7 +194,7 @@ impl Types {
         let entry = self.0.get(ty.0);
         match &entry.kind {
             TypeKind::Struct(body) => Some(body),
-            _ => entry.body.get(),
+            _ => entry.body.get().map(|(body, _)| body),
         }
     }
 

@@ -3,10 +3,11 @@
 mod attributes;
 mod control_flow;
 mod dead_code;
+mod direct_calls;
 mod substitute;
 
 pub(crate) use attributes::{Unhooked, repair_call, repair_header};
-pub(crate) use substitute::set_callee;
+pub(crate) use direct_calls::{repair_direct_calls, set_callee};
 
 use crate::analysis::References;
 use crate::ir::{Body, GlobalId, Module};
@@ -28,6 +29,7 @@ pub(crate) fn apply_facts(
     if lost_edges {
         control_flow::merge_straight_lines(body);
     }
+    repair_direct_calls(evaluator.context, function, body);
     unhooked
 }
 

@@ -1,8 +1,10 @@
 //! Replaces each value that the solver proved constant.
 
+use ahash::AHashSet;
+
 use super::Unhooked;
 use crate::fold;
-use crate::ir::{Body, Context, GlobalId, Inst, InstId, Metadata, Value};
+use crate::ir::{Body, Const, ConstKind, Context, GlobalId, Op, Operator, Type, TypeKind, Value};
 use crate::solver::{BodyFacts, Evaluator, Fact};
 
 /// Keeps the CFG, and leaves the replaced instructions for dead code removal.
@@ -13,8 +15,8 @@ pub(super) fn run(
     facts: &BodyFacts,
 ) -> Unhooked {
     let context = evaluator.context;
+    let mut scope = Scope { context, offset: context[function].offset, defined: AHashSet::new() };
     let mut edits = Vec::new();
-    let mut unhooked = Unhooked::default();
     for &block in body.blocks().iter().filter(|&&block| facts.is_reached(block)) {
         for (id, inst) in body.insts_in(block) {
             for (position, &operand) in inst.operands.iter().enumerate() {
@@ -23,57 +25,72 @@ pub(super) fn run(
                     Value::Const(_) | Value::Block(_) => continue,
                 };
                 // LLVM allows a signed pointer only in an indirect call.
-                if fact == Fact::Varying || position == 0 && evaluator.has_bundle(inst, b"ptrauth") {
+                if fact == Fact::Varying || position == 0 && inst.has_bundle(context, b"ptrauth") {
                     continue;
                 }
                 let ty = body.type_of(context, operand);
                 let Some(constant) = evaluator.lattice.replacement(context, fact, ty) else { continue };
-                edits.push((id, position, Value::Const(fold::materialize(context, constant, ty))));
+                let constant = fold::materialize(context, constant, ty);
+                edits.extend(scope.can_write(constant).then_some((id, position, constant)));
             }
         }
     }
-    // A parameter whose uses are all dead may have been the only way to a pointer that is now a constant.
-    for (position, param) in (0..).zip(body.params()) {
-        let is_pointer = context.types.is_pointer(context.types.scalar(param.ty));
-        if is_pointer && facts.of(evaluator, Value::Param(position)).scalar().is_some() {
-            unhooked.push(position);
+    for (id, position, constant) in edits {
+        let inst = body.inst_mut(id);
+        inst.operands[position] = Value::Const(constant);
+        if position == 0 && matches!(inst.op, Op::Call(_)) {
+            // These list the targets that an indirect call may have or has had.
+            inst.attachments =
+                context.without_attachments(inst.attachments, &["callees", "callee_type", "prof"]);
         }
     }
-    for (id, position, value) in edits {
-        if position == 0 && body[id].as_call().is_some() {
-            make_direct(context, function, body.inst_mut(id), value);
-        } else {
-            body.inst_mut(id).operands[position] = value;
+    let is_known_pointer = |&position: &u32| {
+        context.types.is_pointer(context.types.scalar(body.params()[position as usize].ty))
+            && facts.of(evaluator, Value::Param(position)).scalar().is_some()
+    };
+    (0..body.params().len() as u32).filter(is_known_pointer).collect()
+}
+
+/// The place of a function in the text. LLVM knows the fields of a struct only below its definition.
+struct Scope<'a> {
+    context: &'a Context,
+    offset: u32,
+    /// Types whose fields are all known here.
+    defined: AHashSet<Type>,
+}
+
+impl Scope<'_> {
+    /// Recursion is bounded, as canonical constants are small.
+    fn can_write(&mut self, constant: Const) -> bool {
+        let constants = &self.context.constants;
+        let needs_fields = match constants.kind(constant) {
+            ConstKind::Aggregate(_) => Some(constants.ty(constant)),
+            ConstKind::Expr(expr) => match expr.operator {
+                Operator::GetElementPtr { source } => Some(source),
+                _ => None,
+            },
+            _ => return true,
+        };
+        needs_fields.is_none_or(|ty| self.knows(ty))
+            && constants.parts(constant).iter().all(|&part| self.can_write(part))
+    }
+
+    fn knows(&mut self, ty: Type) -> bool {
+        let types = &self.context.types;
+        let (mut pending, mut seen) = (vec![ty], AHashSet::new());
+        while let Some(ty) = pending.pop() {
+            if self.defined.contains(&ty) || !seen.insert(ty) {
+                continue;
+            }
+            match types.kind(ty) {
+                TypeKind::Named(_) if types.defined_at(ty).is_none_or(|offset| offset > self.offset) => {
+                    return false;
+                }
+                TypeKind::Array { element, .. } => pending.push(*element),
+                _ => pending.extend(types.struct_body(ty).iter().flat_map(|body| &body.fields)),
+            }
         }
-    }
-    unhooked
-}
-
-/// Points a call in `caller` at a function of the call's own type.
-pub(crate) fn set_callee(
-    context: &Context,
-    caller: GlobalId,
-    body: &mut Body,
-    call: InstId,
-    callee: GlobalId,
-) {
-    let ty = body.type_of(context, body[call].operands[0]);
-    let address = fold::materialize(context, context[callee].address, ty);
-    make_direct(context, caller, body.inst_mut(call), Value::Const(address));
-}
-
-fn make_direct(context: &Context, caller: GlobalId, call: &mut Inst, callee: Value) {
-    let was_indirect = call.operands[0].as_const().is_none();
-    call.operands[0] = callee;
-    if was_indirect {
-        // These list the targets that an indirect call may have or has had.
-        call.attachments = context.without_attachments(call.attachments, &["callees", "callee_type", "prof"]);
-    }
-    // LLVM wants a location on every call that it could inline into a function with debug information.
-    if call.location.is_none()
-        && let Some(Metadata::Node(subprogram)) = context.attachment(context[caller].attachments, "dbg")
-    {
-        let location = format!("!DILocation(line: 0, scope: !{})", subprogram.0);
-        call.location = Some(Metadata::Inline(context.symbols.intern(location.as_bytes())));
+        self.defined.extend(seen);
+        true
     }
 }

@@ -47,7 +47,8 @@ impl Evaluator<'_> {
         let target = inst
             .named_callee(self.context)
             .or_else(|| self.context.constants.as_global(callee().scalar()?))?;
-        (fits_callee(self.context, inst, target) && !self.has_bundle(inst, b"ptrauth")).then_some(target)
+        (fits_callee(self.context, inst, target) && !inst.has_bundle(self.context, b"ptrauth"))
+            .then_some(target)
     }
 
     /// Whether callers may rely on what a function's body returns.
@@ -56,10 +57,6 @@ impl Evaluator<'_> {
             && !self.context.is_frozen(function)
             && !self.context.has_attr(function, AttrKind::NoIpa)
             && !self.references.is_coroutine(function)
-    }
-
-    pub(crate) fn has_bundle(self, inst: &Inst, tag: &[u8]) -> bool {
-        inst.as_call().is_some_and(|call| call.bundles.iter().any(|b| self.context.symbols.get(b.tag) == tag))
     }
 
     pub(crate) fn intrinsic(self, callee: GlobalId) -> Option<Intrinsic> {

@@ -56,13 +56,7 @@ pub(super) fn run(
         }
         for &(call, target) in &order.redirects {
             if body.contains(call) {
-                rewrite::set_callee(
-                    evaluator.context,
-                    order.function,
-                    &mut body,
-                    call,
-                    written[target].clone,
-                );
+                rewrite::set_callee(evaluator.context, &mut body, call, written[target].clone);
                 rewrite::repair_call(evaluator.context, &mut body, call, &unhooked[target]);
             }
         }

@@ -14,13 +14,18 @@ use self::slots::{Callees, Slots};
 use self::values::{Held, Values};
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::{Body, Context, Inst, InstId, LocalName, Module, Op, Operands, Value};
+use crate::rewrite::repair_direct_calls;
 
 /// Each round costs a walk over the body, and sees through one more level of pointers to slots.
 const MAX_ROUNDS: usize = 8;
 
 pub(super) fn run(module: &mut Module) {
     let callees = Callees::new(module);
-    let call_value_intrinsic = module.edit_bodies(|context, _, body| promote(context, &callees, body));
+    let call_value_intrinsic = module.edit_bodies(|context, function, body| {
+        let calls_value_intrinsic = promote(context, &callees, body);
+        repair_direct_calls(context, function, body);
+        calls_value_intrinsic
+    });
     if call_value_intrinsic.contains(&true) {
         debug::declare_value_intrinsic(module);
     }

@@ -75,9 +75,11 @@ impl Parser<'_> {
             return false;
         }
         match place {
-            Place::Param | Place::Global | Place::Group => true,
-            // A misspelt opcode is likelier to start a line.
-            Place::Call => !self.source[self.taken_end as usize..self.token.start as usize].contains(&b'\n'),
+            Place::Param | Place::Group => true,
+            // A misspelt opcode or keyword is likelier to start a line.
+            Place::Call | Place::Global => {
+                !self.source[self.taken_end as usize..self.token.start as usize].contains(&b'\n')
+            }
             Place::Argument => !matches!(self.peek().kind, Comma | CloseParen),
             Place::Result => self.may_start_type(self.peek()),
         }

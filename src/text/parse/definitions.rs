@@ -108,7 +108,7 @@ fn read_types<'a>(
         let read =
             |parser: &mut Parser| (!parser.eat_word("opaque")).then(|| parser.struct_body()).transpose();
         if let Some(body) = parser.all_of(*span, read)? {
-            context.types.define_struct(scope.types[key].ty, body);
+            context.types.define_struct(scope.types[key].ty, body, span.start);
         }
     }
     Ok(())
