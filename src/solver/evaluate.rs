@@ -10,7 +10,8 @@ use super::{Fact, Lattice};
 use crate::analysis::{References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};
 use crate::ir::{
-    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, Op, Operator, Type, Value,
+    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, Op, Operator, Type,
+    TypeKind, Value,
 };
 
 /// What solving needs to know of the module.
@@ -96,14 +97,18 @@ impl Evaluator<'_> {
             (Operator::InsertValue, &[aggregate, member, ..]) => {
                 self.insert(inst.ty, aggregate, member, &inst.operands[2..])
             }
-            (Operator::Freeze, &[Fact::Refinable(_) | Fact::Members(_)]) => Fact::Varying,
+            (Operator::Freeze, &[Fact::Undefined | Fact::Refinable(_) | Fact::Members(_)]) => Fact::Varying,
             (_, &[Fact::Varying, other]) if other != Fact::Undefined => self.absorb(operator, 1, other),
             (_, &[other, Fact::Varying]) if other != Fact::Undefined => self.absorb(operator, 0, other),
             _ => {
                 let fold = |operands: &[Const]| {
                     fold::operate(self.context, mode, operator, inst.flags, inst.ty, operands)
                 };
-                let result = self.fold_all(operands, fold);
+                let mut result = self.fold_all(operands, fold);
+                if operands.len() == 2 && matches!(self.context.types.kind(inst.ty), TypeKind::Vector { .. })
+                {
+                    result = self.below_absorbed(operator, operands, result);
+                }
                 // Fast-math flags allow other results as well.
                 if inst.flags.intersects(Flags::FAST) { self.lattice.weaken(result) } else { result }
             }
@@ -132,6 +137,13 @@ impl Evaluator<'_> {
     fn absorb(self, operator: Operator, position: usize, known: Fact) -> Fact {
         let result = known.scalar().and_then(|known| fold::absorb(self.context, operator, position, known));
         result.map_or(Fact::Varying, Fact::Refinable)
+    }
+
+    /// A folded vector can keep a poison lane where absorbing gives a value. Absorbing then wins, since
+    /// it is the answer once the other operand rises.
+    fn below_absorbed(self, operator: Operator, operands: &[Fact], folded: Fact) -> Fact {
+        let mut absorbed = operands.iter().enumerate().map(|(at, &known)| self.absorb(operator, at, known));
+        absorbed.find(|&bound| self.lattice.join(folded, bound) != bound).unwrap_or(folded)
     }
 
     fn select(self, condition: Fact, if_true: Fact, if_false: Fact) -> Fact {

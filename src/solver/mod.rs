@@ -7,6 +7,8 @@ mod body;
 mod evaluate;
 mod lattice;
 mod module;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use body::{BodyFacts, BodySolver, Exits};
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
