@@ -13,6 +13,8 @@ mod analysis;
 
 mod verify;
 
+mod interp;
+
 mod solver;
 
 mod rewrite;
@@ -21,6 +23,12 @@ mod specialize;
 
 mod passes;
 
+mod check;
+
+pub use check::{CheckOptions, Difference, Doubt, Summary, Verdict};
+pub use interp::{
+    Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
+};
 pub use ir::Module;
 pub use passes::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use specialize::{Binding, CallSite, Decision, Declined, Estimate, Outcome};

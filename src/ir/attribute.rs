@@ -27,6 +27,8 @@ keyword_enum! {
         NoDuplicate = "noduplicate",
         NoInline = "noinline",
         NoIpa = "noipa",
+        NonNull = "nonnull",
+        NoUndef = "noundef",
         NoUnwind = "nounwind",
         NullPointerIsValid = "null_pointer_is_valid",
         OptNone = "optnone",
@@ -123,6 +125,14 @@ impl Attributes {
         self.get(attrs).iter().rev().find_map(|&attribute| match attribute {
             Attribute::Single { kind, text, .. } => (kind == Some(wanted)).then_some(text),
             Attribute::Group { members, .. } => self.text(members, wanted),
+        })
+    }
+
+    /// The `T` of `byval(T)` or its like.
+    pub(crate) fn type_argument(&self, attrs: Attrs, wanted: AttrKind) -> Option<Type> {
+        self.get(attrs).iter().find_map(|&attribute| match attribute {
+            Attribute::Single { kind, ty, .. } if kind == Some(wanted) => ty,
+            _ => None,
         })
     }
 

@@ -27,6 +27,8 @@ pub(crate) struct DataLayout {
     pub(crate) program_address_space: u32,
     pub(crate) alloca_address_space: u32,
     pub(crate) globals_address_space: u32,
+    /// Whether the triple is of a target whose `va_list` is not that of x86-64 Linux.
+    pub(crate) has_other_va_list: bool,
     specs: Option<Specs>,
     structs: RwLock<AHashMap<Type, Option<Arc<StructLayout>>>>,
 }
@@ -47,7 +49,11 @@ struct StructLayout {
 impl DataLayout {
     /// Reads the strings of `target datalayout` and `target triple`, each empty if absent.
     pub(crate) fn new(layout: &[u8], triple: &[u8]) -> Result<Self, LayoutError> {
-        specs::parse(&String::from_utf8_lossy(layout), &String::from_utf8_lossy(triple))
+        let triple = String::from_utf8_lossy(triple);
+        let may_be_x86_64 = matches!(triple.split('-').next(), Some("" | "unknown" | "x86_64" | "amd64"));
+        let has_other_va_list =
+            !may_be_x86_64 || ["windows", "mingw", "uefi"].iter().any(|os| triple.contains(os));
+        Ok(Self { has_other_va_list, ..specs::parse(&String::from_utf8_lossy(layout), &triple)? })
     }
 
     /// Whether there is a layout at all. Even then, some types may have no known size.
@@ -103,7 +109,6 @@ impl DataLayout {
     }
 
     /// The alignment in bytes that the ABI requires.
-    #[expect(dead_code, reason = "no pass makes a new access to memory")]
     pub(crate) fn align(&self, types: &Types, ty: Type) -> Option<u64> {
         Some(self.extent(types, ty)?.align)
     }

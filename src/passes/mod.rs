@@ -45,9 +45,7 @@ impl Module {
         options: &Options,
         mut after_pass: impl FnMut(Pass, &Self),
     ) -> Result<Report, OptimizeError> {
-        if self.verified.get().is_none() {
-            self.verify()?;
-        }
+        self.verify_once()?;
         let mut pipeline = Pipeline { options, report: Report::default(), propagated: None };
         let exports = internalize::resolve_exports(self, &options.exports)?;
         if options.whole_program {

@@ -41,6 +41,11 @@ impl Module {
             }
         }
     }
+
+    /// Verifies the module unless it has passed before.
+    pub(crate) fn verify_once(&self) -> Result<(), InputError> {
+        if self.verified.get().is_some() { Ok(()) } else { self.verify() }
+    }
 }
 
 /// A broken rule, as a message that lacks its place.

@@ -32,7 +32,7 @@ impl Printer<'_> {
         self.put("}");
     }
 
-    fn inst(&mut self, locals: &Locals, id: InstId, inst: &Inst) {
+    pub(super) fn inst(&mut self, locals: &Locals, id: InstId, inst: &Inst) {
         if let Op::Debug(debug) = &inst.op
             && debug.form == DebugForm::Record
         {

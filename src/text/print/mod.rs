@@ -17,7 +17,9 @@ use locals::Locals;
 use rename::Renaming;
 pub(crate) use spell::spell_name;
 
-use crate::ir::{Attachments, Attribute, Attrs, Body, Const, Context, Metadata, Symbol, Type, Value};
+use crate::ir::{
+    Attachments, Attribute, Attrs, Body, Const, Context, Inst, InstId, Metadata, Symbol, Type, Value,
+};
 
 /// A type, for a message.
 pub(crate) fn type_text(context: &Context, ty: Type) -> String {
@@ -32,6 +34,13 @@ pub(crate) fn constant_text(context: &Context, constant: Const) -> String {
 /// An operand without its type, for a message. Names are those of the input.
 pub(crate) fn value_text(context: &Context, body: &Body, value: Value) -> String {
     text_of(context, |printer| printer.value(&Locals::as_in_input(body), value))
+}
+
+/// An instruction on one line, without its attachments, with names as in the input.
+pub(crate) fn inst_text(context: &Context, body: &Body, id: InstId) -> String {
+    let bare = Inst { location: None, attachments: Attachments::NONE, ..body[id].clone() };
+    let text = text_of(context, |printer| printer.inst(&Locals::as_in_input(body), id, &bare));
+    text.lines().map(str::trim).collect::<Vec<_>>().join(" ").replace(char::is_control, "\u{fffd}")
 }
 
 fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {

@@ -1,0 +1,263 @@
+//! Setting up a run.
+
+use std::fmt;
+use std::io::{BufRead, Write};
+
+use super::host::Host;
+use super::machine::Unit;
+use super::shape::Shapes;
+use super::{Datum, Ending, Event, HostCall, HostError, Machine, Memory, Placement, Pointer, Run, Step, Val};
+use crate::ir::Module;
+
+/// What a run may use. Start from [`Limits::default`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// Steps: one for each instruction, and more for bulk work. The default is 1,000,000,000.
+    pub fuel: u64,
+    /// Calls in progress at once. The default is 100,000.
+    pub call_depth: u32,
+    /// The program's bytes, of which a large object counts only those written. The default is 128 MiB.
+    ///
+    /// The interpreter needs up to eight bytes for each.
+    pub memory: u64,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { fuel: 1_000_000_000, call_depth: 100_000, memory: 128 << 20 }
+    }
+}
+
+/// Where a run starts.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Entry {
+    /// At `main`, as a C program.
+    Main {
+        /// The command line after the program's name.
+        args: Vec<Vec<u8>>,
+    },
+    /// At any function.
+    Function {
+        /// Its name, without the `@`.
+        name: String,
+        /// One for each parameter.
+        args: Vec<Datum>,
+    },
+}
+
+impl Entry {
+    /// `main`, with an empty command line.
+    pub fn main() -> Self {
+        Self::Main { args: Vec::new() }
+    }
+}
+
+/// The standard streams of a run.
+pub struct Streams<'a> {
+    /// Standard input.
+    pub input: &'a mut dyn BufRead,
+    /// Standard output. It is flushed before input is read, and at the end.
+    pub output: &'a mut dyn Write,
+    /// Standard error.
+    pub error: &'a mut dyn Write,
+}
+
+/// Runs modules, with limits, linked runtimes and host functions. Every run starts afresh.
+///
+/// ```
+/// use fnspec::{Datum, Ending, Entry, Interpreter, Module};
+///
+/// let module = Module::parse(
+///     "declare i32 @triple(i32)
+///      define i32 @main() {
+///        %r = call i32 @triple(i32 14)
+///        ret i32 %r
+///      }",
+/// )?;
+/// let mut interpreter = Interpreter::default();
+/// interpreter.define("triple", |call| match call.args() {
+///     &[Datum::Int(n)] => Ok(Some(Datum::Int(3 * n))),
+///     _ => Err(fnspec::HostError::new("expected an integer")),
+/// });
+/// assert_eq!(interpreter.run(&module, &Entry::main()).ending, Ending::Returned(Some(Datum::Int(42))));
+/// # Ok::<(), fnspec::InputError>(())
+/// ```
+#[derive(Default)]
+pub struct Interpreter<'a> {
+    pub(crate) limits: Limits,
+    runtimes: Vec<&'a Module>,
+    hosts: Vec<(String, Box<Host<'a>>)>,
+}
+
+impl fmt::Debug for Interpreter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Interpreter").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
+/// How one of the checker's runs is set up.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Setting<'a> {
+    pub(crate) entry: &'a Entry,
+    pub(crate) input: &'a [u8],
+    pub(crate) limits: Limits,
+    pub(crate) placement: Placement,
+    /// The names of the variables to look at afterwards.
+    pub(crate) visible: &'a [&'a [u8]],
+}
+
+/// All that the world outside could see of a run.
+#[derive(Debug)]
+pub(crate) struct Observation {
+    pub(crate) run: Run,
+    pub(crate) result: Option<Val>,
+    pub(crate) errors: Vec<u8>,
+    pub(crate) unread_input: usize,
+    pub(crate) events: Vec<Event>,
+    pub(crate) memory: Memory,
+    pub(crate) variables: Vec<(String, Pointer)>,
+    /// Whether the run picked one of several results that LLVM allows.
+    pub(crate) made_choice: bool,
+}
+
+impl<'a> Interpreter<'a> {
+    /// Replaces the limits.
+    pub fn limits(&mut self, limits: Limits) -> &mut Self {
+        self.limits = limits;
+        self
+    }
+
+    /// Links a module, such as a language's runtime, into every run.
+    pub fn link(&mut self, runtime: &'a Module) -> &mut Self {
+        self.runtimes.push(runtime);
+        self
+    }
+
+    /// Supplies a function that no module defines. It takes the place of the C library's.
+    ///
+    /// A check runs a program several times, so there it must give the same answers each time.
+    pub fn define(
+        &mut self,
+        name: &str,
+        function: impl Fn(&mut HostCall<'_, '_>) -> Result<Option<Datum>, HostError> + 'a,
+    ) -> &mut Self {
+        self.hosts.push((name.to_owned(), Box::new(function)));
+        self
+    }
+
+    /// Runs a module with no input, and keeps its standard output.
+    pub fn run(&self, module: &Module, entry: &Entry) -> Run {
+        self.observe(
+            module,
+            Setting { entry, input: &[], limits: self.limits, placement: Placement::Upwards, visible: &[] },
+        )
+        .run
+    }
+
+    /// Runs a module on the given streams.
+    pub fn run_with(&self, module: &Module, entry: &Entry, streams: Streams<'_>) -> Run {
+        let mut machine = self.machine(
+            self.limits,
+            Placement::Upwards,
+            Streams { input: streams.input, output: streams.output, error: streams.error },
+        );
+        let result = self.load(&mut machine, module).and_then(|()| machine.run(entry));
+        let flushed = machine.output.flush();
+        let result = match (result, flushed) {
+            (Err(stop), Err(error)) if matches!(*stop.0, Ending::Exited(_)) => Err(error.into()),
+            (Ok(_), Err(error)) => Err(error.into()),
+            (result, _) => result,
+        };
+        summary(&machine, result).0
+    }
+
+    pub(crate) fn observe(&self, module: &Module, setting: Setting<'_>) -> Observation {
+        let (mut input, mut output, mut errors) = (setting.input, Vec::new(), Vec::new());
+        let mut machine = self.machine(
+            setting.limits,
+            setting.placement,
+            Streams { input: &mut input, output: &mut output, error: &mut errors },
+        );
+        (machine.events, machine.keeps_output) = (Some(Vec::new()), true);
+        let mut result = self.load(&mut machine, module).and_then(|()| machine.run(setting.entry));
+        let mut variables = Vec::new();
+        if result.as_ref().err().is_none_or(|stop| matches!(*stop.0, Ending::Exited(_))) {
+            match machine.visible_variables(setting.visible) {
+                Ok(found) => variables = found,
+                Err(stop) => result = Err(stop),
+            }
+        }
+        let (run, result) = summary(&machine, result);
+        let (memory, events, made_choice) =
+            (machine.memory, machine.events.unwrap_or_default(), machine.made_choice);
+        Observation {
+            run: Run { output, ..run },
+            result,
+            errors,
+            unread_input: input.len(),
+            events,
+            memory,
+            variables,
+            made_choice,
+        }
+    }
+
+    fn machine<'run>(
+        &'run self,
+        limits: Limits,
+        placement: Placement,
+        streams: Streams<'run>,
+    ) -> Machine<'run> {
+        Machine {
+            memory: Memory::new(limits.memory, placement),
+            libc: Default::default(),
+            units: Vec::new(),
+            hosts: self.hosts.iter().map(|(name, host)| (name.as_str(), &**host as &Host<'run>)).collect(),
+            outside: Default::default(),
+            uninitialized: Vec::new(),
+            frames: Vec::new(),
+            registers: Vec::new(),
+            stack_slots: Vec::new(),
+            exit_handlers: Vec::new(),
+            callbacks: 0,
+            limits,
+            fuel: limits.fuel,
+            events: None,
+            shown: Default::default(),
+            made_choice: false,
+            written: 0,
+            keeps_output: false,
+            input: streams.input,
+            output: streams.output,
+            error: streams.error,
+        }
+    }
+
+    fn load<'run>(&'run self, machine: &mut Machine<'run>, module: &'run Module) -> Step<()> {
+        for module in [module].into_iter().chain(self.runtimes.iter().copied()) {
+            module.verify_once().map_err(Ending::Invalid)?;
+            let (constants, addresses, blocks) = Default::default();
+            machine.units.push(Unit {
+                module,
+                shapes: Shapes::new(&module.context)?,
+                constants,
+                addresses,
+                blocks,
+            });
+        }
+        Ok(())
+    }
+}
+
+fn summary(machine: &Machine<'_>, result: Step<Option<Val>>) -> (Run, Option<Val>) {
+    let (ending, result) = match result {
+        Ok(result) => (Ending::Returned(result.as_ref().map(Datum::from)), result),
+        Err(stop) => (*stop.0, None),
+    };
+    (
+        Run { ending, output: Vec::new(), steps: machine.limits.fuel - machine.fuel, stack: machine.stack() },
+        result,
+    )
+}
