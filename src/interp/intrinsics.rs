@@ -163,7 +163,8 @@ impl Machine<'_> {
                     Kind::Float(FloatFormat::Double) => double,
                     _ => return Err(Stop::unsupported("mathematics on this kind of float")),
                 };
-                taint(lane, width).map_or_else(|| libc::call(self, function, lane)?.ok_or_else(ill_typed), Ok)
+                taint(lane, width)
+                    .map_or_else(|| libc::call_without_errno(self, function, lane)?.ok_or_else(ill_typed), Ok)
             }),
             (Builtin::Reduce(reduction), [.., vector]) => {
                 let mut lanes = args[..args.len() - 1].iter().chain(vector.members()).cloned();

@@ -78,10 +78,6 @@ impl Val {
         Self::Float(Float { format: FloatFormat::Double, bits: value.to_bits().into() })
     }
 
-    pub(super) fn single(value: f32) -> Self {
-        Self::Float(Float { format: FloatFormat::Single, bits: value.to_bits().into() })
-    }
-
     /// Whether no part of the value is undef or poison.
     pub(super) fn is_defined(&self) -> bool {
         match self {

@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser};
 use fnspec::Pass;
 
+use crate::check::CheckArgs;
 use crate::pipeline::{PipelineArgs, pass_parser};
+use crate::run::RunArgs;
 use crate::timings::TimingFormat;
 
 /// Specializes the functions in LLVM textual IR for the constants they are called with
@@ -24,6 +26,10 @@ pub enum Command {
     },
     /// Check that a module is valid
     Verify(InputArgs),
+    /// Interpret `main`, or another function
+    Run(RunArgs),
+    /// Run two modules and compare what they do
+    Check(CheckArgs),
 }
 
 #[derive(Debug, Args)]
@@ -80,6 +86,6 @@ impl OutputArgs {
     }
 }
 
-fn unless_dash(path: &Option<PathBuf>) -> Option<&Path> {
+pub fn unless_dash(path: &Option<PathBuf>) -> Option<&Path> {
     path.as_deref().filter(|path| *path != "-")
 }

@@ -1,12 +1,16 @@
 //! The `fnspec` command: arguments, files and terminal output around the library.
 
 mod args;
+mod check;
 mod files;
+mod machine;
 mod pipeline;
+mod run;
 mod timings;
 
 use std::io::{self, ErrorKind, Write};
 use std::mem::ManuallyDrop;
+use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -32,8 +36,8 @@ enum Failure {
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+    match dispatch(Command::parse()) {
+        Ok(status) => status,
         // The reader has all that it wants.
         Err(Failure::Write { error, .. }) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
@@ -44,15 +48,18 @@ fn main() -> ExitCode {
     }
 }
 
-fn run(command: Command) -> Result<(), Failure> {
+fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
-        Command::Opt(args) => optimize(args),
+        Command::Opt(args) => optimize(args)?,
         Command::Fmt { input, output } => {
             let module = load(&input, &mut Timings::start())?;
-            save(&output, |out| module.write_formatted(out))
+            save(&output, |out| module.write_formatted(out))?;
         }
-        Command::Verify(input) => load(&input, &mut Timings::start()).map(drop),
+        Command::Verify(input) => load(&input, &mut Timings::start()).map(drop)?,
+        Command::Run(args) => return run::run(&args),
+        Command::Check(args) => return check::check(args),
     }
+    Ok(ExitCode::SUCCESS)
 }
 
 /// What goes to standard error is only an aid, so a failure to write it does not stop the job.
@@ -94,13 +101,30 @@ fn expand_exports(arguments: &[String]) -> Result<Vec<String>, Failure> {
     Ok(exports)
 }
 
-/// Reads, parses and verifies. The module is never freed: the process ends sooner without that.
 fn load(input: &InputArgs, timings: &mut Timings) -> Result<ManuallyDrop<Module>, Failure> {
-    let file = || name_of(input.path(), "<stdin>");
-    let invalid = |error| Failure::Input { file: file(), error };
-    let text = files::read(input.path()).map_err(|error| Failure::Read { file: file(), error })?;
+    load_file(input.path(), input.threads(), timings)
+}
+
+fn load_file(
+    path: Option<&Path>,
+    threads: NonZeroUsize,
+    timings: &mut Timings,
+) -> Result<ManuallyDrop<Module>, Failure> {
+    let file = name_of(path, "<stdin>");
+    let text = files::read(path).map_err(|error| Failure::Read { file: file.clone(), error })?;
     timings.finish("read");
-    let module = ManuallyDrop::new(Module::parse_with_threads(text, input.threads()).map_err(invalid)?);
+    parse(text, &file, threads, timings)
+}
+
+/// Parses and verifies. The module is never freed: the process ends sooner without that.
+fn parse(
+    text: Vec<u8>,
+    file: &str,
+    threads: NonZeroUsize,
+    timings: &mut Timings,
+) -> Result<ManuallyDrop<Module>, Failure> {
+    let invalid = |error| Failure::Input { file: file.to_owned(), error };
+    let module = ManuallyDrop::new(Module::parse_with_threads(text, threads).map_err(invalid)?);
     timings.finish("parse");
     module.verify().map_err(invalid)?;
     timings.finish("verify");

@@ -2,9 +2,9 @@
 
 use std::fmt::Display;
 
+use crate::interp::memory::{Fill, Region};
 use crate::interp::variadic::VarArg;
 use crate::interp::{Machine, Pointer, Step, Stop, Val};
-use crate::interp::memory::{Fill, Region};
 
 pub(super) type Reply = Step<Option<Val>>;
 

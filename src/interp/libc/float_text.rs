@@ -23,7 +23,10 @@ pub(super) struct Number {
 
 enum Magnitude {
     /// `mantissa * 2^exponent`.
-    Finite { mantissa: u64, exponent: i32 },
+    Finite {
+        mantissa: u64,
+        exponent: i32,
+    },
     Infinite,
     Nan,
 }

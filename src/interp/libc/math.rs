@@ -147,7 +147,11 @@ impl Real for f64 {
 fn real<T: Real>(call: &Call<'_, '_>, position: usize) -> Step<T> {
     let value = call.args[position].float()?;
     if value.format != T::FORMAT {
-        return Err(call.undefined(format_args!("is given a {} for a {}", value.format.keyword(), T::FORMAT.keyword())));
+        return Err(call.undefined(format_args!(
+            "is given a {} for a {}",
+            value.format.keyword(),
+            T::FORMAT.keyword()
+        )));
     }
     Ok(T::of_bits(value.bits))
 }

@@ -91,13 +91,19 @@ pub(super) fn call(machine: &mut Machine<'_>, function: Function, args: &[Val]) 
     if given < wanted || (given > wanted && !row.is_variadic) {
         let at_least = if row.is_variadic { "at least " } else { "" };
         let plural = if wanted == 1 { "" } else { "s" };
-        return Err(Stop::undefined(format!("`{name}` takes {at_least}{wanted} argument{plural}, not {given}")));
+        return Err(Stop::undefined(format!(
+            "`{name}` takes {at_least}{wanted} argument{plural}, not {given}"
+        )));
     }
     (row.body)(&mut Call { machine, name, args })
 }
 
 /// The same for a math intrinsic, which leaves `errno` alone.
-pub(super) fn call_without_errno(machine: &mut Machine<'_>, function: Function, args: &[Val]) -> Step<Option<Val>> {
+pub(super) fn call_without_errno(
+    machine: &mut Machine<'_>,
+    function: Function,
+    args: &[Val],
+) -> Step<Option<Val>> {
     machine.libc.keeps_errno = true;
     let result = call(machine, function, args);
     machine.libc.keeps_errno = false;

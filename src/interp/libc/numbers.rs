@@ -13,7 +13,9 @@ pub(super) const FUNCTIONS: &[Row] = &[
     fixed("strtol strtoll strtoimax", 3, |c| size(integer(c, c.int(2)?, Signed)?)),
     fixed("__isoc23_strtol __isoc23_strtoll __isoc23_strtoimax", 3, |c| size(integer(c, c.int(2)?, Signed)?)),
     fixed("strtoul strtoull strtoumax", 3, |c| size(integer(c, c.int(2)?, Unsigned)?)),
-    fixed("__isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax", 3, |c| size(integer(c, c.int(2)?, Unsigned)?)),
+    fixed("__isoc23_strtoul __isoc23_strtoull __isoc23_strtoumax", 3, |c| {
+        size(integer(c, c.int(2)?, Unsigned)?)
+    }),
     fixed("atof", 1, |c| float(c, FloatFormat::Double)),
     fixed("strtof", 2, |c| float(c, FloatFormat::Single)),
     fixed("strtod", 2, |c| float(c, FloatFormat::Double)),

@@ -94,7 +94,10 @@ impl Printer<'_, '_, '_> {
             is_left_aligned: has(b'-') || width < 0,
             pads_with_zeros: has(b'0'),
             is_alternate: has(b'#'),
-            positive_sign: [(b'+', "+"), (b' ', " ")].iter().find(|sign| has(sign.0)).map_or("", |sign| sign.1),
+            positive_sign: [(b'+', "+"), (b' ', " ")]
+                .iter()
+                .find(|sign| has(sign.0))
+                .map_or("", |sign| sign.1),
             width: width.unsigned_abs(),
             precision,
             length: format.length(),
@@ -141,10 +144,11 @@ impl Printer<'_, '_, '_> {
     /// The low `bits` of the next argument. A narrower one is taken if it is a truth value, or if
     /// both ways to extend it agree.
     fn next_integer(&mut self, bits: u32) -> Step<u64> {
-        let argument = match self.call.next(&mut self.rest, if bits == 64 { VarArg::Long } else { VarArg::Int })? {
- Val::Pointer(pointer) => Val::int(64, pointer.address()),
- other => other,
-};
+        let argument =
+            match self.call.next(&mut self.rest, if bits == 64 { VarArg::Long } else { VarArg::Int })? {
+                Val::Pointer(pointer) => Val::int(64, pointer.address()),
+                other => other,
+            };
         let value = argument.unsigned()?;
         let width = u64::BITS - value.leading_zeros();
         if argument.signed()? < 0 && (2..bits).contains(&width) {
@@ -200,7 +204,11 @@ impl Printer<'_, '_, '_> {
         };
         let value = self.call.next(&mut self.rest, kind)?.float()?;
         if value.format != format {
-            return Err(self.call.undefined(format_args!("is given a {} for a {}", value.format.keyword(), format.keyword())));
+            return Err(self.call.undefined(format_args!(
+                "is given a {} for a {}",
+                value.format.keyword(),
+                format.keyword()
+            )));
         }
         let number = Number::of(value);
         self.call.machine.burn(number.cost())?;
@@ -208,7 +216,9 @@ impl Printer<'_, '_, '_> {
         let sign = if number.is_negative { "-" } else { spec.positive_sign };
         let mut prefix = [sign, shown.prefix].concat();
         if spec.letter.is_ascii_uppercase() {
-            [&mut prefix, &mut shown.digits, &mut shown.exponent].map(|text| text.make_ascii_uppercase());
+            for text in [&mut prefix, &mut shown.digits, &mut shown.exponent] {
+                text.make_ascii_uppercase();
+            }
         }
         let field = Field {
             prefix: &prefix,

@@ -28,7 +28,8 @@ pub(super) const FUNCTIONS: &[Row] = &[
 
 fn assert_fail(call: &mut Call<'_, '_>) -> Reply {
     let (condition, file, line) = (call.string(0)?, call.string(1)?, format!(":{}: ", call.size(2)?));
-    let function = if call.pointer(3)?.is_null() { Vec::new() } else { [call.string(3)?, b": ".into()].concat() };
+    let function =
+        if call.pointer(3)?.is_null() { Vec::new() } else { [call.string(3)?, b": ".into()].concat() };
     let message = [&file, line.as_bytes(), &function, b"Assertion `", &condition, b"' failed.\n"].concat();
     call.machine.write_error(&message)?;
     Err(Stop::from(Ending::Aborted))

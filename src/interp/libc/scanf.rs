@@ -41,7 +41,10 @@ enum Conversion {
     Integer(u32, Signedness),
     Float(FloatFormat),
     /// Bytes from a set.
-    Text { set: Box<[bool; 256]>, is_terminated: bool },
+    Text {
+        set: Box<[bool; 256]>,
+        is_terminated: bool,
+    },
 }
 
 fn scan(call: &mut Call<'_, '_>, origin: Origin, format_position: usize, mut rest: Rest) -> Reply {
@@ -152,7 +155,12 @@ fn scan_set(format: &mut Format<'_>) -> Option<Box<[bool; 256]>> {
 }
 
 /// Says whether the input matched.
-fn read(source: &mut Source<'_, '_, '_>, conversion: Conversion, length: Length, to: Option<Pointer>) -> Step<bool> {
+fn read(
+    source: &mut Source<'_, '_, '_>,
+    conversion: Conversion,
+    length: Length,
+    to: Option<Pointer>,
+) -> Step<bool> {
     match conversion {
         Conversion::Integer(base, signedness) => {
             let scanned = source.integer(base, signedness)?;
@@ -185,7 +193,9 @@ fn read(source: &mut Source<'_, '_, '_>, conversion: Conversion, length: Length,
 /// On the start of a longer number, such as `1e` or `0x`, glibc departs from C in ways of its own.
 fn whole<T>(scanned: Option<Scanned<T>>, source: &Source<'_, '_, '_>) -> Step<Option<T>> {
     match scanned {
-        Some(Scanned { end, .. }) if end < source.position => Err(source.call.unsupported("of an unfinished number")),
+        Some(Scanned { end, .. }) if end < source.position => {
+            Err(source.call.unsupported("of an unfinished number"))
+        }
         _ => Ok(scanned.map(|scanned| scanned.value)),
     }
 }

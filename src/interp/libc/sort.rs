@@ -23,7 +23,8 @@ fn compare(call: &mut Call<'_, '_>, position: usize, left: Pointer, right: Point
 fn qsort(call: &mut Call<'_, '_>) -> Reply {
     let (base, count, size) = (call.pointer(0)?, call.size(1)?, call.size(2)?);
     if count > 1 && size > 0 {
-        let total = count.checked_mul(size).ok_or_else(|| call.undefined("is given a size that overflows"))?;
+        let total =
+            count.checked_mul(size).ok_or_else(|| call.undefined("is given a size that overflows"))?;
         let scratch = call.machine.memory.allocate(Region::Heap, total, 16, Fill::Undef)?;
         merge_sort(call, base, count, size, scratch)?;
         call.machine.memory.free(scratch)?;

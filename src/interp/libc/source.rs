@@ -45,7 +45,9 @@ impl<'s, 'c, 'm> Source<'s, 'c, 'm> {
         match self.origin {
             _ if self.position == self.limit => Ok(None),
             Origin::Input => stdio::peek(self.call),
-            Origin::String(text) => Ok(Some(self.call.read_byte(text, self.position)?).filter(|&byte| byte != 0)),
+            Origin::String(text) => {
+                Ok(Some(self.call.read_byte(text, self.position)?).filter(|&byte| byte != 0))
+            }
         }
     }
 

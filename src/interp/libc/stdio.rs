@@ -2,8 +2,8 @@
 
 use super::call::{Call, EOF, Errno, Reply, after, int, pointer, size, variable_holding};
 use super::{Row, fixed};
-use crate::interp::{Machine, Pointer, Step};
 use crate::interp::memory::{Fill, Region};
+use crate::interp::{Machine, Pointer, Step};
 
 /// `sizeof(FILE)`. Left zero it is an empty buffer, so inlined code calls `__uflow` and `__overflow`.
 const FILE_SIZE: u64 = 216;

@@ -1,0 +1,95 @@
+//! `fnspec check`.
+
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use fnspec::{CheckOptions, Module, Verdict};
+
+use crate::args::{InputArgs, unless_dash};
+use crate::machine::MachineArgs;
+use crate::pipeline::PipelineArgs;
+use crate::timings::Timings;
+use crate::{Failure, expand_exports, files, load_file, name_of, parse};
+
+const INCONCLUSIVE: u8 = 3;
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("input", |input| input.value_name("BEFORE").required(true).help("The original module")))]
+pub struct CheckArgs {
+    #[command(flatten)]
+    before: InputArgs,
+
+    /// The module to compare it with [default: what `opt` makes of BEFORE]
+    #[arg(conflicts_with = "PipelineArgs")]
+    after: Option<PathBuf>,
+
+    #[command(flatten)]
+    machine: MachineArgs,
+
+    /// Picks the inputs of the exported functions
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::default().seed)]
+    seed: u64,
+
+    /// How many inputs to try on each exported function
+    #[arg(long, value_name = "N", default_value_t = CheckOptions::default().inputs)]
+    inputs: u32,
+
+    /// What `main` reads from standard input [default: nothing]
+    #[arg(long, value_name = "FILE")]
+    stdin: Option<PathBuf>,
+
+    /// The arguments of the program
+    #[arg(last = true, value_name = "ARGS")]
+    args: Vec<OsString>,
+
+    #[command(flatten, next_help_heading = "Options of the passes, without AFTER")]
+    pipeline: PipelineArgs,
+}
+
+pub fn check(args: CheckArgs) -> Result<ExitCode, Failure> {
+    let mut options = CheckOptions::default();
+    options.seed = args.seed;
+    options.inputs = args.inputs;
+    options.args = args.args.into_iter().map(OsString::into_encoded_bytes).collect();
+    if let Some(path) = &args.stdin {
+        // Not `files::read`: the program must get a byte-order mark too.
+        options.input =
+            std::fs::read(path).map_err(|error| Failure::Read { file: path.display().to_string(), error })?;
+    }
+
+    let (threads, file) = (args.before.threads(), name_of(args.before.path(), "<stdin>"));
+    let text =
+        files::read(args.before.path()).map_err(|error| Failure::Read { file: file.clone(), error })?;
+    let parse = |text, file: &str| parse(text, file, threads, &mut Timings::start());
+    let before = parse(text.clone(), &file)?;
+    let after = match args.after {
+        Some(_) => load_file(unless_dash(&args.after), threads, &mut Timings::start())?,
+        // The printed text is what a user ships, so that is what is checked.
+        None => parse(optimize(&mut *parse(text, &file)?, args.pipeline)?, &format!("<{file}, optimized>"))?,
+    };
+    let runtimes = args.machine.load_runtimes(threads)?;
+
+    let verdict = args.machine.interpreter(&runtimes).check(&before, &after, &options);
+    match writeln!(io::stdout(), "{verdict}") {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Failure::Write { file: name_of(None, "<stdout>"), error })
+        }
+        // A reader that left early must not turn a difference into success.
+        _ => Ok(match verdict {
+            Verdict::Agree(_) => ExitCode::SUCCESS,
+            Verdict::Differ(_) => ExitCode::FAILURE,
+            _ => INCONCLUSIVE.into(),
+        }),
+    }
+}
+
+fn optimize(module: &mut Module, pipeline: PipelineArgs) -> Result<Vec<u8>, Failure> {
+    let mut options = pipeline.into_options();
+    options.exports = expand_exports(&options.exports)?;
+    module.optimize(&options)?;
+    let mut text = Vec::new();
+    module.write(&mut text).expect("a vector takes any write");
+    Ok(text)
+}
