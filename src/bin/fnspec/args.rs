@@ -56,6 +56,12 @@ pub struct InputArgs {
     #[arg(value_name = "IN")]
     input: Option<PathBuf>,
 
+    #[command(flatten)]
+    jobs: JobArgs,
+}
+
+#[derive(Debug, Args)]
+pub struct JobArgs {
     /// How many threads to use [default: one for each core]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -71,9 +77,15 @@ pub struct OutputArgs {
 impl InputArgs {
     /// `None` for standard input.
     pub fn path(&self) -> Option<&Path> {
-        unless_dash(&self.input)
+        self.input.as_deref().and_then(unless_dash)
     }
 
+    pub fn threads(&self) -> NonZeroUsize {
+        self.jobs.threads()
+    }
+}
+
+impl JobArgs {
     pub fn threads(&self) -> NonZeroUsize {
         self.jobs.unwrap_or_else(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
     }
@@ -82,10 +94,10 @@ impl InputArgs {
 impl OutputArgs {
     /// `None` for standard output.
     pub fn path(&self) -> Option<&Path> {
-        unless_dash(&self.output)
+        self.output.as_deref().and_then(unless_dash)
     }
 }
 
-pub fn unless_dash(path: &Option<PathBuf>) -> Option<&Path> {
-    path.as_deref().filter(|path| *path != "-")
+pub fn unless_dash(path: &Path) -> Option<&Path> {
+    Some(path).filter(|path| *path != "-")
 }

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use fnspec::{CheckOptions, Module, Verdict};
 
-use crate::args::{InputArgs, unless_dash};
+use crate::args::{JobArgs, unless_dash};
 use crate::machine::MachineArgs;
 use crate::pipeline::PipelineArgs;
 use crate::timings::Timings;
@@ -16,14 +16,16 @@ use crate::{Failure, expand_exports, files, load_file, name_of, parse};
 const INCONCLUSIVE: u8 = 3;
 
 #[derive(Debug, clap::Args)]
-#[command(mut_arg("input", |input| input.value_name("BEFORE").required(true).help("The original module")))]
 pub struct CheckArgs {
-    #[command(flatten)]
-    before: InputArgs,
+    /// The original module
+    before: PathBuf,
 
     /// The module to compare it with [default: what `opt` makes of BEFORE]
     #[arg(conflicts_with = "PipelineArgs")]
     after: Option<PathBuf>,
+
+    #[command(flatten)]
+    jobs: JobArgs,
 
     #[command(flatten)]
     machine: MachineArgs,
@@ -59,13 +61,13 @@ pub fn check(args: CheckArgs) -> Result<ExitCode, Failure> {
             std::fs::read(path).map_err(|error| Failure::Read { file: path.display().to_string(), error })?;
     }
 
-    let (threads, file) = (args.before.threads(), name_of(args.before.path(), "<stdin>"));
-    let text =
-        files::read(args.before.path()).map_err(|error| Failure::Read { file: file.clone(), error })?;
+    let (path, threads) = (unless_dash(&args.before), args.jobs.threads());
+    let file = name_of(path, "<stdin>");
+    let text = files::read(path).map_err(|error| Failure::Read { file: file.clone(), error })?;
     let parse = |text, file: &str| parse(text, file, threads, &mut Timings::start());
     let before = parse(text.clone(), &file)?;
     let after = match args.after {
-        Some(_) => load_file(unless_dash(&args.after), threads, &mut Timings::start())?,
+        Some(path) => load_file(unless_dash(&path), threads, &mut Timings::start())?,
         // The printed text is what a user ships, so that is what is checked.
         None => parse(optimize(&mut *parse(text, &file)?, args.pipeline)?, &format!("<{file}, optimized>"))?,
     };

@@ -47,8 +47,8 @@ pub(super) const FUNCTIONS: &[Row] = &[
     fixed("tanhf", 1, |c| unary(c, libm::tanhf)),
     fixed("asinh", 1, |c| unary(c, libm::asinh)),
     fixed("asinhf", 1, |c| unary(c, libm::asinhf)),
-    fixed("acosh", 1, |c| unary(c, libm::acosh)),
-    fixed("acoshf", 1, |c| unary(c, libm::acoshf)),
+    fixed("acosh", 1, |c| acosh(c, libm::acosh)),
+    fixed("acoshf", 1, |c| acosh(c, libm::acoshf)),
     fixed("atanh", 1, |c| unary(c, libm::atanh)),
     fixed("atanhf", 1, |c| unary(c, libm::atanhf)),
     fixed("erf", 1, |c| unary(c, libm::erf)),
@@ -81,10 +81,10 @@ pub(super) const FUNCTIONS: &[Row] = &[
     fixed("remainderf", 2, |c| binary(c, libm::remainderf)),
     fixed("fdim", 2, |c| binary(c, libm::fdim)),
     fixed("fdimf", 2, |c| binary(c, libm::fdimf)),
-    fixed("fmin", 2, |c| binary(c, libm::fmin)),
-    fixed("fminf", 2, |c| binary(c, libm::fminf)),
-    fixed("fmax", 2, |c| binary(c, libm::fmax)),
-    fixed("fmaxf", 2, |c| binary(c, libm::fmaxf)),
+    fixed("fmin", 2, |c| extreme(c, libm::fmin)),
+    fixed("fminf", 2, |c| extreme(c, libm::fminf)),
+    fixed("fmax", 2, |c| extreme(c, libm::fmax)),
+    fixed("fmaxf", 2, |c| extreme(c, libm::fmaxf)),
     fixed("fabs", 1, |c| Ok(Some(libm::fabs(real(c, 0)?).into_val()))),
     fixed("fabsf", 1, |c| Ok(Some(libm::fabsf(real(c, 0)?).into_val()))),
     fixed("copysign", 2, |c| Ok(Some(libm::copysign(real(c, 0)?, real(c, 1)?).into_val()))),
@@ -185,6 +185,19 @@ fn unary<T: Real>(call: &mut Call<'_, '_>, function: fn(T) -> T) -> Reply {
 fn binary<T: Real>(call: &mut Call<'_, '_>, function: fn(T, T) -> T) -> Reply {
     let (x, y) = (real(call, 0)?, real(call, 1)?);
     finish(call, &[x, y], function(x, y))
+}
+
+/// The crate gives a number for some negative arguments.
+fn acosh<T: Real>(call: &mut Call<'_, '_>, function: fn(T) -> T) -> Reply {
+    let x = real(call, 0)?;
+    finish(call, &[x], if x < T::one() { T::nan() } else { function(x) })
+}
+
+/// Of two zeros C allows either, and glibc takes the second.
+fn extreme<T: Real>(call: &mut Call<'_, '_>, function: fn(T, T) -> T) -> Reply {
+    let (x, y): (T, T) = (real(call, 0)?, real(call, 1)?);
+    call.machine.made_choice |= x == y && x.bits() != y.bits();
+    finish(call, &[x, y], if x == y { y } else { function(x, y) })
 }
 
 fn fma<T: Real>(call: &mut Call<'_, '_>, function: fn(T, T, T) -> T) -> Reply {
