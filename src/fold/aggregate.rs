@@ -8,6 +8,9 @@ use crate::ir::{Const, ConstKind, Context, Int, Type, TypeKind};
 /// The most members that a canonical constant has, counted at all depths.
 const MAX_MEMBERS: u64 = 128;
 
+/// The widest integer that is folded. One short instruction could otherwise cost seconds and megabytes.
+pub(super) const MAX_WIDTH: u32 = 1024;
+
 pub(super) type Members = SmallVec<[Const; 8]>;
 
 /// Whether values of a type have a canonical form.
@@ -19,8 +22,10 @@ pub(super) fn is_foldable(context: &Context, ty: Type) -> bool {
 /// Each level takes some of the room, which bounds the recursion.
 fn fits(context: &Context, ty: Type, room: &mut u64) -> bool {
     let types = &context.types;
-    if matches!(types.kind(ty), TypeKind::Int(_) | TypeKind::Float(_) | TypeKind::Pointer { .. }) {
-        return true;
+    match *types.kind(ty) {
+        TypeKind::Int(width) => return width <= MAX_WIDTH,
+        TypeKind::Float(_) | TypeKind::Pointer { .. } => return true,
+        _ => {}
     }
     let Some(count) = types.member_count(ty).filter(|count| count <= room) else { return false };
     *room -= count;

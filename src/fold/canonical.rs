@@ -1,7 +1,7 @@
 //! From constants as they are written to their canonical form, and back.
 
 use super::address::{Address, address_of};
-use super::aggregate::{Members, build, is_foldable, written_member};
+use super::aggregate::{MAX_WIDTH, Members, build, is_foldable, written_member};
 use super::{FloatMode, Folded, operate};
 use crate::ir::{
     CastOp, Const, ConstKind, Context, Definition, GlobalId, GlobalKind, Operator, PointerStyle, Preemption,
@@ -34,7 +34,9 @@ impl Evaluator<'_> {
     fn constant(&mut self, written: Const, depth: u32) -> Option<Const> {
         let constant = self.context.constants.get(written);
         match constant.kind {
-            ConstKind::Int(_) => self.context.types.int_width(constant.ty).map(|_| written),
+            ConstKind::Int(_) => {
+                self.context.types.int_width(constant.ty).filter(|&width| width <= MAX_WIDTH).map(|_| written)
+            }
             ConstKind::Float(_) => Some(written),
             _ => self.compound(written, depth),
         }

@@ -101,13 +101,16 @@ impl<'a> Machine<'a> {
             (Op::Switch, Val::Int(condition)) => {
                 let constants = &self.context(unit).constants;
                 self.burn(inst.operands.len() as u64 / 4)?;
-                let is_taken =
-                    |case: Value| case.as_const().and_then(|case| constants.as_int(case)) == Some(&condition);
-                Ok(inst
-                    .pairs()
-                    .skip(1)
-                    .find(|&(case, _)| is_taken(case))
-                    .map_or_else(|| block(1), |(_, target)| target))
+                for (case, target) in inst.pairs().skip(1) {
+                    let is_taken = match case.as_const().and_then(|case| constants.as_int(case)) {
+                        Some(literal) => *literal == condition,
+                        None => matches!(self.operand(case)?, Val::Int(value) if value == condition),
+                    };
+                    if is_taken {
+                        return Ok(target);
+                    }
+                }
+                Ok(block(1))
             }
             (Op::IndirectBr, Val::Pointer(address)) => match self.memory.region_at(address) {
                 Some(&Region::Block(owner, target))

@@ -8,8 +8,8 @@ use rayon::prelude::*;
 /// Below this many instructions, waking a thread costs more than it saves.
 const LEAST_SHARED_WORK: usize = 2_000;
 
-/// Room for input that is nested as deeply as the parser allows.
-const STACK_BYTES: usize = 32 << 20;
+/// Room for input that is nested as deeply as the parser allows, several times over.
+const STACK_BYTES: usize = 8 << 20;
 
 /// A thread pool that starts only when there is enough work for it.
 #[derive(Debug)]

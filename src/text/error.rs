@@ -1,11 +1,16 @@
 //! What is wrong with an input, and where.
 
+use std::str::Utf8Chunk;
+
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 
 use super::lexer::Lexer;
 
 /// How much of a long token is underlined.
 const MARKED_BYTES: u32 = 60;
+
+/// How much of a line is kept on each side of the fault. The renderer shows less.
+const CONTEXT_BYTES: usize = 1024;
 
 /// A fault in the text of a module.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -14,7 +19,7 @@ pub struct InputError {
     line: usize,
     column: usize,
     message: String,
-    /// Made safe for a terminal. The renderer cuts a long one.
+    /// The part around the fault, made safe for a terminal.
     source_line: Box<str>,
     /// The bytes of `source_line` to underline.
     marked: std::ops::Range<usize>,
@@ -30,14 +35,17 @@ impl InputError {
         if line_start == 0 {
             before = before.strip_prefix(super::lexer::BYTE_ORDER_MARK).unwrap_or(before);
         }
-        let after = source[offset..line_end].trim_ascii_end();
+        let characters = |chunk: Utf8Chunk| chunk.valid().chars().count() + chunk.invalid().len().min(1);
+        let column = before.utf8_chunks().map(characters).sum::<usize>() + 1;
+        let before = &before[before.len().saturating_sub(CONTEXT_BYTES)..];
+        let after = source[offset..line_end.min(offset + CONTEXT_BYTES)].trim_ascii_end();
 
         let (token, rest) = after.split_at(Lexer::new(after).next_token().end.min(MARKED_BYTES) as usize);
         let [before, token, rest] = [before, token, rest].map(printable);
 
         Self {
             line: memchr::memchr_iter(b'\n', &source[..line_start]).count() + 1,
-            column: before.chars().count() + 1,
+            column,
             message: printable(message.into().as_bytes()),
             marked: before.len()..before.len() + token.len(),
             source_line: (before + &token + &rest).into(),
@@ -62,11 +70,16 @@ impl InputError {
     /// The cause, the place and the source line, for a terminal. There is no final newline.
     pub fn render(&self, file_name: &str, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
+        let path = printable(file_name.as_bytes());
         let snippet = Snippet::source(&*self.source_line)
-            .path(printable(file_name.as_bytes()))
+            .path(&path)
             .line_start(self.line)
             .annotation(AnnotationKind::Primary.span(self.marked.clone()));
-        renderer.render(&[Level::ERROR.primary_title(&self.message).element(snippet)])
+        let shown = renderer.render(&[Level::ERROR.primary_title(&self.message).element(snippet)]);
+        // The renderer counts columns in what was kept of the line.
+        let kept_column = self.source_line[..self.marked.start].chars().count() + 1;
+        let place = |column| format!("{path}:{}:{column}", self.line);
+        shown.replacen(&place(kept_column), &place(self.column), 1)
     }
 }
 
@@ -96,8 +109,10 @@ error: `%x` is not defined
     #[test]
     fn a_huge_line_is_cut_but_keeps_its_column() {
         let source = "a ".repeat(100_000);
-        let shown = InputError::at(source.as_bytes(), 100_000, "bad").render("in.ll", false);
-        assert!(shown.contains("in.ll:1:100001") && shown.len() < 500, "{shown}");
+        for colour in [false, true] {
+            let shown = InputError::at(source.as_bytes(), 100_000, "bad").render("in.ll", colour);
+            assert!(shown.contains("in.ll:1:100001") && shown.len() < 600, "{shown}");
+        }
     }
 
     #[test]

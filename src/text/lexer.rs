@@ -26,7 +26,7 @@ pub(crate) enum TokenKind {
     Comdat,
     /// `!name`, such as `!dbg` or `!DILocation`.
     MetadataName,
-    /// `!12`.
+    /// `!12` or `! 12`.
     MetadataNumber,
     /// The `!` before a string or `{`.
     Bang,
@@ -108,7 +108,8 @@ impl Token {
     /// The number of `%12`, `!12`, `12:`, `12` and their like; `None` if there is none or it is too large.
     #[inline]
     pub(crate) fn number(self, source: &[u8]) -> Option<u32> {
-        decimal(self.spelling(source))?.try_into().ok()
+        let digits = self.spelling(source);
+        decimal(digits).or_else(|| decimal(digits.trim_ascii_start()))?.try_into().ok()
     }
 }
 
@@ -252,7 +253,11 @@ impl<'a> Lexer<'a> {
                 b'0'..=b'9' | b'-' | b'+' => self.number(start),
                 b'%' => self.name(next, LocalName, LocalNumber),
                 b'@' => self.name(next, GlobalName, GlobalNumber),
-                b'!' if self.is(next, DIGIT) => (MetadataNumber, self.past(next, DIGIT)),
+                b'!' if let first = self.past(next, SPACE)
+                    && self.is(first, DIGIT) =>
+                {
+                    (MetadataNumber, self.past(first, DIGIT))
+                }
                 b'!' if self.is(next, METADATA_NAME) => (MetadataName, self.past(next, METADATA_NAME)),
                 b'!' => (Bang, next),
                 b'#' if self.is(next, DIGIT) => (AttributeGroup, self.past(next, DIGIT)),

@@ -5,6 +5,7 @@ use ahash::AHashSet;
 use super::function::Walk;
 use super::operators::Operand;
 use super::{Check, require};
+use crate::fold::{self, Folded};
 use crate::ir::{Access, Call, CallKind, DebugArg, Flags, Inst, Op, Ordering, Type, Value};
 use crate::text::constant_text;
 
@@ -163,10 +164,18 @@ impl Walk<'_, '_> {
     fn switch(&self, operands: &[Operand]) -> Check {
         let (context, ty) = (self.checker.context, operands[0].ty);
         self.integer(ty, "the condition of a `switch`")?;
+        // LLVM folds an expression as it reads it.
+        let value_of = |written| {
+            let is_int = |&constant: &_| context.constants.as_int(constant).is_some();
+            Some(written).filter(is_int).or_else(|| match fold::canonical(context, written) {
+                Folded::Value(value) => Some(value).filter(is_int),
+                _ => None,
+            })
+        };
         let mut seen = AHashSet::with_capacity(operands.len() / 2);
         for case in operands[2..].iter().step_by(2) {
             self.exactly(case.ty, ty, "each case of this `switch`")?;
-            let case = case.constant.filter(|&case| context.constants.as_int(case).is_some());
+            let case = case.constant.and_then(value_of);
             let case = case.ok_or("each case of a `switch` must be an integer constant")?;
             require!(seen.insert(case), "this `switch` has two cases for `{}`", constant_text(context, case));
         }

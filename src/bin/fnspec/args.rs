@@ -87,8 +87,20 @@ impl InputArgs {
 
 impl JobArgs {
     pub fn threads(&self) -> NonZeroUsize {
-        self.jobs.unwrap_or_else(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN))
+        let wanted = self.jobs.or_else(|| std::thread::available_parallelism().ok());
+        wanted.min(NonZeroUsize::new(most_threads())).unwrap_or(NonZeroUsize::MIN)
     }
+}
+
+/// A thread reserves 72 MiB of address space for its stack and glibc's arena, whether or not it uses
+/// them. Under `ulimit -v`, most of the space must be left for the module.
+fn most_threads() -> usize {
+    const MOST: u64 = 256;
+    #[cfg(unix)]
+    if let Ok(bytes) = rlimit::Resource::AS.get_soft() {
+        return MOST.min(bytes / (256 << 20)) as usize;
+    }
+    MOST as usize
 }
 
 impl OutputArgs {

@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
 
+/// Under 2^30, so that a buffer which doubles as it reads a pipe stays under 2 GiB.
+const MAX_INPUT_BYTES: u64 = 1_000_000_000;
+
 /// The bytes of a file. One with a byte-order mark comes back as UTF-8 without it.
 pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
     let mut text = Vec::new();
@@ -14,7 +17,9 @@ pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
         None => Box::new(io::stdin().lock()),
         Some(path) => {
             let file = File::open(path)?;
-            text.try_reserve_exact(file.metadata()?.len() as usize)?;
+            let size = file.metadata()?.len();
+            check_size(size)?;
+            text.try_reserve_exact(size as usize)?;
             Box::new(file)
         }
     };
@@ -22,8 +27,17 @@ pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
         .utf8_passthru(true)
         .strip_bom(true)
         .build(source)
+        .take(MAX_INPUT_BYTES + 1)
         .read_to_end(&mut text)?;
+    check_size(text.len() as u64)?;
     Ok(text)
+}
+
+fn check_size(bytes: u64) -> io::Result<()> {
+    if bytes > MAX_INPUT_BYTES {
+        return Err(io::Error::new(ErrorKind::FileTooLarge, "it is larger than the limit of 1 GB"));
+    }
+    Ok(())
 }
 
 /// Replaces a regular file all at once or not at all. A device or a pipe is written in place.

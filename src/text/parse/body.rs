@@ -10,13 +10,16 @@ use crate::text::lexer::TokenKind::*;
 /// No instruction is shorter, so blank lines cannot make the arena large.
 const LEAST_INST_BYTES: usize = 16;
 
+/// Beyond this, only instructions that were really read take memory.
+const MOST_RESERVED_INSTS: usize = 1 << 18;
+
 impl Parser<'_> {
     /// From `{` to `}`. `names` has an entry for each of `params`.
     pub(super) fn body(&mut self, params: &[Type], names: &[Option<Token>]) -> Parsed<Body> {
         let start = self.token.start;
         let text = &self.source[start as usize..];
-        let mut body =
-            Body::with_capacity(memchr::memchr_iter(b'\n', text).count().min(text.len() / LEAST_INST_BYTES));
+        let most = MOST_RESERVED_INSTS.min(text.len() / LEAST_INST_BYTES);
+        let mut body = Body::with_capacity(memchr::memchr_iter(b'\n', text).count().min(most));
         self.locals.reset(params.len());
         for (&ty, &name) in params.iter().zip(names) {
             if ty == Type::LABEL || ty == Type::METADATA {

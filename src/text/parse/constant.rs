@@ -105,8 +105,7 @@ impl Parser<'_> {
         if let Some(value) = signed(text) {
             return Ok(self.small_int(ty, width, value));
         }
-        let value =
-            number::integer(text, width).ok_or_else(|| self.about(token, "is not a valid integer"))?;
+        let value = number::integer(text, width).map_err(|cause| self.about_type(token.start, cause, ty))?;
         Ok(self.context.constants.intern(ty, ConstKind::Int(value)))
     }
 

@@ -11,6 +11,9 @@ use crate::ir::{Context, DataLayout, NodeId, PointerStyle, Span, TypeKind};
 use crate::text::lexer::TokenKind::*;
 use crate::text::lexer::{Lexer, Token};
 
+/// An alias is printed in full at each use, and each alias of a chain may double the text.
+const MAX_ALIAS_BYTES: usize = 16 << 10;
+
 pub(super) fn read<'a>(source: &'a [u8], parts: &[Part], context: &mut Context) -> Parsed<Scope<'a>> {
     let mut scope = Scope::default();
     let spans = |kind| parts.iter().filter(move |part| part.kind == kind).map(|part| part.span);
@@ -98,9 +101,21 @@ fn read_types<'a>(
         let ty = context.types.intern(TypeKind::Named(key.intern(&context.symbols)));
         define(scope, *name, key.clone(), NamedType { ty, height: 0 })?;
     }
+    let mut lengths = ahash::AHashMap::new();
     for (name, key, span) in aliases {
         let mut parser = Parser::new(source, context, scope);
         let named = NamedType { ty: parser.all_of(span, Parser::ty)?, height: parser.type_height };
+        let length = expanded_length(source, span, &lengths);
+        if length > MAX_ALIAS_BYTES {
+            let name_text = quote(name.text(source));
+            return Err(fault(
+                name.start,
+                format!(
+                    "{name_text} stands for more than {MAX_ALIAS_BYTES} bytes of text; name a struct instead"
+                ),
+            ));
+        }
+        lengths.insert(key.clone(), length);
         define(scope, name, key, named)?;
     }
     let mut parser = Parser::new(source, context, scope);
@@ -112,6 +127,16 @@ fn read_types<'a>(
         }
     }
     Ok(())
+}
+
+/// The bytes in the tokens of a type, once each alias is replaced by what it stands for.
+fn expanded_length<'a>(source: &'a [u8], ty: Span, aliases: &ahash::AHashMap<Key<'a>, usize>) -> usize {
+    let length = |token: Token| {
+        let is_name = matches!(token.kind, LocalName | LocalNumber);
+        let alias = is_name.then(|| aliases.get(&Key::of(source, token).ok()?)).flatten();
+        alias.copied().unwrap_or(token.text(source).len())
+    };
+    Lexer::at(&source[..ty.end as usize], ty.start).map(length).fold(0, usize::saturating_add)
 }
 
 fn read_groups(

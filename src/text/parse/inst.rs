@@ -6,8 +6,8 @@ use super::cursor::Parser;
 use super::operator::{Operand, OperandList, leading_operands, operator_named};
 use super::{Parsed, fault};
 use crate::ir::{
-    Access, Align, CallKind, Flags, Inst, Op, Operands, Operator, Ordering, StructBody, Tail, Type, TypeKind,
-    Value,
+    Access, Align, CallKind, ConstKind, Flags, Inst, Op, Operands, Operator, Ordering, StructBody, Tail,
+    Type, TypeKind, Value,
 };
 use crate::text::lexer::TokenKind::*;
 
@@ -265,7 +265,7 @@ impl Parser<'_> {
         self.expect(OpenBracket)?;
         while !self.eat(CloseBracket) {
             let (start, case) = (self.token.start, self.typed_constant()?);
-            if self.context.constants.as_int(case).is_none() {
+            if !matches!(self.context.constants.kind(case), ConstKind::Int(_) | ConstKind::Expr(_)) {
                 return Err(fault(start, "the value of a case must be an integer"));
             }
             operands.extend([Value::Const(case), self.next_target()?]);

@@ -96,6 +96,12 @@ impl Parser<'_> {
                     position += source[position..].iter().take_while(|byte| byte.is_ascii_digit()).count();
                     self.node(Token { kind: MetadataNumber, start: found as u32, end: position as u32 })?;
                 }
+                (b'!', Some(b' ' | b'\t' | b'\r' | b'\n')) => {
+                    let token = Lexer::at(source, found as u32).next_token();
+                    if token.kind == MetadataNumber {
+                        self.node(token)?;
+                    }
+                }
                 (b'(' | b'{', _) if depth == MAX_NESTING => return Err(too_deep(found as u32)),
                 (b'(' | b'{', _) => depth += 1,
                 (b')' | b'}', _) => depth -= 1,

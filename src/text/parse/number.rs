@@ -11,12 +11,16 @@ use crate::ir::{Float, FloatFormat, Int};
 /// More digits than the exact value of any float has. Rounding takes quadratic time.
 const MAX_FLOAT_BYTES: usize = 20_000;
 
+/// The most bits in the magnitude of an integer literal. Reading and printing take quadratic time.
+const MAX_LITERAL_BITS: u64 = 1 << 16;
+
 const DOUBLE_PRECISION: usize = f64::MANTISSA_DIGITS as usize;
 
 /// What is wrong with a literal. `{}` stands for its type.
 type Cause = &'static str;
 
 const MALFORMED: Cause = "this is not a valid literal of type {}";
+const TOO_LARGE: Cause = "a literal must be nearer to zero than 2^65536, even for {}";
 const INEXACT: Cause = "this value cannot be held exactly by {}";
 
 /// Reads hexadecimal digits only; `None` if there are none or the number is too large.
@@ -27,22 +31,29 @@ pub(super) fn hexadecimal(digits: &[u8]) -> Option<u128> {
 }
 
 /// A decimal, `u0x` or `s0x` literal. As in LLVM, one that is too large wraps around.
-pub(super) fn integer(text: &[u8], width: u32) -> Option<Int> {
+pub(super) fn integer(text: &[u8], width: u32) -> Result<Int, Cause> {
     let value = match text {
         [sign @ (b'u' | b's'), b'0', b'x', digits @ ..] if digits.iter().all(u8::is_ascii_hexdigit) => {
-            let value = BigInt::parse_bytes(digits, 16)?;
+            let value = BigInt::parse_bytes(digits, 16).ok_or(MALFORMED)?;
             // The highest bit that is set counts as the sign.
             if *sign == b's' && value.bits() > 0 { &value - (BigInt::one() << value.bits()) } else { value }
         }
         [b'-', digits @ ..] => -low_digits(digits, width)?,
         digits => low_digits(digits, width)?,
     };
-    Some(Int::from_big(width, &value))
+    let int = Int::from_big(width, &value);
+    if int.signed().bits() > MAX_LITERAL_BITS { Err(TOO_LARGE) } else { Ok(int) }
 }
 
 /// Only the last `width` digits matter, since `10^width` is a multiple of `2^width`.
-fn low_digits(digits: &[u8], width: u32) -> Option<BigInt> {
-    BigInt::parse_bytes(&digits[digits.len().saturating_sub(width as usize)..], 10)
+fn low_digits(digits: &[u8], width: u32) -> Result<BigInt, Cause> {
+    let digits = &digits[digits.len().saturating_sub(width as usize)..];
+    // Each digit adds more than a bit.
+    let (high, low) = digits.split_at(digits.len().saturating_sub(MAX_LITERAL_BITS as usize));
+    if high.iter().any(|&digit| digit != b'0') {
+        return Err(TOO_LARGE);
+    }
+    BigInt::parse_bytes(low, 10).ok_or(MALFORMED)
 }
 
 pub(super) fn float(text: &[u8], format: FloatFormat) -> Result<Float, Cause> {

@@ -5,8 +5,8 @@
 
 use memchr::{memchr2, memchr3};
 
-use super::cursor::{describe, quote};
-use super::{Fault, Parsed, fault};
+use super::cursor::{describe, quote, too_deep};
+use super::{Fault, MAX_NESTING, Parsed, fault};
 use crate::ir::Span;
 use crate::text::lexer::{Lexer, Token, TokenKind, end_of_comment, end_of_line, end_of_string};
 
@@ -131,6 +131,8 @@ pub(super) fn unbalanced(source: &[u8], start: u32) -> Fault {
         let text = token.text(source);
         let expected = open.last().and_then(|bracket| closer(bracket.kind));
         match (token.kind, text) {
+            // The brackets of a body and of a call come on top of the nesting that is allowed.
+            _ if open.len() > 2 * MAX_NESTING as usize => return too_deep(token.start),
             _ if closer(token.kind).is_some() => open.push(token),
             (_, &[byte]) if Some(byte) == expected => _ = open.pop(),
             (_, b")" | b"]" | b"}" | b"define" | b"declare") if long_string.is_none() => {
