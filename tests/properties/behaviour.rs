@@ -1,0 +1,23 @@
+//! Runs programs in the reference interpreter.
+
+use fnspec::{CheckOptions, Ending, Entry, Interpreter, Module, Run, Verdict};
+
+use crate::runner::{Checked, failure, require};
+
+/// Every generated program must run to its end.
+pub fn run(module: &Module) -> Checked<Run> {
+    let run = Interpreter::default().run(module, &Entry::main());
+    require(matches!(run.ending, Ending::Returned(_)), "the program runs to its end", || run.to_string())?;
+    Ok(run)
+}
+
+/// Compares `main` and each exported function. Returns the steps that `main` took before.
+pub fn compare(before: &Module, after: &Module, seed: u64) -> Checked<u64> {
+    let steps = run(before)?.steps;
+    let mut options = CheckOptions::default();
+    (options.seed, options.inputs) = (seed, 2);
+    match Interpreter::default().check(before, after, &options) {
+        Verdict::Agree(_) => Ok(steps),
+        verdict => Err(failure("behaviour is preserved", format!("{verdict}\n{after}"))),
+    }
+}

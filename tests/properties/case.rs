@@ -1,0 +1,79 @@
+//! A program, and the options to optimize it with.
+
+use std::fmt;
+
+use fnspec::{Options, Pass};
+use itertools::Itertools;
+use quickcheck::{Arbitrary, Gen};
+
+use crate::dice::Dice;
+use crate::model::Program;
+
+#[derive(Debug, Clone)]
+pub struct Case {
+    pub program: Program,
+    pub options: Options,
+    /// The seed of the inputs for exported functions.
+    pub inputs: u64,
+}
+
+impl Arbitrary for Case {
+    fn arbitrary(g: &mut Gen) -> Self {
+        Self { program: Program::arbitrary(g), options: options(g), inputs: u64::arbitrary(g) }
+    }
+
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        let case = self.clone();
+        let options =
+            simpler_options(&self.options).into_iter().map(|options| Self { options, ..self.clone() });
+        let programs = self.program.shrink().map(move |program| Self { program, ..case.clone() });
+        Box::new(options.collect_vec().into_iter().chain(programs))
+    }
+}
+
+fn options(g: &mut Gen) -> Options {
+    let mut options = Options::default();
+    if g.percent(25) {
+        options.passes = (0..g.between(1, Pass::ALL.len() + 2)).map(|_| g.pick(Pass::ALL)).collect();
+    }
+    options.force = g.percent(65);
+    options.whole_program = g.percent(40);
+    if options.whole_program && g.percent(20) {
+        options.exports = vec!["*".into()];
+    }
+    options.max_clones = g.percent(25).then(|| g.pick(&[0, 1, 1, 2, 2, 3, 20]));
+    options.max_growth = g.percent(15).then(|| g.pick(&[0, 10, 30, 100, 1_000]));
+    options
+}
+
+fn simpler_options(options: &Options) -> Vec<Options> {
+    let edited = |edit: &dyn Fn(&mut Options)| {
+        let mut options = options.clone();
+        edit(&mut options);
+        options
+    };
+    let fewer_passes = (0..options.passes.len()).map(|index| edited(&|it| _ = it.passes.remove(index)));
+    let fewer_flags = [
+        edited(&|it| it.force = false),
+        edited(&|it| (it.whole_program, it.exports) = (false, Vec::new())),
+        edited(&|it| it.max_clones = None),
+        edited(&|it| it.max_growth = None),
+    ];
+    fewer_passes.chain(fewer_flags).filter(|simpler| simpler != options).collect()
+}
+
+/// In the form of a file test.
+impl fmt::Display for Case {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Options { passes, force, whole_program, exports, max_clones, max_growth, .. } = &self.options;
+        let flags = [
+            Some(format!("--passes={}", passes.iter().format(","))),
+            force.then(|| "--force".into()),
+            whole_program.then(|| "--whole-program".into()),
+            max_clones.map(|most| format!("--max-clones {most}")),
+            max_growth.map(|most| format!("--max-growth {most}")),
+        ];
+        let exports = exports.iter().map(|pattern| format!("--export {pattern}"));
+        write!(f, "; options: {}\n{}", flags.into_iter().flatten().chain(exports).format(" "), self.program)
+    }
+}

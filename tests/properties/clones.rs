@@ -1,0 +1,141 @@
+//! Judges the clones, and where each call goes, from the report and the text alone.
+
+use std::collections::HashMap;
+
+use fnspec::{Binding, Decision, Outcome, Report};
+use itertools::Itertools;
+
+use crate::runner::{Checked, require};
+
+/// A call that the generator numbered.
+struct Call<'a> {
+    line: &'a str,
+    caller_header: &'a str,
+    site: &'a str,
+    callee: &'a str,
+    /// Each with its type and attributes.
+    args: Vec<&'a str>,
+}
+
+/// `output` is the text just after the only run of `specialize`. Returns how many calls go to clones.
+pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked<usize> {
+    let clones: Vec<(&str, &Decision)> =
+        Vec::from_iter(report.decisions.iter().filter_map(|it| match &it.outcome {
+            Outcome::Cloned { name } => Some((name.as_str(), it)),
+            _ => None,
+        }));
+    let defined = output.lines().filter(|line| line.starts_with("define")).map(name_in);
+    let defined = defined.filter(|name| name.contains(".spec.")).sorted().collect_vec();
+    let reported = clones.iter().map(|&(name, _)| name).sorted().collect_vec();
+    require(defined == reported, "the report lists the clones", || format!("{defined:?} and {reported:?}"))?;
+
+    for (index, (name, clone)) in clones.iter().enumerate() {
+        let is_twin = |(_, other): &(_, &Decision)| signature(other) == signature(clone);
+        require(!clones[..index].iter().any(is_twin), "signatures are distinct", || format!("@{name}"))?;
+    }
+    if clones.is_empty() {
+        return Ok(0);
+    }
+
+    let written: HashMap<_, _> = calls(input).map(|call| (call.site, call)).collect();
+    let mut signatures = HashMap::new();
+    for decision in &report.decisions {
+        for site in &decision.sites {
+            let number = input[site.offset as usize..].lines().next().and_then(site_in);
+            signatures.insert((site.caller.as_str(), number), &decision.bindings);
+        }
+    }
+    let mut redirected = 0;
+    for call in calls(output) {
+        let taken = clones.iter().find(|&&(name, _)| name == call.callee).map(|&(_, clone)| clone);
+        let (function, bound) = taken.map_or((call.callee, &[][..]), |it| (&it.function, &it.bindings));
+        redirected += usize::from(taken.is_some());
+
+        // A constant that only stands in for a value that may be poison is never bound. So a call is
+        // held to the constants that it had in the input, and to those that the report admits.
+        let reported = signatures.get(&(name_in(call.caller_header), Some(call.site)));
+        let matches = |binding: &Binding| {
+            passes(&written[call.site], binding) == Some(true)
+                || reported.is_some_and(|it| it.contains(binding))
+        };
+        let is_sound = bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| matches(it)));
+        require(is_sound, "a call matches its clone", || format!("{}\n{bound:?}", call.line))?;
+
+        let has = |attribute| call.caller_header.contains(attribute);
+        if has("optnone") || (has("minsize") && !force) {
+            require(taken.is_none(), "some callers keep their callees", || call.line.into())?;
+            continue;
+        }
+        let better = clones.iter().find(|(_, clone)| {
+            clone.function == function
+                && clone.bindings.len() > bound.len()
+                && clone.bindings.iter().all(matches)
+        });
+        require(better.is_none(), "a call takes the clone that binds most", || {
+            format!("{}\nin {}\ncould go to {better:?}", call.line, call.caller_header)
+        })?;
+    }
+    Ok(redirected)
+}
+
+fn signature(clone: &Decision) -> (&str, Vec<(u32, String)>) {
+    let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.clone());
+    (&clone.function, clone.bindings.iter().map(|it| (it.parameter, value(it))).collect())
+}
+
+/// `None` if the text cannot tell, as aggregates and addresses have several spellings.
+fn passes(call: &Call<'_>, binding: &Binding) -> Option<bool> {
+    let arg = call.args[binding.parameter as usize];
+    if arg.strip_suffix(binding.value.as_str()).is_some_and(|rest| rest.ends_with(' ')) {
+        return Some(true);
+    }
+    Some(scalar(arg.rsplit(' ').next()?)? == scalar(&binding.value)?)
+}
+
+/// One spelling for each number and name.
+fn scalar(text: &str) -> Option<String> {
+    if let Some(bits) = text.strip_prefix("0x").and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
+        return Some(format!("{bits:#x}"));
+    }
+    let is_name = (text.starts_with(['@', '%']) && !text.ends_with(')')) || matches!(text, "true" | "false");
+    if is_name || text.parse::<i128>().is_ok() {
+        return Some(text.into());
+    }
+    text.parse::<f64>().ok().map(|number| format!("{:#x}", number.to_bits()))
+}
+
+fn name_in(header: &str) -> &str {
+    header.split_once('@').and_then(|(_, rest)| rest.split('(').next()).expect("a header has a name")
+}
+
+fn site_in(line: &str) -> Option<&str> {
+    line.rsplit_once(") \"site\"=").map(|(_, site)| site)
+}
+
+fn calls(text: &str) -> impl Iterator<Item = Call<'_>> {
+    let mut caller_header = "";
+    text.lines().filter_map(move |line| {
+        if line.starts_with("define") {
+            caller_header = line;
+        }
+        let (call, site) = line.strip_suffix('"').and(line.rsplit_once(") \"site\"="))?;
+        // Walks back to the bracket that opens the arguments.
+        let (mut args, mut end, mut depth) = (Vec::new(), call.len(), 0);
+        for (at, byte) in call.bytes().enumerate().rev() {
+            match byte {
+                b',' | b'(' if depth == 0 => {
+                    args.insert(0, call[at + 1..end].trim());
+                    end = at;
+                    if byte == b'(' {
+                        break;
+                    }
+                }
+                b')' | b']' | b'}' => depth += 1,
+                b'(' | b'[' | b'{' => depth -= 1,
+                _ => {}
+            }
+        }
+        let callee = call[..end].rsplit(' ').next()?.trim_start_matches('@');
+        Some(Call { line, caller_header, site, callee, args })
+    })
+}

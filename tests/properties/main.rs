@@ -1,0 +1,217 @@
+//! Properties of the passes, on generated programs. `docs/testing.md` says how to replay a seed.
+
+mod behaviour;
+mod case;
+mod clones;
+mod dice;
+mod emit;
+mod generate;
+mod model;
+mod runner;
+mod shrink;
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::process::Command;
+
+use fnspec::{Module, Options, Outcome, Pass, Report};
+use itertools::Itertools;
+use quickcheck::{Arbitrary, Gen};
+
+use crate::case::Case;
+use crate::runner::{Checked, failure, for_all, require};
+
+/// Sizes of programs, in functions.
+const SMALL: usize = 3;
+const LARGE: usize = 120;
+
+fn parse(text: &str, property: &'static str) -> Checked<Module> {
+    let refused = |error| failure(property, format!("{error}\n{text}"));
+    let module = Module::parse(text).map_err(refused)?;
+    module.verify().map_err(refused)?;
+    Ok(module)
+}
+
+fn parse_input(text: &str) -> Checked<Module> {
+    parse(text, "the generated program is valid")
+}
+
+fn formatted(module: &Module) -> String {
+    let mut text = Vec::new();
+    module.write_formatted(&mut text).expect("writing to memory succeeds");
+    String::from_utf8(text).expect("generated programs are ASCII")
+}
+
+/// What came of one case.
+struct Outcomes {
+    output: String,
+    lines: usize,
+    steps: u64,
+    clones: usize,
+    redirected_calls: usize,
+}
+
+/// Optimizes a case, and judges the result as it is read back from its text.
+fn optimize_and_judge(case: &Case, options: &Options) -> Checked<Outcomes> {
+    let input = case.program.to_string();
+    let (before, mut module) = (parse_input(&input)?, parse_input(&input)?);
+    let mut options = options.clone();
+    options.verify_each = true;
+    let mut specialized = Vec::new();
+    let report = module.optimize_observed(&options, |pass, module| {
+        specialized.extend((pass == Pass::Specialize).then(|| module.to_string()));
+    });
+    let report = report.map_err(|error| failure("each pass leaves valid IR", error))?;
+
+    let output = module.to_string();
+    let after = parse(&output, "the output reads back as valid IR")?;
+    let steps = behaviour::compare(&before, &after, case.inputs)?;
+    let redirected_calls = match &specialized[..] {
+        [text] => clones::check(&input, text, &report, options.force)?,
+        _ => 0,
+    };
+    Ok(Outcomes {
+        output,
+        lines: input.lines().count(),
+        steps,
+        clones: count_clones(&report),
+        redirected_calls,
+    })
+}
+
+fn count_clones(report: &Report) -> usize {
+    report.decisions.iter().filter(|decision| matches!(decision.outcome, Outcome::Cloned { .. })).count()
+}
+
+#[derive(Debug, Default)]
+struct Totals {
+    programs: usize,
+    with_clones: usize,
+    clones: usize,
+    redirected_calls: usize,
+    lines: usize,
+    steps: u64,
+}
+
+#[test]
+fn the_pipeline_preserves_behaviour_and_shares_clones() {
+    let mut totals = Totals::default();
+    let tally = |outcomes: Outcomes| {
+        totals.programs += 1;
+        totals.with_clones += usize::from(outcomes.clones > 0);
+        totals.clones += outcomes.clones;
+        totals.redirected_calls += outcomes.redirected_calls;
+        totals.lines += outcomes.lines;
+        totals.steps += outcomes.steps;
+    };
+    for_all(400, SMALL, |case| optimize_and_judge(case, &case.options), tally);
+    println!("{totals:?}");
+    if totals.programs >= 100 {
+        assert!(totals.with_clones > totals.programs / 2, "too few programs get clones: {totals:?}");
+        assert!(totals.redirected_calls > totals.clones, "too few clones are shared: {totals:?}");
+    }
+}
+
+#[test]
+fn each_pass_alone_preserves_behaviour() {
+    for &pass in Pass::ALL {
+        let (mut programs, mut changed) = (0, 0);
+        let property = |case: &Case| {
+            let mut options = case.options.clone();
+            (options.passes, options.whole_program, options.exports) = (vec![pass], false, Vec::new());
+            let outcomes = optimize_and_judge(case, &options)
+                .map_err(|it| failure(it.property, format!("{pass} alone: {}", it.detail)))?;
+            Ok(outcomes.output != case.program.to_string())
+        };
+        for_all(60, SMALL, property, |has_changed| {
+            programs += 1;
+            changed += usize::from(has_changed);
+        });
+        assert!(programs < 50 || changed > programs / 10, "{pass} changes {changed} of {programs} programs");
+    }
+}
+
+#[test]
+fn printing_and_parsing_round_trip() {
+    let property = |case: &Case| {
+        let input = case.program.to_string();
+        let mut module = parse_input(&input)?;
+        require(module.to_string() == input, "an unchanged module keeps its text", || module.to_string())?;
+        let reread = |text: &str| parse(text, "printed text reads back");
+        let once = formatted(&module);
+        let copy = reread(&once)?;
+        require(formatted(&copy) == once, "formatting twice changes nothing", || once.clone())?;
+        behaviour::compare(&module, &copy, case.inputs)?;
+
+        module.optimize(&case.options).map_err(|error| failure("optimizing succeeds", error))?;
+        let (direct, through_text) = (formatted(&module), formatted(&reread(&module.to_string())?));
+        require(direct == through_text, "the output reads back as the same module", || {
+            format!("{direct}\nbecomes\n{through_text}")
+        })
+    };
+    for_all(80, SMALL, property, drop);
+}
+
+#[test]
+fn threads_change_nothing() {
+    let property = |case: &Case| {
+        let input = case.program.to_string();
+        let optimize = |threads| {
+            let threads = NonZeroUsize::new(threads).expect("there is a thread");
+            let mut module = Module::parse_with_threads(input.as_str(), threads)
+                .map_err(|error| failure("the generated program is valid", error))?;
+            let report =
+                module.optimize(&case.options).map_err(|error| failure("optimizing succeeds", error))?;
+            Ok((module.to_string(), report))
+        };
+        let (alone, shared) = (optimize(1)?, optimize(4)?);
+        require(alone == shared, "threads change nothing", || {
+            format!("{:?}", alone.0.lines().zip(shared.0.lines()).find(|(a, b)| a != b))
+        })?;
+        Ok(input.lines().filter(|line| line.starts_with("  ")).count())
+    };
+    // Less work than this is not shared between threads.
+    for_all(5, LARGE, property, |instructions| assert!(instructions > 2_000, "{instructions} are too few"));
+}
+
+#[test]
+fn a_failure_shrinks_to_a_few_lines() {
+    let has_switch = |case: &Case| {
+        let text = case.program.to_string();
+        parse_input(&text).expect("a shrunk program is valid");
+        text.contains("switch").then(|| failure("there is no switch", ""))
+    };
+    let cases = (0..).map(|seed| Case::arbitrary(&mut Gen::from_size_and_seed(SMALL, seed)));
+    for (case, failure) in cases.filter_map(|case| has_switch(&case).map(|it| (case, it))).take(5) {
+        let (shrunk, _) = runner::shrink(case, failure, has_switch);
+        assert!(shrunk.to_string().lines().count() <= 25, "{shrunk}");
+    }
+}
+
+#[test]
+#[ignore = "needs lli-22"]
+fn llvm_runs_the_programs_as_the_interpreter_does() {
+    let run = |text: &str| {
+        let mut file = tempfile::NamedTempFile::new().expect("there is a temporary directory");
+        // There is no other module to supply these definitions.
+        file.write_all(text.replace("available_externally", "weak_odr").as_bytes()).expect("it has room");
+        let ran = Command::new("lli-22").arg("-O0").arg(file.path()).output().expect("lli-22 is installed");
+        require(ran.status.code().is_some() && ran.stderr.is_empty(), "lli runs the module", || {
+            format!("{}: {}\n{text}", ran.status, ran.stderr.escape_ascii())
+        })?;
+        Ok(ran.stdout)
+    };
+    let property = |case: &Case| {
+        let input = case.program.to_string();
+        let expected = behaviour::run(&parse_input(&input)?)?.output;
+        let printed = [run(&input)?, run(&optimize_and_judge(case, &case.options)?.output)?];
+        require(printed.iter().all(|it| *it == expected), "lli prints the same", || {
+            format!(
+                "{}\nbut\n{}",
+                expected.escape_ascii(),
+                printed.iter().map(|it| it.escape_ascii()).format("\n")
+            )
+        })
+    };
+    for_all(50, SMALL, property, drop);
+}
