@@ -147,6 +147,10 @@ impl Machine<'_> {
             }
             Operator::Cast(CastOp::BitCast) => {
                 let from = self.shape(unit, operation.first)?;
+                // Such lanes are integers of one type. As bytes, a poison one would spoil its neighbours.
+                if from.member_count() == result.member_count() && !result.lane().width().is_multiple_of(8) {
+                    return Ok(operands[0].clone());
+                }
                 self.memory.reinterpret(&operands[0], &from, &result)
             }
             Operator::Cast(op) => lanewise(operands, |lane| self.cast(op, flags, &lane[0], result.lane())),
