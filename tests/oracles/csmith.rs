@@ -1,0 +1,92 @@
+//! Random C programs without undefined behaviour must print the same checksum after `opt`.
+
+use crate::campaign::{self, Tally};
+use crate::folder::{Folder, clones, lossy};
+
+/// Csmith's programs end at once or next to never.
+const BASELINE_SECONDS: u32 = 1;
+
+/// The lengths of these tables, and the period of native builds, share no factor, so all mixes occur.
+const SHAPES: [&str; 3] = [
+    "--max-funcs 10 --max-block-depth 3 --max-array-dim 2 --max-array-len-per-dim 4",
+    "--max-funcs 12 --max-block-depth 2 --max-expr-complexity 5 --max-array-len-per-dim 3 --no-volatiles",
+    "--max-funcs 6 --max-array-len-per-dim 4 --inline-function",
+];
+const FRONT_ENDS: [(u32, &str); 7] = [
+    (22, "-O2 -Xclang -disable-llvm-passes"),
+    (22, "-O2 -Xclang -disable-llvm-passes -g"),
+    (22, "-O2 -Xclang -disable-llvm-passes"),
+    (22, "-O1 -fno-inline-functions"),
+    (14, "-O2 -Xclang -disable-llvm-passes"),
+    (22, "-O1 -fno-inline-functions -g"),
+    (14, "-O2 -Xclang -disable-llvm-passes -g"),
+];
+const NATIVE_EVERY: u64 = 5;
+const FUEL: u64 = 500_000;
+
+#[test]
+#[ignore = "needs Csmith and LLVM"]
+fn csmith_programs_keep_their_checksum() {
+    let tally = campaign::run("csmith", 14, compare);
+    tally.assert_share("compared", 60);
+    tally.assert_share("interpreted", 50);
+    tally.assert_share("with clones", 50);
+    tally.assert_share("with clones of generated functions", 20);
+}
+
+fn compare(seed: u64, folder: &Folder, tally: &mut Tally) {
+    let shape = SHAPES[seed as usize % SHAPES.len()];
+    let (llvm, flags) = FRONT_ENDS[seed as usize % FRONT_ENDS.len()];
+    folder.succeed(&format!("csmith --seed {seed} --no-argc {shape} -o program.c"));
+    folder.succeed(&format!(
+        "clang-{llvm} -w -I/usr/include/csmith {flags} -S -emit-llvm program.c -o before.ll"
+    ));
+    folder.succeed("fnspec opt --force --whole-program --verify-each before.ll -o after.ll");
+    folder.assemble(llvm, "after");
+    // Most generated functions have one caller, and are cloned only if others may call them too.
+    folder.write("open.ll", &folder.read("before.ll").replace("define internal ", "define dso_local "));
+    folder.succeed("fnspec opt --force --verify-each open.ll -o open-after.ll");
+    folder.assemble(llvm, "open-after");
+
+    let lli = format!("lli-{llvm} -O0 -jit-kind=mcjit");
+    let Some(baseline) = folder.run_within(BASELINE_SECONDS, &format!("{lli} before.ll")) else {
+        return tally.note("too slow to compare");
+    };
+    // Clang may take an endless loop without side effects to be unreachable.
+    if !baseline.status.success() {
+        return tally.note("crashes before `opt`");
+    }
+    let checksum = lossy(&baseline.stdout);
+    assert!(checksum.starts_with("checksum = "), "no baseline: {baseline:?}");
+    for stem in ["after", "open-after"] {
+        assert_eq!(folder.succeed(&format!("{lli} {stem}.bc")), checksum, "{stem}.ll under lli");
+        // An optimizer acts on wrong attributes and on new undefined behaviour, which plain code may hide.
+        if seed.is_multiple_of(NATIVE_EVERY) {
+            folder.succeed(&format!("clang-{llvm} -w -O2 {stem}.bc -o {stem}"));
+            assert_eq!(folder.succeed(&format!("./{stem}")), checksum, "{stem}.ll built at -O2");
+        }
+    }
+    tally.note("compared");
+    interpret(folder, &checksum, tally);
+
+    if clones(&folder.read("after.ll")).next().is_some() {
+        tally.note("with clones");
+    }
+    if clones(&folder.read("open-after.ll")).any(|name| name.starts_with("func_")) {
+        tally.note("with clones of generated functions");
+    }
+}
+
+/// The output of `opt` is run too, since only the interpreter sees new undefined behaviour that does no harm.
+fn interpret(folder: &Folder, checksum: &str, tally: &mut Tally) {
+    for file in ["before.ll", "after.ll", "open-after.ll"] {
+        let run = folder.run(&format!("fnspec run --fuel {FUEL} {file}"));
+        match run.status.code() {
+            Some(0) => assert_eq!(lossy(&run.stdout), checksum, "{file} in the interpreter"),
+            Some(124) => return tally.note("over a limit of the interpreter"),
+            Some(126) => return tally.note("unsupported by the interpreter"),
+            _ => panic!("{file} in the interpreter: {}\n{}", run.status, lossy(&run.stderr)),
+        }
+    }
+    tally.note("interpreted");
+}

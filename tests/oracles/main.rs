@@ -1,0 +1,7 @@
+//! Has tools that others wrote judge the command. Run with `cargo test --test oracles -- --ignored`.
+
+mod campaign;
+mod csmith;
+mod folder;
+mod operations;
+mod stress;
