@@ -91,11 +91,23 @@ fn event_text(event: &Event) -> String {
     )
 }
 
+/// Returning from `main` is exiting.
+fn exit_status(observation: &Observation) -> Option<i32> {
+    match observation.run.ending {
+        Ending::Exited(status) => Some(status),
+        Ending::Returned(Some(Datum::Int(status))) if observation.is_main => Some(status as i32),
+        _ => None,
+    }
+}
+
 fn final_state(before: &Observation, after: &Observation) -> Option<String> {
     let mut pairing = Pairing::new(&before.memory, &after.memory);
     let ends_alike = match (&before.result, &after.result) {
         (Some(before), Some(after)) => pairing.allows(before, after, "the result"),
-        _ => before.run.ending == after.run.ending,
+        _ => {
+            before.run.ending == after.run.ending
+                || exit_status(before).is_some_and(|status| exit_status(after) == Some(status))
+        }
     };
     if !ends_alike {
         return Some(format!("BEFORE {}, but AFTER {}", before.run.ending, after.run.ending));

@@ -7,8 +7,9 @@ use itertools::Itertools;
 use num_traits::ToPrimitive;
 
 use super::CheckOptions;
+use crate::fold::scalar::float;
 use crate::interp::Datum;
-use crate::ir::{Body, Context, FloatFormat, TypeKind};
+use crate::ir::{Body, ConstKind, Context, FloatFormat, TypeKind};
 
 /// How many boundary values each type has.
 const BOUNDARIES: usize = 8;
@@ -17,6 +18,25 @@ const BOUNDARIES: usize = 8;
 enum Scalar {
     Int(u32),
     Float(FloatFormat),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Literal {
+    Int(i128),
+    /// Its bits.
+    Double(u64),
+}
+
+impl Literal {
+    fn of(constant: &ConstKind) -> Option<Self> {
+        match constant {
+            ConstKind::Int(int) => int.signed().to_i128().map(Self::Int),
+            &ConstKind::Float(value) => {
+                Some(Self::Double(float::convert(value, FloatFormat::Double)?.value.bits as u64))
+            }
+            _ => None,
+        }
+    }
 }
 
 /// The first inputs give each parameter each boundary value, with its neighbours on other ones. The rest
@@ -40,7 +60,7 @@ pub(super) fn for_function(
     }
     let literals = bodies.into_iter().flat_map(|(context, body)| {
         let operands = body.insts().filter(|(_, inst)| !inst.is_debug()).flat_map(|(_, inst)| &inst.operands);
-        operands.filter_map(|operand| context.constants.as_int(operand.as_const()?)?.signed().to_i128())
+        operands.filter_map(|operand| Literal::of(context.constants.kind(operand.as_const()?)))
     });
     let literals = literals.sorted().dedup().collect_vec();
 
@@ -54,7 +74,7 @@ pub(super) fn for_function(
         let literal = (run >= BOUNDARIES && run % 2 == 0).then(|| unused.pop()).flatten();
         let argument = |(position, &param): (usize, &Scalar)| match literal {
             _ if run < BOUNDARIES => param.boundary((run + position) % BOUNDARIES),
-            Some(literal) if params.len() == 1 || rng.u8(..3) > 0 => param.number(literal),
+            Some(literal) if params.len() == 1 || rng.u8(..3) > 0 => param.near(literal, 0),
             _ => param.random(&mut rng, &literals),
         };
         params.iter().enumerate().map(argument).collect()
@@ -85,11 +105,22 @@ impl Scalar {
         }
     }
 
-    fn random(self, rng: &mut Rng, literals: &[i128]) -> Datum {
+    fn near(self, literal: Literal, distance: i128) -> Datum {
+        match (literal, self) {
+            (Literal::Int(int), _) => self.number(int.wrapping_add(distance)),
+            (Literal::Double(bits), Self::Float(_)) => Datum::Float(f64::from_bits(bits) + distance as f64),
+            (Literal::Double(bits), Self::Int(_)) => {
+                self.near(Literal::Int(f64::from_bits(bits) as i128), distance)
+            }
+        }
+    }
+
+    fn random(self, rng: &mut Rng, literals: &[Literal]) -> Datum {
         match (rng.u8(..6), self) {
             (0, _) => self.boundary(rng.u8(..BOUNDARIES as u8).into()),
-            (1, _) if !literals.is_empty() => self
-                .number(literals[rng.u32(..literals.len() as u32) as usize].wrapping_add(rng.i128(-1..=1))),
+            (1, _) if !literals.is_empty() => {
+                self.near(literals[rng.u32(..literals.len() as u32) as usize], rng.i128(-1..=1))
+            }
             (2, Self::Int(_)) => self.number(rng.i128(..)),
             (2, Self::Float(_)) => Datum::Float(f32::from_bits(rng.u32(..)).into()),
             (3, Self::Float(_)) => Datum::Float(rng.f64() * 200.0 - 100.0),

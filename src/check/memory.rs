@@ -92,7 +92,10 @@ impl<'a> Pairing<'a> {
                 let mut at = compared.saturating_sub(start) as usize;
                 while at < len {
                     let Some(step) = self.step(&before[at..], &after[at..], &root) else {
-                        let (before, after) = (byte_text(before[at]), byte_text(after[at]));
+                        let (before, after) = (
+                            content_text(self.before, &before[at..]),
+                            content_text(self.after, &after[at..]),
+                        );
                         return Some(format!(
                             "byte {} of {} ends as {before} in BEFORE and {after} in AFTER",
                             start + at as u64,
@@ -122,8 +125,14 @@ impl<'a> Pairing<'a> {
     }
 }
 
-fn byte_text(byte: Byte) -> String {
-    match byte {
+fn content_text(memory: &Memory, bytes: &[Byte]) -> String {
+    if let Some((object, offset)) = pointer_in(bytes).and_then(|pointer| memory.locate(pointer)) {
+        let name = memory
+            .name(object)
+            .map_or_else(|| "an object".to_owned(), |name| format!("@{}", name.escape_debug()));
+        return format!("a pointer to byte {} of {name}", offset as i64);
+    }
+    match bytes[0] {
         Byte { poison: true, .. } => "poison".to_owned(),
         Byte { unknown: 1.., .. } => "undefined".to_owned(),
         Byte { origin: Origin::EXPOSED, bits, .. } => format!("{bits:#04x}"),

@@ -12,7 +12,7 @@ mod verdict;
 use itertools::Itertools;
 pub use verdict::{CheckOptions, Difference, Doubt, Summary, Verdict};
 
-use crate::interp::{Datum, Ending, Entry, Interpreter, Limits, Observation, Placement, Setting};
+use crate::interp::{Datum, Ending, Entry, Interpreter, Limits, Placement, Setting};
 use crate::ir::{Context, GlobalId, Linkage, Module};
 
 /// A function that is run on many inputs gets this much less fuel for each than `main` does.
@@ -25,9 +25,9 @@ enum Finding {
     Different(String),
     /// BEFORE has undefined behaviour.
     Nothing(String),
-    /// A limit was reached, or the result is not specified. Other inputs may do better.
+    /// BEFORE reached a limit. Other inputs may do better.
     Undecided(String),
-    /// Something is missing or unsupported, so a part of the program cannot be checked.
+    /// A difference may be hiding here, whatever other inputs show.
     Blind(String),
 }
 
@@ -52,7 +52,7 @@ impl Interpreter<'_> {
             return Verdict::Inconclusive(Doubt { reason: Ending::Invalid(error).to_string() });
         }
         let is_state = |&id: &GlobalId| {
-            before.context[id].as_variable().is_some()
+            before.context[before.context.aliasee(id)].as_variable().is_some()
                 && counterpart(&before.context, id, &after.context).is_some()
         };
         let visible = before.globals().filter(is_state).map(|id| before.context.name_of(id)).collect_vec();
@@ -63,12 +63,14 @@ impl Interpreter<'_> {
             options,
             visible,
             summary: Summary::default(),
-            doubt: None,
+            doubt: if options.whole_program { None } else { lost_export(before, after) },
             vacuous: None,
         };
         // `main` comes first, as its differences matter most.
-        let functions =
-            before.functions().map(|(id, _)| id).sorted_by_key(|&id| before.context.name_of(id) != b"main");
+        let functions = before
+            .globals()
+            .filter(|&id| before.bodies.contains_key(before.context.aliasee(id)))
+            .sorted_by_key(|&id| before.context.name_of(id) != b"main");
         for function in functions {
             if let Err(difference) = checker.check_function(function) {
                 return Verdict::Differ(difference);
@@ -106,6 +108,19 @@ fn counterpart(context: &Context, id: GlobalId, other: &Context) -> Option<Globa
         .filter(|&id| is_exported(other, id))
 }
 
+/// A program may hide whatever `main` does not need, but a library's users would miss it.
+fn lost_export(before: &Module, after: &Module) -> Option<String> {
+    let context = &before.context;
+    let is_program = context.global_named(b"main").is_some_and(|main| before.bodies.contains_key(main));
+    let is_lost = |&id: &GlobalId| {
+        is_exported(context, id)
+            && !matches!(context[id].linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr)
+            && counterpart(context, id, &after.context).is_none()
+    };
+    let lost = before.globals().filter(|_| !is_program).find(is_lost)?;
+    Some(format!("BEFORE exports `@{}`, and AFTER does not", context.display_name(lost).escape_debug()))
+}
+
 struct Checker<'a> {
     interpreter: &'a Interpreter<'a>,
     before: &'a Module,
@@ -133,8 +148,10 @@ impl Checker<'_> {
             let other = counterpart(context, function, &self.after.context)
                 .filter(|_| name.as_bytes() == context.name_of(function));
             let bodies = other
-                .and_then(|other| self.after.bodies.get(other))
-                .map(|other| [(context, &self.before.bodies[function]), (&self.after.context, other)]);
+                .and_then(|other| self.after.bodies.get(self.after.context.aliasee(other)))
+                .map(|other| {
+                    [(context, &self.before.bodies[context.aliasee(function)]), (&self.after.context, other)]
+                });
             let Some(inputs) = bodies.and_then(|bodies| inputs::for_function(bodies, &name, self.options))
             else {
                 self.summary.skipped.push(name);
@@ -193,31 +210,28 @@ impl Checker<'_> {
         let after =
             self.interpreter.observe(self.after, Setting { limits: Limits { fuel, ..limits }, ..setting });
         let Some(difference) = compare::difference(&before, &after) else {
-            return unfinished("BEFORE", &before)
-                .or_else(|| unfinished("AFTER", &after))
-                .unwrap_or(Finding::Same);
+            return match before.run.ending {
+                Ending::OutOfFuel | Ending::TooDeep | Ending::OutOfMemory => {
+                    Finding::Undecided(format!("in BEFORE: {}", before.run))
+                }
+                _ if !compare::has_ended(&before) => Finding::Blind(format!("in BEFORE: {}", before.run)),
+                _ if !compare::has_ended(&after) => Finding::Blind(format!("in AFTER: {}", after.run)),
+                _ => Finding::Same,
+            };
         };
         // The difference counts only if BEFORE could not have done otherwise.
         let again =
             self.interpreter.observe(self.before, Setting { placement: Placement::Downwards, ..setting });
         if compare::difference(&before, &again).is_some() {
-            Finding::Undecided(format!("{difference}, but BEFORE depends on addresses or on undefined bits"))
+            Finding::Blind(format!(
+                "{difference}, but BEFORE depends on addresses, undefined bits or other unspecified results"
+            ))
         } else if before.made_choice {
-            Finding::Undecided(format!(
-                "{difference}, but BEFORE has a step, such as `freeze`, with several allowed results"
+            Finding::Blind(format!(
+                "{difference}, but BEFORE has a step, such as `freeze` or fast math, with several allowed results"
             ))
         } else {
             Finding::Different(difference)
         }
-    }
-}
-
-/// Why a run did not come to the program's own end, if it did not.
-fn unfinished(which: &str, observation: &Observation) -> Option<Finding> {
-    let reason = || format!("in {which}: {}", observation.run);
-    match observation.run.ending {
-        Ending::OutOfFuel | Ending::TooDeep | Ending::OutOfMemory => Some(Finding::Undecided(reason())),
-        _ if compare::has_ended(observation) => None,
-        _ => Some(Finding::Blind(reason())),
     }
 }

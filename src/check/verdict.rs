@@ -21,11 +21,13 @@ pub struct CheckOptions {
     pub args: Vec<Vec<u8>>,
     /// The standard input for `main`.
     pub input: Vec<u8>,
+    /// AFTER may export less than BEFORE. That is always so if BEFORE has a `main`.
+    pub whole_program: bool,
 }
 
 impl Default for CheckOptions {
     fn default() -> Self {
-        Self { seed: 0, inputs: 32, args: Vec::new(), input: Vec::new() }
+        Self { seed: 0, inputs: 32, args: Vec::new(), input: Vec::new(), whole_program: false }
     }
 }
 

@@ -111,6 +111,7 @@ pub(crate) struct Setting<'a> {
 /// All that the world outside could see of a run.
 #[derive(Debug)]
 pub(crate) struct Observation {
+    pub(crate) is_main: bool,
     pub(crate) run: Run,
     pub(crate) result: Option<Val>,
     pub(crate) errors: Vec<u8>,
@@ -193,6 +194,7 @@ impl<'a> Interpreter<'a> {
         let (memory, events, made_choice) =
             (machine.memory, machine.events.unwrap_or_default(), machine.made_choice);
         Observation {
+            is_main: matches!(setting.entry, Entry::Main { .. }),
             run: Run { output, ..run },
             result,
             errors,

@@ -7,7 +7,7 @@ use super::memory::{Memory, Permission};
 use super::shape::{Kind, Shape};
 use super::storage::{Byte, PAGE};
 use super::undef::Partial;
-use super::{Origin, Pointer, Step, Stop, Val};
+use super::{Origin, Placement, Pointer, Step, Stop, Val};
 use crate::ir::Int;
 
 type Buffer = SmallVec<[Byte; 16]>;
@@ -193,7 +193,7 @@ impl Memory {
         defined(byte[0])
     }
 
-    /// Bytes that must all be defined.
+    /// Bytes that may have undefined bits, as the padding of a struct does, but are not poison.
     pub(super) fn read_bytes(&mut self, pointer: Pointer, len: u64) -> Step<Vec<u8>> {
         self.check(pointer, len, Permission::Read)?;
         // The copy must fit in memory too.
@@ -205,7 +205,8 @@ impl Memory {
             self.read(pointer.offset(offset), &mut buffer)?;
             for &byte in &buffer {
                 self.expose(byte.origin);
-                read.push(defined(byte)?);
+                let chosen = if self.placement() == Placement::Upwards { 0 } else { byte.unknown };
+                read.push(if byte.poison { defined(byte)? } else { byte.bits | chosen });
             }
         }
         Ok(read)

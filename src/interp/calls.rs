@@ -15,8 +15,6 @@ use crate::ir::{AttrKind, Attrs, Call, CallKind, ConstKind, GlobalId, Inst, Int,
 
 /// How deeply library functions may call back into the program, or aliases lead to aliases.
 const DEEPEST_NESTING: u32 = 16;
-/// What a register costs, in the program's bytes.
-const REGISTER_BYTES: u64 = 6;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Callee {
@@ -158,6 +156,15 @@ impl<'a> Machine<'a> {
         let (unit, context) = (self.frame().unit, self.context(home));
         let callee_type = context[function].value_type;
         let signature = context.types.function(callee_type).expect("a function has a function type");
+        // Only a direct call can take `byval` from its callee.
+        let params = &context[function].as_function().expect("a callee is a function").param_attrs;
+        let disagree = |(&arg, &param): (&Attrs, &Attrs)| {
+            self.context(unit).attributes.has(arg, AttrKind::ByVal)
+                != context.attributes.has(param, AttrKind::ByVal)
+        };
+        if inst.operands[0].as_const().is_none() && call.arg_attrs.iter().zip(params).any(disagree) {
+            return Err(Stop::undefined("an indirect call and its callee disagree on `byval`"));
+        }
         let first_slot = self.stack_slots.len();
         let variadic = signature
             .variadic
@@ -169,12 +176,12 @@ impl<'a> Machine<'a> {
             args = self.conform_args(home, function, args)?;
         }
         // A chain of `musttail` calls must take no more room than one, so the caller goes first.
-        let is_tail =
-            call.is_musttail() && is_exact && variadic.is_none() && self.frame().first_slot == first_slot;
-        if is_tail {
+        let copies =
+            call.arg_attrs.iter().any(|&attrs| self.context(unit).attributes.has(attrs, AttrKind::ByVal));
+        if call.is_musttail() && is_exact && variadic.is_none() && !copies {
             self.pop_frame();
         }
-        self.enter(home, function, args, first_slot, variadic)
+        self.enter(home, function, args, first_slot.min(self.stack_slots.len()), variadic)
     }
 
     fn conform_args(&mut self, home: UnitId, function: GlobalId, args: Values) -> Step<Values> {
@@ -214,7 +221,8 @@ impl<'a> Machine<'a> {
             }
         }
         let first_register = self.registers.len();
-        self.memory.take_room((body.inst_slots() + args.len() + 4) as u64 * REGISTER_BYTES)?;
+        let room = (body.inst_slots() as u64 + 4) * Val::ROOM + args.iter().map(Val::footprint).sum::<u64>();
+        self.memory.take_room(room)?;
         self.registers.resize(first_register + body.inst_slots(), Val::Poison);
         self.registers.extend(args);
         let (block, rest) = (body.entry(), &body[body.entry()].insts[..]);
@@ -227,6 +235,7 @@ impl<'a> Machine<'a> {
             rest,
             first_register,
             first_slot,
+            room,
             variadic,
         });
         Ok(())
@@ -243,7 +252,7 @@ impl<'a> Machine<'a> {
 
     pub(super) fn pop_frame(&mut self) {
         let frame = self.frames.pop().expect("a function is running");
-        self.memory.give_room((self.registers.len() - frame.first_register + 4) as u64 * REGISTER_BYTES);
+        self.memory.give_room(frame.room);
         self.registers.truncate(frame.first_register);
         self.pop_slots(frame.first_slot);
     }
@@ -283,7 +292,7 @@ impl<'a> Machine<'a> {
         if inst.ty != Type::VOID {
             let mut result = result.map_or_else(|| self.shape(unit, inst.ty)?.undef(), Ok)?;
             self.keep_promises(unit, call.result_attrs, &mut result, "a result")?;
-            self.set(current, result);
+            self.set(current, result)?;
         }
         match call.kind {
             CallKind::Plain(_) => Ok(()),

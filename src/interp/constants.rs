@@ -129,7 +129,7 @@ impl Machine<'_> {
         Ok(pointer)
     }
 
-    /// Writes into memory that is all zeros, so those cost nothing. Undefined parts stay zero, as in an object file.
+    /// Writes into memory that is all zeros, so those cost nothing.
     pub(super) fn write_initializer(
         &mut self,
         unit: UnitId,
@@ -138,7 +138,8 @@ impl Machine<'_> {
         constant: Const,
     ) -> Step<()> {
         match self.context(unit).constants.kind(constant) {
-            ConstKind::Zero | ConstKind::Null | ConstKind::Undef | ConstKind::Poison => Ok(()),
+            ConstKind::Zero | ConstKind::Null => Ok(()),
+            ConstKind::Undef | ConstKind::Poison => self.fill(to, &Val::undef(8), shape.store_size),
             ConstKind::Bytes(bytes) => self.memory.write_bytes(to, bytes),
             ConstKind::Aggregate(members) if !matches!(shape.kind, Kind::Vector(..)) => {
                 for (&member, (offset, shape)) in members.iter().zip(shape.members()) {

@@ -86,8 +86,7 @@ impl<'a> Machine<'a> {
                 return Err(Stop::unsupported("exceptions"));
             }
         };
-        self.set(id, result);
-        Ok(())
+        self.set(id, result)
     }
 
     fn branch_target(&mut self, inst: &Inst) -> Step<BlockId> {
@@ -135,7 +134,7 @@ impl<'a> Machine<'a> {
         }
         let (phis, rest) = body[target].insts.split_at(values.len());
         self.spend(phis.len() as u64)?;
-        phis.iter().zip(values).for_each(|(&phi, value)| self.set(phi, value));
+        phis.iter().zip(values).try_for_each(|(&phi, value)| self.set(phi, value))?;
         let frame = self.frame_mut();
         (frame.block, frame.rest) = (target, rest);
         Ok(())

@@ -59,7 +59,7 @@ impl HostCall<'_, '_> {
         &self.args
     }
 
-    /// Reads bytes, which must all be initialized.
+    /// Reads bytes. Those that are not initialized may be anything.
     pub fn read(&mut self, pointer: Pointer, len: u64) -> Result<Vec<u8>, HostError> {
         let bytes = lift(self.machine.burn(len).and_then(|()| self.machine.memory.read_bytes(pointer, len)))?;
         lift(self.machine.note_bytes(&bytes)).map(|()| bytes)

@@ -7,7 +7,7 @@ use super::memory::Permission;
 use super::operate::{int_binary, int_result, lanewise, on_floats, rounded, taint};
 use super::shape::{Kind, Shape};
 use super::undef::Partial;
-use super::{Ending, Machine, Pointer, Step, Stop, Val, libc};
+use super::{Ending, Machine, Placement, Pointer, Step, Stop, Val, libc};
 use crate::fold::scalar::{FloatIntrinsic, IntIntrinsic, Intrinsic, Sign, float, int};
 use crate::ir::{Flags, Float, FloatFormat, FloatOp, Inst, Int, IntOp, Type};
 
@@ -28,6 +28,8 @@ pub(super) enum Builtin {
     VaCopy,
     Assume,
     Trap,
+    LoadRelative,
+    PointerMask,
     /// Gives its first argument.
     Identity,
     /// `is.constant`, which may always say no.
@@ -63,6 +65,8 @@ impl Builtin {
             ["stackrestore", ..] => Self::StackRestore,
             ["va_start", ..] => Self::VaStart,
             ["va_copy", ..] => Self::VaCopy,
+            ["load", "relative", ..] => Self::LoadRelative,
+            ["ptrmask", ..] => Self::PointerMask,
             ["assume"] => Self::Assume,
             ["trap" | "ubsantrap" | "debugtrap"] => Self::Trap,
             ["fptosi", "sat", ..] => Self::Saturate(Sign::Signed),
@@ -111,6 +115,7 @@ impl Machine<'_> {
         if inst.ty != Type::VOID {
             let shape = self.shape(self.frame().unit, inst.ty)?;
             self.spend(shape.extra_work())?;
+            self.note_fast_math(inst.flags);
             let result = self.compute(builtin, inst.flags, &shape, args)?;
             // The verifier does not know the types of intrinsics, and every register must hold its own.
             return if has_shape(&result, &shape) { Ok(Some(result)) } else { Err(ill_typed()) };
@@ -118,14 +123,10 @@ impl Machine<'_> {
         match (builtin, args) {
             (Builtin::Copy(_) | Builtin::Fill, [_, _, len, ..]) if len.unsigned()? == 0 => {}
             (Builtin::Copy(overlap), [to, from, len, ..]) => {
-                self.memory.check(to.pointer()?, len.unsigned()?, Permission::Write)?;
-                self.burn(len.unsigned()?)?;
-                self.memory.copy(to.pointer()?, from.pointer()?, len.unsigned()?, overlap)?;
+                self.copy(to.pointer()?, from.pointer()?, len.unsigned()?, overlap)?;
             }
             (Builtin::Fill, [to, byte, len, ..]) => {
-                self.memory.check(to.pointer()?, len.unsigned()?, Permission::Write)?;
-                self.burn(len.unsigned()?)?;
-                self.memory.fill(to.pointer()?, byte, len.unsigned()?)?;
+                self.fill(to.pointer()?, byte, len.unsigned()?)?;
             }
             (Builtin::Lifetime(permission), [.., Val::Pointer(slot)]) => {
                 self.memory.mark_lifetime(*slot, permission)
@@ -182,6 +183,18 @@ impl Machine<'_> {
                 lanewise(args, |lane| on_floats(Flags::empty(), lane, width, |x| saturate(x[0], sign, width)))
             }
             (Builtin::StackSave, _) => Ok(Val::Pointer(Pointer::from_address(self.stack_slots.len() as u64))),
+            (Builtin::LoadRelative, [table, offset]) => {
+                let (table, entry) = (table.pointer()?, self.shape(self.frame().unit, Type::I32)?);
+                let distance = self.memory.load(table.offset(offset.signed()?), &entry)?.signed()?;
+                Ok(Val::Pointer(Pointer::from_address(table.offset(distance).address)))
+            }
+            (Builtin::PointerMask, [_, _]) => lanewise(args, |lane| match taint(lane, width) {
+                Some(tainted) => Ok(tainted),
+                None => {
+                    let pointer = lane[0].pointer()?;
+                    Ok(Val::Pointer(Pointer { address: pointer.address & lane[1].unsigned()?, ..pointer }))
+                }
+            }),
             (Builtin::IsConstant, _) => {
                 self.made_choice = true;
                 Ok(Val::bool(false))
@@ -227,20 +240,24 @@ impl Machine<'_> {
                 })
             }
             (Intrinsic::Float(intrinsic), _) => on_floats(flags, args, width, |x| {
-                rounded(float::intrinsic(intrinsic, x)).or_else(|| {
-                    self.made_choice = true;
-                    one_allowed_result(intrinsic, x)
-                })
+                rounded(float::intrinsic(intrinsic, x))
+                    .or_else(|| one_allowed_result(intrinsic, x, self.memory.placement()))
             }),
             _ => Err(ill_typed()),
         }
     }
 }
 
-/// Where LLVM allows several results, one that x86-64 without FMA may give.
-fn one_allowed_result(intrinsic: FloatIntrinsic, args: &[Float]) -> Option<Val> {
+/// Where LLVM allows two results: as a rule what x86-64 without FMA may give, and else the other.
+fn one_allowed_result(intrinsic: FloatIntrinsic, args: &[Float], placement: Placement) -> Option<Val> {
     match (intrinsic, args) {
         _ if args.iter().any(|arg| arg.format != args[0].format) => None,
+        (FloatIntrinsic::MulAdd, _) if placement == Placement::Downwards => {
+            rounded(float::intrinsic(FloatIntrinsic::Fma, args))
+        }
+        (FloatIntrinsic::PickNum(wanted), _) if placement == Placement::Downwards => {
+            rounded(float::intrinsic(FloatIntrinsic::Pick(wanted.reverse()), args))
+        }
         (FloatIntrinsic::MulAdd, &[a, b, c]) => {
             rounded(float::binary(FloatOp::Add, float::binary(FloatOp::Mul, a, b)?.value, c))
         }

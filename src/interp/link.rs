@@ -9,7 +9,7 @@ use super::intrinsics::Builtin;
 use super::machine::UnitId;
 use super::memory::{Fill, Permission, Region};
 use super::{Machine, Pointer, Step, Stop, libc};
-use crate::ir::{GlobalId, GlobalKind, Linkage};
+use crate::ir::{ConstKind, GlobalId, GlobalKind, Linkage};
 
 impl Machine<'_> {
     /// The definition that the linker would pick for a visible name: the first of the strongest.
@@ -50,10 +50,16 @@ impl Machine<'_> {
         let (global, name) = (&context[id], Rc::from(context.display_name(id)));
         match global.kind {
             GlobalKind::Function(_) => self.allocate_function(name, Callee::Defined(unit, id)),
-            GlobalKind::Variable(_) => {
+            GlobalKind::Variable(ref variable) => {
                 let shape = self.shape(unit, global.value_type)?;
                 let region = Region::Global { name, visible: !global.linkage.is_local() };
                 let align = global.align.map_or(shape.align, |align| align.bytes());
+                let is_undef = variable
+                    .initializer
+                    .is_some_and(|value| *context.constants.kind(value) == ConstKind::Undef);
+                if is_undef && !variable.constant {
+                    return self.memory.allocate(region, shape.size, align, Fill::Undef);
+                }
                 let pointer = self.memory.allocate(region, shape.size, align, Fill::Zero)?;
                 self.uninitialized.push((unit, id, pointer));
                 Ok(pointer)

@@ -5,7 +5,9 @@ use std::rc::Rc;
 
 use ahash::AHashMap;
 
+use super::bytes::Overlap;
 use super::host::{Event, Host};
+use super::memory::Permission;
 use super::shape::{Shape, Shapes};
 use super::{Ending, Limits, Memory, Origin, Place, Pointer, Step, Val, libc};
 use crate::ir::{BlockId, Body, Const, Context, GlobalId, InstId, Module, Type, Value};
@@ -42,6 +44,8 @@ pub(super) struct Frame<'a> {
     pub(super) first_register: usize,
     /// Where its stack slots start.
     pub(super) first_slot: usize,
+    /// What its registers count for against the limit on memory.
+    pub(super) room: u64,
     /// The arguments beyond its parameters, laid out as on the stack.
     pub(super) variadic: Option<Pointer>,
 }
@@ -119,9 +123,16 @@ impl<'a> Machine<'a> {
     }
 
     #[inline]
-    pub(super) fn set(&mut self, inst: InstId, value: Val) {
+    pub(super) fn set(&mut self, inst: InstId, value: Val) -> Step<()> {
         let register = self.frame().first_register + inst.slot();
+        // A register keeps its shape, so it is paid for once.
+        if matches!(value, Val::Aggregate(_)) && !matches!(self.registers[register], Val::Aggregate(_)) {
+            let room = value.footprint();
+            self.memory.take_room(room)?;
+            self.frame_mut().room += room;
+        }
         self.registers[register] = value;
+        Ok(())
     }
 
     #[inline]
@@ -134,6 +145,20 @@ impl<'a> Machine<'a> {
     /// Pays for bulk work on this many bytes.
     pub(super) fn burn(&mut self, bytes: u64) -> Step<()> {
         self.spend(bytes / BYTES_PER_STEP)
+    }
+
+    /// Copies memory, after paying for it. A length out of bounds is reported as that, not as out of fuel.
+    pub(super) fn copy(&mut self, to: Pointer, from: Pointer, len: u64, overlap: Overlap) -> Step<()> {
+        self.memory.check(to, len, Permission::Write)?;
+        self.burn(len)?;
+        self.memory.copy(to, from, len, overlap)
+    }
+
+    /// Like [`Self::copy`], from one byte.
+    pub(super) fn fill(&mut self, to: Pointer, byte: &Val, len: u64) -> Step<()> {
+        self.memory.check(to, len, Permission::Write)?;
+        self.burn(len)?;
+        self.memory.fill(to, byte, len)
     }
 
     fn count_output(&mut self, bytes: &[u8]) -> Step<()> {
@@ -159,8 +184,9 @@ impl<'a> Machine<'a> {
         Ok(self.input)
     }
 
-    pub(super) fn at_exit(&mut self, handler: Pointer, args: Vec<Val>) {
+    pub(super) fn at_exit(&mut self, handler: Pointer, args: Vec<Val>) -> Step<()> {
         self.exit_handlers.push((handler, args));
+        self.memory.take_room(4 * Val::ROOM)
     }
 
     /// The running instructions, innermost first.

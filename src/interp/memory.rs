@@ -20,9 +20,12 @@ const GAP: u64 = 16;
 /// Each region has a range of addresses of this size.
 const RANGE: u64 = 1 << 44;
 /// A small global has a slot that its name picks, so its address is the same in another module.
-const SLOT: u64 = 1 << 20;
+const SLOT: u64 = 1 << 16;
+/// They all lie within 2 GiB, as tables of relative pointers need.
+const SLOTS: u64 = 1 << 15;
 
-/// Two runs with different placements show whether a program depends on what is not specified.
+/// Where objects go. It also settles the other choices that LLVM and C leave open, so two runs with
+/// different placements show whether a program depends on any of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Placement {
     Upwards,
@@ -132,13 +135,12 @@ impl Memory {
         let is_upwards = self.placement == Placement::Upwards;
         let range = match region {
             Region::Global { name, .. } | Region::Function { name, .. } | Region::Missing(name)
-                if size.max(align) < SLOT / 4 =>
+                if size.max(align) < SLOT / 4 && (self.taken_slots.len() as u64) < SLOTS / 2 =>
             {
                 let mut hasher = fnv::FnvHasher::default();
                 hasher.write(name.as_bytes());
-                let slots = RANGE / SLOT;
-                let slot = (hasher.finish() % slots..slots)
-                    .chain(0..slots)
+                let slot = (hasher.finish() % SLOTS..SLOTS)
+                    .chain(0..SLOTS)
                     .find(|&slot| self.taken_slots.insert(slot))?;
                 return Some(if is_upwards {
                     RANGE + slot * SLOT

@@ -111,9 +111,16 @@ pub(super) fn rounded(result: Option<Rounded>) -> Option<Val> {
     result.map(|result| Val::Float(result.value))
 }
 
+/// The sign of a NaN that arithmetic gives is not specified.
+fn any_nan(value: Float, placement: Placement) -> Option<Val> {
+    let is_flipped = placement == Placement::Downwards && float::classify(value)?.is_nan();
+    if is_flipped { float::negate(value) } else { Some(value) }.map(Val::Float)
+}
+
 impl Machine<'_> {
     pub(super) fn operate(&mut self, operation: Operation, operands: &[Val]) -> Step<Val> {
         let Operation { unit, operator, flags, .. } = operation;
+        self.spend(operands.iter().map(|operand| operand.members().len() as u64 / 4).sum())?;
         // The commonest operations need no shape.
         match operator {
             Operator::Int(op) => return lanewise(operands, |lane| int_binary(op, flags, &lane[0], &lane[1])),
@@ -128,12 +135,14 @@ impl Machine<'_> {
         }
         let result = self.shape(unit, operation.result)?;
         self.spend(result.extra_work())?;
+        self.note_fast_math(flags);
+        let placement = self.memory.placement();
         let floats = |compute: &dyn Fn(&[Float]) -> Option<Val>| {
             lanewise(operands, |lane| on_floats(flags, lane, result.lane().width(), compute))
         };
         match operator {
             Operator::FNeg => floats(&|x| float::negate(x[0]).map(Val::Float)),
-            Operator::Float(op) => floats(&|x| rounded(float::binary(op, x[0], x[1]))),
+            Operator::Float(op) => floats(&|x| any_nan(float::binary(op, x[0], x[1])?.value, placement)),
             Operator::FCmp(predicate) => floats(&|x| float::compare(predicate, x[0], x[1]).map(Val::bool)),
             Operator::Cast(CastOp::BitCast | CastOp::AddrSpaceCast)
                 if result.lane().kind == Kind::Pointer =>
@@ -174,6 +183,10 @@ impl Machine<'_> {
                 unreachable!("these are done above")
             }
         }
+    }
+
+    pub(super) fn note_fast_math(&mut self, flags: Flags) {
+        self.made_choice |= flags.intersects(Flags::FAST - Flags::NNAN - Flags::NINF);
     }
 
     fn cast(&mut self, op: CastOp, flags: Flags, operand: &Val, to: &Shape) -> Step<Val> {

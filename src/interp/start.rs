@@ -39,7 +39,8 @@ impl Machine<'_> {
     fn find_entry(&self, name: &str) -> Step<(UnitId, GlobalId)> {
         let is_function =
             |&(unit, id): &(UnitId, GlobalId)| self.units[unit.0].module.bodies.contains_key(id);
-        let own = self.context(UnitId(0)).global_named(name.as_bytes()).map(|id| (UnitId(0), id));
+        let context = self.context(UnitId(0));
+        let own = context.global_named(name.as_bytes()).map(|id| (UnitId(0), context.aliasee(id)));
         let found = own.filter(is_function).or_else(|| self.definition(name.as_bytes()).filter(is_function));
         found.ok_or_else(|| {
             Ending::BadEntry(format!("the module defines no function `@{}`", name.escape_debug())).into()

@@ -66,6 +66,15 @@ impl Pointer {
 }
 
 impl Val {
+    /// What holding a scalar counts for, in the program's bytes.
+    pub(super) const ROOM: u64 = 6;
+
+    pub(super) fn footprint(&self) -> u64 {
+        let members =
+            if let Self::Aggregate(members) = self { members.iter().map(Self::footprint).sum() } else { 0 };
+        Self::ROOM + members
+    }
+
     pub(super) fn int(width: u32, value: u64) -> Self {
         Self::Int(Int::from_u64(width, value))
     }

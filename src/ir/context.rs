@@ -6,9 +6,9 @@ use ahash::AHashMap;
 use slotmap::SlotMap;
 
 use super::{
-    Attachments, AttrKind, Attributes, Const, ConstKind, Constants, DataLayout, Definition, Float, Global,
-    GlobalId, Int, Linkage, Metadata, MetadataTable, Name, Preemption, Symbols, Type, TypeKind, Types,
-    Visibility,
+    Attachments, AttrKind, Attributes, CastOp, Const, ConstKind, Constants, DataLayout, Definition, Float,
+    Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbols,
+    Type, TypeKind, Types, Visibility,
 };
 use crate::support::{Slot, SlotSet, Table};
 
@@ -135,6 +135,19 @@ impl Context {
             | Linkage::Appending
             | Linkage::ExternWeak => Definition::Interposable,
         }
+    }
+
+    /// The global that a chain of plain aliases ends at, or else `global` itself.
+    pub(crate) fn aliasee(&self, global: GlobalId) -> GlobalId {
+        let next = |&id: &GlobalId| {
+            let GlobalKind::Alias { mut target } = self[id].kind else { return None };
+            while let ConstKind::Expr(cast) = self.constants.kind(target) {
+                target = (cast.operator == Operator::Cast(CastOp::BitCast)).then(|| cast.operands[0])?;
+            }
+            self.constants.as_global(target)
+        };
+        // Bounded, since an invalid module may have a cycle.
+        std::iter::successors(Some(global), next).take(16).last().unwrap_or(global)
     }
 
     /// Whether no pass may change the function.

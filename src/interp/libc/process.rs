@@ -13,11 +13,11 @@ pub(super) const FUNCTIONS: &[Row] = &[
     fixed("abort __cxa_pure_virtual _ZSt9terminatev", 0, |_| Err(Stop::from(Ending::Aborted))),
     fixed("__assert_fail", 4, assert_fail),
     fixed("atexit", 1, |c| {
-        c.machine.at_exit(c.pointer(0)?, Vec::new());
+        c.machine.at_exit(c.pointer(0)?, Vec::new())?;
         int(0)
     }),
     fixed("__cxa_atexit", 3, |c| {
-        c.machine.at_exit(c.pointer(0)?, vec![c.args[1].clone()]);
+        c.machine.at_exit(c.pointer(0)?, vec![c.args[1].clone()])?;
         int(0)
     }),
     fixed("__errno_location", 0, |c| pointer(c.errno()?)),

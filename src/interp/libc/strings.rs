@@ -3,7 +3,7 @@
 use super::call::{Call, Reply, after, found, int, pointer, size};
 use super::{Row, fixed};
 use crate::interp::bytes::Overlap;
-use crate::interp::{Pointer, Step, Val};
+use crate::interp::{Placement, Pointer, Step, Val};
 
 const WHOLE: u64 = u64::MAX;
 
@@ -45,14 +45,11 @@ enum Text {
 
 fn copy(call: &mut Call<'_, '_>, overlap: Overlap) -> Step<Pointer> {
     let (to, from, len) = (call.pointer(0)?, call.pointer(1)?, call.size(2)?);
-    call.machine.memory.copy(to, from, len, overlap)?;
-    call.machine.burn(len)?;
-    Ok(to)
+    call.machine.copy(to, from, len, overlap).map(|()| to)
 }
 
 fn fill(call: &mut Call<'_, '_>, to: Pointer, byte: u8, len: u64) -> Step<()> {
-    call.machine.memory.fill(to, &Val::int(8, byte.into()), len)?;
-    call.machine.burn(len)
+    call.machine.fill(to, &Val::int(8, byte.into()), len)
 }
 
 fn compare(call: &mut Call<'_, '_>, max: u64, text: Text) -> Reply {
@@ -61,7 +58,13 @@ fn compare(call: &mut Call<'_, '_>, max: u64, text: Text) -> Reply {
         let pair = [call.read_byte(left, offset)?, call.read_byte(right, offset)?];
         let [a, b] = if text == Text::Caseless { pair.map(|byte| byte.to_ascii_lowercase()) } else { pair };
         if a != b || (a == 0 && text != Text::Bytes) {
-            return int(i32::from(a) - i32::from(b));
+            // Only the sign is specified.
+            let distance = i32::from(a) - i32::from(b);
+            return int(if call.machine.memory.placement() == Placement::Upwards {
+                distance
+            } else {
+                distance * 2
+            });
         }
     }
     int(0)
