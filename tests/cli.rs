@@ -304,3 +304,86 @@ mod unix {
         assert_eq!(folder.read("log"), format!("before\n{FORMATTED}"));
     }
 }
+
+const LIBRARY: &str = "declare i32 @putchar(i32)\ndeclare i32 @getchar()\ndeclare void @exit(i32)
+declare void @abort()\ndeclare i32 @from_runtime()\n";
+
+/// The body is on line 2.
+fn main_with(body: &str) -> String {
+    format!("define i32 @main(i32 %count, ptr %args) {{\n{body}\nret i32 0\n}}\n{LIBRARY}")
+}
+
+#[test]
+fn run_has_the_streams_arguments_and_status_of_the_program() {
+    let folder = Folder::with(main_with("%c = call i32 @getchar() call i32 @putchar(i32 %c) ret i32 %count"));
+    let output = folder.run("run in.ll -- a --fuel", 3);
+    assert_eq!((text(&output.stdout), text(&output.stderr)), ("d".into(), "".into()));
+    assert_eq!(Folder::with(main_with("call void @exit(i32 -1)")).fail("run", 255), "");
+}
+
+#[test]
+fn run_says_why_and_where_it_stopped() {
+    for (body, flags, status, words) in [
+        ("%x = udiv i32 1, 0", "", 125, &["undefined behaviour", "%x = udiv i32 1, 0"][..]),
+        ("call void @abort()", "", 134, &["abort"]),
+        ("call i32 @from_runtime()", "", 127, &["from_runtime", "--link"]),
+        ("call void asm \"nop\", \"\"()", "", 126, &["assembly"]),
+        ("br label %loop loop: br label %loop", "--fuel 100", 124, &["--fuel"]),
+        ("call i32 @main(i32 0, ptr null)", "--max-depth 50", 124, &["--max-depth", "and 30 more"]),
+        ("br label %loop loop: alloca i64 br label %loop", "--max-memory 10KiB", 124, &["--max-memory"]),
+    ] {
+        let message = Folder::with(main_with(body)).fail(&format!("run in.ll {flags}"), status);
+        assert_mentions(&message, words);
+        assert_mentions(&message, &["error: ", "in.ll:2: in @main"]);
+    }
+    assert_mentions(&Folder::with(UNDOMINATED).fail("run in.ll", 1), &["in.ll:2:"]);
+}
+
+#[test]
+fn run_calls_an_entry_with_numbers() {
+    let folder = Folder::with(format!("{VALID}define double @g(double %x) {{ ret double %x }}"));
+    assert_eq!(folder.succeed("run in.ll --entry f -- -7"), "-7\n");
+    assert_eq!(folder.succeed("run in.ll --entry f -- 0x10"), "16\n");
+    assert_eq!(folder.succeed("run in.ll --entry g -- 2.5e-1"), "0.25\n");
+    assert_mentions(&folder.fail("run in.ll --entry f -- seven", 2), &["seven"]);
+    assert_mentions(&folder.fail("run in.ll --entry f", 2), &["takes (i32)"]);
+    assert_mentions(&folder.fail("run in.ll", 2), &["main"]);
+}
+
+#[test]
+fn a_linked_runtime_is_run_and_named_in_the_stack() {
+    let folder = Folder::with(main_with("%r = call i32 @from_runtime() ret i32 %r"));
+    folder.write("good.ll", "define i32 @from_runtime() { ret i32 9 }");
+    folder.write("bad.ll", "\n\ndefine i32 @from_runtime() { unreachable }");
+    folder.write("invalid.ll", UNDEFINED);
+    folder.run("run in.ll --link good.ll", 9);
+    folder.succeed("check in.ll --link good.ll");
+    assert_mentions(&folder.fail("run in.ll --link bad.ll", 125), &["bad.ll:3: in @from_runtime", "in.ll:2"]);
+    assert_mentions(&folder.fail("run in.ll --link invalid.ll", 1), &["invalid.ll:2:11"]);
+}
+
+#[test]
+fn check_gives_its_verdict_as_a_status() {
+    let folder = Folder::with(VALID);
+    folder.write("wrong.ll", "define i32 @f(i32 %x) { ret i32 0 }");
+    folder.write("missing.ll", main_with("call i32 @from_runtime()"));
+    folder.write("invalid.ll", UNDEFINED);
+    for args in ["check in.ll", "check - in.ll", "check in.ll --force --whole-program --export f --seed 3"] {
+        assert!(folder.succeed(args).starts_with("agree"));
+    }
+    assert_mentions(&text(&folder.run("check in.ll wrong.ll", 1).stdout), &["differ", "@f"]);
+    assert_mentions(&text(&folder.run("check missing.ll", 3).stdout), &["inconclusive", "from_runtime"]);
+    assert_mentions(&text(&folder.run("check in.ll --inputs 0", 3).stdout), &["inconclusive"]);
+    assert_mentions(&folder.fail("check in.ll invalid.ll", 1), &["invalid.ll:2:11"]);
+    assert_mentions(&folder.fail("check in.ll wrong.ll --force", 2), &["--force"]);
+}
+
+#[test]
+fn check_passes_arguments_and_input_to_main() {
+    let folder = Folder::with(main_with("%c = call i32 @getchar() %r = add i32 %c, %count ret i32 %r"));
+    folder.write("zero.ll", main_with(""));
+    folder.succeed("check in.ll zero.ll");
+    folder.run("check in.ll zero.ll -- one", 1);
+    folder.run("check in.ll zero.ll --stdin in.ll", 1);
+    assert_mentions(&folder.fail("check in.ll --stdin absent", 1), &["cannot read absent"]);
+}

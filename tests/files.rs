@@ -6,12 +6,15 @@ use std::collections::BTreeSet;
 use std::process::ExitCode;
 use std::sync::LazyLock;
 
-use fnspec::Module;
+use fnspec::{CheckOptions, Datum, Ending, Entry, Interpreter, Limits, Module, Verdict};
 use libtest_mimic::{Arguments, Failed, Trial};
 use regex::Regex;
 
 use support::case::{Case, Expectation, Job, Refusal};
 use support::pattern::Matcher;
+
+/// Enough for the programs that end, and little enough for those that do not.
+const FUEL: u64 = 300_000;
 
 static STRING_OR_COMMENT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"("[^"]*")|[ \t]*;[^\r\n]*"#).unwrap());
@@ -28,9 +31,17 @@ fn check(case: &Case) -> Result<(), Failed> {
     if case.expects_error() {
         return case.jobs.iter().try_for_each(|job| check_refusal(case, job));
     }
+    let input = Module::parse(case.text.clone())?;
+    check_run(case, &input)
+        .map_err(|failure| format!("the input: {}", failure.message().unwrap_or_default()))?;
+    let mut interpreted = vec![case.text.clone()];
     for (position, job) in case.jobs_and_variants().iter().enumerate() {
         let output = job.run(&case.text, 1).map_err(|refusal| format!("{job:?}: {refusal}"))?;
         let mut verdict = check_soundness(case, job, &output);
+        if !interpreted.contains(&output) {
+            verdict = verdict.and_then(|()| check_behaviour(case, &input, &output));
+            interpreted.push(output.clone());
+        }
         if position < case.jobs.len() {
             verdict = verdict.and_then(|()| check_expectations(case, &output));
         }
@@ -75,6 +86,48 @@ fn check_soundness(case: &Case, job: &Job, output: &[u8]) -> Result<(), Failed> 
         return Err("formatting the output changes it again".into());
     }
     Ok(())
+}
+
+fn check_behaviour(case: &Case, input: &Module, output: &[u8]) -> Result<(), Failed> {
+    let output = Module::parse(output.to_vec())?;
+    check_run(case, &output)?;
+    match interpreter().check(input, &output, &CheckOptions::default()) {
+        verdict @ Verdict::Differ(_) => Err(verdict.into()),
+        _ => Ok(()),
+    }
+}
+
+/// The program prints its `.expected` file, or does what its `run` line says.
+fn check_run(case: &Case, module: &Module) -> Result<(), Failed> {
+    let Some(expected) = case.companion("expected") else { return Ok(()) };
+    let expected = std::fs::read(expected)?;
+    let run = interpreter().run(module, &Entry::main());
+    let has_succeeded = matches!(run.ending, Ending::Returned(Some(Datum::Int(0))) | Ending::Exited(0));
+    let is_met = match &case.obstacle {
+        None => has_succeeded && run.output == expected,
+        Some(obstacle) => match obstacle.strip_prefix("prints ") {
+            Some(text) => {
+                has_succeeded && run.output != expected && run.output.trim_ascii() == text.as_bytes()
+            }
+            None => !has_succeeded && run.ending.to_string().contains(obstacle),
+        },
+    };
+    if !is_met {
+        return Err(format!(
+            "the interpreter printed\n{}\nand then: {run}",
+            String::from_utf8_lossy(&run.output)
+        )
+        .into());
+    }
+    Ok(())
+}
+
+fn interpreter() -> Interpreter<'static> {
+    let mut limits = Limits::default();
+    limits.fuel = FUEL;
+    let mut interpreter = Interpreter::default();
+    interpreter.limits(limits);
+    interpreter
 }
 
 fn check_expectations(case: &Case, output: &[u8]) -> Result<(), Failed> {
@@ -180,5 +233,19 @@ fn unmet_expectations_fail() -> Result<(), Failed> {
     ] {
         assert!(!passes(unmet), "{unmet}");
     }
+
+    std::fs::write(folder.path().join("case.expected"), "A")?;
+    let program = |callee, byte, status, directive| {
+        let body = format!("call i32 @{callee}(i32 {byte}) ret i32 {status}");
+        passes(&format!("declare i32 @{callee}(i32)\ndefine i32 @main() {{ {body} }}\n{directive}"))
+    };
+    assert!(program("putchar", 66, 0, "; run: prints B") && !program("putchar", 67, 0, "; run: prints B"));
+    assert!(program("putchar", 65, 0, "") && program("absent", 65, 0, "; run: needs `@absent`"));
+    assert!(
+        !program("putchar", 66, 0, "") && !program("putchar", 65, 1, "") && !program("absent", 65, 0, "")
+    );
+    assert!(
+        !program("putchar", 65, 0, "; run: returned") && !program("absent", 65, 0, "; run: needs `@other`")
+    );
     Ok(())
 }

@@ -20,6 +20,8 @@ pub struct Case {
     pub expectations: Vec<(usize, Expectation)>,
     /// The versions that must read the input.
     pub llvm_versions: Vec<u32>,
+    /// What the interpreter does in place of printing the `.expected` file.
+    pub obstacle: Option<String>,
 }
 
 pub enum Expectation {
@@ -59,15 +61,15 @@ static PLACE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^(?:(\d+)(?::(\d+))?:?(?:\s+|$))?(.*)").unwrap());
 /// Directives with a slip in them, which must not pass for prose.
 static MISSPELT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i)^(check.*|(option|command|count|clone|error|llvm)s?|unchanged)$").unwrap()
+    Regex::new(r"(?i)^(check.*|(option|command|count|clone|error|llvm|run)s?|unchanged)$").unwrap()
 });
 
 impl Case {
     pub fn read(path: &Path) -> Result<Self, Failed> {
         let text = std::fs::read(path)?;
         let lines = String::from_utf8_lossy(&text).into_owned();
-        let (jobs, expectations, llvm_versions) = Default::default();
-        let mut case = Self { path: path.to_owned(), text, jobs, expectations, llvm_versions };
+        let (jobs, expectations, llvm_versions, obstacle) = Default::default();
+        let mut case = Self { path: path.to_owned(), text, jobs, expectations, llvm_versions, obstacle };
         for (number, line) in (1..).zip(lines.lines()) {
             let Some(parts) = DIRECTIVE.captures(line) else { continue };
             let added = match parts.get(1) {
@@ -82,6 +84,9 @@ impl Case {
             && case.companion("expected").is_none()
         {
             return Err("the test expects nothing".into());
+        }
+        if case.obstacle.is_some() && case.companion("expected").is_none() {
+            return Err("a `run` line needs an `.expected` file".into());
         }
         if case.jobs.is_empty() {
             case.jobs.push(Job::Opt(Options::default()));
@@ -100,6 +105,7 @@ impl Case {
             "llvm" => {
                 self.llvm_versions = value.split_whitespace().map(str::parse).collect::<Result<_, _>>()?
             }
+            "run" if !value.is_empty() => self.obstacle = Some(value.into()),
             "check" => return Ok(Some(Expectation::Check(value.into()))),
             "check-next" => return Ok(Some(Expectation::CheckNext(value.into()))),
             "check-not" => return Ok(Some(Expectation::CheckNot(value.into()))),

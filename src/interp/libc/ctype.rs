@@ -10,8 +10,10 @@ use crate::interp::{Pointer, Step};
 /// What the tables cover: `EOF`, and a `char` of either sign.
 const DOMAIN: RangeInclusive<i32> = -128..=255;
 
+type Test = fn(&u8) -> bool;
+
 /// In the order of their bits, which glibc keeps big-endian.
-const CLASSES: [(&str, fn(&u8) -> bool); 12] = [
+const CLASSES: [(&str, Test); 12] = [
     ("isupper", u8::is_ascii_uppercase),
     ("islower", u8::is_ascii_lowercase),
     ("isalpha", u8::is_ascii_alphabetic),
