@@ -84,9 +84,17 @@ fn interpret(folder: &Folder, checksum: &str, tally: &mut Tally) {
         match run.status.code() {
             Some(0) => assert_eq!(lossy(&run.stdout), checksum, "{file} in the interpreter"),
             Some(124) => return tally.note("over a limit of the interpreter"),
+            Some(125) if file == "before.ll" && is_misaligned(folder) => return tally.note("misaligned"),
             Some(126) => return tally.note("unsupported by the interpreter"),
             _ => panic!("{file} in the interpreter: {}\n{}", run.status, lossy(&run.stderr)),
         }
     }
     tally.note("interpreted");
+}
+
+/// Csmith takes the address of members of packed structs, so some programs do have undefined behaviour.
+fn is_misaligned(folder: &Folder) -> bool {
+    let sanitize = "-fsanitize=alignment -fsanitize-trap=alignment";
+    folder.succeed(&format!("clang-22 -w -I/usr/include/csmith {sanitize} program.c -o sanitized"));
+    !folder.run("./sanitized").status.success()
 }
