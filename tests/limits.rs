@@ -370,14 +370,20 @@ fn literals_have_a_largest_size() {
 }
 
 #[test]
-fn many_threads_fit() {
+fn only_as_many_threads_start_as_fit() {
     let functions = lines(5000, |k| format!("define i32 @f{k}(i32 %x) {{ %y = add i32 {k}, 1 ret i32 %y }}"));
     let folder = Folder::with(&(ballast() + &functions));
     let expected = accepted(folder.run("opt in.ll -j 1"));
-    for threads in [24, 64, 100_000] {
+    for threads in [64, 100_000] {
         // As on a machine with many cores, glibc may reserve an arena for every thread.
         let mut command = folder.command("export MALLOC_ARENA_MAX=1024", &format!("opt in.ll -j {threads}"));
-        assert!(accepted(command.output().unwrap()) == expected);
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        // The output is more than a pipe holds, so the command waits here with all its threads.
+        let mut first = [0];
+        child.stdout.as_mut().unwrap().read_exact(&mut first).unwrap();
+        let running = fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().count();
+        assert!(accepted(child.wait_with_output().unwrap()) == expected[1..]);
+        assert_eq!(running, 1 + 8);
     }
 }
 
