@@ -163,7 +163,7 @@ cases!(doubts {
     an_empty_module: "nothing was compared", "";
     only_internal_functions: "nothing was compared", "define internal i32 @f() { ret i32 «1¦2» }";
     only_pointer_parameters: "nothing was compared", "define i32 @f(ptr %p) { ret i32 «1¦2» }";
-    no_export_left: "nothing was compared", "define «¦internal» i32 @f() { ret i32 «1¦2» }";
+    a_lost_export: "AFTER does not", "define «¦internal» i32 @f() { ret i32 1 }  define void @g() { ret void }";
     undefined_on_every_input: "undefined behaviour", "define i32 @f(i32 %x) { %q = udiv i32 %x, 0  ret i32 %q }";
     main_undefined_though_another_agrees: "main", "define i32 @main() { unreachable }  define i32 @f() { ret i32 1 }";
     a_missing_function: "absent", "declare void @absent()  define i32 @main() { call void @absent()  ret i32 0 }";
