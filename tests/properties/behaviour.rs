@@ -11,13 +11,12 @@ pub fn run(module: &Module) -> Checked<Run> {
     Ok(run)
 }
 
-/// Compares `main` and each exported function. Returns the steps that `main` took before.
-pub fn compare(before: &Module, after: &Module, seed: u64) -> Checked<u64> {
-    let steps = run(before)?.steps;
+/// Compares `main` and each exported function. They agree only if `main` runs to its end in both.
+pub fn compare(before: &Module, after: &Module, seed: u64) -> Checked {
     let mut options = CheckOptions::default();
     (options.seed, options.inputs) = (seed, 2);
     match Interpreter::default().check(before, after, &options) {
-        Verdict::Agree(_) => Ok(steps),
+        Verdict::Agree(_) => Ok(()),
         verdict => Err(failure("behaviour is preserved", format!("{verdict}\n{after}"))),
     }
 }

@@ -37,6 +37,7 @@ fn options(g: &mut Gen) -> Options {
         options.passes = (0..g.between(1, Pass::ALL.len() + 2)).map(|_| g.pick(Pass::ALL)).collect();
     }
     options.force = g.percent(65);
+    options.verify_each = g.percent(20);
     options.whole_program = g.percent(40);
     if options.whole_program && g.percent(20) {
         options.exports = vec!["*".into()];
@@ -65,11 +66,13 @@ fn simpler_options(options: &Options) -> Vec<Options> {
 /// In the form of a file test.
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Options { passes, force, whole_program, exports, max_clones, max_growth, .. } = &self.options;
+        let Options { passes, force, whole_program, exports, max_clones, max_growth, verify_each, .. } =
+            &self.options;
         let flags = [
             Some(format!("--passes={}", passes.iter().format(","))),
             force.then(|| "--force".into()),
             whole_program.then(|| "--whole-program".into()),
+            verify_each.then(|| "--verify-each".into()),
             max_clones.map(|most| format!("--max-clones {most}")),
             max_growth.map(|most| format!("--max-growth {most}")),
         ];

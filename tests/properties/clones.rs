@@ -30,6 +30,13 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
     require(defined == reported, "the report lists the clones", || format!("{defined:?} and {reported:?}"))?;
 
     for (index, (name, clone)) in clones.iter().enumerate() {
+        let is_original = |line: &&str| line.starts_with("define") && name_in(line) == clone.function;
+        let header = input.lines().find(is_original).expect("a clone has an original");
+        let is_replaceable = (header.contains(" weak ") || header.contains(" linkonce "))
+            && !report.internalized.contains(&clone.function);
+        let is_off_limits = is_replaceable || header.contains(" optnone");
+        require(!is_off_limits, "some functions are never cloned", || header.into())?;
+
         let is_twin = |(_, other): &(_, &Decision)| signature(other) == signature(clone);
         require(!clones[..index].iter().any(is_twin), "signatures are distinct", || format!("@{name}"))?;
     }

@@ -46,7 +46,6 @@ fn formatted(module: &Module) -> String {
 struct Outcomes {
     output: String,
     lines: usize,
-    steps: u64,
     clones: usize,
     redirected_calls: usize,
 }
@@ -55,28 +54,21 @@ struct Outcomes {
 fn optimize_and_judge(case: &Case, options: &Options) -> Checked<Outcomes> {
     let input = case.program.to_string();
     let (before, mut module) = (parse_input(&input)?, parse_input(&input)?);
-    let mut options = options.clone();
-    options.verify_each = true;
     let mut specialized = Vec::new();
-    let report = module.optimize_observed(&options, |pass, module| {
+    let report = module.optimize_observed(options, |pass, module| {
         specialized.extend((pass == Pass::Specialize).then(|| module.to_string()));
     });
     let report = report.map_err(|error| failure("each pass leaves valid IR", error))?;
 
-    let output = module.to_string();
+    let is_printed = options.passes.last() == Some(&Pass::Specialize);
+    let output = specialized.last().filter(|_| is_printed).cloned().unwrap_or_else(|| module.to_string());
     let after = parse(&output, "the output reads back as valid IR")?;
-    let steps = behaviour::compare(&before, &after, case.inputs)?;
+    behaviour::compare(&before, &after, case.inputs)?;
     let redirected_calls = match &specialized[..] {
         [text] => clones::check(&input, text, &report, options.force)?,
         _ => 0,
     };
-    Ok(Outcomes {
-        output,
-        lines: input.lines().count(),
-        steps,
-        clones: count_clones(&report),
-        redirected_calls,
-    })
+    Ok(Outcomes { output, lines: input.lines().count(), clones: count_clones(&report), redirected_calls })
 }
 
 fn count_clones(report: &Report) -> usize {
@@ -90,7 +82,6 @@ struct Totals {
     clones: usize,
     redirected_calls: usize,
     lines: usize,
-    steps: u64,
 }
 
 #[test]
@@ -102,7 +93,6 @@ fn the_pipeline_preserves_behaviour_and_shares_clones() {
         totals.clones += outcomes.clones;
         totals.redirected_calls += outcomes.redirected_calls;
         totals.lines += outcomes.lines;
-        totals.steps += outcomes.steps;
     };
     for_all(400, SMALL, |case| optimize_and_judge(case, &case.options), tally);
     println!("{totals:?}");
@@ -113,12 +103,26 @@ fn the_pipeline_preserves_behaviour_and_shares_clones() {
 }
 
 #[test]
+fn the_programs_run_to_their_end_and_print() {
+    let (mut programs, mut printing, mut steps) = (0, 0, 0);
+    let property = |case: &Case| behaviour::run(&parse_input(&case.program.to_string())?);
+    for_all(100, SMALL, property, |run| {
+        programs += 1;
+        printing += u64::from(!run.output.is_empty());
+        steps += run.steps;
+    });
+    println!("{programs} programs take {steps} steps, and {printing} print");
+    assert!(programs < 50 || (printing > programs * 8 / 10 && steps > programs * 100));
+}
+
+#[test]
 fn each_pass_alone_preserves_behaviour() {
     for &pass in Pass::ALL {
         let (mut programs, mut changed) = (0, 0);
         let property = |case: &Case| {
             let mut options = case.options.clone();
             (options.passes, options.whole_program, options.exports) = (vec![pass], false, Vec::new());
+            options.verify_each = true;
             let outcomes = optimize_and_judge(case, &options)
                 .map_err(|it| failure(it.property, format!("{pass} alone: {}", it.detail)))?;
             Ok(outcomes.output != case.program.to_string())
