@@ -68,6 +68,19 @@ macro_rules! cases {
 }
 
 cases!(differs {
+    behind_an_alias: "other", "
+        @other = alias i32 (), ptr @own
+        define internal i32 @own() { ret i32 «1¦2» }";
+    only_at_a_float_literal_and_beside_fmuladd: "f", "
+        declare double @llvm.fmuladd.f64(double, double, double)
+        define double @f(double %x) {
+          %loose = call double @llvm.fmuladd.f64(double 0.1, double 10.0, double -1.0)
+          %is = fcmp oeq double %x, 37.5  %r = select i1 %is, double «1.0¦500.0», double %x  ret double %r
+        }";
+    byval_dropped_from_an_indirect_call: "main", "
+        @cell = global i32 7  @target = global ptr @clobber
+        define internal void @clobber(ptr byval(i32) %p) { store i32 1, ptr %p  ret void }
+        define i32 @main() { %f = load ptr, ptr @target  call void %f(ptr «byval(i32)¦» @cell)  ret i32 0 }";
     swapped_actuals: "f", "
         define internal i32 @minus(i32 %a, i32 %b) { %r = sub i32 %a, %b  ret i32 %r }
         define i32 @f(i32 %x, i32 %y) { %r = call i32 @minus(«i32 %x, i32 %y¦i32 %y, i32 %x»)  ret i32 %r }";
@@ -142,6 +155,11 @@ cases!(differs {
 });
 
 cases!(agrees {
+    an_undefined_initializer: "
+        @g = internal global i32 undef
+        define i32 @f() { %v = load i32, ptr @g  ret i32 «%v¦5» }";
+    returning_from_main_for_exit: "
+        declare void @exit(i32)  define i32 @main() { «call void @exit(i32 3)¦»  ret i32 3 }";
     a_value_for_poison: "define i8 @f(i8 %x) { %r = add «nsw¦» i8 %x, 1  ret i8 %r }";
     a_value_for_undef: "define i8 @f() { ret i8 «undef¦7» }";
     a_value_for_undefined_behaviour: "define i32 @f(i32 %x) { «%q = udiv i32 %x, %x¦»  ret i32 «%q¦1» }";
@@ -160,6 +178,19 @@ cases!(agrees {
 });
 
 cases!(doubts {
+    an_excused_difference_though_other_inputs_agree: "freeze", "
+        define i32 @f(i32 %x) { %unused = freeze i8 poison  %r = mul i32 %x, «2¦3»  ret i32 %r }";
+    no_end_only_after_and_only_on_some_inputs: "fuel", "
+        define i32 @f(i32 %x) {
+          br label %loop
+          loop: %done = icmp eq i32 %x, 0  br i1 %done, label %end, label «%end¦%loop»
+          end: ret i32 0
+        }";
+    a_library_that_lost_an_export: "@lost", "
+        @lost = «¦internal» global i32 0  define i32 @f() { ret i32 1 }";
+    another_sign_of_nan: "unspecified", "
+        @g = global double 0.0
+        define void @f() { %nan = fdiv double 0.0, 0.0  %r = «fmul double %nan, -1.0¦fneg double %nan»  store double %r, ptr @g  ret void }";
     an_empty_module: "nothing was compared", "";
     only_internal_functions: "nothing was compared", "define internal i32 @f() { ret i32 «1¦2» }";
     only_pointer_parameters: "nothing was compared", "define i32 @f(ptr %p) { ret i32 «1¦2» }";

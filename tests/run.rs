@@ -422,3 +422,48 @@ fn only_the_library_sets_errno() {
     };
     assert_eq!((errno_after("log"), errno_after("llvm.log.f64")), ("33".into(), "0".into()));
 }
+
+#[test]
+fn bulk_work_is_paid_for_before_it_is_done() {
+    let huge =
+        "%p = call ptr @malloc(i64 1000000000000) | call ptr @memset(ptr %p, i32 1, i64 1000000000000)";
+    assert_eq!(run_limited(&program(huge), |limits| limits.fuel = 100).ending, Ending::OutOfFuel);
+    let wide = "%v = add <4096 x i8> zeroinitializer, zeroinitializer | add <4096 x i8> %v, %v | add <4096 x i8> %v, %v";
+    assert_eq!(run_limited(&program(wide), |limits| limits.fuel = 6_000).ending, Ending::OutOfFuel);
+}
+
+#[test]
+fn aggregates_and_exit_handlers_count_as_memory() {
+    for body in [
+        "%v = add <4096 x i8> zeroinitializer, zeroinitializer | call void @f()",
+        "br label %again | again: | call i32 @atexit(ptr @say_bye) | br label %again",
+    ] {
+        let run = run_limited(&program(body), |limits| (limits.memory, limits.call_depth) = (1 << 16, 50));
+        assert_eq!(run.ending, Ending::OutOfMemory, "{body}");
+    }
+}
+
+#[test]
+fn a_musttail_chain_takes_one_frame_even_with_stack_slots() {
+    let text = "
+        define i32 @count(i32 %n) {
+          %slot = alloca i32  %done = icmp eq i32 %n, 0  br i1 %done, label %end, label %more
+          more: %m = sub i32 %n, 1  %r = musttail call i32 @count(i32 %m)  ret i32 %r
+          end: ret i32 7
+        }
+        define i32 @main() { %r = call i32 @count(i32 500)  ret i32 %r }";
+    assert_eq!(result(run_limited(text, |limits| limits.call_depth = 5)), "7");
+}
+
+#[test]
+fn relative_tables_and_pointer_masks_work() {
+    let text = "
+        @a = constant [2 x i8] [i8 4, i8 9], align 2
+        @table = constant i32 trunc (i64 sub (i64 ptrtoint (ptr @a to i64), i64 ptrtoint (ptr @table to i64)) to i32)
+        declare ptr @llvm.load.relative.i32(ptr, i32)  declare ptr @llvm.ptrmask.p0.i64(ptr, i64)
+        define i8 @main() {
+          %a = call ptr @llvm.load.relative.i32(ptr @table, i32 0)  %odd = getelementptr i8, ptr %a, i32 1
+          %even = call ptr @llvm.ptrmask.p0.i64(ptr %odd, i64 -2)  %r = load i8, ptr %even  ret i8 %r
+        }";
+    assert_eq!(result(run(text)), "4");
+}

@@ -111,10 +111,11 @@ pub(super) fn rounded(result: Option<Rounded>) -> Option<Val> {
     result.map(|result| Val::Float(result.value))
 }
 
-/// The sign of a NaN that arithmetic gives is not specified.
+/// Which NaN arithmetic gives is not specified. The other choice marks the payload too, as two flips cancel.
 fn any_nan(value: Float, placement: Placement) -> Option<Val> {
     let is_flipped = placement == Placement::Downwards && float::classify(value)?.is_nan();
-    if is_flipped { float::negate(value) } else { Some(value) }.map(Val::Float)
+    if is_flipped { float::negate(Float { bits: value.bits | 1, ..value }) } else { Some(value) }
+        .map(Val::Float)
 }
 
 impl Machine<'_> {

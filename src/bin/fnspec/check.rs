@@ -54,8 +54,7 @@ pub fn check(args: CheckArgs) -> Result<ExitCode, Failure> {
     let mut options = CheckOptions::default();
     options.seed = args.seed;
     options.inputs = args.inputs;
-    // Our own passes hide a symbol only when they are asked to.
-    options.whole_program = args.after.is_none();
+    options.whole_program = args.pipeline.whole_program;
     options.args = args.args.into_iter().map(OsString::into_encoded_bytes).collect();
     if let Some(path) = &args.stdin {
         // Not `files::read`: the program must get a byte-order mark too.

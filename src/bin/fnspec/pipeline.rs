@@ -15,7 +15,7 @@ pub struct PipelineArgs {
 
     /// Assume that nothing outside uses the module's symbols, except `main` and the exports
     #[arg(long)]
-    whole_program: bool,
+    pub whole_program: bool,
 
     /// A function or variable that stays visible: a name, a glob, or @FILE with one a line
     #[arg(long = "export", value_name = "NAME")]
