@@ -29,7 +29,7 @@ pub use check::{CheckOptions, Difference, Doubt, Summary, Verdict};
 pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
 };
-pub use ir::Module;
+pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
 pub use passes::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use specialize::{Binding, CallSite, Decision, Declined, Estimate, Outcome};
 pub use text::InputError;

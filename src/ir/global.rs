@@ -77,7 +77,8 @@ pub(crate) struct Variable {
 }
 
 keyword_enum! {
-    enum Linkage {
+    /// Who can name a global, and what the linker does with several definitions of it.
+    pub enum Linkage {
         External = "external",
         Private = "private",
         Internal = "internal",

@@ -20,7 +20,9 @@ mod operator;
 mod symbol;
 mod types;
 
+pub use global::Linkage;
 pub use module::Module;
+pub use operator::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate};
 pub(crate) use {
     attribute::*, body::*, constant::*, context::*, data_layout::*, float::*, global::*, inst::*, int::*,
     metadata::*, module::Item, operator::*, symbol::*, types::*,

@@ -32,7 +32,8 @@ pub(crate) enum Operator {
 }
 
 keyword_enum! {
-    enum IntOp {
+    /// An operation on two integers. `U` reads them as unsigned, and `S` as signed.
+    pub enum IntOp {
         Add = "add",
         Sub = "sub",
         Mul = "mul",
@@ -56,7 +57,8 @@ impl IntOp {
 }
 
 keyword_enum! {
-    enum FloatOp {
+    /// An operation on two floating-point numbers.
+    pub enum FloatOp {
         Add = "fadd",
         Sub = "fsub",
         Mul = "fmul",
@@ -66,7 +68,8 @@ keyword_enum! {
 }
 
 keyword_enum! {
-    enum CastOp {
+    /// A conversion of a value to another type.
+    pub enum CastOp {
         Trunc = "trunc",
         ZExt = "zext",
         SExt = "sext",
@@ -85,7 +88,8 @@ keyword_enum! {
 }
 
 keyword_enum! {
-    enum IntPredicate {
+    /// What an `icmp` asks. `U` reads the operands as unsigned, and `S` as signed.
+    pub enum IntPredicate {
         Eq = "eq",
         Ne = "ne",
         Ugt = "ugt",
@@ -100,7 +104,8 @@ keyword_enum! {
 }
 
 keyword_enum! {
-    enum FloatPredicate {
+    /// What an `fcmp` asks. If an operand is a NaN, an ordered (`O`) one is false and an unordered (`U`) one true.
+    pub enum FloatPredicate {
         False = "false",
         Oeq = "oeq",
         Ogt = "ogt",
