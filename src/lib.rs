@@ -1,5 +1,7 @@
 //! Interprocedural function specialization for LLVM textual IR.
 
+#![warn(missing_debug_implementations, unnameable_types)]
+
 // Each module uses only those above it.
 mod support;
 
@@ -12,6 +14,8 @@ mod fold;
 mod analysis;
 
 mod verify;
+
+pub mod view;
 
 mod interp;
 

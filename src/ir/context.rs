@@ -72,6 +72,11 @@ impl Context {
         global
     }
 
+    /// In no particular order, with the intrinsics that are called without a declaration.
+    pub(crate) fn global_ids(&self) -> impl Iterator<Item = GlobalId> {
+        self.globals.keys()
+    }
+
     pub(crate) fn contains_global(&self, id: GlobalId) -> bool {
         self.globals.contains_key(id)
     }

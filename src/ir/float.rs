@@ -3,7 +3,8 @@
 use super::keyword::keyword_enum;
 
 keyword_enum! {
-    enum FloatFormat {
+    /// A format of floating-point numbers.
+    pub enum FloatFormat {
         Half = "half",
         BFloat = "bfloat",
         Single = "float",

@@ -101,7 +101,8 @@ keyword_enum! {
 }
 
 keyword_enum! {
-    enum Visibility {
+    /// Whether a symbol shows outside a shared library, and may be replaced from there.
+    pub enum Visibility {
         Default = "default",
         Hidden = "hidden",
         Protected = "protected",
@@ -109,14 +110,16 @@ keyword_enum! {
 }
 
 keyword_enum! {
-    enum DllStorage {
+    /// Whether a symbol comes from a DLL, or is offered by one.
+    pub enum DllStorage {
         Import = "dllimport",
         Export = "dllexport",
     }
 }
 
 keyword_enum! {
-    enum UnnamedAddr {
+    /// Where the address of a global does not matter: anywhere, or in this module.
+    pub enum UnnamedAddr {
         Global = "unnamed_addr",
         Local = "local_unnamed_addr",
     }

@@ -137,7 +137,8 @@ pub(crate) struct Access {
 }
 
 keyword_enum! {
-    enum Ordering {
+    /// How an atomic access is ordered with those of other threads.
+    pub enum Ordering {
         Unordered = "unordered",
         Monotonic = "monotonic",
         Acquire = "acquire",
@@ -172,7 +173,8 @@ pub(crate) enum CallKind {
 }
 
 keyword_enum! {
-    enum Tail {
+    /// Whether a call may, must or must not reuse its caller's frame.
+    pub enum Tail {
         May = "tail",
         Must = "musttail",
         Never = "notail",

@@ -20,10 +20,12 @@ mod operator;
 mod symbol;
 mod types;
 
-pub use global::Linkage;
+pub use float::FloatFormat;
+pub use global::{DllStorage, Linkage, UnnamedAddr, Visibility};
+pub use inst::{Ordering, Tail};
 pub use module::Module;
 pub use operator::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate};
 pub(crate) use {
     attribute::*, body::*, constant::*, context::*, data_layout::*, float::*, global::*, inst::*, int::*,
-    metadata::*, module::Item, operator::*, symbol::*, types::*,
+    keyword::keyword_enum, metadata::*, module::Item, operator::*, symbol::*, types::*,
 };
