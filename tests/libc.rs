@@ -30,7 +30,8 @@ fn check(name: &str) {
 
     let module = Module::parse(succeed(clang().args(["-S", "-emit-llvm", "-o", "-"]))).unwrap();
     let (input, mut printed) = (fs::read(&source).unwrap(), Vec::new());
-    let streams = Streams { input: &mut &input[..], output: &mut printed, error: &mut io::sink() };
+    let (mut unread, mut error) = (&input[..], io::sink());
+    let streams = Streams::new(&mut unread, &mut printed, &mut error);
     let run = Interpreter::default().run_with(&module, &Entry::main(), streams);
     assert!(matches!(run.ending, Ending::Returned(Some(Datum::Int(0))) | Ending::Exited(0)), "{run}");
 

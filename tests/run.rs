@@ -336,12 +336,13 @@ fn main_gets_its_arguments_and_streams() {
     );
     let entry = Entry::Main { args: vec![b"one".into(), b"two".into()] };
     let (mut output, mut error) = (Vec::new(), Vec::new());
-    let streams = Streams { input: &mut &b"xy"[..], output: &mut output, error: &mut error };
+    let mut input = &b"xy"[..];
+    let streams = Streams::new(&mut input, &mut output, &mut error);
     assert_eq!(result(Interpreter::default().run_with(&module, &entry, streams)), "3");
     assert_eq!((&output[..], &error[..]), (&b"one\n"[..], &b"x"[..]));
 
-    let streams =
-        Streams { input: &mut io::empty(), output: &mut Cursor::new([0; 2]), error: &mut io::sink() };
+    let (mut input, mut full, mut error) = (io::empty(), Cursor::new([0; 2]), io::sink());
+    let streams = Streams::new(&mut input, &mut full, &mut error);
     let run = Interpreter::default().run_with(&module, &entry, streams);
     assert!(matches!(run.ending, Ending::Io(_)), "{run}");
 }

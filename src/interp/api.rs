@@ -64,6 +64,19 @@ pub struct Streams<'a> {
     pub error: &'a mut dyn Write,
 }
 
+impl<'a> Streams<'a> {
+    /// Standard input, output and error.
+    pub fn new(input: &'a mut dyn BufRead, output: &'a mut dyn Write, error: &'a mut dyn Write) -> Self {
+        Self { input, output, error }
+    }
+}
+
+impl fmt::Debug for Streams<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Streams").finish_non_exhaustive()
+    }
+}
+
 /// Runs modules, with limits, linked runtimes and host functions. Every run starts afresh.
 ///
 /// ```
@@ -125,12 +138,33 @@ pub(crate) struct Observation {
 
 impl<'a> Interpreter<'a> {
     /// Replaces the limits.
+    ///
+    /// ```
+    /// use fnspec::{Ending, Entry, Interpreter, Limits, Module};
+    ///
+    /// let endless = Module::parse("define i32 @main() { br label %loop  loop: br label %loop }")?;
+    /// let mut limits = Limits::default();
+    /// limits.fuel = 1_000;
+    /// let run = Interpreter::default().limits(limits).run(&endless, &Entry::main());
+    /// assert_eq!(run.ending, Ending::OutOfFuel);
+    /// # Ok::<(), fnspec::InputError>(())
+    /// ```
     pub fn limits(&mut self, limits: Limits) -> &mut Self {
         self.limits = limits;
         self
     }
 
     /// Links a module, such as a language's runtime, into every run.
+    ///
+    /// ```
+    /// use fnspec::{Datum, Ending, Entry, Interpreter, Module};
+    ///
+    /// let runtime = Module::parse("define i32 @seven() { ret i32 7 }")?;
+    /// let program = Module::parse("declare i32 @seven()  define i32 @main() { %r = call i32 @seven()  ret i32 %r }")?;
+    /// let run = Interpreter::default().link(&runtime).run(&program, &Entry::main());
+    /// assert_eq!(run.ending, Ending::Returned(Some(Datum::Int(7))));
+    /// # Ok::<(), fnspec::InputError>(())
+    /// ```
     pub fn link(&mut self, runtime: &'a Module) -> &mut Self {
         self.runtimes.push(runtime);
         self
@@ -139,6 +173,25 @@ impl<'a> Interpreter<'a> {
     /// Supplies a function that no module defines. It takes the place of the C library's.
     ///
     /// A check runs a program several times, so there it must give the same answers each time.
+    ///
+    /// ```
+    /// use fnspec::{Datum, Entry, HostError, Interpreter, Module};
+    ///
+    /// let module = Module::parse(
+    ///     r#"@text = constant [3 x i8] c"hi\00"
+    ///        declare void @shout(ptr)
+    ///        define i32 @main() { call void @shout(ptr @text)  ret i32 0 }"#,
+    /// )?;
+    /// let mut interpreter = Interpreter::default();
+    /// interpreter.define("shout", |call| {
+    ///     let &[Datum::Pointer(text)] = call.args() else { return Err(HostError::new("expected a string")) };
+    ///     let text = call.read_string(text)?;
+    ///     call.print(&text.to_ascii_uppercase())?;
+    ///     Ok(None)
+    /// });
+    /// assert_eq!(interpreter.run(&module, &Entry::main()).output, b"HI");
+    /// # Ok::<(), fnspec::InputError>(())
+    /// ```
     pub fn define(
         &mut self,
         name: &str,
@@ -149,6 +202,19 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Runs a module with no input, and keeps its standard output.
+    ///
+    /// ```
+    /// use fnspec::{Datum, Ending, Entry, Interpreter, Module};
+    ///
+    /// let module = Module::parse("define i8 @share(i8 %n) { %r = udiv i8 12, %n  ret i8 %r }")?;
+    /// let share = |n| {
+    ///     let entry = Entry::Function { name: "share".into(), args: vec![Datum::Int(n)] };
+    ///     Interpreter::default().run(&module, &entry).ending
+    /// };
+    /// assert_eq!(share(4), Ending::Returned(Some(Datum::Int(3))));
+    /// assert!(matches!(share(0), Ending::UndefinedBehaviour(_)));
+    /// # Ok::<(), fnspec::InputError>(())
+    /// ```
     pub fn run(&self, module: &Module, entry: &Entry) -> Run {
         self.observe(
             module,
@@ -158,6 +224,20 @@ impl<'a> Interpreter<'a> {
     }
 
     /// Runs a module on the given streams.
+    ///
+    /// ```
+    /// use fnspec::{Entry, Interpreter, Module, Streams};
+    ///
+    /// let echo = Module::parse(
+    ///     "declare i32 @getchar()
+    ///      declare i32 @putchar(i32)
+    ///      define i32 @main() { %c = call i32 @getchar()  call i32 @putchar(i32 %c)  ret i32 0 }",
+    /// )?;
+    /// let (mut input, mut output, mut error) = (&b"xyz"[..], Vec::new(), std::io::stderr());
+    /// Interpreter::default().run_with(&echo, &Entry::main(), Streams::new(&mut input, &mut output, &mut error));
+    /// assert_eq!(output, b"x");
+    /// # Ok::<(), fnspec::InputError>(())
+    /// ```
     pub fn run_with(&self, module: &Module, entry: &Entry, streams: Streams<'_>) -> Run {
         let mut machine = self.machine(
             self.limits,

@@ -1,5 +1,7 @@
 //! Functions that an embedder supplies, and the record of what they saw.
 
+use std::fmt;
+
 use super::machine::UnitId;
 use super::memory::{Fill, Region};
 use super::{Datum, Ending, Machine, Pointer, Step, Stop, Val};
@@ -11,6 +13,12 @@ pub(super) type Host<'a> = dyn Fn(&mut HostCall<'_, '_>) -> Result<Option<Datum>
 pub struct HostCall<'call, 'run> {
     machine: &'call mut Machine<'run>,
     args: Vec<Datum>,
+}
+
+impl fmt::Debug for HostCall<'_, '_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("HostCall").field("args", &self.args).finish_non_exhaustive()
+    }
 }
 
 /// Ends a run from within a host function.

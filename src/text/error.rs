@@ -68,6 +68,11 @@ impl InputError {
     }
 
     /// The cause, the place and the source line, for a terminal. There is no final newline.
+    ///
+    /// ```
+    /// let error = fnspec::Module::parse("@g = global i8 @h").unwrap_err();
+    /// assert!(error.render("in.ll", false).contains("--> in.ll:1:16"));
+    /// ```
     pub fn render(&self, file_name: &str, colour: bool) -> String {
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
         let path = printable(file_name.as_bytes());

@@ -73,6 +73,13 @@ impl Module {
     /// Like [`Self::parse`], but this and all later work on the module may use `threads` threads.
     ///
     /// No result depends on their number.
+    ///
+    /// ```
+    /// let text = "declare void @f()\n";
+    /// let module = fnspec::Module::parse_with_threads(text, std::thread::available_parallelism()?)?;
+    /// assert_eq!(module.to_string(), text);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn parse_with_threads(text: impl Into<Vec<u8>>, threads: NonZeroUsize) -> Result<Self, InputError> {
         let mut source = text.into();
         if source.starts_with(BYTE_ORDER_MARK) {

@@ -20,11 +20,26 @@ impl Module {
     /// Writes the module as text. Whatever no pass changed comes back byte for byte.
     ///
     /// The writes are buffered.
+    ///
+    /// ```
+    /// let text = "define i32 @one() { ret i32 1 } ; As written.";
+    /// let mut out = Vec::new();
+    /// fnspec::Module::parse(text)?.write(&mut out)?;
+    /// assert_eq!(out, text.as_bytes());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         Plan::new(self, Functions::KeptIfUnchanged).write(out)
     }
 
     /// Like [`Self::write`], but prints every function anew from the IR, without its comments.
+    ///
+    /// ```
+    /// let mut out = Vec::new();
+    /// fnspec::Module::parse("define i32 @one() { ret i32 1 }\n")?.write_formatted(&mut out)?;
+    /// assert_eq!(out, b"define i32 @one() {\n  ret i32 1\n}\n");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn write_formatted(&self, out: impl Write) -> io::Result<()> {
         Plan::new(self, Functions::Reprinted).write(out)
     }
