@@ -25,15 +25,22 @@ mod rewrite;
 
 mod specialize;
 
+mod explain;
+
 mod passes;
 
 mod check;
 
+mod report;
+
 pub use check::{CheckOptions, Difference, Doubt, Summary, Verdict};
+pub use explain::Hint;
 pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
 };
 pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
-pub use passes::{OptimizeError, Options, Pass, Report, UnknownPass};
-pub use specialize::{Binding, CallSite, Decision, Declined, Estimate, Outcome};
+pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass};
+pub use specialize::{
+    Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
+};
 pub use text::InputError;

@@ -387,3 +387,49 @@ fn check_passes_arguments_and_input_to_main() {
     folder.run("check in.ll zero.ll --stdin in.ll", 1);
     assert_mentions(&folder.fail("check in.ll --stdin absent", 1), &["cannot read absent"]);
 }
+
+#[test]
+fn unoptimized_clang_output_gets_advice_unless_quiet() {
+    let folder = Folder::with("define void @f() noinline optnone {\n  ret void\n}\n");
+    let advice = text(&folder.run("opt in.ll", 0).stderr);
+    assert!(advice.contains("`optnone`") && advice.contains("-Xclang -disable-llvm-passes"), "{advice}");
+    folder.succeed("opt in.ll --quiet");
+}
+
+#[test]
+fn reports_go_by_their_extension() {
+    let folder = Folder::with(include_str!("../ir-samples/two_operators.ll"));
+    let plain = folder.succeed("opt in.ll");
+    assert_eq!(folder.succeed("opt in.ll --report a.json --report b.HTML"), plain);
+    assert!(folder.read("a.json").starts_with("{\n  \"version\": 1,"));
+    assert!(folder.read("b.HTML").starts_with("<!doctype html>"));
+    assert!(folder.fail("opt in.ll --report a.txt", 2).contains(".json or .html"));
+    assert!(
+        folder.fail("opt in.ll -o out.ll --report absent/a.json", 1).contains("cannot write absent/a.json")
+    );
+    assert!(!folder.path("out.ll").exists());
+}
+
+#[test]
+fn explain_selects_a_function_or_suggests_one() {
+    let folder = Folder::with(include_str!("../ir-samples/two_operators.ll"));
+    assert!(folder.succeed("explain - compute").starts_with("compute at line 16\n  cloned for"));
+    assert!(folder.succeed("explain in.ll").ends_with("for 3 calls, 1 symbol deleted\n"));
+    assert!(folder.fail("explain in.ll computer", 1).contains("did you mean `compute`?"));
+}
+
+#[test]
+fn help_completions_and_the_man_page_cover_the_commands() {
+    let folder = Folder::with("");
+    let man_page = folder.succeed("man");
+    assert!(man_page.contains(".TH fnspec 1") && man_page.contains(r"\-\-whole\-program"));
+    for command in ["opt", "explain", "fmt", "verify", "run", "check", "completions"] {
+        assert!(
+            folder.succeed(&format!("{command} --help")).contains(&format!("Examples:\n  fnspec {command} "))
+        );
+        assert!(man_page.contains(&format!("FNSPEC {}", command.to_uppercase())));
+    }
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(folder.succeed(&format!("completions {shell}")).contains("whole-program"));
+    }
+}

@@ -16,6 +16,7 @@ keyword_enum! {
         DenormalFpEnv = "denormal_fpenv",
         DenormalFpMath = "\"denormal-fp-math\"",
         DenormalFpMathF32 = "\"denormal-fp-math-f32\"",
+        Fnspec = "\"fnspec\"",
         InaccessibleMemOrArgMemOnly = "inaccessiblemem_or_argmemonly",
         InAlloca = "inalloca",
         Initializes = "initializes",

@@ -5,12 +5,16 @@ mod options;
 mod promote;
 mod propagate;
 mod runtime_symbols;
+mod wishes;
 
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
+pub use wishes::UnknownFunction;
 
 use crate::analysis::References;
+use crate::explain::{self, Recorder};
 use crate::ir::Module;
-use crate::specialize::{self, Settings};
+use crate::rewrite;
+use crate::specialize::{self, Policy};
 
 impl Module {
     /// Runs the passes of `options`, after verifying the module if that has not been done.
@@ -40,17 +44,32 @@ impl Module {
     }
 
     /// Like [`Self::optimize`], and shows the module to `after_pass` each time a pass ends.
+    ///
+    /// ```
+    /// let mut module = fnspec::Module::parse("define void @f() {\n  %unused = alloca i32\n  ret void\n}")?;
+    /// module.optimize_observed(&Default::default(), |pass, module| {
+    ///     assert!(!module.to_string().contains("alloca"), "after {pass}");
+    /// })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
     pub fn optimize_observed(
         &mut self,
         options: &Options,
         mut after_pass: impl FnMut(Pass, &Self),
     ) -> Result<Report, OptimizeError> {
         self.verify_once()?;
-        let mut pipeline = Pipeline { options, report: Report::default(), propagated: None };
+        let &Options { force, max_clones, max_growth, .. } = options;
+        let mut pipeline = Pipeline {
+            policy: Policy { force, max_clones, max_growth, wishes: wishes::resolve(self, options)? },
+            report: Report::default(),
+            recorder: options.explain.then(|| Recorder::new(self)),
+            propagated: None,
+        };
         let exports = internalize::resolve_exports(self, &options.exports)?;
         if options.whole_program {
             pipeline.report.internalized = internalize::run(self, &exports)?;
         }
+        let census = explain::census(self, options.whole_program);
         for &pass in &options.passes {
             pipeline.run(pass, self);
             after_pass(pass, self);
@@ -58,18 +77,24 @@ impl Module {
                 self.verify().map_err(|error| OptimizeError::Broken { pass, error })?;
             }
         }
-        Ok(pipeline.report)
+        let Pipeline { mut report, recorder, .. } = pipeline;
+        if options.passes.contains(&Pass::Specialize) {
+            report.hint = explain::broad_cause(census, &report.decisions);
+        }
+        report.details = recorder.map(|recorder| recorder.finish(self));
+        Ok(report)
     }
 }
 
-struct Pipeline<'a> {
-    options: &'a Options,
+struct Pipeline {
+    policy: Policy,
     report: Report,
+    recorder: Option<Recorder>,
     /// What the module refers to, if the last pass was `propagate`.
     propagated: Option<References>,
 }
 
-impl Pipeline<'_> {
+impl Pipeline {
     fn run(&mut self, pass: Pass, module: &mut Module) {
         let propagated = self.propagated.take();
         match pass {
@@ -77,18 +102,24 @@ impl Pipeline<'_> {
             Pass::Propagate => self.propagated = Some(self.propagate(module)),
             Pass::Specialize => {
                 let references = propagated.unwrap_or_else(|| self.propagate(module));
-                let &Options { force, max_clones, max_growth, .. } = self.options;
-                let specialized =
-                    specialize::run(module, &references, Settings { force, max_clones, max_growth });
-                self.report.decisions.extend(specialized.decisions);
-                self.report.deleted.extend(specialized.deleted);
-                self.report.trials += specialized.trials;
+                self.specialize(module, references);
             }
         }
     }
 
+    fn specialize(&mut self, module: &mut Module, references: References) {
+        let mut done = specialize::run(module, references, &self.policy);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.specialized(module, &done.references, &self.policy, &mut done.decisions, &done.clones);
+        }
+        module.retain_globals(|global| !done.unused.contains(&global));
+        self.report.deleted.extend(rewrite::delete_dead_globals(module, &done.references));
+        self.report.decisions.extend(done.decisions);
+        self.report.trials += done.trials;
+    }
+
     fn propagate(&mut self, module: &mut Module) -> References {
-        let (references, deleted) = propagate::run(module);
+        let (references, deleted) = propagate::run(module, self.recorder.as_mut());
         self.report.deleted.extend(deleted);
         references
     }

@@ -5,6 +5,8 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
+use super::UnknownFunction;
+use crate::explain::{Details, Hint};
 use crate::specialize::Decision;
 use crate::text::InputError;
 
@@ -66,12 +68,19 @@ pub struct Options {
     pub whole_program: bool,
     /// The definitions that stay visible: names, or globs with `*` and `?`.
     pub exports: Vec<String>,
+    /// The functions to clone whether or not it pays: symbols, demangled names or globs.
+    pub always: Vec<String>,
+    /// The functions never to clone, named alike. This wins over `always` and `force`.
+    pub never: Vec<String>,
     /// The most clones of one function. The default is 8.
     pub max_clones: Option<u32>,
     /// The most that all clones may add, in percent of the module's instructions.
     ///
     /// The default is 20% or 2,000 instructions, whichever is more; with `force`, 100% or 10,000.
     pub max_growth: Option<u32>,
+    /// Also gather locations, the code of the clones, and why arguments are not constant. It takes
+    /// time, and changes no decision.
+    pub explain: bool,
     /// Verify the module after each pass.
     pub verify_each: bool,
 }
@@ -83,6 +92,9 @@ impl Default for Options {
             force: false,
             whole_program: false,
             exports: Vec::new(),
+            always: Vec::new(),
+            never: Vec::new(),
+            explain: false,
             max_clones: None,
             max_growth: None,
             verify_each: false,
@@ -102,6 +114,9 @@ pub struct Report {
     pub deleted: Vec<String>,
     /// How many times the benefit of a signature was worked out.
     pub trials: usize,
+    /// The broad cause, if nothing was specialized and there is one.
+    pub hint: Option<Hint>,
+    pub(crate) details: Option<Details>,
 }
 
 /// Why a module could not be optimized.
@@ -122,6 +137,9 @@ pub enum OptimizeError {
         /// The name or glob.
         pattern: String,
     },
+    /// `always` or `never` names no function. The module is unchanged.
+    #[error(transparent)]
+    UnknownFunction(#[from] UnknownFunction),
     /// `verify_each` caught a bug in fnspec.
     #[error("the pass `{pass}` left the module invalid, which is a bug in fnspec: {error}")]
     Broken {

@@ -3,17 +3,19 @@
 use itertools::Itertools;
 
 use crate::analysis::{References, fits_callee};
+use crate::explain::Recorder;
 use crate::ir::{GlobalId, Module};
 use crate::rewrite::{self, Unhooked};
 use crate::solver::{Evaluator, Lattice, solve_module};
 
 /// Returns what the module refers to afterwards, and the names of the globals that it deleted.
-pub(super) fn run(module: &mut Module) -> (References, Vec<String>) {
+pub(super) fn run(module: &mut Module, recorder: Option<&mut Recorder>) -> (References, Vec<String>) {
     let (references, lattice) = (References::new(module), Lattice::default());
-    let facts = solve_module(
-        Evaluator { context: &module.context, references: &references, lattice: &lattice },
-        module,
-    );
+    let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
+    let facts = solve_module(evaluator, module);
+    if let Some(recorder) = recorder {
+        recorder.propagated(evaluator, module, &facts);
+    }
     let unhooked = module.edit_bodies(|context, function, body| {
         let evaluator = Evaluator { context, references: &references, lattice: &lattice };
         let unhooked = rewrite::apply_facts(evaluator, function, body, facts.get(function)?);

@@ -1,7 +1,7 @@
 //! The benefit model: what a clone saves, and whether that pays. Time is counted in instructions.
 
-use super::{Declined, Estimate};
-use crate::ir::{BlockId, Inst, InstId, Op, Operator, Value};
+use super::{Declined, Estimate, Folded};
+use crate::ir::{BlockId, Body, Inst, InstId, Op, Operator, Value};
 use crate::solver::{BodyFacts, Evaluator, Exits, Fact};
 
 /// How often a loop, or a recursion, is taken to go round.
@@ -16,9 +16,9 @@ const INDIRECT_CALL: u64 = 30;
 /// By a constant it becomes a multiplication or a shift.
 const DIVISION: u64 = 15;
 /// The share of a call's time, in percent, that a clone must save.
-const LEAST_SHARE: u64 = 15;
+pub(crate) const LEAST_SHARE: u64 = 15;
 /// The time that must be saved for each instruction in the clone.
-const LEAST_RETURN: u64 = 2;
+pub(crate) const LEAST_RETURN: u64 = 2;
 
 pub(super) fn frequency(loop_depth: u32) -> u64 {
     TRIPS.pow(loop_depth.min(DEEPEST_LOOP))
@@ -32,6 +32,8 @@ pub(super) struct Savings {
     pub(super) time: u64,
     /// The instructions that are left.
     pub(super) size: u64,
+    /// The user asked for this clone, or for one that it carries constants to.
+    pub(super) demanded: bool,
 }
 
 impl Savings {
@@ -70,6 +72,7 @@ impl Savings {
 
     /// Takes in a call that runs `frequency` times, if its callee would be worth a clone for it.
     pub(super) fn add_callee(&mut self, callee: Self, frequency: u64) {
+        self.demanded |= callee.demanded;
         if judge(callee.estimate(frequency * TRIPS)).is_ok() {
             self.saved = self.saved.saturating_add(callee.saved.saturating_mul(frequency));
             self.time = self.time.saturating_add(callee.time.saturating_mul(frequency));
@@ -101,4 +104,29 @@ pub(super) fn judge(estimate: Estimate) -> Result<(), Declined> {
 /// Orders estimates by benefit for each instruction, best first.
 pub(super) fn best_first(a: Estimate, b: Estimate) -> std::cmp::Ordering {
     (u128::from(b.benefit) * u128::from(a.cost)).cmp(&(u128::from(a.benefit) * u128::from(b.cost)))
+}
+
+/// What `facts` settle in a body that has nothing left to fold by itself.
+pub(super) fn folded(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> Folded {
+    let is_known = |value: Value| value.as_const().is_none() && facts.of(evaluator, value).scalar().is_some();
+    let mut folded = Folded::default();
+    for &block in body.blocks() {
+        for (id, inst) in body.insts_in(block).filter(|(_, inst)| !inst.is_debug()) {
+            match inst.op {
+                _ if !facts.is_reached(block) => folded.unreachable += 1,
+                Op::CondBr | Op::Switch => folded.branches += u32::from(facts.exits(block) != Exits::All),
+                Op::Call(_) if is_known(inst.operands[0]) => {
+                    let target = facts.target(evaluator, inst);
+                    folded.direct_calls.extend(target.map(|target| evaluator.context.display_name(target)));
+                }
+                Op::Load(_) => folded.loads += u32::from(is_known(Value::Inst(id))),
+                _ if is_known(Value::Inst(id)) => folded.values += 1,
+                Op::Pure(Operator::Int(op)) if op.is_division() => {
+                    folded.divisors += u32::from(is_known(inst.operands[1]))
+                }
+                _ => {}
+            }
+        }
+    }
+    folded
 }

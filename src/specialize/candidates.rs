@@ -13,7 +13,7 @@ use super::legality::may_clone;
 use super::signature::Signature;
 use super::trial::{Known, Originals, Trial};
 use super::versions::{SiteId, VersionId};
-use super::{Declined, Estimate, Settings};
+use super::{Declined, Estimate, Wish};
 use crate::ir::{AttrKind, GlobalId};
 use crate::solver::Fact;
 use crate::support::Table;
@@ -45,7 +45,6 @@ pub(super) struct Candidate {
 
 #[derive(Debug)]
 pub(super) struct Candidates {
-    settings: Settings,
     by_signature: BTreeMap<Signature, CandidateId>,
     all: SlotMap<CandidateId, Candidate>,
     permissions: Table<GlobalId, Option<Result<(), Declined>>>,
@@ -68,10 +67,9 @@ impl IndexMut<CandidateId> for Candidates {
 }
 
 impl Candidates {
-    pub(super) fn new(originals: &Originals<'_>, settings: Settings) -> Self {
+    pub(super) fn new(originals: &Originals<'_>) -> Self {
         let context = originals.evaluator.context;
         Self {
-            settings,
             by_signature: BTreeMap::new(),
             all: SlotMap::with_key(),
             permissions: context.global_table(None),
@@ -126,7 +124,11 @@ impl Candidates {
             may_clone(originals.evaluator, function, originals.body(function))?;
             let wants_small =
                 context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
-            if wants_small && !self.settings.force { Err(Declined::OptimizedForSize) } else { Ok(()) }
+            match originals.policy.wish(function) {
+                Some(Wish::Never) => Err(Declined::Never),
+                _ if wants_small && !originals.policy.forces(function) => Err(Declined::OptimizedForSize),
+                _ => Ok(()),
+            }
         })
     }
 
@@ -153,7 +155,7 @@ impl Candidates {
             let mut next = Vec::new();
             for (id, trial) in trials {
                 self.trial_count += 1;
-                if !self.settings.force {
+                if !originals.policy.force {
                     self.all[id].onward = self.look_ahead(originals, id, &trial, &mut next);
                 }
                 self.all[id].trial = Some(trial);
@@ -211,6 +213,7 @@ impl Candidates {
             if originals.evaluator.context.has_attr(candidate.callee, AttrKind::AlwaysInline) {
                 savings = Savings { saved: 0, time: 0, ..savings };
             }
+            savings.demanded = originals.policy.wish(candidate.callee) == Some(Wish::Always);
             // What one more level of a recursion on a changing constant gains is no reason to enter it.
             let others =
                 candidate.onward.iter().filter(|(target, _)| self.all[*target].callee != candidate.callee);

@@ -14,8 +14,17 @@ pub struct Decision {
     pub sites: Vec<CallSite>,
     /// `None` if the signature was declined before it was tried.
     pub estimate: Option<Estimate>,
+    /// `None` if the signature was declined before it was tried.
+    pub folded: Option<Folded>,
     /// Whether there is a clone, and if not, why.
     pub outcome: Outcome,
+}
+
+impl Decision {
+    /// The name of the clone, if there is one.
+    pub fn clone_name(&self) -> Option<&str> {
+        if let Outcome::Cloned { name } = &self.outcome { Some(name) } else { None }
+    }
 }
 
 /// A parameter and its constant.
@@ -34,8 +43,50 @@ pub struct Binding {
 pub struct CallSite {
     /// The function or clone that holds the call.
     pub caller: String,
-    /// Where the call starts in the input, in bytes.
+    /// Where the call starts in the input, in bytes; 0 if it was not read from text.
     pub offset: u32,
+    /// Empty without [`Options::explain`](crate::Options::explain).
+    pub location: Location,
+}
+
+/// Where a call or a function is, as far as that is known.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Location {
+    /// The line in the input, from 1.
+    pub line: Option<u32>,
+    /// The place that debug information gives.
+    pub source: Option<SourceLocation>,
+}
+
+/// A place in the source that the input was compiled from.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SourceLocation {
+    /// As the compiler was given it.
+    pub file: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1.
+    pub column: Option<u32>,
+}
+
+/// What becomes known in a function under a signature.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Folded {
+    /// The target of each call that becomes direct.
+    pub direct_calls: Vec<String>,
+    /// Branches and switches that go one way.
+    pub branches: u32,
+    /// Divisions whose divisor becomes known.
+    pub divisors: u32,
+    /// Loads whose result becomes known.
+    pub loads: u32,
+    /// Other results that become known.
+    pub values: u32,
+    /// Instructions that can no longer run.
+    pub unreachable: u32,
 }
 
 /// What a clone would save and cost. Time is in instructions, weighted by the loops around them.
@@ -91,6 +142,8 @@ pub enum Declined {
     AssemblyLabel,
     /// The function uses a local symbol of a comdat, which the linker may discard.
     ComdatLocal,
+    /// [`Options::never`](crate::Options::never) or the attribute `"fnspec"="never"` says so.
+    Never,
     /// The function is `minsize` or `optsize`.
     OptimizedForSize,
     /// Every call is `minsize`, or in a function that is.
@@ -128,6 +181,7 @@ impl fmt::Display for Declined {
             Self::Coroutine => "the function is a coroutine that has not been split",
             Self::AssemblyLabel => "inline assembly in the function defines a symbol",
             Self::ComdatLocal => "the function uses a local symbol of a comdat",
+            Self::Never => "the function is marked never to be cloned",
             Self::OptimizedForSize => "the function is minsize or optsize",
             Self::CallerOptimizedForSize => "the calls are minsize",
             Self::AlwaysInlined => "the function is alwaysinline, so the inliner gets the same",

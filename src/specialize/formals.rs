@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
+use super::Policy;
 use crate::ir::{Body, GlobalId, IntOp, Module, Op, Operator, Value};
 use crate::solver::{Evaluator, is_copied_or_pinned};
 use crate::support::Table;
 
 /// What a constant for a parameter could settle.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Worth {
+pub(crate) enum Worth {
     Nothing,
     /// Only what is loaded through it, or at an index that it gives, matters.
     Contents,
@@ -16,10 +17,14 @@ pub(super) enum Worth {
     Value,
 }
 
-pub(super) type Formals = Table<GlobalId, Box<[Worth]>>;
+pub(crate) type Formals = Table<GlobalId, Box<[Worth]>>;
+
+pub(crate) fn worth_binding(evaluator: Evaluator<'_>, module: &Module, policy: &Policy) -> Formals {
+    if policy.force { all_used(module) } else { decisive(evaluator, module, policy) }
+}
 
 /// Every parameter that its body uses.
-pub(super) fn all_used(module: &Module) -> Formals {
+fn all_used(module: &Module) -> Formals {
     let mut formals = module.context.global_table(Box::default());
     for (function, worth) in module.map_bodies(|function, body| (function, used(body))) {
         formals[function] = worth;
@@ -28,7 +33,7 @@ pub(super) fn all_used(module: &Module) -> Formals {
 }
 
 /// The parameters that can decide something.
-pub(super) fn decisive(evaluator: Evaluator<'_>, module: &Module) -> Formals {
+fn decisive(evaluator: Evaluator<'_>, module: &Module, policy: &Policy) -> Formals {
     let context = evaluator.context;
     let mut formals: Formals = context.global_table(Box::default());
     let mut passed_on = context.global_table(Vec::new());
@@ -36,7 +41,7 @@ pub(super) fn decisive(evaluator: Evaluator<'_>, module: &Module) -> Formals {
     for (function, flows) in module.map_bodies(|function, body| (function, Flows::new(evaluator, body))) {
         let body = &module.bodies[function];
         // Nothing shows through the stack slots of a frozen function, yet its refusal should be reported.
-        formals[function] = if context.is_frozen(function) {
+        formals[function] = if context.is_frozen(function) || policy.forces(function) {
             used(body)
         } else {
             vec![Worth::Nothing; body.params().len()].into()

@@ -12,60 +12,57 @@ mod formals;
 mod legality;
 mod orders;
 mod plan;
+mod policy;
 mod signature;
 mod trial;
 mod versions;
 mod write;
 
-pub use decision::{Binding, CallSite, Decision, Declined, Estimate, Outcome};
+use ahash::AHashSet;
 
+pub(crate) use self::benefit::{LEAST_RETURN, LEAST_SHARE};
+pub use self::decision::{
+    Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
+};
+pub(crate) use self::formals::{Worth, worth_binding as formals_worth_binding};
+pub(crate) use self::policy::{Policy, Wish};
+pub(crate) use self::write::Written;
 use crate::analysis::References;
-use crate::ir::Module;
-use crate::rewrite;
+use crate::ir::{GlobalId, Module};
 use crate::solver::{Evaluator, Lattice};
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Settings {
-    pub(crate) force: bool,
-    pub(crate) max_clones: Option<u32>,
-    pub(crate) max_growth: Option<u32>,
-}
 
 #[derive(Debug)]
 pub(crate) struct Specialized {
     pub(crate) decisions: Vec<Decision>,
-    /// The names of the originals, and other globals, that nothing needs any more.
-    pub(crate) deleted: Vec<String>,
+    pub(crate) clones: Vec<Written>,
+    /// The clones that no call needs in the end. They, and such originals, are still in the module.
+    pub(crate) unused: AHashSet<GlobalId>,
+    /// As the module now stands.
+    pub(crate) references: References,
     /// How many signatures had their benefit worked out.
     pub(crate) trials: usize,
 }
 
 /// Needs constants propagated, and `references` as the module then stands.
-pub(crate) fn run(module: &mut Module, references: &References, settings: Settings) -> Specialized {
+pub(crate) fn run(module: &mut Module, references: References, policy: &Policy) -> Specialized {
     let lattice = Lattice::default();
-    let evaluator = Evaluator { context: &module.context, references, lattice: &lattice };
-    let formals =
-        if settings.force { formals::all_used(module) } else { formals::decisive(evaluator, module) };
-    let plan = plan::Plan::new(trial::Originals::new(evaluator, module, formals, !settings.force), settings);
+    let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
+    let plan = plan::Plan::new(trial::Originals::new(evaluator, module, policy));
     let (orders, mut decisions) = orders::from_plan(&plan);
     let trials = plan.candidates.trial_count;
     drop(plan);
     if orders.is_empty() {
-        return Specialized { decisions, deleted: Vec::new(), trials };
+        return Specialized { decisions, clones: Vec::new(), unused: AHashSet::new(), references, trials };
     }
 
-    let written = write::run(module, references, &lattice, orders);
+    let written = write::run(module, &references, &lattice, orders);
     let references = References::new(module);
-    let cloned = decisions.iter_mut().filter(|decision| matches!(decision.outcome, Outcome::Cloned { .. }));
-    let mut clones = module.context.global_set();
-    for (decision, written) in cloned.zip(written) {
-        clones.insert(written.clone);
-        if references.is_live(written.clone) {
-            write::separate_metadata(module, written.clone);
-        } else {
-            decision.outcome = Outcome::Superseded;
-        }
+    let (clones, unused): (Vec<_>, Vec<_>) = written.into_iter().partition(|it| references.is_live(it.clone));
+    clones.iter().for_each(|written| write::separate_metadata(module, written.clone));
+    let names: AHashSet<_> = unused.iter().map(|it| module.context.display_name(it.clone)).collect();
+    for decision in decisions.iter_mut().filter(|it| it.clone_name().is_some_and(|name| names.contains(name)))
+    {
+        decision.outcome = Outcome::Superseded;
     }
-    module.retain_globals(|global| !clones.contains(global) || references.is_live(global));
-    Specialized { decisions, deleted: rewrite::delete_dead_globals(module, &references), trials }
+    Specialized { decisions, clones, unused: unused.iter().map(|it| it.clone).collect(), references, trials }
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::candidates::Candidate;
 use super::plan::Plan;
 use super::versions::VersionId;
-use super::{Binding, CallSite, Decision, Outcome};
+use super::{Binding, CallSite, Decision, Location, Outcome};
 use crate::ir::{GlobalId, InstId};
 use crate::solver::BodyFacts;
 use crate::text;
@@ -74,6 +74,7 @@ fn decision(
     let sites = candidate.sites.iter().filter_map(|&site| versions.sites.get(site)).map(|site| CallSite {
         caller: name_of(site.owner),
         offset: plan.originals.body(versions.all[site.owner].function)[site.call.inst].offset,
+        location: Location::default(),
     });
     let sites = sites.collect_vec();
     let outcome = match candidate.verdict? {
@@ -90,6 +91,7 @@ fn decision(
         bindings: bindings.collect(),
         sites,
         estimate: candidate.estimate,
+        folded: candidate.trial.as_ref().map(|trial| trial.folded.clone()),
         outcome,
     })
 }

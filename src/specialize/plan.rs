@@ -15,7 +15,7 @@ use super::candidates::{CandidateId, Candidates};
 use super::signature::Formal;
 use super::trial::{Known, Originals};
 use super::versions::{SiteId, VersionId, Versions};
-use super::{Declined, Estimate, Settings};
+use super::{Declined, Estimate};
 use crate::ir::{AttrKind, GlobalId};
 use crate::support::Table;
 
@@ -27,7 +27,6 @@ pub(super) struct Plan<'a> {
     pub(super) originals: Originals<'a>,
     pub(super) candidates: Candidates,
     pub(super) versions: Versions,
-    settings: Settings,
     budget: Budget,
     callees: Table<GlobalId, Callee>,
 }
@@ -43,20 +42,19 @@ struct Callee {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(originals: Originals<'a>, settings: Settings) -> Self {
+    pub(super) fn new(originals: Originals<'a>) -> Self {
         let module = originals.module;
         let surveys = module
             .map_bodies(|function, _| ((function, originals.survey(function)), originals.size(function)));
         let size = surveys.iter().map(|&(_, size)| size).sum();
         let mut plan = Self {
-            candidates: Candidates::new(&originals, settings),
+            candidates: Candidates::new(&originals),
             versions: Versions::new(
                 originals.evaluator,
                 surveys.into_iter().map(|(survey, _)| survey).collect(),
             ),
-            budget: Budget::new(settings, size),
+            budget: Budget::new(originals.policy, size),
             callees: module.context.global_table(Callee::default()),
-            settings,
             originals,
         };
         while !plan.versions.ungrouped.is_empty() || !plan.versions.outdated.is_empty() {
@@ -122,13 +120,19 @@ impl<'a> Plan<'a> {
         }
         let signature = |id: CandidateId| &self.candidates[id].signature;
         paying.sort_by(|a, b| {
-            benefit::best_first(a.2, b.2).then(b.1.cmp(&a.1)).then_with(|| signature(a.0).cmp(signature(b.0)))
+            let demanded = |id: CandidateId| self.candidates[id].savings.map(|savings| savings.demanded);
+            demanded(b.0)
+                .cmp(&demanded(a.0))
+                .then(benefit::best_first(a.2, b.2))
+                .then(b.1.cmp(&a.1))
+                .then_with(|| signature(a.0).cmp(signature(b.0)))
         });
 
         let mut cloned = Vec::new();
-        for (id, frequency, estimate) in paying {
+        for (id, frequency, _) in paying {
+            let savings = self.candidates[id].savings.expect("a signature that pays was tried");
             let callee = self.candidates[id].callee;
-            let bought = self.budget.buy_clone(self.callees[callee].clones, estimate.cost);
+            let bought = self.budget.buy_clone(self.callees[callee].clones, savings);
             self.candidates[id].verdict = Some(bought.map(|()| self.add_clone(id, frequency)));
             cloned.extend(bought.is_ok().then_some(callee));
         }
@@ -151,7 +155,9 @@ impl<'a> Plan<'a> {
         let candidate = &self.candidates[id];
         let estimate = candidate.estimate.ok_or(Declined::OutOfWork)?;
         match benefit::judge(estimate) {
-            Err(_) if self.settings.force => Ok(estimate),
+            Err(_) if self.originals.policy.force || candidate.savings.is_some_and(|it| it.demanded) => {
+                Ok(estimate)
+            }
             Err(_) if self.originals.evaluator.context.has_attr(candidate.callee, AttrKind::AlwaysInline) => {
                 Err(Declined::AlwaysInlined)
             }

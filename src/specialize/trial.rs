@@ -4,10 +4,10 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::Declined;
 use super::benefit::{self, Savings};
-use super::formals::{Formals, Worth};
+use super::formals::{self, Formals, Worth};
 use super::signature::{Actual, Formal, GlobalName, Signature};
+use super::{Declined, Folded, Policy};
 use crate::analysis::{Uses, fits_callee, loop_depths};
 use crate::fold;
 use crate::ir::{AttrKind, BlockId, Body, Const, GlobalId, Inst, InstId, Module, Op, Type, Value};
@@ -38,6 +38,7 @@ pub(super) struct Trial {
     pub(super) calls: Vec<Call>,
     pub(super) result: Fact,
     pub(super) savings: Savings,
+    pub(super) folded: Folded,
 }
 
 /// The original bodies, which stay as they are while clones are planned, and what is worked out about them.
@@ -46,25 +47,20 @@ pub(super) struct Originals<'a> {
     pub(super) evaluator: Evaluator<'a>,
     pub(super) module: &'a Module,
     formals: Formals,
-    respect_size_hints: bool,
+    pub(super) policy: &'a Policy,
     sizes: Table<GlobalId, OnceLock<u64>>,
     uses: Table<GlobalId, OnceLock<Uses>>,
     depths: Table<GlobalId, OnceLock<Table<BlockId, u32>>>,
 }
 
 impl<'a> Originals<'a> {
-    pub(super) fn new(
-        evaluator: Evaluator<'a>,
-        module: &'a Module,
-        formals: Formals,
-        respect_size_hints: bool,
-    ) -> Self {
+    pub(super) fn new(evaluator: Evaluator<'a>, module: &'a Module, policy: &'a Policy) -> Self {
         let context = evaluator.context;
         Self {
             evaluator,
             module,
-            formals,
-            respect_size_hints,
+            formals: formals::worth_binding(evaluator, module, policy),
+            policy,
             sizes: context.global_table_with(OnceLock::new),
             uses: context.global_table_with(OnceLock::new),
             depths: context.global_table_with(OnceLock::new),
@@ -159,7 +155,7 @@ impl<'a> Originals<'a> {
             let fact = facts.argument(evaluator, call, formal.0 as usize);
             fact == Fact::Unreached || fact == evaluator.lattice.of_canonical(evaluator.context, constant)
         };
-        !known.is_empty() && self.obstacle(function, call).is_none() && known.iter().all(passes)
+        !known.is_empty() && self.obstacle(function, call, function).is_none() && known.iter().all(passes)
     }
 
     pub(super) fn trial(
@@ -180,7 +176,7 @@ impl<'a> Originals<'a> {
                 calls.extend(call.map(|call| Call { assumed: facts.of(evaluator, Value::Inst(id)), ..call }));
             }
         }
-        Trial { calls, result: facts.result(), savings }
+        Trial { calls, result: facts.result(), savings, folded: benefit::folded(evaluator, body, &facts) }
     }
 
     fn call(
@@ -218,7 +214,7 @@ impl<'a> Originals<'a> {
             callee,
             known,
             frequency,
-            obstacle: self.obstacle(caller, inst),
+            obstacle: self.obstacle(caller, inst, callee),
             learned,
             assumed: Fact::Varying,
         })
@@ -233,7 +229,7 @@ impl<'a> Originals<'a> {
             && Actual::of(context, constant).is_some()
     }
 
-    fn obstacle(&self, caller: GlobalId, call: &Inst) -> Option<Declined> {
+    fn obstacle(&self, caller: GlobalId, call: &Inst, callee: GlobalId) -> Option<Declined> {
         let context = self.evaluator.context;
         let is_minsize = || {
             context.has_attr(caller, AttrKind::MinSize)
@@ -242,7 +238,7 @@ impl<'a> Originals<'a> {
         if context.is_frozen(caller) {
             Some(Declined::CallerFrozen)
         } else {
-            (self.respect_size_hints && is_minsize()).then_some(Declined::CallerOptimizedForSize)
+            (is_minsize() && !self.policy.forces(callee)).then_some(Declined::CallerOptimizedForSize)
         }
     }
 }

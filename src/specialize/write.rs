@@ -12,9 +12,9 @@ use crate::text;
 
 /// A clone in the module, and its original.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Written {
-    pub(super) clone: GlobalId,
-    pub(super) original: GlobalId,
+pub(crate) struct Written {
+    pub(crate) clone: GlobalId,
+    pub(crate) original: GlobalId,
 }
 
 /// Leaves the clones sharing the metadata of their originals: see [`separate_metadata`].

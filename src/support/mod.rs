@@ -1,6 +1,7 @@
-//! Containers and threads. Knows nothing of LLVM.
+//! Containers, threads and names. Knows nothing of LLVM.
 
 mod interner;
+pub(crate) mod names;
 mod table;
 mod workers;
 

@@ -90,8 +90,7 @@ impl InputError {
 
 /// `bytes` as text that cannot steer a terminal.
 fn printable(bytes: &[u8]) -> String {
-    let harmless = |c: char| if c.is_control() && c != '\t' { char::REPLACEMENT_CHARACTER } else { c };
-    String::from_utf8_lossy(bytes).chars().map(harmless).collect()
+    crate::support::names::printable(&String::from_utf8_lossy(bytes))
 }
 
 #[cfg(test)]

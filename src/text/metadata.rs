@@ -113,6 +113,18 @@ impl<'a> Node<'a> {
         text
     }
 
+    /// The content of a field such as `"main.c"`.
+    pub(crate) fn string(self) -> Option<String> {
+        let token = Lexer::new(self.0).next_token();
+        (token.kind == TokenKind::String)
+            .then(|| String::from_utf8_lossy(&token.content(self.0)).into_owned())
+    }
+
+    /// The value of a field such as `12`.
+    pub(crate) fn number(self) -> Option<u32> {
+        str::from_utf8(self.0).ok()?.parse().ok()
+    }
+
     fn is_string(self, wanted: &str) -> bool {
         let mut tokens = Lexer::new(self.0);
         let (bang, string) = (tokens.next_token(), tokens.next_token());

@@ -8,4 +8,4 @@ mod print;
 
 pub use error::InputError;
 pub(crate) use metadata::{call_count, entry_count, with_entry_count};
-pub(crate) use print::{constant_text, inst_text, spell_name, type_text, value_text};
+pub(crate) use print::{constant_text, inst_text, listing, spell_name, type_text, value_text};

@@ -4,20 +4,40 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
-use fnspec::Pass;
+use clap_complete::Shell;
 
 use crate::check::CheckArgs;
-use crate::pipeline::{PipelineArgs, pass_parser};
+use crate::opt::{ExplainArgs, OptArgs};
 use crate::run::RunArgs;
-use crate::timings::TimingFormat;
 
 /// Specializes the functions in LLVM textual IR for the constants they are called with
 #[derive(Debug, Parser)]
-#[command(name = "fnspec", version)]
+#[command(
+    name = "fnspec",
+    version,
+    after_help = "\
+Examples:
+  clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm prog.c -o prog.ll
+  fnspec opt --whole-program prog.ll -o fast.ll
+  clang -O2 fast.ll -o prog
+  fnspec explain --whole-program prog.ll"
+)]
 pub enum Command {
     /// Run the passes on a module
+    #[command(after_help = "\
+Examples:
+  fnspec opt --whole-program prog.ll -o fast.ll
+  fnspec opt --whole-program --export 'api_*' prog.ll -o fast.ll --report report.html
+  fnspec opt --always sort --never 'log_*' < prog.ll > fast.ll")]
     Opt(OptArgs),
+    /// Say what would be specialized, what not, and why
+    #[command(after_help = "\
+Examples:
+  fnspec explain --whole-program prog.ll
+  fnspec explain --whole-program prog.ll sort")]
+    Explain(ExplainArgs),
     /// Print every function anew, changing nothing
+    #[command(after_help = "Examples:\n  fnspec fmt prog.ll -o prog.ll")]
     Fmt {
         #[command(flatten)]
         input: InputArgs,
@@ -25,29 +45,32 @@ pub enum Command {
         output: OutputArgs,
     },
     /// Check that a module is valid
+    #[command(after_help = "Examples:\n  fnspec verify prog.ll")]
     Verify(InputArgs),
     /// Interpret `main`, or another function
+    #[command(after_help = "\
+Examples:
+  fnspec run prog.ll -- first second
+  fnspec run prog.ll --entry power -- 2 10")]
     Run(RunArgs),
     /// Run two modules and compare what they do
+    #[command(after_help = "\
+Examples:
+  fnspec check --whole-program prog.ll
+  fnspec check prog.ll fast.ll -- first second")]
     Check(CheckArgs),
-}
-
-#[derive(Debug, Args)]
-pub struct OptArgs {
-    #[command(flatten)]
-    pub input: InputArgs,
-    #[command(flatten)]
-    pub output: OutputArgs,
-    #[command(flatten)]
-    pub pipeline: PipelineArgs,
-
-    /// Print the module to standard error after this pass
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
-    pub print_after: Vec<Pass>,
-
-    /// Print the time that each stage took to standard error
-    #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
-    pub time_passes: Option<TimingFormat>,
+    /// Print the script that completes these commands in a shell
+    #[command(after_help = "\
+Examples:
+  fnspec completions bash > ~/.local/share/bash-completion/completions/fnspec
+  fnspec completions fish > ~/.config/fish/completions/fnspec.fish")]
+    Completions {
+        /// The shell that will read it
+        shell: Shell,
+    },
+    /// Print the man page
+    #[command(after_help = "Examples:\n  fnspec man > ~/.local/share/man/man1/fnspec.1")]
+    Man,
 }
 
 #[derive(Debug, Args)]
@@ -67,7 +90,7 @@ pub struct JobArgs {
     jobs: Option<NonZeroUsize>,
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct OutputArgs {
     /// The file to write [default: standard output]
     #[arg(short, long, value_name = "OUT")]

@@ -10,8 +10,9 @@ use fnspec::{CheckOptions, Module, Verdict};
 use crate::args::{JobArgs, unless_dash};
 use crate::machine::MachineArgs;
 use crate::pipeline::PipelineArgs;
+use crate::terminal::Terminal;
 use crate::timings::Timings;
-use crate::{Failure, expand_exports, files, load_file, name_of, parse};
+use crate::{Failure, load_file, name_of, options_of, parse, read};
 
 const INCONCLUSIVE: u8 = 3;
 
@@ -29,6 +30,9 @@ pub struct CheckArgs {
 
     #[command(flatten)]
     machine: MachineArgs,
+
+    #[command(flatten)]
+    terminal: Terminal,
 
     /// Picks the inputs of the exported functions
     #[arg(long, value_name = "N", default_value_t = CheckOptions::default().seed)]
@@ -63,18 +67,22 @@ pub fn check(args: CheckArgs) -> Result<ExitCode, Failure> {
     }
 
     let (path, threads) = (unless_dash(&args.before), args.jobs.threads());
-    let file = name_of(path, "<stdin>");
-    let text = files::read(path).map_err(|error| Failure::Read { file: file.clone(), error })?;
+    let (file, text) = read(path, &mut Timings::start())?;
     let parse = |text, file: &str| parse(text, file, threads, &mut Timings::start());
     let before = parse(text.clone(), &file)?;
     let after = match args.after {
         Some(path) => load_file(unless_dash(&path), threads, &mut Timings::start())?,
         // The printed text is what a user ships, so that is what is checked.
-        None => parse(optimize(&mut *parse(text, &file)?, args.pipeline)?, &format!("<{file}, optimized>"))?,
+        None => parse(
+            optimize(&mut *parse(text, &file)?, &file, args.pipeline)?,
+            &format!("<{file}, optimized>"),
+        )?,
     };
     let runtimes = args.machine.load_runtimes(threads)?;
 
+    let progress = args.terminal.progress("check");
     let verdict = args.machine.interpreter(&runtimes).check(&before, &after, &options);
+    drop(progress);
     match writeln!(io::stdout(), "{verdict}") {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Failure::Write { file: name_of(None, "<stdout>"), error })
@@ -88,10 +96,8 @@ pub fn check(args: CheckArgs) -> Result<ExitCode, Failure> {
     }
 }
 
-fn optimize(module: &mut Module, pipeline: PipelineArgs) -> Result<Vec<u8>, Failure> {
-    let mut options = pipeline.into_options();
-    options.exports = expand_exports(&options.exports)?;
-    module.optimize(&options)?;
+fn optimize(module: &mut Module, file: &str, pipeline: PipelineArgs) -> Result<Vec<u8>, Failure> {
+    module.optimize(&options_of(pipeline)?).map_err(|error| Failure::optimizing(file, error))?;
     let mut text = Vec::new();
     module.write(&mut text).expect("a vector takes any write");
     Ok(text)

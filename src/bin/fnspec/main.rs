@@ -4,8 +4,11 @@ mod args;
 mod check;
 mod files;
 mod machine;
+mod manual;
+mod opt;
 mod pipeline;
 mod run;
+mod terminal;
 mod timings;
 
 use std::io::{self, ErrorKind, Write};
@@ -15,9 +18,10 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
-use fnspec::{InputError, Module, OptimizeError};
+use fnspec::{InputError, Module, OptimizeError, Options};
 
-use args::{Command, InputArgs, OptArgs, OutputArgs};
+use args::{Command, InputArgs, OutputArgs};
+use pipeline::PipelineArgs;
 use timings::Timings;
 
 /// Why the command exits with status 1.
@@ -35,6 +39,15 @@ enum Failure {
     Optimize(#[from] OptimizeError),
 }
 
+impl Failure {
+    fn optimizing(file: &str, error: OptimizeError) -> Self {
+        match error {
+            OptimizeError::Invalid(error) => Self::Input { file: file.to_owned(), error },
+            other => other.into(),
+        }
+    }
+}
+
 fn main() -> ExitCode {
     match dispatch(Command::parse()) {
         Ok(status) => status,
@@ -50,7 +63,8 @@ fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<ExitCode, Failure> {
     match command {
-        Command::Opt(args) => optimize(args)?,
+        Command::Opt(args) => opt::opt(args)?,
+        Command::Explain(args) => opt::explain(args)?,
         Command::Fmt { input, output } => {
             let module = load(&input, &mut Timings::start())?;
             save(&output, |out| module.write_formatted(out))?;
@@ -58,31 +72,18 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Verify(input) => load(&input, &mut Timings::start()).map(drop)?,
         Command::Run(args) => return run::run(&args),
         Command::Check(args) => return check::check(args),
+        Command::Completions { shell } => {
+            save(&OutputArgs::default(), |out| manual::completions(shell, out))?
+        }
+        Command::Man => save(&OutputArgs::default(), manual::man_page)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-/// What goes to standard error is only an aid, so a failure to write it does not stop the job.
-fn optimize(args: OptArgs) -> Result<(), Failure> {
-    let mut options = args.pipeline.into_options();
+fn options_of(pipeline: PipelineArgs) -> Result<Options, Failure> {
+    let mut options = pipeline.into_options();
     options.exports = expand_exports(&options.exports)?;
-
-    let mut timings = Timings::start();
-    let mut module = load(&args.input, &mut timings)?;
-    module.optimize_observed(&options, |pass, module| {
-        timings.finish(pass.name());
-        if args.print_after.contains(&pass) {
-            let _ = writeln!(io::stderr(), "; after {pass}").and_then(|()| module.write(io::stderr().lock()));
-            timings.restart();
-        }
-    })?;
-    save(&args.output, |out| module.write(out))?;
-    timings.finish("print");
-
-    if let Some(format) = args.time_passes {
-        let _ = timings.write(format, io::stderr().lock());
-    }
-    Ok(())
+    Ok(options)
 }
 
 /// Replaces each `@FILE` with the lines of the file.
@@ -110,10 +111,16 @@ fn load_file(
     threads: NonZeroUsize,
     timings: &mut Timings,
 ) -> Result<ManuallyDrop<Module>, Failure> {
+    let (file, text) = read(path, timings)?;
+    parse(text, &file, threads, timings)
+}
+
+/// The input's name for messages, and its text.
+fn read(path: Option<&Path>, timings: &mut Timings) -> Result<(String, Vec<u8>), Failure> {
     let file = name_of(path, "<stdin>");
     let text = files::read(path).map_err(|error| Failure::Read { file: file.clone(), error })?;
     timings.finish("read");
-    parse(text, &file, threads, timings)
+    Ok((file, text))
 }
 
 /// Parses and verifies. The module is never freed: the process ends sooner without that.

@@ -21,6 +21,14 @@ pub struct PipelineArgs {
     #[arg(long = "export", value_name = "NAME")]
     exports: Vec<String>,
 
+    /// Clone this function whether or not it pays: a symbol, a demangled name or a glob
+    #[arg(long, value_name = "NAME")]
+    always: Vec<String>,
+
+    /// Never clone this function
+    #[arg(long, value_name = "NAME")]
+    never: Vec<String>,
+
     /// The most clones of any one function
     #[arg(long, value_name = "N")]
     max_clones: Option<u32>,
@@ -45,6 +53,8 @@ impl PipelineArgs {
         options.force = self.force;
         options.whole_program = self.whole_program;
         options.exports = self.exports;
+        options.always = self.always;
+        options.never = self.never;
         options.max_clones = self.max_clones;
         options.max_growth = self.max_growth;
         options.verify_each = self.verify_each;

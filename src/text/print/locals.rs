@@ -4,7 +4,7 @@ use ahash::AHashMap;
 
 use super::Printer;
 use crate::ir::{BlockId, Body, InstId, LocalName, Type, Value};
-use crate::support::Table;
+use crate::support::{Slot, Table};
 
 pub(super) struct Locals<'a> {
     pub(super) body: &'a Body,
@@ -73,7 +73,12 @@ impl<'a> Locals<'a> {
         match (name, number) {
             (LocalName::Text(spelling), _) => Label::Text(body.spelling(spelling)),
             (_, Some(number)) | (LocalName::Number(number), None) => Label::Number(number),
-            (LocalName::None, None) => Label::Text(b"<unnamed>"),
+            (LocalName::None, None) => Label::Made(match value {
+                Value::Inst(inst) => inst.slot(),
+                Value::Block(block) => block.slot(),
+                Value::Param(position) => position as usize,
+                Value::Const(_) => unreachable!("a constant is not a local"),
+            }),
         }
     }
 }
@@ -84,6 +89,8 @@ const NAMED: u32 = u32::MAX;
 pub(super) enum Label<'a> {
     Number(u32),
     Text(&'a [u8]),
+    /// For messages: the input has no name for it.
+    Made(usize),
 }
 
 /// Whether renumbering leaves the parameters as the input has them.
@@ -97,6 +104,10 @@ impl Printer<'_> {
     pub(super) fn label(&mut self, label: Label) {
         match label {
             Label::Number(number) => self.number(number),
+            Label::Made(slot) => {
+                self.put("new.");
+                self.number(slot);
+            }
             // `1st:` is a label, but `%1st` is not a name.
             Label::Text(text @ [b'0'..=b'9', ..]) => super::spell::push_quoted(&mut self.out, text),
             Label::Text(text) => self.out.extend_from_slice(text),

@@ -18,7 +18,8 @@ use rename::Renaming;
 pub(crate) use spell::spell_name;
 
 use crate::ir::{
-    Attachments, Attribute, Attrs, Body, Const, Context, Inst, InstId, Metadata, Symbol, Type, Value,
+    Attachments, Attribute, Attrs, Body, Const, Context, GlobalId, Inst, InstId, Metadata, Symbol, Type,
+    Value,
 };
 
 /// A type, for a message.
@@ -41,6 +42,29 @@ pub(crate) fn inst_text(context: &Context, body: &Body, id: InstId) -> String {
     let bare = Inst { location: None, attachments: Attachments::NONE, ..body[id].clone() };
     let text = text_of(context, |printer| printer.inst(&Locals::as_in_input(body), id, &bare));
     text.lines().map(str::trim).collect::<Vec<_>>().join(" ").replace(char::is_control, "\u{fffd}")
+}
+
+/// A function's lines without metadata. Names are those of the input, so a copy's lines match.
+pub(crate) fn listing(context: &Context, function: GlobalId, body: &Body) -> Vec<String> {
+    let locals = Locals::as_in_input(body);
+    let header = text_of(context, |printer| {
+        printer.put("define ");
+        printer.ty(context.types.function(context[function].value_type).map_or(Type::VOID, |ty| ty.result));
+        printer.put(" ");
+        printer.constant(context[function].address);
+        printer.put("(");
+        printer.list(0..body.params().len() as u32, |printer, at| {
+            printer.typed_value(&locals, Value::Param(at))
+        });
+        printer.put(")");
+    });
+    let mut lines = vec![header];
+    for &block in body.blocks() {
+        lines.push(text_of(context, |printer| printer.label(locals.label(Value::Block(block)))) + ":");
+        let insts = body.insts_in(block).filter(|(_, inst)| !inst.is_debug());
+        lines.extend(insts.map(|(id, _)| format!("  {}", inst_text(context, body, id))));
+    }
+    lines
 }
 
 fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {

@@ -1,0 +1,91 @@
+//! Where code is: its line in the input, and its place in the source if there is debug information.
+
+use ahash::AHashMap;
+
+use crate::ir::{Body, Context, DebugArg, GlobalId, Inst, LocalName, Metadata, Module, Op};
+use crate::specialize::{Location, SourceLocation};
+use crate::text::metadata::Node;
+
+/// Scopes nest without limit, and an invalid one may hold itself.
+const DEEPEST_SCOPE: usize = 256;
+
+#[derive(Debug)]
+pub(super) struct Locator {
+    line_ends: Vec<u32>,
+    /// The debug location of each call in the input, by its offset.
+    calls: AHashMap<u32, Metadata>,
+}
+
+impl Locator {
+    pub(super) fn new(module: &Module) -> Self {
+        let insts = module.bodies.values().flat_map(Body::insts).map(|(_, inst)| inst);
+        Self {
+            line_ends: memchr::memchr_iter(b'\n', &module.context.source).map(|end| end as u32).collect(),
+            calls: insts
+                .filter_map(|inst| Some((inst.as_call().and(Some(inst.offset))?, inst.location?)))
+                .collect(),
+        }
+    }
+
+    fn locate(&self, context: &Context, offset: Option<u32>, debug: Option<Metadata>) -> Location {
+        Location {
+            line: offset.map(|offset| self.line_ends.partition_point(|&end| end < offset) as u32 + 1),
+            source: debug.and_then(|debug| source_location(context, Node::of(context, debug))),
+        }
+    }
+
+    pub(super) fn inst(&self, context: &Context, inst: &Inst) -> Location {
+        self.locate(context, Some(inst.offset).filter(|&offset| offset > 0), inst.location)
+    }
+
+    pub(super) fn call_at(&self, context: &Context, offset: u32) -> Location {
+        self.locate(context, Some(offset).filter(|&offset| offset > 0), self.calls.get(&offset).copied())
+    }
+
+    pub(super) fn function(&self, context: &Context, function: GlobalId) -> Location {
+        let global = &context[function];
+        let offset = Some(global.offset).filter(|_| !context.source.is_empty());
+        self.locate(context, offset, context.attachment(global.attachments, "dbg"))
+    }
+}
+
+/// Of a `DILocation` or a `DISubprogram`. Line 0 means that the code has no place.
+fn source_location(context: &Context, node: Node<'_>) -> Option<SourceLocation> {
+    let scopes = std::iter::successors(Some(node), |node| Some(node.field("scope")?.resolve(context)));
+    let file = scopes.take(DEEPEST_SCOPE).find_map(|scope| scope.field("file"))?;
+    Some(SourceLocation {
+        file: file.resolve(context).field("filename")?.string()?,
+        line: node.field("line")?.number().filter(|&line| line > 0)?,
+        column: node.field("column").and_then(Node::number).filter(|&column| column > 0),
+    })
+}
+
+pub(super) fn parameter_names(context: &Context, function: GlobalId, body: &Body) -> Vec<Option<String>> {
+    let in_ir = body.params().iter().map(|param| match param.name {
+        LocalName::Text(name) => Some(format!("%{}", String::from_utf8_lossy(body.spelling(name)))),
+        _ => None,
+    });
+    let mut names: Vec<_> = in_ir.collect();
+    let Some(Metadata::Node(subprogram)) = context.attachment(context[function].attachments, "dbg") else {
+        return names;
+    };
+    let variables = body.insts_in(body.entry()).filter_map(|(_, inst)| match &inst.op {
+        Op::Debug(debug) => match *debug.args.get(1)? {
+            DebugArg::Metadata(variable) => Some(Node::of(context, variable)),
+            _ => None,
+        },
+        _ => None,
+    });
+    let own =
+        variables.filter(|it| it.field("scope").is_some_and(|scope| scope.references().eq([subprogram])));
+    let named =
+        own.filter_map(|it| Some((it.field("arg")?.number()?, it.field("name").and_then(Node::string))));
+    let by_number: std::collections::BTreeMap<_, _> = named.collect();
+    // The ABI may split, drop or add parameters, and then the numbers do not match the positions.
+    if by_number.keys().copied().eq(1..=names.len() as u32) {
+        for (name, in_source) in names.iter_mut().zip(by_number.into_values()) {
+            *name = in_source.or(name.take());
+        }
+    }
+    names
+}

@@ -1,0 +1,182 @@
+//! Gathers, while the passes run, what an explanation needs beyond the decisions. It only reads.
+
+mod hint;
+mod locate;
+mod origin;
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+use itertools::Itertools;
+use slotmap::SecondaryMap;
+
+pub use self::hint::Hint;
+pub(crate) use self::hint::{broad_cause, census};
+use self::locate::Locator;
+use self::origin::Tracer;
+pub(crate) use self::origin::{Cause, Origin};
+use crate::analysis::References;
+use crate::ir::{Body, GlobalId, Module, Value};
+use crate::solver::{BodyFacts, Evaluator, Lattice};
+use crate::specialize::{self, Binding, Decision, Location, Policy, Worth};
+use crate::text;
+
+/// What `Options::explain` adds to a report.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Details {
+    /// The functions that the input defines, in its order.
+    pub(crate) functions: Vec<Function>,
+    /// The lines of each clone and of each original that has one, by name.
+    pub(crate) listings: BTreeMap<String, Vec<String>>,
+    pub(crate) instructions_before: usize,
+    pub(crate) instructions_after: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Function {
+    pub(crate) name: String,
+    pub(crate) location: Location,
+    pub(crate) parameters: Vec<Parameter>,
+    /// The constants that all calls agree on, which need no clone.
+    pub(crate) propagated: Vec<Binding>,
+    /// How many calls name it or a clone of it, once the clones are made.
+    pub(crate) calls: usize,
+    /// What calls pass it, where a constant could decide something.
+    pub(crate) unknown_arguments: Vec<(u32, Unknown)>,
+    /// The calls in it, or in its clones, that stay indirect.
+    pub(crate) unknown_targets: Vec<Unknown>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct Parameter {
+    /// From debug information, or else from the IR.
+    pub(crate) name: Option<String>,
+    /// Calls pass it constants, but it decides nothing.
+    pub(crate) ignored: bool,
+}
+
+/// An operand of a call that is not constant.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Unknown {
+    pub(crate) caller: String,
+    pub(crate) location: Location,
+    pub(crate) origin: Origin,
+}
+
+#[derive(Debug)]
+pub(crate) struct Recorder {
+    details: Details,
+    locator: Locator,
+    /// For each function and clone, where it or its original is in `details.functions`.
+    positions: AHashMap<GlobalId, usize>,
+}
+
+impl Recorder {
+    /// Needs the module as it was read.
+    pub(crate) fn new(module: &Module) -> Self {
+        let (context, locator) = (&module.context, Locator::new(module));
+        let functions = module.map_bodies(|function, body| Function {
+            name: context.display_name(function),
+            location: locator.function(context, function),
+            parameters: locate::parameter_names(context, function, body)
+                .into_iter()
+                .map(|name| Parameter { name, ignored: false })
+                .collect(),
+            ..Function::default()
+        });
+        let positions = module.functions().map(|(function, _)| function).zip(0..).collect();
+        let details = Details { functions, instructions_before: size(module), ..Details::default() };
+        Self { details, locator, positions }
+    }
+
+    /// Needs the bodies as they were solved.
+    pub(crate) fn propagated(
+        &mut self,
+        evaluator: Evaluator<'_>,
+        module: &Module,
+        facts: &SecondaryMap<GlobalId, BodyFacts>,
+    ) {
+        let context = evaluator.context;
+        for (function, facts) in facts {
+            let Some(&position) = self.positions.get(&function) else { continue };
+            let bindings = (0..).zip(module.bodies[function].params()).filter_map(|(parameter, param)| {
+                let fact = facts.of(evaluator, Value::Param(parameter));
+                let constant = evaluator.lattice.exactly(context, fact, param.ty)?;
+                Some(Binding { parameter, value: text::constant_text(context, constant) })
+            });
+            self.details.functions[position].propagated = bindings.collect();
+        }
+    }
+
+    /// Needs the clones written, and the originals that they replace not yet deleted.
+    pub(crate) fn specialized(
+        &mut self,
+        module: &Module,
+        references: &References,
+        policy: &Policy,
+        decisions: &mut [Decision],
+        clones: &[specialize::Written],
+    ) {
+        let context = &module.context;
+        for site in decisions.iter_mut().flat_map(|decision| &mut decision.sites) {
+            site.location = self.locator.call_at(context, site.offset);
+        }
+        for written in clones {
+            self.positions.insert(written.clone, self.positions[&written.original]);
+            for function in [written.clone, written.original] {
+                let listing = || text::listing(context, function, &module.bodies[function]);
+                self.details.listings.entry(context.display_name(function)).or_insert_with(listing);
+            }
+        }
+        self.note_unknowns(module, references, policy);
+    }
+
+    fn note_unknowns(&mut self, module: &Module, references: &References, policy: &Policy) {
+        let (context, lattice) = (&module.context, Lattice::default());
+        let evaluator = Evaluator { context, references, lattice: &lattice };
+        let formals = specialize::formals_worth_binding(evaluator, module, policy);
+        let tracer = Tracer::new(evaluator, module, &self.locator);
+        for function in &mut self.details.functions {
+            (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
+        }
+        for (caller, body) in module.functions().filter(|&(function, _)| references.is_live(function)) {
+            for (_, call) in body.insts().filter(|(_, inst)| inst.as_call().is_some()) {
+                let unknown = |origin| Unknown {
+                    caller: context.display_name(caller),
+                    location: self.locator.inst(context, call),
+                    origin,
+                };
+                if call.operands[0].as_const().is_none() {
+                    let function = &mut self.details.functions[self.positions[&caller]];
+                    function.unknown_targets.push(unknown(tracer.trace(caller, call.operands[0])));
+                }
+                let Some(callee) = tracer.callee(call) else { continue };
+                let function = &mut self.details.functions[self.positions[&callee]];
+                let is_clone = function.name != context.display_name(callee);
+                function.calls += 1;
+                for ((position, &arg), &worth) in (0..).zip(call.args()).zip(&formals[callee]) {
+                    let origin = match (arg, worth) {
+                        (Value::Const(_), Worth::Nothing) if !is_clone => {
+                            let agreed = function.propagated.iter().any(|it| it.parameter == position);
+                            function.parameters[position as usize].ignored = !agreed;
+                            None
+                        }
+                        (_, Worth::Nothing) => None,
+                        (Value::Const(constant), _) => tracer.unfit_constant(caller, constant, worth),
+                        _ => Some(tracer.trace(caller, arg)),
+                    };
+                    function.unknown_arguments.extend(origin.map(|origin| (position, unknown(origin))));
+                }
+            }
+        }
+    }
+
+    pub(crate) fn finish(self, module: &Module) -> Details {
+        Details { instructions_after: size(module), ..self.details }
+    }
+}
+
+fn size(module: &Module) -> usize {
+    let size = |_, body: &Body| body.insts().filter(|(_, inst)| !inst.is_debug()).count();
+    module.map_bodies(size).into_iter().sum1().unwrap_or(0)
+}

@@ -1,0 +1,207 @@
+//! Follows a value that is not constant back to where it stopped being one.
+//!
+//! Needs constants propagated, so that whatever is not written as a constant is not known to be one.
+
+use ahash::AHashSet;
+use itertools::Itertools;
+
+use super::locate::Locator;
+use crate::fold;
+use crate::ir::{Body, CastOp, Const, Definition, GlobalId, Inst, InstId, Module, Op, Operator, Value};
+use crate::solver::{Evaluator, Fact};
+use crate::specialize::{Location, Worth};
+use crate::support::Table;
+use crate::text;
+
+/// Each trace is short, so that explaining all calls takes linear time.
+const MOST_STEPS: usize = 48;
+const MOST_SHOWN: usize = 4;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub(crate) cause: Cause,
+    /// The function in which the trail ends.
+    pub(crate) function: String,
+    /// The instruction, parameter or constant there.
+    pub(crate) code: String,
+    pub(crate) location: Location,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// A parameter of a function that other modules can call.
+    VisibleFunction,
+    /// A parameter of a function that is called through pointers.
+    AddressTaken,
+    /// A parameter that some calls pass constants for, without a clone.
+    CallersDiffer,
+    FrozenFunction,
+    /// A variable that other modules can write.
+    VisibleVariable(String),
+    WrittenVariable(String),
+    Memory,
+    VolatileOrAtomic,
+    StackAddress,
+    /// The result of a function whose body is absent, or may not be the one that runs.
+    OpaqueResult(String),
+    VaryingResult(String),
+    IndirectResult,
+    /// Control flow picks one of these.
+    Merge(Vec<String>),
+    /// It changes round a loop or a recursion.
+    Loop,
+    /// Undefined, or a constant or operation that is never folded.
+    NotFolded,
+    /// The trail goes on.
+    Computed,
+}
+
+enum Step {
+    To(GlobalId, Value),
+    End(Cause),
+}
+
+pub(super) struct Tracer<'a> {
+    evaluator: Evaluator<'a>,
+    module: &'a Module,
+    locator: &'a Locator,
+    calls: Table<GlobalId, Vec<(GlobalId, InstId)>>,
+}
+
+impl<'a> Tracer<'a> {
+    pub(super) fn new(evaluator: Evaluator<'a>, module: &'a Module, locator: &'a Locator) -> Self {
+        let mut tracer = Self { evaluator, module, locator, calls: module.context.global_table(Vec::new()) };
+        for (caller, body) in module.functions().filter(|&(it, _)| evaluator.references.is_live(it)) {
+            for (id, inst) in body.insts() {
+                if let Some(callee) = tracer.callee(inst) {
+                    tracer.calls[callee].push((caller, id));
+                }
+            }
+        }
+        tracer
+    }
+
+    /// The defined function that an instruction calls.
+    pub(super) fn callee(&self, inst: &Inst) -> Option<GlobalId> {
+        let written = inst.as_call().and(inst.operands.first()?.as_const())?;
+        let callee = self.evaluator.target(inst, || self.evaluator.constant(written))?;
+        self.module.bodies.contains_key(callee).then_some(callee)
+    }
+
+    /// Why a constant argument cannot be bound, if it cannot.
+    pub(super) fn unfit_constant(&self, caller: GlobalId, constant: Const, worth: Worth) -> Option<Origin> {
+        let cause = match self.evaluator.constant(constant) {
+            Fact::Exact(_) if worth == Worth::Contents => self.unreadable(constant)?,
+            Fact::Exact(_) | Fact::Members(_) => return None,
+            _ => Cause::NotFolded,
+        };
+        Some(self.origin(cause, caller, Value::Const(constant)))
+    }
+
+    pub(super) fn trace(&self, mut function: GlobalId, mut value: Value) -> Origin {
+        let mut seen = AHashSet::new();
+        while seen.insert((function, value)) {
+            let step = match value {
+                _ if seen.len() > MOST_STEPS => Step::End(Cause::Computed),
+                _ if self.evaluator.context.is_frozen(function) => Step::End(Cause::FrozenFunction),
+                Value::Param(position) => self.parameter(function, position),
+                Value::Inst(inst) => self.result(function, &self.module.bodies[function], inst),
+                Value::Const(_) | Value::Block(_) => Step::End(Cause::NotFolded),
+            };
+            match step {
+                Step::To(next_function, next) => (function, value) = (next_function, next),
+                Step::End(cause) => return self.origin(cause, function, value),
+            }
+        }
+        self.origin(Cause::Loop, function, value)
+    }
+
+    fn origin(&self, cause: Cause, function: GlobalId, value: Value) -> Origin {
+        let (context, body) = (self.evaluator.context, &self.module.bodies[function]);
+        let (code, location) = match value {
+            Value::Inst(id) => (text::inst_text(context, body, id), self.locator.inst(context, &body[id])),
+            Value::Param(position) => (
+                format!("parameter {position} ({})", text::value_text(context, body, value)),
+                self.locator.function(context, function),
+            ),
+            _ => (text::value_text(context, body, value), Location::default()),
+        };
+        Origin { cause, function: context.display_name(function), code, location }
+    }
+
+    fn parameter(&self, function: GlobalId, position: u32) -> Step {
+        let passed = self.calls[function]
+            .iter()
+            .take(MOST_STEPS)
+            .map(|&(caller, call)| (caller, self.module.bodies[caller][call].args()[position as usize]));
+        let mut others = passed.filter(|&passed| passed != (function, Value::Param(position)));
+        let from_outside = others.clone().find(|&(caller, _)| caller != function);
+        if others.clone().any(|(_, arg)| arg.as_const().is_some()) {
+            return Step::End(Cause::CallersDiffer);
+        }
+        match from_outside {
+            Some((caller, arg)) => Step::To(caller, arg),
+            None if !self.evaluator.context[function].linkage.is_local() => Step::End(Cause::VisibleFunction),
+            None if self.evaluator.references.escapes(function) => Step::End(Cause::AddressTaken),
+            None => Step::End(others.next().map_or(Cause::NotFolded, |_| Cause::Loop)),
+        }
+    }
+
+    fn result(&self, function: GlobalId, body: &Body, id: InstId) -> Step {
+        let (context, inst) = (self.evaluator.context, &body[id]);
+        let first_unknown = |values: &[Value]| {
+            let unknown = values.iter().find(|value| matches!(value, Value::Inst(_) | Value::Param(_)));
+            unknown.map(|&value| Step::To(function, value))
+        };
+        let merge = |values: &[Value]| {
+            let constants = values.iter().filter_map(|value| value.as_const()).unique().take(MOST_SHOWN);
+            Step::End(Cause::Merge(constants.map(|it| text::constant_text(context, it)).collect()))
+        };
+        match inst.op {
+            Op::Phi => first_unknown(&inst.operands).unwrap_or_else(|| merge(&inst.operands)),
+            Op::Pure(Operator::Select) => {
+                first_unknown(&inst.operands[1..]).unwrap_or_else(|| merge(&inst.operands[1..]))
+            }
+            Op::Pure(_) => first_unknown(&inst.operands).unwrap_or(Step::End(Cause::NotFolded)),
+            Op::Alloca { .. } => Step::End(Cause::StackAddress),
+            Op::Load(_) if inst.is_plain_access() => match base_of(body, inst.operands[0]).as_const() {
+                None => Step::End(Cause::Memory),
+                Some(base) => match self.unreadable(base) {
+                    Some(cause) => Step::End(cause),
+                    None => first_unknown(&inst.operands).unwrap_or(Step::End(Cause::NotFolded)),
+                },
+            },
+            Op::Load(_) | Op::AtomicRmw { .. } | Op::CmpXchg { .. } => Step::End(Cause::VolatileOrAtomic),
+            Op::Call(_) => match inst.named_callee(context) {
+                None => Step::End(Cause::IndirectResult),
+                Some(callee) if self.evaluator.intrinsic(callee).is_some() => {
+                    first_unknown(inst.args()).unwrap_or(Step::End(Cause::NotFolded))
+                }
+                Some(callee) if self.evaluator.shares_result(callee) => {
+                    Step::End(Cause::VaryingResult(context.display_name(callee)))
+                }
+                Some(callee) => Step::End(Cause::OpaqueResult(context.display_name(callee))),
+            },
+            _ => Step::End(Cause::Computed),
+        }
+    }
+
+    /// Why what a constant points at is not known, if it points at a variable.
+    fn unreadable(&self, pointer: Const) -> Option<Cause> {
+        let Evaluator { context, references, .. } = self.evaluator;
+        let base = fold::address_of(context, self.evaluator.constant(pointer).scalar()?)?.base;
+        context[base].as_variable().filter(|_| !references.is_read_only(context, base))?;
+        let is_ours = context[base].linkage.is_local() && context.definition(base) == Definition::Exact;
+        let name = context.display_name(base);
+        Some(if is_ours { Cause::WrittenVariable(name) } else { Cause::VisibleVariable(name) })
+    }
+}
+
+fn base_of(body: &Body, pointer: Value) -> Value {
+    let inner = |pointer: &Value| {
+        let inst = &body[pointer.as_inst()?];
+        matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(CastOp::BitCast)))
+            .then(|| inst.operands[0])
+    };
+    std::iter::successors(Some(pointer), inner).take(MOST_STEPS).last().unwrap_or(pointer)
+}

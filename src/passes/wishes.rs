@@ -1,0 +1,74 @@
+//! Reads `--always`, `--never` and the attribute `"fnspec"`.
+
+use ahash::AHashMap;
+use itertools::Itertools;
+
+use super::{OptimizeError, Options};
+use crate::ir::{AttrKind, GlobalId, Module};
+use crate::specialize::Wish;
+use crate::support::names;
+use crate::text::InputError;
+
+/// An option wins over an attribute, and `never` over `always`.
+pub(super) fn resolve(module: &Module, options: &Options) -> Result<AHashMap<GlobalId, Wish>, OptimizeError> {
+    let context = &module.context;
+    let functions = module.functions().map(|(function, _)| function).collect_vec();
+    let mut wishes = AHashMap::new();
+    for &function in &functions {
+        let Some(text) = context.attributes.text(context[function].attrs, AttrKind::Fnspec) else { continue };
+        let wish = match context.symbols.get(text) {
+            br#""fnspec"="always""# => Wish::Always,
+            br#""fnspec"="never""# => Wish::Never,
+            other => {
+                let message = format!(
+                    r#"`@{}` has the attribute `{}`; write `"fnspec"="always"` or `"fnspec"="never"`"#,
+                    context.display_name(function),
+                    String::from_utf8_lossy(other)
+                );
+                return Err(InputError::at(&context.source, context[function].offset, message).into());
+            }
+        };
+        wishes.insert(function, wish);
+    }
+    if options.always.is_empty() && options.never.is_empty() {
+        return Ok(wishes);
+    }
+    let symbols = functions.iter().map(|&function| context.display_name(function)).collect_vec();
+    for (patterns, wish) in [(&options.always, Wish::Always), (&options.never, Wish::Never)] {
+        for pattern in patterns {
+            let selected = super::UnknownFunction::unless_selected(&symbols, pattern)?;
+            wishes.extend(selected.into_iter().map(|position| (functions[position], wish)));
+        }
+    }
+    Ok(wishes)
+}
+
+/// A name that no defined function has.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("the module defines no function `{}`{}", names::printable(.name), did_you_mean(.suggestions))]
+#[non_exhaustive]
+pub struct UnknownFunction {
+    /// As it was given.
+    pub name: String,
+    /// The nearest names, best first.
+    pub suggestions: Vec<String>,
+}
+
+impl UnknownFunction {
+    /// The positions of the symbols that `pattern` means, of which there is at least one.
+    pub(crate) fn unless_selected<S: AsRef<str>>(symbols: &[S], pattern: &str) -> Result<Vec<usize>, Self> {
+        let selected = names::select(symbols, pattern);
+        if selected.is_empty() {
+            return Err(Self { name: pattern.to_owned(), suggestions: names::suggest(symbols, pattern) });
+        }
+        Ok(selected)
+    }
+}
+
+fn did_you_mean(suggestions: &[String]) -> String {
+    if suggestions.is_empty() {
+        return String::new();
+    }
+    let names = suggestions.iter().map(|name| format!("`{}`", names::printable(name)));
+    format!("; did you mean {}?", names.format(" or "))
+}

@@ -1,0 +1,298 @@
+//! The report as it is published. These types are the JSON format, so a field is never renamed or removed.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::wording;
+use crate::explain;
+use crate::passes::Report;
+use crate::specialize as decided;
+use crate::support::names::demangle;
+
+pub(super) const VERSION: u32 = 1;
+
+/// Declares types that are serialized, and that the schema is derived from.
+macro_rules! published {
+    ($($item:item)*) => {$(
+        #[derive(Debug)]
+        #[cfg_attr(feature = "reports", derive(serde::Serialize))]
+        #[cfg_attr(all(test, feature = "reports"), derive(schemars::JsonSchema))]
+        #[cfg_attr(not(feature = "reports"), allow(dead_code, reason = "the text shows only some fields"))]
+        $item
+    )*};
+}
+
+published! {
+    /// What fnspec decided about a module. Names are without their `@`.
+    pub(super) struct Document<'a> {
+        /// The version of this format. New fields and codes may appear without a new version.
+        pub(super) version: u32,
+        pub(super) summary: Summary,
+        /// The broad cause, if nothing was specialized.
+        pub(super) hint: Option<Hint>,
+        /// Each function of the input about which there is something to say, in the input's order.
+        pub(super) functions: Vec<Function<'a>>,
+        /// The symbols that `--whole-program` made internal.
+        pub(super) internalized: &'a [String],
+        /// The internal functions and variables that nothing needed any more.
+        pub(super) deleted: &'a [String],
+    }
+
+    pub(super) struct Summary {
+        pub(super) clones: usize,
+        /// The functions that have a clone.
+        pub(super) specialized_functions: usize,
+        /// The calls whose signature has a clone.
+        pub(super) specialized_calls: usize,
+        /// The signatures that have no clone.
+        pub(super) declined: usize,
+        pub(super) instructions_before: Option<usize>,
+        pub(super) instructions_after: Option<usize>,
+    }
+
+    pub(super) struct Hint {
+        pub(super) code: &'static str,
+        /// The cause and the remedy.
+        pub(super) message: String,
+    }
+
+    pub(super) struct Function<'a> {
+        pub(super) name: &'a str,
+        pub(super) demangled: Option<String>,
+        pub(super) location: Location<'a>,
+        /// The constants that all calls agree on, which need no clone.
+        pub(super) propagated: Vec<Binding<'a>>,
+        /// One for each signature that a call has.
+        pub(super) decisions: Vec<Decision<'a>>,
+        /// Parameters that are passed constants, but decide nothing.
+        pub(super) ignored_parameters: Vec<Parameter<'a>>,
+        /// Arguments that could decide something, but are not constant.
+        pub(super) unknown_arguments: Vec<Unknown<'a>>,
+        /// The calls in the function, or in its clones, that stay indirect.
+        pub(super) unknown_targets: Vec<Unknown<'a>>,
+    }
+
+    pub(super) struct Location<'a> {
+        /// The line in the input, from 1.
+        pub(super) line: Option<u32>,
+        /// The place that debug information gives.
+        pub(super) source: Option<Source<'a>>,
+    }
+
+    pub(super) struct Source<'a> {
+        pub(super) file: &'a str,
+        pub(super) line: u32,
+        pub(super) column: Option<u32>,
+    }
+
+    pub(super) struct Parameter<'a> {
+        /// From 0, in the function as the input has it.
+        pub(super) position: u32,
+        /// From debug information, or else from the IR.
+        pub(super) name: Option<&'a str>,
+    }
+
+    pub(super) struct Binding<'a> {
+        pub(super) parameter: Parameter<'a>,
+        /// The constant, as LLVM writes it.
+        pub(super) value: &'a str,
+    }
+
+    /// What became of one signature.
+    pub(super) struct Decision<'a> {
+        pub(super) bindings: Vec<Binding<'a>>,
+        /// The name of the clone, if there is one.
+        pub(super) clone: Option<&'a str>,
+        /// Why there is none.
+        pub(super) refusal: Option<Reason>,
+        pub(super) sites: Vec<Site<'a>>,
+        /// Null if the signature was refused before it was tried.
+        pub(super) estimate: Option<Estimate>,
+        /// What folds under the signature. Null if it was not tried.
+        pub(super) folded: Option<Folded<'a>>,
+    }
+
+    pub(super) struct Reason {
+        /// Stays the same between releases, unlike the wording.
+        pub(super) code: &'static str,
+        pub(super) message: String,
+        /// What would change it.
+        pub(super) remedy: Option<String>,
+    }
+
+    /// A call.
+    pub(super) struct Site<'a> {
+        /// The function or clone that holds it.
+        pub(super) caller: &'a str,
+        pub(super) demangled: Option<String>,
+        pub(super) location: Location<'a>,
+    }
+
+    /// Time is in instructions, weighted by how often they are expected to run.
+    pub(super) struct Estimate {
+        pub(super) saved_per_call: u64,
+        /// Without the clone.
+        pub(super) time_per_call: u64,
+        /// The time saved over all calls.
+        pub(super) benefit: u64,
+        /// The instructions in the clone.
+        pub(super) cost: u64,
+    }
+
+    pub(super) struct Folded<'a> {
+        /// The target of each call that becomes direct.
+        pub(super) direct_calls: &'a [String],
+        pub(super) branches: u32,
+        /// Divisions whose divisor becomes known.
+        pub(super) divisors: u32,
+        pub(super) loads: u32,
+        /// Other results that become known.
+        pub(super) values: u32,
+        /// Instructions that can no longer run.
+        pub(super) unreachable: u32,
+    }
+
+    /// An operand of a call that is not constant, and where it stopped being one.
+    pub(super) struct Unknown<'a> {
+        /// Null for the target of the call.
+        pub(super) parameter: Option<Parameter<'a>>,
+        pub(super) site: Site<'a>,
+        pub(super) reason: Reason,
+        /// The function in which the value arises.
+        pub(super) origin: Site<'a>,
+        /// The instruction, parameter or constant there.
+        pub(super) code: &'a str,
+    }
+}
+
+impl<'a> Document<'a> {
+    pub(super) fn new(report: &'a Report) -> Self {
+        let mut functions = functions(report);
+        functions.retain(|function| !function.is_empty());
+        Self {
+            version: VERSION,
+            summary: Summary::new(report),
+            hint: report.hint.map(|hint| Hint { code: wording::hint_code(hint), message: hint.to_string() }),
+            functions,
+            internalized: &report.internalized,
+            deleted: &report.deleted,
+        }
+    }
+}
+
+impl Summary {
+    pub(super) fn new(report: &Report) -> Self {
+        let cloned = report.decisions.iter().filter(|it| it.clone_name().is_some()).collect_vec();
+        Self {
+            clones: cloned.len(),
+            specialized_functions: cloned.iter().map(|it| &it.function).unique().count(),
+            specialized_calls: cloned.iter().map(|it| it.sites.len()).sum(),
+            declined: report.decisions.len() - cloned.len(),
+            instructions_before: report.details.as_ref().map(|it| it.instructions_before),
+            instructions_after: report.details.as_ref().map(|it| it.instructions_after),
+        }
+    }
+}
+
+/// All functions of the input if the report has details, and then any others that have decisions.
+pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
+    let mut decisions: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for decision in &report.decisions {
+        decisions.entry(&decision.function).or_default().push(decision);
+    }
+    let detailed = report.details.iter().flat_map(|details| &details.functions);
+    let mut functions = detailed
+        .map(|it| Function::new(&it.name, Some(it), &decisions.remove(&*it.name).unwrap_or_default()))
+        .collect_vec();
+    functions.extend(decisions.into_iter().map(|(name, decisions)| Function::new(name, None, &decisions)));
+    functions
+}
+
+impl<'a> Function<'a> {
+    fn new(
+        name: &'a str,
+        details: Option<&'a explain::Function>,
+        decisions: &[&'a decided::Decision],
+    ) -> Self {
+        let parameter = |position: u32| Parameter {
+            position,
+            name: details.and_then(|it| it.parameters.get(position as usize)?.name.as_deref()),
+        };
+        let binding =
+            |it: &'a decided::Binding| Binding { parameter: parameter(it.parameter), value: &it.value };
+        let decision = |it: &&'a decided::Decision| Decision {
+            bindings: it.bindings.iter().map(binding).collect(),
+            clone: it.clone_name(),
+            refusal: wording::refusal(it),
+            sites: it.sites.iter().map(|site| Site::new(&site.caller, &site.location)).collect(),
+            estimate: it.estimate.map(|it| Estimate {
+                saved_per_call: it.saved_per_call,
+                time_per_call: it.time_per_call,
+                benefit: it.benefit,
+                cost: it.cost,
+            }),
+            folded: it.folded.as_ref().map(|it| Folded {
+                direct_calls: &it.direct_calls,
+                branches: it.branches,
+                divisors: it.divisors,
+                loads: it.loads,
+                values: it.values,
+                unreachable: it.unreachable,
+            }),
+        };
+        let parameters = details.iter().flat_map(|it| (0..).zip(&it.parameters));
+        let arguments = details.iter().flat_map(|it| &it.unknown_arguments).sorted_by_key(|it| it.0);
+        let targets = details.iter().flat_map(|it| &it.unknown_targets);
+        Self {
+            name,
+            demangled: demangle(name),
+            location: details.map_or(Location { line: None, source: None }, |it| Location::new(&it.location)),
+            propagated: details.iter().flat_map(|it| &it.propagated).map(binding).collect(),
+            decisions: decisions.iter().map(decision).collect(),
+            ignored_parameters: parameters
+                .filter(|(_, it)| it.ignored)
+                .map(|(at, _)| parameter(at))
+                .collect(),
+            unknown_arguments: arguments.map(|(at, it)| Unknown::new(Some(parameter(*at)), it)).collect(),
+            unknown_targets: targets.map(|it| Unknown::new(None, it)).collect(),
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.propagated.is_empty()
+            && self.decisions.is_empty()
+            && self.ignored_parameters.is_empty()
+            && self.unknown_arguments.is_empty()
+            && self.unknown_targets.is_empty()
+    }
+}
+
+impl<'a> Location<'a> {
+    fn new(location: &'a decided::Location) -> Self {
+        let source = location.source.as_ref();
+        Self {
+            line: location.line,
+            source: source.map(|it| Source { file: &it.file, line: it.line, column: it.column }),
+        }
+    }
+}
+
+impl<'a> Site<'a> {
+    fn new(caller: &'a str, location: &'a decided::Location) -> Self {
+        Self { caller, demangled: wording::demangle_clone(caller), location: Location::new(location) }
+    }
+}
+
+impl<'a> Unknown<'a> {
+    fn new(parameter: Option<Parameter<'a>>, unknown: &'a explain::Unknown) -> Self {
+        let origin = &unknown.origin;
+        Self {
+            parameter,
+            site: Site::new(&unknown.caller, &unknown.location),
+            reason: wording::cause(origin),
+            origin: Site::new(&origin.function, &origin.location),
+            code: &origin.code,
+        }
+    }
+}

@@ -1,0 +1,9 @@
+//! Views of a [`Report`](crate::Report): text, JSON and HTML. All three are drawn from one `Document`.
+
+mod document;
+#[cfg(feature = "reports")]
+mod html;
+#[cfg(feature = "reports")]
+mod json;
+mod text;
+mod wording;

@@ -1,0 +1,244 @@
+//! The report for a terminal.
+
+use std::fmt;
+
+use itertools::Itertools;
+
+use super::document::{self, Binding, Decision, Document, Folded, Function, Location, Parameter, Summary};
+use super::document::{Reason, Site, Unknown};
+use super::wording;
+use crate::passes::{Report, UnknownFunction};
+use crate::support::names::printable;
+
+/// How many items of each list the view of all functions shows.
+const BRIEF: usize = 3;
+
+impl Report {
+    /// Says what was specialized, what was not, and why.
+    ///
+    /// `function` is a symbol, a demangled name, a clone's name or a glob. Without it, all functions
+    /// are shown in brief. Without [`Options::explain`](crate::Options::explain) there are only the
+    /// decisions, with no locations.
+    ///
+    /// ```
+    /// use fnspec::{Module, Options};
+    ///
+    /// let mut module = Module::parse(include_str!("../../ir-samples/two_operators.ll"))?;
+    /// let mut options = Options::default();
+    /// options.explain = true;
+    /// let report = module.optimize(&options)?;
+    /// assert!(report.explain(Some("compute"))?.contains("%first = @plus, %second = @minus"));
+    /// assert_eq!(report.explain(Some("compote")).unwrap_err().suggestions, ["compute"]);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn explain(&self, function: Option<&str>) -> Result<String, UnknownFunction> {
+        let mut page =
+            Page { text: String::new(), limit: function.map_or(BRIEF, |_| usize::MAX), cut: false };
+        let Some(pattern) = function else {
+            Document::new(self).functions.iter().for_each(|function| page.function(self, function));
+            page.line(0, self);
+            self.hint.iter().for_each(|hint| page.line(0, format_args!("note: {hint}")));
+            if page.cut {
+                page.line(0, "note: name a function to see all about it");
+            }
+            return Ok(page.text);
+        };
+        let functions = document::functions(self);
+        let symbols = functions.iter().map(|function| function.name).collect_vec();
+        let cloned = self.decisions.iter().find(|decision| decision.clone_name() == Some(pattern));
+        for position in UnknownFunction::unless_selected(&symbols, cloned.map_or(pattern, |it| &it.function))?
+        {
+            page.function(self, &functions[position]);
+        }
+        page.text.pop();
+        self.hint.iter().for_each(|hint| page.line(0, format_args!("note: {hint}")));
+        Ok(page.text)
+    }
+}
+
+/// A summary on one line.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let summary = Summary::new(self);
+        match summary.clones {
+            0 => f.write_str("no clones")?,
+            clones => write!(
+                f,
+                "{} of {} for {}",
+                count(clones, "clone"),
+                count(summary.specialized_functions, "function"),
+                count(summary.specialized_calls, "call")
+            )?,
+        }
+        let others = [
+            (summary.declined, "signature", "declined"),
+            (self.internalized.len(), "symbol", "made internal"),
+            (self.deleted.len(), "symbol", "deleted"),
+        ];
+        let mut others = others.into_iter().filter(|&(number, ..)| number > 0);
+        others.try_for_each(|(number, noun, verb)| write!(f, ", {} {verb}", count(number, noun)))
+    }
+}
+
+fn count(number: usize, noun: &str) -> String {
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
+}
+
+struct Page {
+    text: String,
+    /// How many items of each list are shown.
+    limit: usize,
+    /// Whether a list was longer than that.
+    cut: bool,
+}
+
+impl Page {
+    /// Whatever comes from the input passes through here, so it cannot steer a terminal.
+    fn line(&mut self, depth: usize, text: impl fmt::Display) {
+        self.text.extend(["  ".repeat(depth), printable(&text.to_string()), "\n".into()]);
+    }
+
+    fn list<T>(&mut self, depth: usize, items: &[T], mut show: impl FnMut(&mut Self, &T)) {
+        items.iter().take(self.limit).for_each(|item| show(self, item));
+        if let Some(rest @ 1..) = items.len().checked_sub(self.limit) {
+            self.line(depth, format_args!("and {rest} more"));
+            self.cut = true;
+        }
+    }
+
+    fn function(&mut self, report: &Report, function: &Function<'_>) {
+        let Function { name, location, .. } = function;
+        match &function.demangled {
+            Some(demangled) => self.line(0, format_args!("{demangled} [{name}]{location}")),
+            None => self.line(0, format_args!("{name}{location}")),
+        }
+        if !function.propagated.is_empty() {
+            self.line(
+                1,
+                format_args!(
+                    "no clone needed: every call passes {}",
+                    function.propagated.iter().format(", ")
+                ),
+            );
+        }
+        let (cloned, declined): (Vec<_>, Vec<_>) =
+            function.decisions.iter().partition(|it| it.clone.is_some());
+        cloned.iter().for_each(|decision| self.decision(decision));
+        self.list(1, &declined, |page, decision| page.decision(decision));
+        if !function.ignored_parameters.is_empty() {
+            let parameters = function.ignored_parameters.iter().format(", ");
+            self.line(1, format_args!("not bound: constants for {parameters} would decide nothing"));
+            self.line(2, format_args!("help: {} binds each parameter that is used", wording::always(name)));
+        }
+        self.list(1, &function.unknown_arguments, Self::unknown);
+        self.list(1, &function.unknown_targets, Self::unknown);
+        if function.is_empty() {
+            self.line(1, why_nothing(report, name));
+        }
+        self.line(0, "");
+    }
+
+    fn decision(&mut self, decision: &Decision<'_>) {
+        let bindings = decision.bindings.iter().format(", ");
+        match decision.clone {
+            Some(clone) => self.line(1, format_args!("cloned for {bindings}, as {clone}")),
+            None => self.line(1, format_args!("not cloned for {bindings}")),
+        }
+        decision.refusal.iter().for_each(|refusal| self.line(2, format_args!("reason: {}", refusal.message)));
+        if let Some(it) = &decision.estimate {
+            let saving = format!("saves {} of {} in each call", it.saved_per_call, it.time_per_call);
+            self.line(2, format_args!("benefit {}, cost {}: {saving}", it.benefit, it.cost));
+        }
+        decision.folded.iter().for_each(|folded| self.line(2, format_args!("folds {folded}")));
+        self.list(2, &decision.sites, |page, site| page.line(2, format_args!("called in {site}")));
+        decision.refusal.iter().for_each(|refusal| self.remedy(refusal));
+    }
+
+    fn unknown(&mut self, unknown: &Unknown<'_>) {
+        let Unknown { site, reason, origin, code, .. } = unknown;
+        match &unknown.parameter {
+            Some(parameter) => self.line(1, format_args!("not constant: {parameter}, of the call in {site}")),
+            None => self.line(1, format_args!("not constant: the target of a call in {site}")),
+        }
+        self.line(2, format_args!("reason: {}", reason.message));
+        self.line(2, format_args!("from {origin}: {code}"));
+        self.remedy(reason);
+    }
+
+    fn remedy(&mut self, reason: &Reason) {
+        reason.remedy.iter().for_each(|remedy| self.line(2, format_args!("help: {remedy}")));
+    }
+}
+
+fn why_nothing(report: &Report, name: &str) -> &'static str {
+    let details = report.details.iter().flat_map(|details| &details.functions).find(|it| it.name == name);
+    match details {
+        _ if report.deleted.iter().any(|deleted| deleted == name) => "deleted: nothing that runs leads to it",
+        Some(function) if function.parameters.is_empty() => "nothing to bind: it has no parameters",
+        Some(function) if function.calls == 0 => "nothing to bind: no call in this module names it",
+        _ => "nothing to bind: no call passes a constant, and no parameter decides anything",
+    }
+}
+
+/// With a space before it, unless nothing is known.
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.source, self.line) {
+            (Some(source), _) => {
+                write!(f, " at {}:{}", source.file, source.line)?;
+                source.column.iter().try_for_each(|column| write!(f, ":{column}"))
+            }
+            (None, Some(line)) => write!(f, " at line {line}"),
+            (None, None) => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Site<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.demangled.as_deref().unwrap_or(self.caller), self.location)
+    }
+}
+
+impl fmt::Display for Parameter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name {
+            Some(name) => f.write_str(name),
+            None => write!(f, "parameter {}", self.position),
+        }
+    }
+}
+
+impl fmt::Display for Binding<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} = {}", self.parameter, self.readable())
+    }
+}
+
+impl fmt::Display for Folded<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let targets = self.direct_calls.iter().unique().map(|target| wording::readable(target)).join(", ");
+        let calls = self.direct_calls.len();
+        let calls = (calls > 0).then(|| format!("{} ({targets})", count(calls, "indirect call")));
+        let counts = [
+            (self.branches, "branch"),
+            (self.divisors, "divisor"),
+            (self.loads, "load"),
+            (self.values, "value"),
+            (self.unreachable, "dead instruction"),
+        ];
+        let counts = counts.into_iter().filter(|&(number, _)| number > 0);
+        let parts =
+            calls.into_iter().chain(counts.map(|(number, noun)| count(number as usize, noun))).join(", ");
+        f.write_str(if parts.is_empty() { "nothing in the function itself" } else { &parts })
+    }
+}
+
+impl Binding<'_> {
+    /// The value, demangled if it is a symbol.
+    fn readable(&self) -> String {
+        let symbol = self.value.strip_prefix('@').map(|symbol| symbol.trim_matches('"'));
+        symbol.and_then(wording::demangle_clone).unwrap_or_else(|| self.value.to_owned())
+    }
+}

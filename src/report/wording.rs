@@ -1,0 +1,163 @@
+//! The words for each reason, and for what would change it.
+
+use itertools::Itertools;
+
+use super::document::Reason;
+use crate::explain::{Cause, Hint, Origin};
+use crate::specialize::{Decision, Declined, LEAST_RETURN, LEAST_SHARE, Outcome};
+use crate::support::names::demangle;
+
+const USE_OPTIMIZATION: &str = "compile with `-O2 -Xclang -disable-llvm-passes`, or remove the attribute";
+
+/// `NAME`, if `symbol` is `NAME.spec.DIGITS`.
+pub(super) fn original_of(symbol: &str) -> Option<&str> {
+    let (original, digits) = symbol.rsplit_once(".spec.")?;
+    digits.bytes().all(|byte| byte.is_ascii_digit()).then_some(original)
+}
+
+/// A clone's suffix is kept as it is, where a demangler would drop it or spell it out.
+pub(super) fn demangle_clone(symbol: &str) -> Option<String> {
+    let original = original_of(symbol).unwrap_or(symbol);
+    Some(demangle(original)? + &symbol[original.len()..])
+}
+
+pub(super) fn readable(symbol: &str) -> String {
+    demangle_clone(symbol).unwrap_or_else(|| symbol.to_owned())
+}
+
+/// A name as one word of a shell's command line.
+fn argument(symbol: &str) -> String {
+    shlex::try_quote(symbol).map_or_else(|_| "NAME".to_owned(), Into::into)
+}
+
+pub(super) fn always(function: &str) -> String {
+    format!("`--always {}`", argument(function))
+}
+
+pub(super) fn hint_code(hint: Hint) -> &'static str {
+    match hint {
+        Hint::OptNone => "optnone",
+        Hint::OptimizedForSize => "optimized-for-size",
+        Hint::NotWholeProgram => "not-whole-program",
+    }
+}
+
+pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
+    let declined = match decision.outcome {
+        Outcome::Cloned { .. } => return None,
+        Outcome::Declined(declined) => declined,
+        Outcome::Superseded => {
+            let message = "its calls turned out dead, or went to a clone that binds more".to_owned();
+            return Some(Reason { code: "superseded", message, remedy: None });
+        }
+    };
+    let anyway = format!("{} clones it anyway", always(&decision.function));
+    let (code, remedy): (_, String) = match declined {
+        Declined::Interposable => (
+            "interposable",
+            "make it `static`, hidden or not weak, or pass `--whole-program` if nothing replaces it".into(),
+        ),
+        Declined::Frozen => ("frozen", USE_OPTIMIZATION.into()),
+        Declined::CallerFrozen => ("caller-frozen", USE_OPTIMIZATION.into()),
+        Declined::NoIpa => ("noipa", "remove the attribute `noipa`".into()),
+        Declined::NoDuplicate => ("noduplicate", "move the code that gains to a function of its own".into()),
+        Declined::BlockAddressTaken => ("block-address", "use a `switch` in place of computed `goto`".into()),
+        Declined::LocalEscape => {
+            ("localescape", "move the code that gains out of the function with `__try`".into())
+        }
+        Declined::Coroutine => {
+            ("coroutine", "run `opt -passes=coro-early,coro-split,coro-cleanup` first".into())
+        }
+        Declined::AssemblyLabel => ("assembly-label", "use a numeric label, or one with `%=`".into()),
+        Declined::ComdatLocal => ("comdat-local", "pass `--whole-program`, which dissolves comdats".into()),
+        Declined::Never => ("never", r#"drop `--never`, or the attribute `"fnspec"="never"`"#.into()),
+        Declined::OptimizedForSize => ("optimized-for-size", format!("compile with `-O2`; or {anyway}")),
+        Declined::CallerOptimizedForSize => ("caller-optimized-for-size", anyway),
+        Declined::AlwaysInlined => ("always-inlined", anyway),
+        Declined::SmallGain => {
+            ("small-gain", format!("a clone must save {LEAST_SHARE}% of each call; {anyway}"))
+        }
+        Declined::CostExceedsBenefit => {
+            ("cost-exceeds-benefit", format!("the benefit must be {LEAST_RETURN} times the cost; {anyway}"))
+        }
+        Declined::TooManyClones { limit } => {
+            ("too-many-clones", format!("raise `--max-clones` above {limit}"))
+        }
+        Declined::OverBudget { .. } => ("over-budget", "raise `--max-growth`".into()),
+        Declined::OutOfWork => (
+            "out-of-work",
+            "`--never` on large functions with many signatures leaves work for this one".into(),
+        ),
+    };
+    Some(Reason { code, message: declined.to_string(), remedy: Some(remedy) })
+}
+
+pub(super) fn cause(origin: &Origin) -> Reason {
+    let function = original_of(&origin.function).unwrap_or(&origin.function);
+    let (code, message, remedy): (_, String, Option<String>) = match &origin.cause {
+        Cause::VisibleFunction if function == "main" => {
+            ("program-input", "it comes from the command line".into(), None)
+        }
+        Cause::VisibleFunction => (
+            "visible-function",
+            "it is a parameter of a function that other modules can call".into(),
+            Some("link the callers in, and pass `--whole-program`".into()),
+        ),
+        Cause::AddressTaken => {
+            ("address-taken", "it is a parameter of a function that is called through pointers".into(), None)
+        }
+        Cause::CallersDiffer => (
+            "callers-differ",
+            "it is a parameter of a function that has no clone for the constants it is passed".into(),
+            Some(format!("see the decisions on that function, or pass {}", always(function))),
+        ),
+        Cause::FrozenFunction => {
+            ("frozen-function", "its function is optnone or naked".into(), Some(USE_OPTIMIZATION.into()))
+        }
+        Cause::VisibleVariable(name) => (
+            "visible-variable",
+            format!("it depends on `{}`, which other modules can write", readable(name)),
+            Some("define the variable as constant, or pass `--whole-program`".into()),
+        ),
+        Cause::WrittenVariable(name) => (
+            "written-variable",
+            format!("it depends on `{}`, which is written, or whose address escapes", readable(name)),
+            Some("make the variable constant".into()),
+        ),
+        Cause::Memory => (
+            "memory",
+            "it is loaded from memory whose contents are not known".into(),
+            Some("pass the value itself as an argument".into()),
+        ),
+        Cause::VolatileOrAtomic => ("volatile-or-atomic", "it is read as volatile or atomic".into(), None),
+        Cause::StackAddress => (
+            "stack-address",
+            "it is the address of a stack object whose contents are not known".into(),
+            Some("pass the fields themselves, or a constant global".into()),
+        ),
+        Cause::OpaqueResult(name) => (
+            "opaque-result",
+            format!("it is the result of `{}`, whose body is absent or may be replaced", readable(name)),
+            Some("link its definition in, and pass `--whole-program`".into()),
+        ),
+        Cause::VaryingResult(name) => (
+            "varying-result",
+            format!("it is the result of `{}`, which is not constant", readable(name)),
+            None,
+        ),
+        Cause::IndirectResult => ("indirect-result", "it is the result of an indirect call".into(), None),
+        Cause::Merge(constants) => (
+            "merge",
+            format!("control flow picks one of {}", constants.iter().format(", ")),
+            Some("make a call on each path".into()),
+        ),
+        Cause::Loop => ("loop", "it changes in a loop or a recursion".into(), None),
+        Cause::NotFolded => (
+            "not-folded",
+            "it is undefined, or depends on the thread, the layout or the float mode".into(),
+            None,
+        ),
+        Cause::Computed => ("computed", "it is computed at run time".into(), None),
+    };
+    Reason { code, message, remedy }
+}

@@ -1,0 +1,31 @@
+//! What the user asked for. It overrides what pays, never what is legal.
+
+use ahash::AHashMap;
+
+use crate::ir::GlobalId;
+
+/// What was asked for one function.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Wish {
+    Always,
+    Never,
+}
+
+#[derive(Debug)]
+pub(crate) struct Policy {
+    pub(crate) force: bool,
+    pub(crate) max_clones: Option<u32>,
+    pub(crate) max_growth: Option<u32>,
+    pub(crate) wishes: AHashMap<GlobalId, Wish>,
+}
+
+impl Policy {
+    pub(super) fn wish(&self, function: GlobalId) -> Option<Wish> {
+        self.wishes.get(&function).copied()
+    }
+
+    /// Whether `function` is cloned whatever that gains.
+    pub(super) fn forces(&self, function: GlobalId) -> bool {
+        self.force || self.wish(function) == Some(Wish::Always)
+    }
+}

@@ -1,0 +1,209 @@
+//! What the text and JSON reports say.
+
+use fnspec::{Hint, Module, Options, Report};
+use serde_json::{Value, json};
+
+const APPLY: &str = "
+declare void @a()
+declare void @b()
+define internal void @apply(ptr %f) {
+  call void %f()
+  ret void
+}
+";
+
+fn report(text: &str, change: impl FnOnce(&mut Options)) -> Report {
+    let mut options = Options::default();
+    options.explain = true;
+    change(&mut options);
+    Module::parse(text).unwrap().optimize(&options).unwrap()
+}
+
+fn json_of(report: &Report) -> Value {
+    let mut text = Vec::new();
+    report.write_json(&mut text).unwrap();
+    serde_json::from_slice(&text).unwrap()
+}
+
+fn function<'a>(json: &'a Value, name: &str) -> &'a Value {
+    json["functions"].as_array().unwrap().iter().find(|function| function["name"] == name).unwrap()
+}
+
+#[test]
+fn an_argument_is_traced_to_where_it_stopped_being_constant() {
+    let helpers = "
+        @visible = global ptr @a
+        @written = internal global ptr @a
+        @table = internal constant [2 x ptr] [ptr @a, ptr @b]
+        declare ptr @lookup()
+        declare i64 @index()
+        define void @set() {\n store ptr @b, ptr @written\n ret void\n}
+        define internal ptr @same(ptr %p) {\n ret ptr %p\n}";
+    for (code, cause, origin) in [
+        ("%f = getelementptr i8, ptr %p, i64 0", "visible-function", "parameter 0 (%p)"),
+        ("%f = load ptr, ptr @visible", "visible-variable", "%f = load ptr, ptr @visible"),
+        ("%f = load ptr, ptr @written", "written-variable", "%f = load ptr, ptr @written"),
+        ("%f = load ptr, ptr %p", "memory", "%f = load ptr, ptr %p"),
+        ("%f = load volatile ptr, ptr @table", "volatile-or-atomic", "%f = load volatile ptr, ptr @table"),
+        ("%f = call ptr @lookup()", "opaque-result", "%f = call ptr @lookup()"),
+        ("%f = call ptr @same(ptr %p)", "varying-result", "%f = call ptr @same(ptr %p)"),
+        ("%f = call ptr %p()", "indirect-result", "%f = call ptr %p()"),
+        ("%f = select i1 %c, ptr null, ptr @visible", "merge", "%f = select i1 %c, ptr null, ptr @visible"),
+        (
+            "%i = call i64 @index()\n %at = getelementptr ptr, ptr @table, i64 %i\n %f = load ptr, ptr %at",
+            "opaque-result",
+            "%i = call i64 @index()",
+        ),
+    ] {
+        let user =
+            format!("define void @user(ptr %p, i1 %c) {{\n{code}\n call void @apply(ptr %f)\n ret void\n}}");
+        let json = json_of(&report(&format!("{APPLY}{helpers}\n{user}"), |_| {}));
+        let apply = function(&json, "apply");
+        // The call in `apply` is traced through its parameter to the same place.
+        for unknown in [&apply["unknown_arguments"][0], &apply["unknown_targets"][0]] {
+            let found = (&unknown["reason"]["code"], &unknown["origin"]["caller"], &unknown["code"]);
+            assert_eq!(found, (&json!(cause), &json!("user"), &json!(origin)), "{code}");
+        }
+    }
+}
+
+#[test]
+fn a_refusal_says_what_would_change_it_and_that_does() {
+    let text = format!(
+        "{APPLY}define void @main() {{\n call void @apply(ptr @a)\n call void @apply(ptr @b)\n ret void\n}}"
+    );
+    let small = text.replace("(ptr %f)", "(ptr %f) optsize");
+    let refused = report(&small, |_| {});
+    assert_eq!(refused.hint, Some(Hint::OptimizedForSize));
+    assert!(refused.explain(Some("apply")).unwrap().contains("`--always apply` clones it anyway"));
+    assert_eq!(json_of(&report(&small, |it| it.always.push("apply".into())))["summary"]["clones"], 2);
+
+    let limited = json_of(&report(&text, |options| options.max_clones = Some(1)));
+    let refusal = &function(&limited, "apply")["decisions"][1]["refusal"];
+    assert_eq!(refusal["code"], "too-many-clones");
+    assert_eq!(refusal["remedy"], "raise `--max-clones` above 1");
+}
+
+#[test]
+fn a_function_with_no_signature_still_gets_an_answer() {
+    let text = format!(
+        "{APPLY}
+        define internal i32 @add(i32 %x, i32 %y) {{\n %r = add i32 %x, %y\n ret i32 %r\n}}
+        define internal void @unused(i32 %x) {{\n ret void\n}}
+        define void @uncalled(i32 %x) {{\n ret void\n}}
+        define i32 @main(i32 %n) {{
+          call void @apply(ptr @a)
+          %a = call i32 @add(i32 %n, i32 1)
+          %b = call i32 @add(i32 %a, i32 2)
+          ret i32 %b
+        }}"
+    );
+    let report = report(&text, |_| {});
+    for (name, answer) in [
+        ("apply", "no clone needed: every call passes %f = @a"),
+        ("add", "not bound: constants for %y would decide nothing"),
+        ("unused", "deleted: nothing that runs leads to it"),
+        ("uncalled", "no call in this module names it"),
+    ] {
+        let text = report.explain(Some(name)).unwrap();
+        assert!(text.contains(answer), "{text}");
+    }
+}
+
+const CXX: &str = r#"
+declare void @_Z1av()
+define void @_ZN2ns5applyEPFvvE(ptr %0) !dbg !3 {
+    #dbg_value(ptr %0, !8, !DIExpression(), !9)
+  call void %0(), !dbg !9
+  ret void
+}
+define void @main() !dbg !4 {
+  call void @_ZN2ns5applyEPFvvE(ptr @_Z1av), !dbg !5
+  ret void
+}
+!llvm.dbg.cu = !{!0}
+!llvm.module.flags = !{!2}
+!0 = distinct !DICompileUnit(language: DW_LANG_C_plus_plus, file: !1, emissionKind: FullDebug)
+!1 = !DIFile(filename: "src/d\C3\A9mo.cpp", directory: "/")
+!2 = !{i32 2, !"Debug Info Version", i32 3}
+!3 = distinct !DISubprogram(name: "apply", file: !1, line: 3, type: !7, spFlags: DISPFlagDefinition, unit: !0)
+!4 = distinct !DISubprogram(name: "main", file: !1, line: 9, type: !7, spFlags: DISPFlagDefinition, unit: !0)
+!5 = !DILocation(line: 12, column: 7, scope: !6)
+!6 = distinct !DILexicalBlock(scope: !4, file: !1, line: 11)
+!7 = !DISubroutineType(types: !{})
+!8 = !DILocalVariable(name: "action", arg: 1, scope: !3, file: !1, line: 3)
+!9 = !DILocation(line: 4, column: 3, scope: !3)
+"#;
+
+#[test]
+fn names_are_demangled_and_places_come_from_debug_information() {
+    let report = report(CXX, |options| options.always.push("ns::apply".into()));
+    let text = report.explain(Some("ns::apply")).unwrap();
+    for part in [
+        "ns::apply(void (*)()) [_ZN2ns5applyEPFvvE] at src/démo.cpp:3\n",
+        "cloned for action = a(), as _ZN2ns5applyEPFvvE.spec.",
+        "folds 1 indirect call (a())\n",
+        "called in main at src/démo.cpp:12:7\n",
+    ] {
+        assert!(text.contains(part), "{part} in {text}");
+    }
+    for name in ["_ZN2ns5applyEPFvvE", "ns::apply(void (*)())", report.decisions[0].clone_name().unwrap()] {
+        assert_eq!(report.explain(Some(name)).unwrap(), text);
+    }
+    assert_eq!(report.decisions[0].sites[0].location.line, Some(9));
+    assert_eq!(report.explain(Some("aply")).unwrap_err().suggestions, ["ns::apply"]);
+}
+
+#[test]
+fn a_name_cannot_steer_the_terminal_or_the_shell() {
+    let text = format!("{APPLY}define void @main() {{\n call void @apply(ptr @a)\n ret void\n}}")
+        .replace("internal void @apply(ptr %f)", "void @apply(ptr %f) optsize")
+        .replace("@apply", r#"@"$(x) \1B[2J\0Anote""#);
+    let text = report(&text, |_| {}).explain(None).unwrap();
+    assert!(!text.contains('\x1b') && !text.contains("\nnote\n"), "{text}");
+    assert!(text.contains("`--always '$(x) "), "{text}");
+}
+
+#[test]
+fn the_report_lists_what_was_made_internal_and_deleted() {
+    let text = format!(
+        "{}define void @main() {{\n call void @apply(ptr @a)\n call void @apply(ptr @b)\n ret void\n}}",
+        APPLY.replace("internal ", "")
+    );
+    let json = json_of(&report(&text, |options| {
+        options.whole_program = true;
+        options.force = true;
+    }));
+    assert_eq!((&json["version"], &json["hint"]), (&json!(1), &Value::Null));
+    assert_eq!((&json["internalized"], &json["deleted"]), (&json!(["apply"]), &json!(["apply"])));
+}
+
+#[test]
+fn a_visible_table_suggests_the_whole_program() {
+    let text = "@table = global [1 x ptr] [ptr @a]
+        define void @a() {\n ret void\n}
+        define void @main() {\n %f = load ptr, ptr @table\n call void %f()\n ret void\n}";
+    assert_eq!(report(text, |_| {}).hint, Some(Hint::NotWholeProgram));
+    assert_eq!(report(text, |options| options.whole_program = true).hint, None);
+}
+
+#[test]
+fn explaining_changes_no_output_and_never_fails() {
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files")).into_iter();
+    let mut explained = 0;
+    for file in files.map(Result::unwrap).filter(|file| file.path().extension().is_some_and(|it| it == "ll"))
+    {
+        let [plain, detailed] = [false, true].map(|explain| {
+            let mut module = Module::parse(std::fs::read(file.path()).unwrap()).ok()?;
+            let mut options = Options::default();
+            (options.force, options.explain) = (true, explain);
+            let report = module.optimize(&options).ok()?;
+            report.explain(None).unwrap();
+            report.write_html(std::io::sink(), "").unwrap();
+            Some(module.to_string())
+        });
+        assert_eq!(plain, detailed, "{}", file.path().display());
+        explained += usize::from(plain.is_some());
+    }
+    assert!(explained > 100);
+}
