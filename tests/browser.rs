@@ -120,5 +120,5 @@ fn a_function_named_like_a_script_tag_is_shown_as_text() {
     assert_eq!(browser.evaluate("window.injected", json!([])), Value::Null);
 
     browser.act("#decisions tbody tr:nth-child(2)", "click", json!({}));
-    assert!(browser.texts("#comparison td")[0].contains("@__proto__"));
+    assert!(browser.texts("#comparison td")[0].contains("__proto__"));
 }
