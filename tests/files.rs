@@ -56,7 +56,9 @@ fn check(case: &Case) -> Result<(), Failed> {
 fn check_refusal(case: &Case, job: &Job) -> Result<(), Failed> {
     let refusal = job.run(&case.text, 1).err().ok_or("expected an error, but the input was accepted")?;
     let (place, message) = match &refusal {
-        Refusal::Input(error) => (Some((error.line(), error.column())), error.message().to_owned()),
+        Refusal::Input(error) | Refusal::Optimize(fnspec::OptimizeError::Invalid(error)) => {
+            (Some((error.line(), error.column())), error.message().to_owned())
+        }
         Refusal::Optimize(error) => (None, error.to_string()),
     };
     for (number, expectation) in &case.expectations {

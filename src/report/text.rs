@@ -12,6 +12,8 @@ use crate::support::names::printable;
 
 /// How many items of each list the view of all functions shows.
 const BRIEF: usize = 3;
+/// Up to this many functions, it leaves none out.
+const FEW: usize = 20;
 
 impl Report {
     /// Says what was specialized, what was not, and why.
@@ -35,7 +37,14 @@ impl Report {
         let mut page =
             Page { text: String::new(), limit: function.map_or(BRIEF, |_| usize::MAX), cut: false };
         let Some(pattern) = function else {
-            Document::new(self).functions.iter().for_each(|function| page.function(self, function));
+            let functions = Document::new(self).functions;
+            let is_notable = |it: &&Function<'_>| {
+                !(it.decisions.is_empty() && it.propagated.is_empty() && it.unknown_targets.is_empty())
+            };
+            // Most calls in a large program pass something unknown, which says little.
+            let shown = functions.iter().filter(|it| functions.len() <= FEW || is_notable(it)).collect_vec();
+            shown.iter().for_each(|function| page.function(self, function));
+            page.cut |= shown.len() < functions.len();
             page.line(0, self);
             self.hint.iter().for_each(|hint| page.line(0, format_args!("note: {hint}")));
             if page.cut {

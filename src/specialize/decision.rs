@@ -188,7 +188,7 @@ impl fmt::Display for Declined {
             Self::SmallGain => "too little of each call would be saved",
             Self::CostExceedsBenefit => "the time saved does not pay for the code",
             Self::TooManyClones { limit } => {
-                return write!(f, "the function has its limit of {limit} clones");
+                return write!(f, "the function has reached the limit on its clones, which is {limit}");
             }
             Self::OverBudget { remaining } => {
                 return write!(f, "the module may grow by only {remaining} more instructions");

@@ -104,14 +104,14 @@ function drawSummary() {
   /** @param {string[]} names */
   const symbols = (names) => () => names.map((name) => make("li", {}, make("code", {}, name)));
   const unknowing = functions.filter((callee) => callee.unknown_arguments.length + callee.unknown_targets.length);
-  part("rest").append(
-    make("h2", {}, "The rest of the module"),
+  const lists = [
     ...foldedList("Functions with operands that are not constant", unknowing.length, () =>
       unknowing.map((callee) => make("li", {}, ...unknowns(callee.demangled ?? callee.name, callee))),
     ),
     ...foldedList("Made internal", internalized.length, symbols(internalized)),
     ...foldedList("Deleted", deleted.length, symbols(deleted)),
-  );
+  ];
+  if (lists.length) part("rest").append(make("h2", {}, "The rest of the module"), ...lists);
 }
 
 /** @param {string} title @param {Callee} callee */
