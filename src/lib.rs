@@ -44,3 +44,8 @@ pub use specialize::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
 pub use text::InputError;
+
+// The Rust in these pages runs as doctests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
