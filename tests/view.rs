@@ -59,6 +59,10 @@ fn every_file_test_can_be_walked_before_and_after_optimizing() {
         let Ok(view) = module.view() else { continue };
         instructions += Walk::all_of(view).instructions;
         files += 1;
+        if String::from_utf8_lossy(&text).contains("; error:") {
+            // It is valid, so it is `optimize` that may refuse it.
+            continue;
+        }
 
         let after = optimized(&text, true);
         let reread = Module::parse(after.to_string()).unwrap();
