@@ -17,6 +17,8 @@ mod verify;
 
 pub mod view;
 
+pub mod build;
+
 mod interp;
 
 mod solver;

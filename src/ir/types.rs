@@ -5,6 +5,9 @@ use std::sync::OnceLock;
 use super::{FloatFormat, Name, Symbol};
 use crate::support::Interner;
 
+/// The most bits that LLVM allows an integer type.
+pub(crate) const MAX_INT_WIDTH: u64 = 1 << 23;
+
 /// An interned type. `i8*` and `ptr` differ: analyses compare with [`Types::same`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Type(u32);

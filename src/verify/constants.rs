@@ -32,7 +32,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn constant_alone(&mut self, constant: Const) -> Check {
+    pub(super) fn constant_alone(&mut self, constant: Const) -> Check {
         let (types, constants) = (&self.context.types, &self.context.constants);
         let &Constant { ty, ref kind } = constants.get(constant);
         match *kind {

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::instructions::Typing;
 use super::operators::Operand;
 use super::{Check, Checker, Fault, require};
 use crate::analysis::{Cfg, Dominators};
@@ -26,9 +27,9 @@ pub(super) fn verify(checker: &mut Checker, function: &Global, body: &Body) -> R
     };
     let mut operands = SmallVec::new();
     for &block in body.blocks() {
-        for (position, (_, inst)) in (0..).zip(body.insts_in(block)) {
+        for (position, (id, inst)) in (0..).zip(body.insts_in(block)) {
             walk.inst(Place { block, position }, inst, &mut operands)
-                .map_err(|message| fault_at(inst, message))?;
+                .map_err(|message| Fault { inst: Some(id), ..fault_at(inst, message) })?;
         }
     }
     Ok(())
@@ -56,12 +57,12 @@ pub(super) struct Walk<'a, 'm> {
 }
 
 fn fault_at(inst: &Inst, message: impl Into<String>) -> Fault {
-    Fault { offset: inst.offset, message: message.into() }
+    Fault::at(inst.offset, message)
 }
 
 /// Finds each instruction's place, and checks all that building a [`Cfg`] relies on.
 fn lay_out(body: &Body) -> Result<Table<InstId, Option<Place>>, Fault> {
-    let fault = |offset, message: &str| Err(Fault { offset, message: message.into() });
+    let fault = |offset, message: &str| Err(Fault::at(offset, message));
     if body.blocks().is_empty() {
         return fault(0, "a function needs at least one block");
     }
@@ -154,7 +155,7 @@ impl Walk<'_, '_> {
             };
             operands.push(Operand { ty, constant: value.as_const() });
         }
-        self.types(inst, operands)?;
+        Typing { checker: self.checker, function: self.function }.types(inst, operands)?;
         self.control(place, inst)?;
         match inst.op {
             Op::Phi => self.phi_dominance(place, inst),

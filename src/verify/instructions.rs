@@ -2,11 +2,10 @@
 
 use ahash::AHashSet;
 
-use super::function::Walk;
 use super::operators::Operand;
-use super::{Check, require};
+use super::{Check, Checker, require};
 use crate::fold::{self, Folded};
-use crate::ir::{Access, Call, CallKind, DebugArg, Flags, Inst, Op, Ordering, Type, Value};
+use crate::ir::{Access, Call, CallKind, DebugArg, Flags, Global, Inst, Op, Ordering, Type, Value};
 use crate::text::constant_text;
 
 const MALFORMED: &str = "this instruction has the wrong number or kind of operands";
@@ -19,7 +18,13 @@ fn are_pairs(values: &[Value]) -> bool {
     values.chunks(2).all(|pair| matches!(pair, [_, Value::Block(_)]))
 }
 
-impl Walk<'_, '_> {
+/// All that these rules need: they hold wherever in `function` the instruction stands.
+pub(super) struct Typing<'a, 'm> {
+    pub(super) checker: &'a mut Checker<'m>,
+    pub(super) function: &'a Global,
+}
+
+impl Typing<'_, '_> {
     #[inline]
     pub(super) fn types(&mut self, inst: &Inst, operands: &[Operand]) -> Check {
         let values = &inst.operands[..];

@@ -9,6 +9,7 @@ mod function;
 mod globals;
 mod instructions;
 mod operators;
+pub(crate) mod piecemeal;
 #[cfg(test)]
 mod tests;
 
@@ -17,7 +18,7 @@ use std::hash::Hash;
 use ahash::AHashSet;
 use itertools::Itertools;
 
-use crate::ir::{Const, Context, GlobalId, Module, Type, TypeKind};
+use crate::ir::{Const, Context, GlobalId, InstId, Module, Type, TypeKind};
 use crate::text::{InputError, type_text};
 
 impl Module {
@@ -51,10 +52,18 @@ impl Module {
 /// A broken rule, as a message that lacks its place.
 type Check<T = ()> = Result<T, String>;
 
-struct Fault {
+pub(crate) struct Fault {
     /// 0 if a pass made what is at fault.
     offset: u32,
-    message: String,
+    /// The instruction that breaks a rule of its own.
+    pub(crate) inst: Option<InstId>,
+    pub(crate) message: String,
+}
+
+impl Fault {
+    fn at(offset: u32, message: impl Into<String>) -> Self {
+        Self { offset, inst: None, message: message.into() }
+    }
 }
 
 /// Returns the message as an error unless the rule holds.
@@ -93,16 +102,15 @@ impl<'a> Checker<'a> {
 
     fn global_and_body(&mut self, module: &Module, id: GlobalId) -> Result<(), Fault> {
         if !self.context.contains_global(id) {
-            return Err(Fault { offset: 0, message: "the module lists a global that was deleted".into() });
+            return Err(Fault::at(0, "the module lists a global that was deleted"));
         }
         let (global, body) = (&self.context[id], module.bodies.get(id));
-        let checked = self.global(id, body).map_err(|message| Fault { offset: global.offset, message });
+        let checked = self.global(id, body).map_err(|message| Fault::at(global.offset, message));
         checked.and_then(|()| body.map_or(Ok(()), |body| function::verify(self, global, body))).map_err(
             |fault| match fault.offset {
-                0 if body.is_some() => Fault {
-                    offset: global.offset,
-                    message: format!("{}, in {}", fault.message, self.name(id)),
-                },
+                0 if body.is_some() => {
+                    Fault::at(global.offset, format!("{}, in {}", fault.message, self.name(id)))
+                }
                 _ => fault,
             },
         )

@@ -5,11 +5,10 @@ use smallvec::SmallVec;
 use super::cursor::{Parser, too_deep};
 use super::scope::Key;
 use super::{MAX_NESTING, Parsed, fault};
-use crate::ir::{FloatFormat, FunctionType, StructBody, TargetType, Type, TypeKind};
+use crate::ir::{FloatFormat, FunctionType, MAX_INT_WIDTH, StructBody, TargetType, Type, TypeKind};
 use crate::text::lexer::TokenKind::{self, *};
 use crate::text::lexer::decimal;
 
-const MAX_WIDTH: u64 = 1 << 23;
 const MAX_ADDRESS_SPACE: u32 = (1 << 24) - 1;
 
 pub(super) type TypeList = SmallVec<[Type; 8]>;
@@ -88,8 +87,8 @@ impl Parser<'_> {
             b"x86_mmx" => self.intern_type(TypeKind::X86Mmx),
             b"x86_amx" => self.intern_type(TypeKind::X86Amx),
             [letter @ (b'i' | b'b'), digits @ ..] if decimal(digits).is_some() => {
-                let width = decimal(digits).filter(|width| (1..=MAX_WIDTH).contains(width));
-                let cause = || self.about(self.token, &format!("must have from 1 to {MAX_WIDTH} bits"));
+                let width = decimal(digits).filter(|width| (1..=MAX_INT_WIDTH).contains(width));
+                let cause = || self.about(self.token, &format!("must have from 1 to {MAX_INT_WIDTH} bits"));
                 let width = width.ok_or_else(cause)? as u32;
                 self.intern_type(if *letter == b'i' { TypeKind::Int(width) } else { TypeKind::Byte(width) })
             }
