@@ -25,6 +25,7 @@ const _: () = {
     is_error::<fnspec::OptimizeError>();
     is_error::<fnspec::UnknownPass>();
     is_error::<fnspec::HostError>();
+    is_error::<fnspec::build::BuildError>();
 
     is_handle::<view::Global>();
     is_handle::<view::Function>();

@@ -194,6 +194,17 @@ fn a_built_module_is_optimized_as_its_text_is() {
 }
 
 #[test]
+fn the_explanation_of_a_built_module_names_no_line() {
+    for builder in [ModuleBuilder::new, for_linux] {
+        let mut options = Options::default();
+        (options.force, options.explain) = (true, true);
+        let report = everything(builder()).optimize(&options).unwrap();
+        let text = report.explain(Some("is even")).unwrap();
+        assert!(text.contains("is even") && !text.contains("line 1"), "{text}");
+    }
+}
+
+#[test]
 fn the_target_is_printed_and_decides_what_folds() {
     let size_after_folding = |m: ModuleBuilder| {
         let mut f = start(&m);
@@ -222,11 +233,11 @@ fn attributes_are_printed_once_and_reach_the_specializer() {
     assert!(text.contains("(i64 %0) noinline \"fnspec\"=\"never\" cold {"), "{text}");
     assert!(text.contains("declare noalias ptr @malloc(i64)") && text.contains("tail call"), "{text}");
 
-    let clones = |attribute| {
+    let clones = |attributes: &[Attribute]| {
         let m = ModuleBuilder::new();
         let unary = m.function_type(Type::I64, &[Type::I64]);
         let apply = declare(&m, "apply", Type::I64, &[Type::PTR, Type::I64]);
-        m.add_attribute(apply, attribute);
+        attributes.iter().for_each(|&attribute| m.add_attribute(apply, attribute));
         let mut f = m.define(apply);
         let result = f.call_indirect(unary, f.param(0), &[f.param(1)]);
         f.ret(result);
@@ -239,7 +250,11 @@ fn attributes_are_printed_once_and_reach_the_specializer() {
         module.optimize(&Options::default()).unwrap();
         module.to_string().matches("define internal").count()
     };
-    assert_eq!([clones(Attribute::NoInline), clones(Attribute::MinSize)], [1, 0]);
+    assert_eq!([clones(&[Attribute::NoInline]), clones(&[Attribute::NeverSpecialize])], [1, 0]);
+    assert_eq!(
+        [clones(&[Attribute::MinSize]), clones(&[Attribute::MinSize, Attribute::AlwaysSpecialize])],
+        [0, 1]
+    );
 }
 
 #[test]

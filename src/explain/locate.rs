@@ -44,7 +44,8 @@ impl Locator {
 
     pub(super) fn function(&self, context: &Context, function: GlobalId) -> Location {
         let global = &context[function];
-        let offset = Some(global.offset).filter(|_| !context.source.is_empty());
+        // 0 is a place only if the text starts with `define` or `declare`. That of a built module never does.
+        let offset = Some(global.offset).filter(|&offset| offset > 0 || context.source.starts_with(b"de"));
         self.locate(context, offset, context.attachment(global.attachments, "dbg"))
     }
 }
