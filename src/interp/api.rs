@@ -55,6 +55,7 @@ impl Entry {
 }
 
 /// The standard streams of a run.
+#[non_exhaustive]
 pub struct Streams<'a> {
     /// Standard input.
     pub input: &'a mut dyn BufRead,

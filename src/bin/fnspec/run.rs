@@ -50,7 +50,8 @@ pub fn run(args: &RunArgs) -> Result<ExitCode, Failure> {
     let stdout = io::stdout().lock();
     // A terminal gets each line at once, as it does from C.
     let mut output = BufWriter::with_capacity(if stdout.is_terminal() { 0 } else { 1 << 13 }, stdout);
-    let streams = Streams { input: &mut io::stdin().lock(), output: &mut output, error: &mut io::stderr() };
+    let (mut input, mut error) = (io::stdin().lock(), io::stderr());
+    let streams = Streams::new(&mut input, &mut output, &mut error);
     let run = args.machine.interpreter(&runtimes).run_with(&module, &entry, streams);
     let printed = match &run.ending {
         Ending::Returned(Some(result)) if args.entry.is_some() => writeln!(output, "{result}"),
