@@ -61,7 +61,8 @@ fn run(args: &Args) -> Result<ExitCode, Box<dyn Error>> {
         written.map_err(|error| format!("{}: {error}", path.display()))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let streams = Streams { input: &mut io::empty(), output: &mut io::stdout(), error: &mut io::stderr() };
+    let (mut input, mut output, mut error) = (io::empty(), io::stdout(), io::stderr());
+    let streams = Streams::new(&mut input, &mut output, &mut error);
     let run = Interpreter::default().run_with(&module, &Entry::main(), streams);
     if args.steps {
         println!("{} steps", run.steps);
