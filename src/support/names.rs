@@ -30,18 +30,44 @@ fn spellings(symbol: &str) -> Vec<String> {
     [Some(symbol.to_owned()), demangle(symbol), path, bare].into_iter().flatten().dedup().collect()
 }
 
+/// `a::B<C>::f<D>`, and Rust's `<a::B<C> as Trait>::f::<D>`, become `a::B::f`.
 fn without_arguments(path: &str) -> String {
-    let mut depth = 0u32;
-    let outside = |&c: &char| {
-        let was_inside = depth > 0;
-        match c {
-            '<' => depth += 1,
-            '>' => depth = depth.saturating_sub(1),
-            _ => {}
+    let (mut bare, mut rest) = (String::new(), path);
+    if let Some((inside, after)) = split_brackets(path) {
+        let ty = inside.split_once(" as ").map_or(inside, |(ty, _)| ty);
+        bare += ty.split_once('<').map_or(ty, |(name, _)| name);
+        rest = after;
+    }
+    while let Some(start) = rest.find('<') {
+        bare += &rest[..start];
+        rest = &rest[start..];
+        let is_operator = ["operator", "operator<"].iter().any(|word| bare.rsplit("::").next() == Some(word));
+        match split_brackets(rest).filter(|_| !is_operator) {
+            Some((_, after)) => {
+                bare.truncate(bare.trim_end_matches([':', ' ']).len());
+                rest = after;
+            }
+            None => {
+                bare.push('<');
+                rest = &rest[1..];
+            }
         }
-        !was_inside && depth == 0
-    };
-    path.chars().filter(outside).collect::<String>().trim_end_matches(':').to_owned()
+    }
+    bare + rest
+}
+
+/// What the `<` that starts `text` encloses, and what follows its `>`.
+fn split_brackets(text: &str) -> Option<(&str, &str)> {
+    let (text, mut depth) = (text.strip_prefix('<')?, 1usize);
+    let (end, _) = text.match_indices(['<', '>']).find(|&(at, bracket)| {
+        match bracket {
+            "<" => depth += 1,
+            _ if text[..at].ends_with('-') => {}
+            _ => depth -= 1,
+        }
+        depth == 0
+    })?;
+    Some((&text[..end], &text[end + 1..]))
 }
 
 /// The positions of the symbols that `pattern` means. A symbol means only itself, since MSVC's hold
@@ -111,6 +137,27 @@ mod tests {
             ("sort", &[]),
         ] {
             assert_eq!(select(&SYMBOLS, pattern), selected, "{pattern}");
+        }
+    }
+
+    #[test]
+    fn a_method_or_an_operator_keeps_its_name_without_arguments() {
+        let symbols = [
+            "_RNvMsa_NtCsgvbsrvnw3yD_9hashbrown3rawNtB5_13RawTableInner10find_inner",
+            "_ZNK1AltEPFiiE",
+            "_ZN1AlsEi",
+        ];
+        assert_eq!(select(&symbols, "hashbrown::raw::RawTableInner::find_inner"), [0]);
+        assert_eq!(suggest(&symbols, "find_inner"), ["hashbrown::raw::RawTableInner::find_inner"]);
+        assert!(select(&symbols, "A::operator").is_empty());
+        for (path, bare) in [
+            ("<a::B<C> as d::Trait<E>>::f::<fn() -> G>", "a::B::f"),
+            ("a::f::<B>::{closure#0}", "a::f::{closure#0}"),
+            ("A<int>::operator<< <long>", "A::operator<<"),
+            ("A<int>::operator<=>", "A::operator<=>"),
+            ("A<int>::operator->", "A::operator->"),
+        ] {
+            assert_eq!(without_arguments(path), bare);
         }
     }
 
