@@ -116,6 +116,7 @@ fn no_prefix_of_a_sample_panics() {
 fn a_file_may_be_saved_in_any_usual_way() {
     let saved = format!("\u{feff}{}", HIGHER_ORDER.trim_end().replace('\n', "\r\n").replace("  ", "\t"));
     assert_eq!(interpret(&saved, true).output, interpret(HIGHER_ORDER, true).output);
+    assert_eq!(error_of("# A comment ends at a bare CR.\rprint y;\r"), "2:7: `y` is not defined");
     assert_eq!(error_of("\u{feff}print 1;\r\nprint y;\r\n"), "2:7: `y` is not defined");
 }
 

@@ -33,7 +33,8 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>> {
     while let Some(first) = rest.chars().next() {
         let run = |belongs: fn(char) -> bool| &rest[..rest.find(|c| !belongs(c)).unwrap_or(rest.len())];
         let (class, text) = match first {
-            '#' => (None, run(|c| c != '\n')),
+            '#' => (None, run(|c| c != '\n' && c != '\r')),
+            _ if rest.starts_with("\r\n") => (None, "\r\n"),
             _ if first.is_whitespace() => (None, &rest[..first.len_utf8()]),
             '0'..='9' => (Some(Class::Number), run(|c| c.is_ascii_digit())),
             _ if first.is_alphabetic() || first == '_' => {
@@ -47,7 +48,7 @@ pub fn tokenize(source: &str) -> Result<Vec<Token<'_>>> {
         };
         tokens.extend(class.map(|class| Token { class, text, place }));
         place = match first {
-            '\n' => Place { line: place.line + 1, column: 1 },
+            '\n' | '\r' => Place { line: place.line + 1, column: 1 },
             _ => Place { column: place.column + text.chars().count(), ..place },
         };
         rest = &rest[text.len()..];
