@@ -411,6 +411,28 @@ fn reports_go_by_their_extension() {
 }
 
 #[test]
+fn a_report_replaces_neither_the_input_nor_the_output() {
+    let folder = Folder::with(VALID);
+    folder.write("in.json", VALID);
+    for command in ["opt", "explain"] {
+        assert!(folder.fail(&format!("{command} in.json --report ./in.json"), 1).contains("names the input"));
+    }
+    assert_eq!(folder.read("in.json"), VALID);
+    assert!(folder.fail("opt in.ll -o ./out.html --report out.html", 1).contains("names the output"));
+    assert!(!folder.path("out.html").exists());
+}
+
+#[test]
+fn the_advice_for_a_name_with_a_dash_can_be_followed() {
+    let folder = Folder::with(
+        "define i32 @-f(i32 %x) {\n ret i32 %x\n}\n\
+         define i32 @main() {\n %r = call i32 @-f(i32 1)\n ret i32 %r\n}\n",
+    );
+    assert!(folder.succeed("explain in.ll").contains("`--always=-f`"));
+    assert!(folder.succeed("explain in.ll --always=-f").contains("  cloned for %x = 1"));
+}
+
+#[test]
 fn explain_selects_a_function_or_suggests_one() {
     let folder = Folder::with(include_str!("../ir-samples/two_operators.ll"));
     assert!(folder.succeed("explain - compute").starts_with("compute at line 16\n  cloned for"));

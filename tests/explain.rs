@@ -36,6 +36,8 @@ fn an_argument_is_traced_to_where_it_stopped_being_constant() {
         @written = internal global ptr @a
         @table = internal constant [2 x ptr] [ptr @a, ptr @b]
         declare ptr @lookup()
+        declare ptr @malloc(i64)
+        declare ptr @_Znwm(i64)
         declare i64 @index()
         define void @set() {\n store ptr @b, ptr @written\n ret void\n}
         define internal ptr @same(ptr %p) {\n ret ptr %p\n}";
@@ -46,6 +48,8 @@ fn an_argument_is_traced_to_where_it_stopped_being_constant() {
         ("%f = load ptr, ptr %p", "memory", "%f = load ptr, ptr %p"),
         ("%f = load volatile ptr, ptr @table", "volatile-or-atomic", "%f = load volatile ptr, ptr @table"),
         ("%f = call ptr @lookup()", "opaque-result", "%f = call ptr @lookup()"),
+        ("%f = call ptr @malloc(i64 8)", "heap-address", "%f = call ptr @malloc(i64 8)"),
+        ("%f = call ptr @_Znwm(i64 8)", "heap-address", "%f = call ptr @_Znwm(i64 8)"),
         ("%f = call ptr @same(ptr %p)", "varying-result", "%f = call ptr @same(ptr %p)"),
         ("%f = call ptr %p()", "indirect-result", "%f = call ptr %p()"),
         ("%f = select i1 %c, ptr null, ptr @visible", "merge", "%f = select i1 %c, ptr null, ptr @visible"),

@@ -8,6 +8,7 @@ use crate::specialize::{Decision, Declined, LEAST_RETURN, LEAST_SHARE, Outcome};
 use crate::support::names::demangle;
 
 const USE_OPTIMIZATION: &str = "compile with `-O2 -Xclang -disable-llvm-passes`, or remove the attribute";
+const PASS_FIELDS: &str = "pass the fields themselves, or a constant global";
 
 /// `NAME`, if `symbol` is `NAME.spec.DIGITS`.
 pub(super) fn original_of(symbol: &str) -> Option<&str> {
@@ -25,13 +26,24 @@ pub(super) fn readable(symbol: &str) -> String {
     demangle_clone(symbol).unwrap_or_else(|| symbol.to_owned())
 }
 
+/// Of C, C++ and Rust. Linking one in would not make its result constant.
+fn is_allocator(symbol: &str) -> bool {
+    let name = readable(symbol);
+    let name = name.strip_prefix("__rustc::").unwrap_or(&name);
+    ["malloc", "calloc", "realloc", "aligned_alloc", "__rust_alloc", "__rust_alloc_zeroed", "__rust_realloc"]
+        .contains(&name)
+        || name.starts_with("operator new")
+}
+
 /// A name as one word of a shell's command line.
 fn argument(symbol: &str) -> String {
     shlex::try_quote(symbol).map_or_else(|_| "NAME".to_owned(), Into::into)
 }
 
 pub(super) fn always(function: &str) -> String {
-    format!("`--always {}`", argument(function))
+    // As a word of its own, such a name would be read as an option.
+    let joint = if function.starts_with('-') { '=' } else { ' ' };
+    format!("`--always{joint}{}`", argument(function))
 }
 
 pub(super) fn hint_code(hint: Hint) -> &'static str {
@@ -117,7 +129,10 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         Cause::VisibleVariable(name) => (
             "visible-variable",
             format!("it depends on `{}`, which other modules can write", readable(name)),
-            Some("define the variable as constant, or pass `--whole-program`".into()),
+            Some(
+                "define it in this module: as constant, or with `--whole-program` and no `--export` of it"
+                    .into(),
+            ),
         ),
         Cause::WrittenVariable(name) => (
             "written-variable",
@@ -133,12 +148,17 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         Cause::StackAddress => (
             "stack-address",
             "it is the address of a stack object whose contents are not known".into(),
-            Some("pass the fields themselves, or a constant global".into()),
+            Some(PASS_FIELDS.into()),
+        ),
+        Cause::OpaqueResult(name) if is_allocator(name) => (
+            "heap-address",
+            format!("it is the address of a heap object, from `{}`", readable(name)),
+            Some(PASS_FIELDS.into()),
         ),
         Cause::OpaqueResult(name) => (
             "opaque-result",
             format!("it is the result of `{}`, whose body is absent or may be replaced", readable(name)),
-            Some("link its definition in, and pass `--whole-program`".into()),
+            Some("if it returns a constant, link its definition in and pass `--whole-program`".into()),
         ),
         Cause::VaryingResult(name) => (
             "varying-result",

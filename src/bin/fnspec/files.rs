@@ -53,6 +53,17 @@ pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> io::Resu
     }
 }
 
+/// Whether writing one path would replace the other, which need not exist yet.
+pub fn is_same(first: &Path, second: &Path) -> bool {
+    let place = |path: &Path| {
+        // Through a cycle of links, nothing can be written.
+        fs::metadata(path).err().is_none_or(|error| error.kind() == ErrorKind::NotFound).then_some(())?;
+        let target = std::path::absolute(follow_links(path)).ok()?;
+        Some(fs::canonicalize(folder_of(&target)).ok()?.join(target.file_name()?))
+    };
+    place(first).is_some_and(|first| Some(first) == place(second))
+}
+
 fn is_standard_output(path: &Path) -> bool {
     matches!((Handle::from_path(path), Handle::stdout()), (Ok(file), Ok(stdout)) if file == stdout)
 }

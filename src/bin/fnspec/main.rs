@@ -35,6 +35,8 @@ enum Failure {
     ReadExports { file: String, error: io::Error },
     #[error("error: cannot write {file}: {error}")]
     Write { file: String, error: io::Error },
+    #[error("error: `--report {file}` names the {role}; give the report a file of its own")]
+    ReportClash { file: String, role: &'static str },
     #[error("error: {0}")]
     Optimize(#[from] OptimizeError),
 }

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use fnspec::{Module, OptimizeError, Options, Pass, Report};
@@ -70,12 +70,26 @@ impl ReportFile {
             _ => Err("the name must end in .json or .html, which picks the format"),
         }
     }
+
+    fn path(&self) -> &Path {
+        let (Self::Json(path) | Self::Html(path)) = self;
+        path
+    }
 }
 
 impl ReportArgs {
+    /// `role` says what the file at `path` is for.
+    fn check_apart_from(&self, path: Option<&Path>, role: &'static str) -> Result<(), Failure> {
+        let mut reports = self.files.iter().map(ReportFile::path);
+        match reports.find(|report| path.is_some_and(|path| files::is_same(report, path))) {
+            Some(report) => Err(Failure::ReportClash { file: report.display().to_string(), role }),
+            None => Ok(()),
+        }
+    }
+
     fn write(&self, report: &Report, input: &InputArgs) -> Result<(), Failure> {
         self.files.iter().try_for_each(|file| {
-            let (ReportFile::Json(path) | ReportFile::Html(path)) = file;
+            let path = file.path();
             let written = files::write(Some(path), |out| match file {
                 ReportFile::Json(_) => report.write_json(out),
                 ReportFile::Html(_) => report.write_html(out, &name_of(input.path(), "<stdin>")),
@@ -86,6 +100,8 @@ impl ReportArgs {
 }
 
 pub fn opt(args: OptArgs) -> Result<(), Failure> {
+    args.reports.check_apart_from(args.input.path(), "input")?;
+    args.reports.check_apart_from(args.output.path(), "output")?;
     let mut options = options_of(args.pipeline)?;
     options.explain = !args.reports.files.is_empty();
     let mut timings = Timings::start();
@@ -105,6 +121,7 @@ pub fn opt(args: OptArgs) -> Result<(), Failure> {
 }
 
 pub fn explain(args: ExplainArgs) -> Result<(), Failure> {
+    args.reports.check_apart_from(args.input.path(), "input")?;
     let mut options = options_of(args.pipeline)?;
     options.explain = true;
     let (_, report) = optimize(&args.input, &options, args.terminal, &[], &mut Timings::start())?;
