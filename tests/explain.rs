@@ -33,6 +33,8 @@ fn function<'a>(json: &'a Value, name: &str) -> &'a Value {
 fn an_argument_is_traced_to_where_it_stopped_being_constant() {
     let helpers = "
         @visible = global ptr @a
+        @foreign = external global ptr
+        define weak ptr @replaceable() {\n ret ptr @a\n}
         @written = internal global ptr @a
         @table = internal constant [2 x ptr] [ptr @a, ptr @b]
         declare ptr @lookup()
@@ -44,6 +46,8 @@ fn an_argument_is_traced_to_where_it_stopped_being_constant() {
     for (code, cause, origin) in [
         ("%f = getelementptr i8, ptr %p, i64 0", "visible-function", "parameter 0 (%p)"),
         ("%f = load ptr, ptr @visible", "visible-variable", "%f = load ptr, ptr @visible"),
+        ("%f = load ptr, ptr @foreign", "foreign-variable", "%f = load ptr, ptr @foreign"),
+        ("%f = call ptr @replaceable()", "unshared-result", "%f = call ptr @replaceable()"),
         ("%f = load ptr, ptr @written", "written-variable", "%f = load ptr, ptr @written"),
         ("%f = load ptr, ptr %p", "memory", "%f = load ptr, ptr %p"),
         ("%f = load volatile ptr, ptr @table", "volatile-or-atomic", "%f = load volatile ptr, ptr @table"),
@@ -112,6 +116,20 @@ fn a_function_with_no_signature_still_gets_an_answer() {
         let text = report.explain(Some(name)).unwrap();
         assert!(text.contains(answer), "{text}");
     }
+}
+
+#[test]
+fn a_call_that_does_not_fit_its_callee_is_explained() {
+    let text = format!("{APPLY}define void @main() {{\n call void @apply(ptr @a, i32 1)\n ret void\n}}");
+    let text = report(&text, |_| {}).explain(Some("apply")).unwrap();
+    assert!(text.contains("the call's type or convention is not that of `apply`"), "{text}");
+}
+
+#[test]
+fn nothing_is_claimed_about_calls_unless_the_specializer_ran() {
+    let text = format!("{APPLY}define void @main() {{\n call void @apply(ptr @a)\n ret void\n}}");
+    let report = report(&text, |options| options.passes = vec![fnspec::Pass::Promote]);
+    assert!(report.explain(Some("apply")).unwrap().contains("the pass `specialize` did not run"));
 }
 
 const CXX: &str = r#"

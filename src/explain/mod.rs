@@ -28,6 +28,8 @@ pub(crate) struct Details {
     pub(crate) functions: Vec<Function>,
     /// The lines of each clone and of each original that has one, by name.
     pub(crate) listings: BTreeMap<String, Vec<String>>,
+    /// Whether the pass `specialize` ran. Only then are calls and unknown values listed.
+    pub(crate) specialized: bool,
     pub(crate) instructions_before: usize,
     pub(crate) instructions_after: usize,
 }
@@ -43,7 +45,7 @@ pub(crate) struct Function {
     pub(crate) calls: usize,
     /// What calls pass it, where a constant could decide something.
     pub(crate) unknown_arguments: Vec<(u32, Unknown)>,
-    /// The calls in it, or in its clones, that stay indirect.
+    /// The calls in it, or in its clones, that stay indirect, and those that name it but do not fit it.
     pub(crate) unknown_targets: Vec<Unknown>,
 }
 
@@ -118,6 +120,7 @@ impl Recorder {
         clones: &[specialize::Written],
     ) {
         let context = &module.context;
+        self.details.specialized = true;
         for site in decisions.iter_mut().flat_map(|decision| &mut decision.sites) {
             site.location = self.locator.call_at(context, site.offset);
         }
@@ -139,16 +142,21 @@ impl Recorder {
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
         }
+        // Every value in a frozen function is unknown for that one reason, which the hint gives.
+        let is_explained = |function| references.is_live(function) && !context.is_frozen(function);
         for (caller, body) in module.functions().filter(|&(function, _)| references.is_live(function)) {
-            for (_, call) in body.insts().filter(|(_, inst)| inst.as_call().is_some()) {
+            for (id, call) in body.insts().filter(|(_, inst)| inst.as_call().is_some()) {
                 let unknown = |origin| Unknown {
                     caller: context.display_name(caller),
                     location: self.locator.inst(context, call),
                     origin,
                 };
-                if call.operands[0].as_const().is_none() {
+                if call.operands[0].as_const().is_none() && is_explained(caller) {
                     let function = &mut self.details.functions[self.positions[&caller]];
                     function.unknown_targets.push(unknown(tracer.trace(caller, call.operands[0])));
+                }
+                if let Some((callee, origin)) = tracer.mismatch(caller, id) {
+                    self.details.functions[self.positions[&callee]].unknown_targets.push(unknown(origin));
                 }
                 let Some(callee) = tracer.callee(call) else { continue };
                 let function = &mut self.details.functions[self.positions[&callee]];
@@ -163,7 +171,7 @@ impl Recorder {
                         }
                         (_, Worth::Nothing) => None,
                         (Value::Const(constant), _) => tracer.unfit_constant(caller, constant, worth),
-                        _ => Some(tracer.trace(caller, arg)),
+                        _ => is_explained(caller).then(|| tracer.trace(caller, arg)),
                     };
                     function.unknown_arguments.extend(origin.map(|origin| (position, unknown(origin))));
                 }

@@ -6,6 +6,7 @@ use ahash::AHashSet;
 use itertools::Itertools;
 
 use super::locate::Locator;
+use crate::analysis::fits_callee;
 use crate::fold;
 use crate::ir::{Body, CastOp, Const, Definition, GlobalId, Inst, InstId, Module, Op, Operator, Value};
 use crate::solver::{Evaluator, Fact};
@@ -36,14 +37,18 @@ pub(crate) enum Cause {
     /// A parameter that some calls pass constants for, without a clone.
     CallersDiffer,
     FrozenFunction,
+    /// A variable that another module defines, or may replace.
+    ForeignVariable(String),
     /// A variable that other modules can write.
     VisibleVariable(String),
     WrittenVariable(String),
     Memory,
     VolatileOrAtomic,
     StackAddress,
-    /// The result of a function whose body is absent, or may not be the one that runs.
+    /// The result of a function whose body is absent.
     OpaqueResult(String),
+    /// The result of a function whose body may not be the one that runs, or may not be looked into.
+    UnsharedResult(String),
     VaryingResult(String),
     IndirectResult,
     /// Control flow picks one of these.
@@ -52,6 +57,8 @@ pub(crate) enum Cause {
     Loop,
     /// Undefined, or a constant or operation that is never folded.
     NotFolded,
+    /// The call's type or convention is not that of the function that it names.
+    MismatchedCall(String),
     /// The trail goes on.
     Computed,
 }
@@ -86,6 +93,15 @@ impl<'a> Tracer<'a> {
         let written = inst.as_call().and(inst.operands.first()?.as_const())?;
         let callee = self.evaluator.target(inst, || self.evaluator.constant(written))?;
         self.module.bodies.contains_key(callee).then_some(callee)
+    }
+
+    /// If a call names a defined function but does not fit it: the function, and that cause.
+    pub(super) fn mismatch(&self, caller: GlobalId, id: InstId) -> Option<(GlobalId, Origin)> {
+        let (context, call) = (self.evaluator.context, &self.module.bodies[caller][id]);
+        let named = self.evaluator.constant(call.operands[0].as_const()?).scalar()?;
+        let callee = context.constants.as_global(named).filter(|&it| self.module.bodies.contains_key(it))?;
+        let cause = Cause::MismatchedCall(context.display_name(callee));
+        (!fits_callee(context, call, callee)).then(|| (callee, self.origin(cause, caller, Value::Inst(id))))
     }
 
     /// Why a constant argument cannot be bound, if it cannot.
@@ -180,7 +196,10 @@ impl<'a> Tracer<'a> {
                 Some(callee) if self.evaluator.shares_result(callee) => {
                     Step::End(Cause::VaryingResult(context.display_name(callee)))
                 }
-                Some(callee) => Step::End(Cause::OpaqueResult(context.display_name(callee))),
+                Some(callee) if context[callee].is_declaration() => {
+                    Step::End(Cause::OpaqueResult(context.display_name(callee)))
+                }
+                Some(callee) => Step::End(Cause::UnsharedResult(context.display_name(callee))),
             },
             _ => Step::End(Cause::Computed),
         }
@@ -191,9 +210,12 @@ impl<'a> Tracer<'a> {
         let Evaluator { context, references, .. } = self.evaluator;
         let base = fold::address_of(context, self.evaluator.constant(pointer).scalar()?)?.base;
         context[base].as_variable().filter(|_| !references.is_read_only(context, base))?;
-        let is_ours = context[base].linkage.is_local() && context.definition(base) == Definition::Exact;
         let name = context.display_name(base);
-        Some(if is_ours { Cause::WrittenVariable(name) } else { Cause::VisibleVariable(name) })
+        Some(match context.definition(base) {
+            Definition::Exact if context[base].linkage.is_local() => Cause::WrittenVariable(name),
+            Definition::Exact | Definition::Equivalent => Cause::VisibleVariable(name),
+            Definition::Absent | Definition::Interposable => Cause::ForeignVariable(name),
+        })
     }
 }
 

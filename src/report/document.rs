@@ -69,7 +69,7 @@ published! {
         pub(super) ignored_parameters: Vec<Parameter<'a>>,
         /// Arguments that could decide something, but are not constant.
         pub(super) unknown_arguments: Vec<Unknown<'a>>,
-        /// The calls in the function, or in its clones, that stay indirect.
+        /// The calls in the function, or in its clones, that stay indirect, and those that name it but do not fit it.
         pub(super) unknown_targets: Vec<Unknown<'a>>,
     }
 

@@ -184,6 +184,7 @@ fn why_nothing(report: &Report, name: &str) -> &'static str {
     let details = report.details.iter().flat_map(|details| &details.functions).find(|it| it.name == name);
     match details {
         _ if report.deleted.iter().any(|deleted| deleted == name) => "deleted: nothing that runs leads to it",
+        _ if report.details.as_ref().is_some_and(|it| !it.specialized) => "the pass `specialize` did not run",
         Some(function) if function.parameters.is_empty() => "nothing to bind: it has no parameters",
         Some(function) if function.calls == 0 => "nothing to bind: no call in this module names it",
         _ => "nothing to bind: no call passes a constant, and no parameter decides anything",

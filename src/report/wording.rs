@@ -129,10 +129,12 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         Cause::VisibleVariable(name) => (
             "visible-variable",
             format!("it depends on `{}`, which other modules can write", readable(name)),
-            Some(
-                "define it in this module: as constant, or with `--whole-program` and no `--export` of it"
-                    .into(),
-            ),
+            Some("make it constant, or pass `--whole-program` and no `--export` of it".into()),
+        ),
+        Cause::ForeignVariable(name) => (
+            "foreign-variable",
+            format!("it depends on `{}`, which another module defines or may replace", readable(name)),
+            Some("link its definition in, and pass `--whole-program`".into()),
         ),
         Cause::WrittenVariable(name) => (
             "written-variable",
@@ -157,8 +159,21 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         ),
         Cause::OpaqueResult(name) => (
             "opaque-result",
-            format!("it is the result of `{}`, whose body is absent or may be replaced", readable(name)),
+            format!("it is the result of `{}`, whose body is not in this module", readable(name)),
             Some("if it returns a constant, link its definition in and pass `--whole-program`".into()),
+        ),
+        Cause::UnsharedResult(name) => (
+            "unshared-result",
+            format!(
+                "it is the result of `{}`, which may be replaced, or is optnone or noipa",
+                readable(name)
+            ),
+            Some("pass `--whole-program`, or remove the attribute".into()),
+        ),
+        Cause::MismatchedCall(name) => (
+            "mismatched-call",
+            format!("the call's type or convention is not that of `{}`", readable(name)),
+            Some("call the function with the prototype that it is defined with".into()),
         ),
         Cause::VaryingResult(name) => (
             "varying-result",
