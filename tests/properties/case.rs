@@ -7,7 +7,20 @@ use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
 use crate::dice::Dice;
-use crate::model::Program;
+use crate::{model, records};
+
+/// Which generator makes the programs, and about how many functions they have.
+#[derive(Debug, Clone, Copy)]
+pub enum Family {
+    Values(usize),
+    Records(usize),
+}
+
+#[derive(Debug, Clone)]
+pub enum Program {
+    Values(model::Program),
+    Records(records::Program),
+}
 
 #[derive(Debug, Clone)]
 pub struct Case {
@@ -17,17 +30,41 @@ pub struct Case {
     pub inputs: u64,
 }
 
-impl Arbitrary for Case {
-    fn arbitrary(g: &mut Gen) -> Self {
-        Self { program: Program::arbitrary(g), options: options(g), inputs: u64::arbitrary(g) }
+impl Case {
+    pub fn new(family: Family, seed: u64) -> Self {
+        let (Family::Values(size) | Family::Records(size)) = family;
+        let g = &mut Gen::from_size_and_seed(size, seed);
+        let program = match family {
+            Family::Values(_) => Program::Values(Arbitrary::arbitrary(g)),
+            Family::Records(_) => Program::Records(Arbitrary::arbitrary(g)),
+        };
+        Self { program, options: options(g), inputs: u64::arbitrary(g) }
     }
 
-    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+    pub fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
         let case = self.clone();
         let options =
             simpler_options(&self.options).into_iter().map(|options| Self { options, ..self.clone() });
         let programs = self.program.shrink().map(move |program| Self { program, ..case.clone() });
         Box::new(options.collect_vec().into_iter().chain(programs))
+    }
+}
+
+impl Program {
+    fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
+        match self {
+            Self::Values(program) => Box::new(program.shrink().map(Self::Values)),
+            Self::Records(program) => Box::new(program.shrink().map(Self::Records)),
+        }
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Values(program) => program.fmt(f),
+            Self::Records(program) => program.fmt(f),
+        }
     }
 }
 

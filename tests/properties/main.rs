@@ -7,23 +7,24 @@ mod dice;
 mod emit;
 mod generate;
 mod model;
+mod records;
 mod runner;
 mod shrink;
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::process::Command;
 
 use fnspec::{Module, Options, Outcome, Pass, Report};
 use itertools::Itertools;
-use quickcheck::{Arbitrary, Gen};
 
-use crate::case::Case;
+use crate::case::{Case, Family, Program};
 use crate::runner::{Checked, failure, for_all, require};
 
-/// Sizes of programs, in functions.
-const SMALL: usize = 3;
-const LARGE: usize = 120;
+const SMALL: Family = Family::Values(3);
+const LARGE: Family = Family::Values(120);
+const RECORDS: Family = Family::Records(3);
 
 fn parse(text: &str, property: &'static str) -> Checked<Module> {
     let refused = |error| failure(property, format!("{error}\n{text}"));
@@ -103,6 +104,37 @@ fn the_pipeline_preserves_behaviour_and_shares_clones() {
 }
 
 #[test]
+fn the_pipeline_preserves_what_records_hold() {
+    let (mut programs, mut with_clones, mut lines) = (0, 0, 0);
+    let tally = |outcomes: Outcomes| {
+        programs += 1;
+        with_clones += usize::from(outcomes.clones > 0);
+        lines += outcomes.lines;
+    };
+    for_all(200, RECORDS, |case| optimize_and_judge(case, &case.options), tally);
+    println!("{programs} programs have {lines} lines, and {with_clones} get clones");
+    assert!(programs < 100 || with_clones > programs / 3, "{with_clones} of {programs} programs get clones");
+}
+
+#[test]
+fn the_programs_with_records_end_and_use_every_feature() {
+    let (mut programs, mut steps, mut counts) = (0, 0, BTreeMap::<String, u64>::new());
+    let property = |case: &Case| {
+        let Program::Records(program) = &case.program else { unreachable!("the family is that of records") };
+        let run = behaviour::run(&parse_input(&program.to_string())?)?;
+        require(!run.output.is_empty(), "the program prints", String::new)?;
+        Ok((run.steps, program.features()))
+    };
+    for_all(200, RECORDS, property, |(taken, features)| {
+        (programs, steps) = (programs + 1, steps + taken);
+        features.into_iter().for_each(|feature| *counts.entry(feature).or_default() += 1);
+    });
+    println!("{programs} programs take {steps} steps");
+    counts.iter().for_each(|(feature, count)| println!("{:3}% {feature}", 100 * count / programs));
+    assert!(programs < 200 || counts.len() == records::FEATURES, "{} features occur", counts.len());
+}
+
+#[test]
 fn the_programs_run_to_their_end_and_print() {
     let (mut programs, mut printing, mut steps) = (0, 0, 0);
     let property = |case: &Case| behaviour::run(&parse_input(&case.program.to_string())?);
@@ -127,10 +159,12 @@ fn each_pass_alone_preserves_behaviour() {
                 .map_err(|it| failure(it.property, format!("{pass} alone: {}", it.detail)))?;
             Ok(outcomes.output != case.program.to_string())
         };
-        for_all(60, SMALL, property, |has_changed| {
-            programs += 1;
-            changed += usize::from(has_changed);
-        });
+        for (count, family) in [(60, SMALL), (20, RECORDS)] {
+            for_all(count, family, property, |has_changed| {
+                programs += 1;
+                changed += usize::from(has_changed);
+            });
+        }
         assert!(programs < 50 || changed > programs / 10, "{pass} changes {changed} of {programs} programs");
     }
 }
@@ -154,6 +188,7 @@ fn printing_and_parsing_round_trip() {
         })
     };
     for_all(80, SMALL, property, drop);
+    for_all(20, RECORDS, property, drop);
 }
 
 #[test]
@@ -180,15 +215,20 @@ fn threads_change_nothing() {
 
 #[test]
 fn a_failure_shrinks_to_a_few_lines() {
-    let has_switch = |case: &Case| {
+    assert_shrinks(SMALL, "switch", 25);
+    assert_shrinks(RECORDS, "@llvm.memmove", 30);
+}
+
+fn assert_shrinks(family: Family, word: &str, most_lines: usize) {
+    let has_word = |case: &Case| {
         let text = case.program.to_string();
         parse_input(&text).expect("a shrunk program is valid");
-        text.contains("switch").then(|| failure("there is no switch", ""))
+        text.contains(word).then(|| failure("the word is absent", ""))
     };
-    let cases = (0..).map(|seed| Case::arbitrary(&mut Gen::from_size_and_seed(SMALL, seed)));
-    for (case, failure) in cases.filter_map(|case| has_switch(&case).map(|it| (case, it))).take(5) {
-        let (shrunk, _) = runner::shrink(case, failure, has_switch);
-        assert!(shrunk.to_string().lines().count() <= 25, "{shrunk}");
+    let cases = (0..).map(|seed| Case::new(family, seed));
+    for (case, failure) in cases.filter_map(|case| has_word(&case).map(|it| (case, it))).take(5) {
+        let (shrunk, _) = runner::shrink(case, failure, has_word);
+        assert!(shrunk.to_string().lines().count() <= most_lines, "{shrunk}");
     }
 }
 
@@ -218,4 +258,5 @@ fn llvm_runs_the_programs_as_the_interpreter_does() {
         })
     };
     for_all(50, SMALL, property, drop);
+    for_all(50, RECORDS, property, drop);
 }

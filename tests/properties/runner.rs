@@ -5,9 +5,7 @@ use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Instant;
 
-use quickcheck::{Arbitrary, Gen};
-
-use crate::case::Case;
+use crate::case::{Case, Family};
 
 const PROGRESS_EVERY: u64 = 10_000;
 
@@ -41,20 +39,27 @@ fn seeds(default_count: u64) -> Range<u64> {
     first..first.saturating_add(count)
 }
 
-/// Checks `count` cases of about `size` functions, and passes what each gives to `tally`.
-pub fn for_all<T>(count: u64, size: usize, property: impl Fn(&Case) -> Checked<T>, mut tally: impl FnMut(T)) {
+/// Checks `count` cases of a family, and passes what each gives to `tally`.
+pub fn for_all<T>(
+    count: u64,
+    family: Family,
+    property: impl Fn(&Case) -> Checked<T>,
+    mut tally: impl FnMut(T),
+) {
     let attempt = |case: &Case| {
         panic::catch_unwind(AssertUnwindSafe(|| property(case)))
             .unwrap_or_else(|_| Err(failure("nothing panics", "see the message above")))
     };
     let (seeds, start) = (seeds(count), Instant::now());
     for (done, seed) in (1..).zip(seeds.clone()) {
-        let case = Case::arbitrary(&mut Gen::from_size_and_seed(size, seed));
+        let case = Case::new(family, seed);
         match attempt(&case) {
             Ok(outcome) => tally(outcome),
             Err(failure) => {
                 let (case, Failure { property, detail }) = shrink(case, failure, |case| attempt(case).err());
-                panic!("FNSPEC_SEED={seed} breaks \"{property}\": {detail}\n\nThe case, shrunk:\n{case}");
+                panic!(
+                    "FNSPEC_SEED={seed} of {family:?} breaks \"{property}\": {detail}\n\nThe case, shrunk:\n{case}"
+                );
             }
         }
         if done % PROGRESS_EVERY == 0 {

@@ -20,13 +20,13 @@ impl Arbitrary for Program {
 }
 
 /// Walks the possible edits, and makes the one after the first `skip`. Each method says whether it did.
-struct Editor {
-    skip: usize,
+pub struct Editor {
+    pub skip: usize,
 }
 
 impl Editor {
     /// Passes over `count` edits, unless the wanted one is among them.
-    fn among(&mut self, count: usize) -> Option<usize> {
+    pub fn among(&mut self, count: usize) -> Option<usize> {
         if self.skip < count {
             return Some(self.skip);
         }
@@ -34,11 +34,11 @@ impl Editor {
         None
     }
 
-    fn remove<T>(&mut self, items: &mut Vec<T>, among_first: usize) -> bool {
+    pub fn remove<T>(&mut self, items: &mut Vec<T>, among_first: usize) -> bool {
         self.among(among_first).map(|index| items.remove(index)).is_some()
     }
 
-    fn reset<T: PartialEq>(&mut self, place: &mut T, simplest: T) -> bool {
+    pub fn reset<T: PartialEq>(&mut self, place: &mut T, simplest: T) -> bool {
         self.among(usize::from(*place != simplest)).map(|_| *place = simplest).is_some()
     }
 

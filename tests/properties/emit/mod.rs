@@ -12,7 +12,8 @@ use itertools::Itertools;
 
 use crate::model::*;
 
-const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
+pub const DATA_LAYOUT: &str =
+    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
 
 /// Writes an instruction that has no result.
 macro_rules! effect {
@@ -31,7 +32,7 @@ macro_rules! value {
     }};
 }
 
-use {effect, value};
+pub(crate) use {effect, value};
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
