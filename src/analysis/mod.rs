@@ -1,19 +1,33 @@
 //! Facts about the shape of code, which change nothing.
 
 mod assembly;
+#[allow(dead_code)]
+mod builtins;
+#[allow(dead_code)]
+mod call_graph;
 mod cfg;
 mod dominators;
+mod frequency;
 mod frontiers;
 mod loops;
 mod references;
 #[cfg(test)]
 mod shape_tests;
+#[allow(dead_code)]
+mod structure;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
 pub(crate) use cfg::Cfg;
 pub(crate) use dominators::Dominators;
+pub(crate) use frequency::block_frequencies;
 pub(crate) use frontiers::Frontiers;
-pub(crate) use loops::loop_depths;
+pub(crate) use loops::Loops;
 pub(crate) use references::{References, fits_callee, globals_named_by};
+pub(crate) use structure::Structure;
 pub(crate) use uses::{Use, Uses};
+#[allow(unused_imports)]
+pub(crate) use {
+    builtins::{Builtin, Builtins, Initially},
+    call_graph::CallGraph,
+};

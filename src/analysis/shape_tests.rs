@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
-use super::{Cfg, Dominators, Frontiers, loop_depths};
+use super::{Cfg, Dominators, Frontiers, Loops};
 use crate::ir::{BlockId, Body, Inst, LocalName, Op, Operands, Type, Value};
 
 fn body_with(successors: &[Vec<usize>]) -> Body {
@@ -88,7 +88,8 @@ fn a_dominator_is_on_every_path() {
 #[test]
 fn depth_counts_the_natural_loops_around_a_block() {
     for (seed, body) in random_bodies() {
-        let (cfg, depths) = (Cfg::new(&body), loop_depths(&body));
+        let cfg = Cfg::new(&body);
+        let loops = Loops::new(&body, &cfg);
         for &block in body.blocks() {
             let holds_block = |&&header: &&BlockId| {
                 let mut latches =
@@ -97,7 +98,7 @@ fn depth_counts_the_natural_loops_around_a_block() {
             };
             let expected =
                 body.blocks().iter().filter(|_| cfg.is_reachable(block)).filter(holds_block).count();
-            assert_eq!(depths[block], expected as u32, "seed {seed}");
+            assert_eq!(loops.depth(block), expected as u32, "seed {seed}");
         }
     }
 }
@@ -108,7 +109,7 @@ fn deep_nesting_needs_no_stack() {
     let headers = (0..=depth).map(|block| vec![block + 1]);
     let latches = (0..depth).map(|step| vec![depth - step, depth + step + 2]);
     let body = body_with(&headers.chain(latches).chain([vec![]]).collect_vec());
-    assert_eq!(loop_depths(&body)[body.blocks()[depth]], depth as u32);
+    assert_eq!(Loops::new(&body, &Cfg::new(&body)).depth(body.blocks()[depth]), depth as u32);
 }
 
 #[test]

@@ -7,9 +7,11 @@ use crate::support::Interner;
 keyword_enum! {
     /// The attributes that some pass reads or repairs. String attributes keep their quotes.
     enum AttrKind {
+        AllocKind = "allockind",
         AlwaysInline = "alwaysinline",
         ArgMemOnly = "argmemonly",
         ByVal = "byval",
+        Captures = "captures",
         Cold = "cold",
         Convergent = "convergent",
         DeadOnUnwind = "dead_on_unwind",
@@ -25,6 +27,7 @@ keyword_enum! {
         Naked = "naked",
         NoAlias = "noalias",
         NoBuiltin = "nobuiltin",
+        NoCapture = "nocapture",
         NoDuplicate = "noduplicate",
         NoInline = "noinline",
         NoIpa = "noipa",

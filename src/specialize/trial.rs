@@ -8,7 +8,7 @@ use super::benefit::{self, Savings};
 use super::formals::{self, Formals, Worth};
 use super::signature::{Actual, Formal, GlobalName, Signature};
 use super::{Declined, Folded, Policy};
-use crate::analysis::{Uses, fits_callee, loop_depths};
+use crate::analysis::{Cfg, Loops, Uses, fits_callee};
 use crate::fold;
 use crate::ir::{AttrKind, BlockId, Body, Const, GlobalId, Inst, InstId, Module, Op, Type, Value};
 use crate::solver::{BodyFacts, BodySolver, Evaluator, Fact, is_copied_or_pinned};
@@ -50,7 +50,7 @@ pub(super) struct Originals<'a> {
     pub(super) policy: &'a Policy,
     sizes: Table<GlobalId, OnceLock<u64>>,
     uses: Table<GlobalId, OnceLock<Uses>>,
-    depths: Table<GlobalId, OnceLock<Table<BlockId, u32>>>,
+    depths: Table<GlobalId, OnceLock<Loops>>,
 }
 
 impl<'a> Originals<'a> {
@@ -86,7 +86,11 @@ impl<'a> Originals<'a> {
     }
 
     fn frequency(&self, function: GlobalId, block: BlockId) -> u64 {
-        benefit::frequency(self.depths[function].get_or_init(|| loop_depths(self.body(function)))[block])
+        benefit::frequency(
+            self.depths[function]
+                .get_or_init(|| Loops::new(self.body(function), &Cfg::new(self.body(function))))
+                .depth(block),
+        )
     }
 
     /// The calls and the result of an original. Needs its constants propagated, so nothing is solved.

@@ -180,6 +180,11 @@ pub(crate) fn call_count(context: &Context, attachments: Attachments) -> Option<
     weights.map(Node::count).reduce(|total, weight| Some(total?.saturating_add(weight?)))?
 }
 
+/// The weight of each edge of a terminator, from a profile or from `llvm.expect`.
+pub(crate) fn branch_weights(context: &Context, attachments: Attachments) -> Option<Vec<u64>> {
+    Some(profile(context, attachments, "branch_weights")?.members().filter_map(Node::count).collect())
+}
+
 #[cfg(test)]
 mod tests {
     use itertools::Itertools;

@@ -1,0 +1,105 @@
+//! How often each block runs for one call of its function. These are guesses, and never justify a fold.
+//!
+//! What enters a block is shared among its edges. A loop multiplies what enters it, and its exits
+//! share that amount again, so that the code after a loop is as frequent as the code before it.
+
+use smallvec::SmallVec;
+
+use super::Structure;
+use crate::ir::{AttrKind, BlockId, Body, Context, Inst, IntPredicate, Op, Operator, Value};
+use crate::support::{SlotSet, Table};
+use crate::text;
+
+/// How often a loop is taken to go round when nothing says.
+pub(crate) const TRIPS: f64 = 12.0;
+/// Guesses compound, so nothing runs more often than this in one call.
+const HIGHEST: f64 = 1e6;
+/// The weight of an edge that leads to an error, or that `llvm.expect` speaks against.
+const UNLIKELY: f64 = 1e-3;
+
+pub(crate) type Frequencies = Table<BlockId, f64>;
+
+/// `is_taken` rules edges out, and `trips` may know how often a loop's header runs for each entry.
+pub(crate) fn block_frequencies(
+    context: &Context,
+    body: &Body,
+    structure: &Structure,
+    is_taken: impl Fn(BlockId, BlockId) -> bool,
+    trips: impl Fn(BlockId) -> Option<f64>,
+) -> Frequencies {
+    let Structure { cfg, loops, positions, .. } = structure;
+    let mut frequencies = body.block_table(0.0);
+    frequencies[body.entry()] = 1.0;
+    if cfg.reverse_postorder().len() == 1 {
+        return frequencies;
+    }
+    let cold = cold_blocks(context, body, structure);
+    let mut edges = Vec::new();
+    // For each loop: the weight of its exits, and the greatest chance of leaving that a profile gives.
+    let mut exits = body.block_table((0.0, 0.0f64));
+    for &from in cfg.reverse_postorder() {
+        let profile = stated_weights(context, body, &body[body.terminator(from)]);
+        let stated = profile.as_ref().filter(|weights| weights.len() == cfg.successors(from).len());
+        let total: f64 = stated.iter().copied().flatten().sum();
+        for (index, &to) in cfg.successors(from).iter().enumerate().filter(|&(_, &to)| is_taken(from, to)) {
+            let guess = if cold.contains(to) { UNLIKELY } else { 1.0 };
+            let weight = stated.map_or(guess, |weights| weights[index] / total);
+            let left = loops.outermost_left(from, to);
+            if let Some(header) = left {
+                let chance = if stated.is_some() && !cold.contains(to) { weight } else { 0.0 };
+                exits[header] = (exits[header].0 + weight, exits[header].1.max(chance));
+            }
+            edges.push((from, to, weight, left));
+        }
+    }
+    let mut entered = body.block_table(0.0);
+    for edges in edges.chunk_by(|a, b| a.0 == b.0) {
+        let from = edges[0].0;
+        if loops.innermost(from) == Some(from) {
+            let profiled = Some(exits[from].1).filter(|&chance| chance > 0.0).map(f64::recip);
+            entered[from] = frequencies[from];
+            frequencies[from] = HIGHEST.min(entered[from] * trips(from).or(profiled).unwrap_or(TRIPS));
+        }
+        let staying: f64 = edges.iter().filter(|edge| edge.3.is_none()).map(|edge| edge.2).sum();
+        for &(_, to, weight, left) in edges.iter().filter(|edge| positions[edge.1] > positions[from]) {
+            frequencies[to] += match left {
+                Some(header) => entered[header] * weight / exits[header].0,
+                None => frequencies[from] * weight / staying,
+            };
+        }
+    }
+    frequencies
+}
+
+/// The blocks from which every path unwinds, stops the program or calls something `cold`.
+fn cold_blocks(context: &Context, body: &Body, structure: &Structure) -> SlotSet<BlockId> {
+    let is_cold = |inst: &Inst| {
+        inst.is_pad()
+            || matches!(inst.op, Op::Unreachable | Op::Resume)
+            || inst.named_callee(context).is_some_and(|callee| context.has_attr(callee, AttrKind::Cold))
+    };
+    let mut cold = body.block_set();
+    for &block in structure.cfg.reverse_postorder().iter().rev() {
+        let successors = structure.cfg.successors(block);
+        let leads_to_cold = !successors.is_empty() && successors.iter().all(|&next| cold.contains(next));
+        if leads_to_cold || body.insts_in(block).any(|(_, inst)| is_cold(inst)) {
+            cold.insert(block);
+        }
+    }
+    cold
+}
+
+/// A positive weight for each edge, from `!prof` or from `llvm.expect`.
+fn stated_weights(context: &Context, body: &Body, terminator: &Inst) -> Option<SmallVec<[f64; 2]>> {
+    if let Some(weights) = text::branch_weights(context, terminator.attachments) {
+        return Some(weights.into_iter().map(|weight| weight as f64 + UNLIKELY).collect());
+    }
+    let is_zero = |value: Value| Some(context.constants.as_int(value.as_const()?)?.is_zero());
+    let mut condition =
+        &body[terminator.operands.first()?.as_inst().filter(|_| matches!(terminator.op, Op::CondBr))?];
+    if matches!(condition.op, Op::Pure(Operator::ICmp(IntPredicate::Ne))) && is_zero(condition.operands[1])? {
+        condition = &body[condition.operands[0].as_inst()?];
+    }
+    context.name_of(condition.named_callee(context)?).starts_with(b"llvm.expect.i").then_some(())?;
+    Some(SmallVec::from(if is_zero(*condition.args().get(1)?)? { [UNLIKELY, 1.0] } else { [1.0, UNLIKELY] }))
+}
