@@ -1,0 +1,87 @@
+; A closure may rewrite itself when it is called, so the second trip of a loop sees other fields than the
+; first.
+; options:
+; options: --whole-program
+
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-pc-linux-gnu"
+
+%closure = type { ptr, i64 }
+@format = private unnamed_addr constant [6 x i8] c"%lld\0A\00"
+
+declare i32 @printf(ptr, ...)
+
+define internal i64 @twice(i64 %x) {
+  %r = add i64 %x, %x
+  ret i64 %r
+}
+
+define internal i64 @square(i64 %x) {
+  %r = mul i64 %x, %x
+  ret i64 %r
+}
+
+define internal i64 @negate(i64 %x) {
+  %r = sub i64 0, %x
+  ret i64 %r
+}
+
+define internal void @show(ptr %c) noinline {
+  %code = load ptr, ptr %c
+  %c.n = getelementptr %closure, ptr %c, i32 0, i32 1
+  %n = load i64, ptr %c.n
+  %r = call i64 %code(i64 %n)
+  %out = call i32 (ptr, ...) @printf(ptr @format, i64 %r)
+  ret void
+}
+
+define internal void @leave(ptr %c) {
+  ret void
+}
+
+define internal void @meddle(ptr %c) {
+  store ptr @negate, ptr %c
+  ret void
+}
+
+define internal void @each(ptr %c, ptr %callback) noinline {
+entry:
+  br label %loop
+loop:
+  %last = phi i1 [ false, %entry ], [ true, %loop ]
+  call void @show(ptr %c)
+  call void %callback(ptr %c)
+  br i1 %last, label %done, label %loop
+done:
+  ret void
+}
+
+define internal void @trial(ptr %f, i64 %k, i1 %odd) noinline {
+entry:
+  %a = alloca %closure
+  store ptr %f, ptr %a
+  %a.n = getelementptr %closure, ptr %a, i32 0, i32 1
+  store i64 %k, ptr %a.n
+  %b = alloca %closure
+  store ptr %f, ptr %b
+  %b.n = getelementptr %closure, ptr %b, i32 0, i32 1
+  store i64 %k, ptr %b.n
+  call void @each(ptr %a, ptr @leave)
+  call void @each(ptr %a, ptr @meddle)
+  %unknown = select i1 %odd, ptr @meddle, ptr @leave
+  call void @each(ptr %b, ptr %unknown)
+  call void @show(ptr %b)
+  ret void
+}
+
+define i32 @main() {
+entry:
+  br label %loop
+loop:
+  %odd = phi i1 [ false, %entry ], [ true, %loop ]
+  call void @trial(ptr @twice, i64 3, i1 %odd)
+  call void @trial(ptr @square, i64 5, i1 %odd)
+  br i1 %odd, label %done, label %loop
+done:
+  ret i32 0
+}

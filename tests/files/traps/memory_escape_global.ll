@@ -1,0 +1,80 @@
+; Once its holder is in a global, an object can be written by a call that is not passed it, even after it is
+; filled again.
+; options:
+; options: --whole-program
+
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-pc-linux-gnu"
+
+%closure = type { ptr, i64 }
+@format = private unnamed_addr constant [6 x i8] c"%lld\0A\00"
+
+declare i32 @printf(ptr, ...)
+
+define internal i64 @twice(i64 %x) {
+  %r = add i64 %x, %x
+  ret i64 %r
+}
+
+define internal i64 @square(i64 %x) {
+  %r = mul i64 %x, %x
+  ret i64 %r
+}
+
+define internal i64 @negate(i64 %x) {
+  %r = sub i64 0, %x
+  ret i64 %r
+}
+
+define internal void @show(ptr %c) noinline {
+  %code = load ptr, ptr %c
+  %c.n = getelementptr %closure, ptr %c, i32 0, i32 1
+  %n = load i64, ptr %c.n
+  %r = call i64 %code(i64 %n)
+  %out = call i32 (ptr, ...) @printf(ptr @format, i64 %r)
+  ret void
+}
+
+@kept = internal global ptr null
+
+define internal void @meddle() noinline {
+  %holder = load ptr, ptr @kept
+  %inner = load ptr, ptr %holder
+  store ptr @negate, ptr %inner
+  ret void
+}
+
+define internal void @trial(ptr %f, i64 %k, i1 %odd) noinline {
+entry:
+  %a = alloca %closure
+  store ptr %f, ptr %a
+  %a.n = getelementptr %closure, ptr %a, i32 0, i32 1
+  store i64 %k, ptr %a.n
+  %b = alloca %closure
+  %holder = alloca ptr
+  store ptr %a, ptr %holder
+  store ptr %holder, ptr @kept
+  call void @show(ptr %a)
+  call void @meddle()
+  call void @show(ptr %a)
+  store ptr %b, ptr %holder
+  store ptr %f, ptr %b
+  %b.n = getelementptr %closure, ptr %b, i32 0, i32 1
+  store i64 %k, ptr %b.n
+  call void @meddle()
+  call void @show(ptr %b)
+  store ptr null, ptr @kept
+  ret void
+}
+
+define i32 @main() {
+entry:
+  br label %loop
+loop:
+  %odd = phi i1 [ false, %entry ], [ true, %loop ]
+  call void @trial(ptr @twice, i64 3, i1 %odd)
+  call void @trial(ptr @square, i64 5, i1 %odd)
+  br i1 %odd, label %done, label %loop
+done:
+  ret i32 0
+}

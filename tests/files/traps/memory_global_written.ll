@@ -1,0 +1,74 @@
+; No store names these globals, yet each is written: through an address in another initializer, an alias, a
+; callee, or as the target of a copy.
+; options:
+; options: --whole-program
+
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
+target triple = "x86_64-pc-linux-gnu"
+
+%closure = type { ptr, i64 }
+@format = private unnamed_addr constant [6 x i8] c"%lld\0A\00"
+
+declare i32 @printf(ptr, ...)
+declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)
+
+define internal i64 @twice(i64 %x) {
+  %r = add i64 %x, %x
+  ret i64 %r
+}
+
+define internal i64 @square(i64 %x) {
+  %r = mul i64 %x, %x
+  ret i64 %r
+}
+
+define internal void @show(ptr %c) noinline {
+  %code = load ptr, ptr %c
+  %c.n = getelementptr %closure, ptr %c, i32 0, i32 1
+  %n = load i64, ptr %c.n
+  %r = call i64 %code(i64 %n)
+  %out = call i32 (ptr, ...) @printf(ptr @format, i64 %r)
+  ret void
+}
+
+@listed = internal global %closure { ptr @twice, i64 10 }
+@list = internal constant [1 x ptr] [ptr @listed]
+@aliased = internal global %closure { ptr @twice, i64 20 }
+@other_name = internal alias %closure, ptr @aliased
+@passed = internal global %closure { ptr @twice, i64 30 }
+@copied = internal global %closure { ptr @twice, i64 40 }
+
+define internal void @set(ptr %c, ptr %f) noinline {
+  store ptr %f, ptr %c
+  ret void
+}
+
+define internal void @trial(ptr %f, i64 %k, i1 %odd) noinline {
+entry:
+  %a = alloca %closure
+  store ptr %f, ptr %a
+  %a.n = getelementptr %closure, ptr %a, i32 0, i32 1
+  store i64 %k, ptr %a.n
+  %found = load ptr, ptr @list
+  store ptr %f, ptr %found
+  store ptr %f, ptr @other_name
+  call void @set(ptr @passed, ptr %f)
+  call void @llvm.memcpy.p0.p0.i64(ptr @copied, ptr %a, i64 8, i1 false)
+  call void @show(ptr @listed)
+  call void @show(ptr @aliased)
+  call void @show(ptr @passed)
+  call void @show(ptr @copied)
+  ret void
+}
+
+define i32 @main() {
+entry:
+  br label %loop
+loop:
+  %odd = phi i1 [ false, %entry ], [ true, %loop ]
+  call void @trial(ptr @twice, i64 3, i1 %odd)
+  call void @trial(ptr @square, i64 5, i1 %odd)
+  br i1 %odd, label %done, label %loop
+done:
+  ret i32 0
+}

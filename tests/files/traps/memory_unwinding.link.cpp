@@ -1,0 +1,8 @@
+struct Parcel {
+  void *contents;
+};
+
+extern "C" void throw_if(bool condition, void *contents) {
+  if (condition)
+    throw Parcel{contents};
+}
