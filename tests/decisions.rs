@@ -74,7 +74,7 @@ fn a_name_in_use_is_not_taken() {
         optimize(&format!("{}declare void @{wanted}()\n", applying(&["@a"])), &Options::default());
     let name = clone_for(&report, "@a");
     assert_ne!(name, wanted);
-    assert!(text.contains(&format!("call void @{name}(ptr @a)")), "{text}");
+    assert!(text.contains(&format!("call void @{name}()")), "{text}");
 }
 
 #[test]

@@ -201,6 +201,50 @@ fn the_report_lists_what_was_made_internal_and_deleted() {
 }
 
 #[test]
+fn signatures_whose_clones_merge_name_the_survivor() {
+    let text = format!(
+        "{APPLY}define internal void @log(i32 %level, ptr %f) {{
+           %loud = icmp sgt i32 %level, 0
+           br i1 %loud, label %yes, label %no
+         yes:
+           call void @apply(ptr @a)
+           call void %f()
+           ret void
+         no:
+           ret void
+         }}
+         define void @main(ptr %f) {{
+           call void @log(i32 1, ptr %f)
+           call void @log(i32 2, ptr %f)
+           call void @apply(ptr @b)
+           ret void
+         }}"
+    );
+    let report = report(&text, |options| options.force = true);
+    let json = json_of(&report);
+    let decisions = &function(&json, "log")["decisions"];
+    let survivor = decisions[0]["clone"].as_str().unwrap();
+    assert_eq!(decisions[1]["clone"], survivor);
+    assert_eq!((&json["summary"]["clones"], &json["deleted"]), (&json!(3), &json!(["apply", "log"])));
+
+    let mut page = Vec::new();
+    report.write_html(&mut page, "").unwrap();
+    let page = String::from_utf8(page).unwrap() + &report.explain(Some(survivor)).unwrap();
+    assert!(page.contains(&format!("define void @{survivor}(ptr %f)")));
+    assert_eq!(page.matches("log.spec.").count(), page.matches(survivor).count());
+}
+
+#[test]
+fn a_clone_that_came_out_as_its_original_is_not_reported() {
+    let text = "declare void @a()
+        define void @signed(ptr %f) {\n call void %f() [ \"ptrauth\"(i32 0, i64 0) ]\n ret void\n}
+        define void @main() {\n call void @signed(ptr @a)\n ret void\n}";
+    let report = report(text, |options| options.force = true);
+    assert_eq!(report.decisions[0].outcome, fnspec::Outcome::Superseded);
+    assert!(report.deleted.is_empty());
+}
+
+#[test]
 fn a_visible_table_suggests_the_whole_program() {
     let text = "@table = global [1 x ptr] [ptr @a]
         define void @a() {\n ret void\n}

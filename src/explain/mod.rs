@@ -6,7 +6,7 @@ mod origin;
 
 use std::collections::BTreeMap;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 use slotmap::SecondaryMap;
 
@@ -174,6 +174,35 @@ impl Recorder {
                         _ => is_explained(caller).then(|| tracer.trace(caller, arg)),
                     };
                     function.unknown_arguments.extend(origin.map(|origin| (position, unknown(origin))));
+                }
+            }
+        }
+    }
+
+    /// Needs `decisions` to name only the clones that are left. `survivor_of` knows the merged ones.
+    pub(crate) fn shrunk<'a>(
+        &mut self,
+        module: &Module,
+        decisions: &[Decision],
+        survivor_of: impl Fn(&str) -> Option<&'a str>,
+    ) {
+        let (context, details) = (&module.context, &mut self.details);
+        let clones: AHashSet<_> = decisions.iter().filter_map(Decision::clone_name).collect();
+        let originals: AHashSet<_> = decisions.iter().map(|decision| &*decision.function).collect();
+        details.listings.retain(|name, _| clones.contains(&**name) || originals.contains(&**name));
+        for (function, body) in module.functions() {
+            let name = context.display_name(function);
+            if clones.contains(&*name) {
+                details.listings.insert(name, text::listing(context, function, body));
+            }
+        }
+        for function in &mut details.functions {
+            let arguments = function.unknown_arguments.iter_mut().map(|(_, unknown)| unknown);
+            for unknown in arguments.chain(&mut function.unknown_targets) {
+                for name in [&mut unknown.caller, &mut unknown.origin.function] {
+                    if let Some(survivor) = survivor_of(name) {
+                        *name = survivor.to_owned();
+                    }
                 }
             }
         }

@@ -8,6 +8,7 @@ keyword_enum! {
     /// The attributes that some pass reads or repairs. String attributes keep their quotes.
     enum AttrKind {
         AllocKind = "allockind",
+        AllocSize = "allocsize",
         AlwaysInline = "alwaysinline",
         ArgMemOnly = "argmemonly",
         ByVal = "byval",
@@ -43,9 +44,12 @@ keyword_enum! {
         PresplitCoroutineString = "\"coroutine.presplit\"",
         ReadNone = "readnone",
         ReadOnly = "readonly",
+        Returned = "returned",
         ReturnsTwice = "returns_twice",
         StrictFp = "strictfp",
+        SwiftAsync = "swiftasync",
         SwiftError = "swifterror",
+        VectorVariants = "\"vector-function-abi-variant\"",
         WillReturn = "willreturn",
     }
 }

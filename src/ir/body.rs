@@ -198,6 +198,20 @@ impl Body {
         Value::Param(self.params.len() as u32 - 1)
     }
 
+    /// Deletes the parameters at the positions that `keep` refuses. Nothing may use them.
+    pub(crate) fn retain_params(&mut self, keep: impl Fn(usize) -> bool) {
+        self.source = None;
+        let mut positions = Vec::with_capacity(self.params.len());
+        for (position, param) in std::mem::take(&mut self.params).into_iter().enumerate() {
+            positions.push(self.params.len() as u32);
+            self.params.extend(keep(position).then_some(param));
+        }
+        self.replace_operands(|value| match value {
+            Value::Param(position) => Some(Value::Param(positions[position as usize])),
+            _ => None,
+        });
+    }
+
     /// The caller keeps names distinct.
     pub(crate) fn add_spelling(&mut self, spelling: &[u8]) -> LocalName {
         self.spellings.extend_from_slice(spelling);

@@ -51,7 +51,7 @@ pub(crate) struct Inst {
 }
 
 /// Each variant's comment lists its operands.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Pure(Operator),
     /// (value, block) for each incoming edge.
@@ -112,7 +112,7 @@ pub(crate) enum Op {
 }
 
 /// An alignment, as the logarithm of its bytes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Align(u8);
 
 impl Align {
@@ -127,7 +127,7 @@ impl Align {
 }
 
 /// How memory is accessed. `volatile` is among the instruction's flags.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Default)]
 pub(crate) struct Access {
     pub(crate) align: Option<Align>,
     /// `None` unless the access is atomic.
@@ -148,7 +148,7 @@ keyword_enum! {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Call {
     pub(crate) kind: CallKind,
     pub(crate) convention: Convention,
@@ -163,7 +163,7 @@ pub(crate) struct Call {
     pub(crate) forwards_varargs: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum CallKind {
     Plain(Option<Tail>),
     /// Ends its block: normal target, unwind target.
@@ -184,7 +184,7 @@ keyword_enum! {
 /// A calling convention as its keyword, such as `fastcc` or `cc 10`; `None` is that of C.
 pub(crate) type Convention = Option<Symbol>;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Bundle {
     /// Without quotes or escapes.
     pub(crate) tag: Symbol,
@@ -192,7 +192,7 @@ pub(crate) struct Bundle {
 }
 
 /// A debug record, or the call to an `llvm.dbg.*` intrinsic that came before records.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) struct DebugInfo {
     pub(crate) kind: DebugKind,
     pub(crate) form: DebugForm,
@@ -212,13 +212,13 @@ keyword_enum! {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum DebugForm {
     Record,
     Intrinsic { tail: Option<Tail>, attrs: Attrs },
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum DebugArg {
     Metadata(Metadata),
     /// The next operand of the instruction.

@@ -5,6 +5,7 @@ mod options;
 mod promote;
 mod propagate;
 mod runtime_symbols;
+mod shrink;
 mod wishes;
 
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
@@ -64,14 +65,15 @@ impl Module {
             report: Report::default(),
             recorder: options.explain.then(|| Recorder::new(self)),
             propagated: None,
+            specialized: None,
         };
         let exports = internalize::resolve_exports(self, &options.exports)?;
         if options.whole_program {
             pipeline.report.internalized = internalize::run(self, &exports)?;
         }
         let census = explain::census(self, options.whole_program);
-        for &pass in &options.passes {
-            pipeline.run(pass, self);
+        for (position, &pass) in options.passes.iter().enumerate() {
+            pipeline.run(pass, &options.passes[position + 1..], self);
             after_pass(pass, self);
             if options.verify_each {
                 self.verify().map_err(|error| OptimizeError::Broken { pass, error })?;
@@ -92,11 +94,13 @@ struct Pipeline {
     recorder: Option<Recorder>,
     /// What the module refers to, if the last pass was `propagate`.
     propagated: Option<References>,
+    /// The same, if it was `specialize`.
+    specialized: Option<References>,
 }
 
 impl Pipeline {
-    fn run(&mut self, pass: Pass, module: &mut Module) {
-        let propagated = self.propagated.take();
+    fn run(&mut self, pass: Pass, later: &[Pass], module: &mut Module) {
+        let (propagated, specialized) = (self.propagated.take(), self.specialized.take());
         match pass {
             Pass::Promote => promote::run(module),
             Pass::Propagate => self.propagated = Some(self.propagate(module)),
@@ -104,6 +108,7 @@ impl Pipeline {
                 let references = propagated.unwrap_or_else(|| self.propagate(module));
                 self.specialize(module, references);
             }
+            Pass::Shrink => self.shrink(module, propagated.or(specialized), later),
         }
     }
 
@@ -116,6 +121,18 @@ impl Pipeline {
         self.report.deleted.extend(rewrite::delete_dead_globals(module, &done.references));
         self.report.decisions.extend(done.decisions);
         self.report.trials += done.trials;
+        self.specialized = Some(done.references);
+    }
+
+    fn shrink(&mut self, module: &mut Module, references: Option<References>, later: &[Pass]) {
+        // The report numbers parameters as the input does, so they stay while a pass may still report one.
+        let is_reporting = later.iter().any(|pass| matches!(pass, Pass::Propagate | Pass::Specialize));
+        let prototypes = if is_reporting { shrink::Prototypes::Keep } else { shrink::Prototypes::Trim };
+        let removed = shrink::run(module, references, prototypes);
+        removed.update(&mut self.report);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.shrunk(module, &self.report.decisions, |name| removed.survivor_of(name));
+        }
     }
 
     fn propagate(&mut self, module: &mut Module) -> References {

@@ -21,11 +21,13 @@ pub enum Pass {
     /// Clones functions for the constants that they are called with. It needs [`Pass::Propagate`]
     /// just before it, and runs that itself if the list does not.
     Specialize,
+    /// Removes unused parameters and results, merges equal clones and deletes what nothing leads to.
+    Shrink,
 }
 
 impl Pass {
     /// Every pass, in the order of the default pipeline.
-    pub const ALL: &[Self] = &[Self::Promote, Self::Propagate, Self::Specialize];
+    pub const ALL: &[Self] = &[Self::Promote, Self::Propagate, Self::Specialize, Self::Shrink];
 
     /// The name that `--passes` takes.
     pub fn name(self) -> &'static str {
@@ -33,6 +35,7 @@ impl Pass {
             Self::Promote => "promote",
             Self::Propagate => "propagate",
             Self::Specialize => "specialize",
+            Self::Shrink => "shrink",
         }
     }
 }

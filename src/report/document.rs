@@ -185,7 +185,7 @@ impl Summary {
     pub(super) fn new(report: &Report) -> Self {
         let cloned = report.decisions.iter().filter(|it| it.clone_name().is_some()).collect_vec();
         Self {
-            clones: cloned.len(),
+            clones: cloned.iter().map(|it| it.clone_name()).unique().count(),
             specialized_functions: cloned.iter().map(|it| &it.function).unique().count(),
             specialized_calls: cloned.iter().map(|it| it.sites.len()).sum(),
             declined: report.decisions.len() - cloned.len(),

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Body, Flags, Inst, InstId, Op, Operands, Type, Value};
+use crate::fold::Intrinsic;
+use crate::ir::{Body, Context, Flags, Inst, InstId, Op, Operands, Type, Value};
 use crate::solver::{BodyFacts, Evaluator};
 use crate::support::SlotSet;
 
@@ -50,7 +51,7 @@ fn find_needed(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> (Slo
     for &block in body.blocks().iter().filter(|&&block| facts.is_reached(block)) {
         for (id, inst) in body.insts_in(block) {
             can_run.insert(id);
-            if !is_removable(evaluator, inst) {
+            if !is_removable(evaluator.context, inst) {
                 needed.insert(id);
                 pending.push(id);
             }
@@ -67,14 +68,14 @@ fn find_needed(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> (Slo
 }
 
 /// Whether the result is all that the instruction is there for.
-fn is_removable(evaluator: Evaluator<'_>, inst: &Inst) -> bool {
+pub(crate) fn is_removable(context: &Context, inst: &Inst) -> bool {
     match inst.op {
         Op::Pure(_) | Op::Phi => true,
         Op::Alloca { .. } => !inst.flags.contains(Flags::INALLOCA),
         Op::Load(_) => inst.is_plain_access(),
-        Op::Call(_) if !inst.is_terminator() => {
-            inst.named_callee(evaluator.context).and_then(|callee| evaluator.intrinsic(callee)).is_some()
-        }
+        Op::Call(_) if !inst.is_terminator() => inst.named_callee(context).is_some_and(|callee| {
+            context[callee].is_declaration() && Intrinsic::from_name(context.name_of(callee)).is_some()
+        }),
         _ => false,
     }
 }

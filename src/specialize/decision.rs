@@ -109,7 +109,7 @@ pub struct Estimate {
 pub enum Outcome {
     /// The calls go to a clone.
     Cloned {
-        /// The clone's name, without its `@`.
+        /// The clone's name, without its `@`. Signatures whose clones were merged have the same one.
         name: String,
     },
     /// A clone was planned, but in the end no live call needed it.

@@ -85,6 +85,14 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
     Ok(redirected)
 }
 
+/// After `shrink`, several decisions may name one clone, but none names a clone that is gone.
+pub fn check_survivors(output: &str, report: &Report) -> Checked<()> {
+    let defined = output.lines().filter(|line| line.starts_with("define")).map(name_in);
+    let defined = defined.filter(|name| name.contains(".spec.")).sorted().collect_vec();
+    let reported = report.decisions.iter().filter_map(Decision::clone_name).sorted().dedup().collect_vec();
+    require(defined == reported, "the report lists the survivors", || format!("{defined:?} and {reported:?}"))
+}
+
 fn signature(clone: &Decision) -> (&str, Vec<(u32, String)>) {
     let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.clone());
     (&clone.function, clone.bindings.iter().map(|it| (it.parameter, value(it))).collect())

@@ -66,10 +66,20 @@ fn optimize_and_judge(case: &Case, options: &Options) -> Checked<Outcomes> {
     let after = parse(&output, "the output reads back as valid IR")?;
     behaviour::compare(&before, &after, case.inputs)?;
     let redirected_calls = match &specialized[..] {
-        [text] => clones::check(&input, text, &report, options.force)?,
+        [text] => clones::check(&input, text, &report_of_specializer(&input, options)?, options.force)?,
         _ => 0,
     };
+    if options.passes.ends_with(&[Pass::Specialize, Pass::Shrink]) && specialized.len() == 1 {
+        clones::check_survivors(&output, &report)?;
+    }
     Ok(Outcomes { output, lines: input.lines().count(), clones: count_clones(&report), redirected_calls })
+}
+
+/// The report as it stands before `shrink` merges any clones.
+fn report_of_specializer(input: &str, options: &Options) -> Checked<Report> {
+    let mut options = options.clone();
+    while options.passes.pop_if(|pass| *pass != Pass::Specialize).is_some() {}
+    parse_input(input)?.optimize(&options).map_err(|error| failure("optimizing succeeds", error))
 }
 
 fn count_clones(report: &Report) -> usize {

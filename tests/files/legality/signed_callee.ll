@@ -1,5 +1,5 @@
 ; A call with a ptrauth bundle must stay indirect.
-; options: --force
+; options: --passes promote,propagate,specialize --force
 ; count: 2 call void %f()
 declare void @g()
 

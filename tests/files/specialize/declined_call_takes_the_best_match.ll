@@ -1,5 +1,5 @@
 ; (1, 2, 3) is over the limit, so it takes the clone for (1, 2, _), not the one for (1, _, _).
-; options: --force --max-clones 2
+; options: --passes promote,propagate,specialize --force --max-clones 2
 ; clones: 2
 ; check: define void @main(
 ; check: call void [[TWO:@f\.spec\.\d+]](i32 1, i32 2, i32 %x)

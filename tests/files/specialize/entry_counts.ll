@@ -1,4 +1,5 @@
 ; The profiled calls that go to the clone take their count with them.
+; options: --passes promote,propagate,specialize
 ; check: define void @apply(ptr %f) !prof !{!"function_entry_count", i64 30}
 ; check: define internal void @apply.spec.{{\d+}}(ptr %f) !prof !{!"function_entry_count", i64 70}
 ; check-next: call void @g(){{$}}

@@ -1,6 +1,6 @@
 ; The first and third calls have one signature; the second has the same constants in another order.
-; options:
-; options: --force
+; options: --passes promote,propagate,specialize
+; options: --passes promote,propagate,specialize --force
 ; clones: 2
 ; check-not: define internal i32 @compute(
 ; check: %a = call i32 [[FIRST:@compute\.spec\.\d+]](i32 %x,

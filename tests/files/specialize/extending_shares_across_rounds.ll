@@ -1,5 +1,5 @@
 ; The call in the clone of @outer comes to have main's signature a round later, and shares its clone.
-; options: --force
+; options: --passes promote,propagate,specialize --force
 ; count: 1 define internal void @outer.spec.
 ; count: 1 call void @sink(i32 1, i32 2)
 ; check: call void [[BOTH:@inner\.spec\.\d+]](i32 1, i32 2)

@@ -1,5 +1,5 @@
 ; With room for one clone, the call in the loop gets it.
-; options: --max-clones 1
+; options: --passes promote,propagate,specialize --max-clones 1
 ; clones: 1
 ; check: call void @apply(ptr @cold)
 ; check: call void @apply.spec.{{\d+}}(ptr @hot)

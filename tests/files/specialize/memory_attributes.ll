@@ -1,5 +1,5 @@
 ; The clone reads a global by name, so it and its call say so. The group that others share stays.
-; options: --force
+; options: --passes promote,propagate,specialize --force
 ; check: define i32 @peek(ptr noalias %p) #0
 ; check: define internal i32 @peek.spec.{{\d+}}(ptr %p) nounwind memory(read)
 ; check: call i32 @peek.spec.{{\d+}}(ptr @cell) nounwind memory(read)

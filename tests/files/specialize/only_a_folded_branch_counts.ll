@@ -1,4 +1,5 @@
 ; A constant for %mask settles the branch only when it is zero.
+; options: --passes promote,propagate,specialize
 ; clones: 1
 ; check: call void @masked(i1 true, i1 %x)
 ; check: call void @masked.spec.{{\d+}}(i1 false, i1 %x)

@@ -1,5 +1,5 @@
 ; In the clone for y = 2, g(x, y) and g(x, 2) call the clone. g(x, 3) must not.
-; options: --force --max-clones 1
+; options: --passes promote,propagate,specialize --force --max-clones 1
 ; clones: 1
 ; check: define internal void [[CLONE:@g\.spec\.\d+]](
 ; check: call void @sink(i32 2)

@@ -1,5 +1,5 @@
 ; The recursive call passes another constant, so the clone for 12 may return something else.
-; options: --force --max-clones 1
+; options: --passes promote,propagate,specialize --force --max-clones 1
 ; check: define i32 @main(
 ; check-next: %r = call i32 @last.spec.{{\d+}}(i32 %n, i32 12)
 ; check-next: ret i32 %r

@@ -1,5 +1,5 @@
 ; The clone of @pick returns a constant through @choose, which makes a signature for @apply.
-; options: --force
+; options: --passes promote,propagate,specialize --force
 ; check: define internal i32 [[APPLY:@apply\.spec\.\d+]](
 ; check: call i32 @left(i32 %x)
 ; check: define i32 @main(

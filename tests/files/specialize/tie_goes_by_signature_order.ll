@@ -1,5 +1,5 @@
 ; Both clones bind one constant of the last call. The one for the earlier formal comes first.
-; options: --force --max-clones 2
+; options: --passes promote,propagate,specialize --force --max-clones 2
 ; check: define void @main(
 ; check: call void [[FIRST:@f\.spec\.\d+]](i32 7, i32 %x)
 ; check: call void [[FIRST]](i32 7, i32 2)

@@ -1,0 +1,63 @@
+//! Removes unused parameters and results, merges equal clones, and deletes what nothing leads to.
+//!
+//! One walk over the bodies, the survey, finds the functions whose every use is a call in sight. The
+//! other steps work from it, and visit only the bodies that they change or compare.
+
+mod fingerprint;
+mod liveness;
+mod merge;
+mod partition;
+mod removed;
+mod restrictions;
+mod survey;
+mod trim;
+
+use self::removed::Removed;
+use self::survey::Survey;
+use crate::analysis::References;
+use crate::ir::Module;
+use crate::rewrite;
+
+/// A removed argument may have been the last to take a function's address, after which that function
+/// can be trimmed too. Each round walks the module, so longer chains than this are left.
+const MOST_ROUNDS: usize = 3;
+
+/// Whether parameters and results may be removed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Prototypes {
+    Trim,
+    Keep,
+}
+
+/// Any `references` must be those of the module as it stands.
+pub(super) fn run(module: &mut Module, references: Option<References>, prototypes: Prototypes) -> Removed {
+    let mut references = references.unwrap_or_else(|| References::new(module));
+    let mut deleted = rewrite::delete_dead_globals(module, &references);
+    let mut survey = Survey::new(module, &references);
+    let rounds = if prototypes == Prototypes::Trim { MOST_ROUNDS } else { 0 };
+    for _ in 0..rounds {
+        liveness::spread(module, &mut survey);
+        if !trim::run(module, &survey).has_dropped_a_global {
+            break;
+        }
+        let before = std::mem::replace(&mut references, References::new(module));
+        let has_news = module.functions().any(|(function, _)| {
+            !references.is_live(function) || before.escapes(function) != references.escapes(function)
+        });
+        deleted.extend(rewrite::delete_dead_globals(module, &references));
+        if !has_news {
+            break;
+        }
+        survey = Survey::new(module, &references);
+    }
+    Removed::new(deleted, merge::run(module, &references, &survey))
+}
+
+/// `NAME` for `NAME.spec.DIGITS`, however often it was cloned; `None` for any other name.
+fn stem_of_clone(name: &[u8]) -> Option<&[u8]> {
+    fn without_suffix(name: &[u8]) -> Option<&[u8]> {
+        let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        name[..name.len() - digits].strip_suffix(b".spec.").filter(|_| digits > 0)
+    }
+    std::iter::successors(without_suffix(name), |name| without_suffix(name)).last()
+}

@@ -1,0 +1,181 @@
+//! One walk over all bodies, which finds how each private function is used.
+
+use fixedbitset::FixedBitSet;
+use slotmap::SecondaryMap;
+use smallvec::SmallVec;
+
+use super::restrictions;
+use crate::analysis::References;
+use crate::ir::{Body, Const, ConstKind, Context, GlobalId, InstId, Module, Op, Value};
+use crate::rewrite::is_removable;
+use crate::support::{SlotSet, Table};
+
+/// An instruction in some function.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Site {
+    pub(super) function: GlobalId,
+    pub(super) inst: InstId,
+}
+
+#[derive(Debug)]
+pub(super) struct Survey {
+    /// The definitions whose every use, outside debug information, is one of `calls`.
+    pub(super) only_called: SlotSet<GlobalId>,
+    /// Those of them whose prototype may change.
+    pub(super) trimmable: SlotSet<GlobalId>,
+    /// The calls of each private function, in program order.
+    pub(super) calls: Table<GlobalId, Vec<Site>>,
+    /// The debug records that name each private function.
+    pub(super) records: Table<GlobalId, Vec<Site>>,
+    pub(super) needs: SecondaryMap<GlobalId, Needs>,
+}
+
+/// The values of one body that are known to be needed. [`super::liveness`] completes them.
+#[derive(Debug)]
+pub(super) struct Needs {
+    /// The instructions whose results are needed.
+    pub(super) results: SlotSet<InstId>,
+    pub(super) params: FixedBitSet,
+    /// Whether a caller needs what the function returns.
+    pub(super) returned: bool,
+}
+
+impl Needs {
+    /// Adds the values in `pending` and all that they are computed from, up to calls and parameters.
+    /// Shows each one that is new to `found`.
+    pub(super) fn add(
+        &mut self,
+        context: &Context,
+        body: &Body,
+        pending: &mut Vec<Value>,
+        mut found: impl FnMut(Value),
+    ) {
+        while let Some(value) = pending.pop() {
+            match value {
+                Value::Param(position) if !self.params.put(position as usize) => found(value),
+                Value::Inst(id) if self.results.insert(id) => {
+                    // The operands of any other instruction do not depend on its result being needed.
+                    if is_removable(context, &body[id]) {
+                        pending.extend(&body[id].operands);
+                    }
+                    found(value);
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// What one body does with a private function.
+#[derive(Debug, Clone, Copy)]
+enum Finding {
+    Call(InstId),
+    Record(InstId),
+    AddressUsed,
+    PrototypeFixed,
+}
+
+impl Survey {
+    /// Needs the dead globals deleted.
+    pub(super) fn new(module: &Module, references: &References) -> Self {
+        let context = &module.context;
+        let mut private = context.global_set();
+        for (function, _) in module.functions() {
+            if restrictions::is_private(context, references, function)
+                && restrictions::is_transparent(context, references, function)
+            {
+                private.insert(function);
+            }
+        }
+        let bodies = module.map_bodies(|function, body| (function, walk(context, &private, function, body)));
+        let mut survey = Self {
+            only_called: private.clone(),
+            trimmable: private.clone(),
+            calls: context.global_table(Vec::new()),
+            records: context.global_table(Vec::new()),
+            needs: SecondaryMap::new(),
+        };
+        for (function, (needs, findings)) in bodies {
+            survey.needs.insert(function, needs);
+            if private.contains(function) && restrictions::header_fixes_prototype(context, function) {
+                survey.trimmable.remove(function);
+            }
+            for (used, finding) in findings {
+                match finding {
+                    Finding::Call(inst) => survey.calls[used].push(Site { function, inst }),
+                    Finding::Record(inst) => survey.records[used].push(Site { function, inst }),
+                    Finding::PrototypeFixed => survey.trimmable.remove(used),
+                    Finding::AddressUsed => {
+                        survey.only_called.remove(used);
+                        survey.trimmable.remove(used);
+                    }
+                }
+            }
+        }
+        survey
+    }
+}
+
+/// The needs leave out what only private functions are passed, and what the body only returns.
+fn walk(
+    context: &Context,
+    private: &SlotSet<GlobalId>,
+    function: GlobalId,
+    body: &Body,
+) -> (Needs, Vec<(GlobalId, Finding)>) {
+    let params = FixedBitSet::with_capacity(body.params().len());
+    let mut needs = Needs { results: body.inst_set(), params, returned: false };
+    let (mut findings, mut pending) = (Vec::new(), Vec::new());
+    let can_be_edited = !context.is_frozen(function);
+    for (id, inst) in body.insts() {
+        // A call that does not fit would have let its callee escape.
+        let callee = inst.named_callee(context).filter(|&callee| private.contains(callee));
+        if let Some(call) = inst.as_call() {
+            if let Some(callee) = callee {
+                findings.push((callee, Finding::Call(id)));
+                if restrictions::call_fixes_callee(context, call) {
+                    findings.push((callee, Finding::PrototypeFixed));
+                }
+            }
+            if restrictions::call_fixes_caller(context, inst, call) {
+                findings.push((function, Finding::PrototypeFixed));
+            }
+        }
+        // Being read or compared does not make a function escape.
+        let how = if inst.is_debug() && can_be_edited { Finding::Record(id) } else { Finding::AddressUsed };
+        for constant in inst.operands[usize::from(callee.is_some())..].iter().filter_map(|it| it.as_const()) {
+            for_each_global(context, constant, |named| {
+                findings.extend(private.contains(named).then_some((named, how)))
+            });
+        }
+        match inst.op {
+            Op::Debug(_) | Op::Ret => continue,
+            Op::Call(ref call) if callee.is_some() => {
+                // What follows the parameters is variadic arguments, and the operands of bundles.
+                let ty = context.types.function(call.function_type).expect("a call has a function type");
+                pending.extend(&inst.operands[1 + ty.params.len()..]);
+            }
+            _ if is_removable(context, inst) => continue,
+            _ => pending.extend(&inst.operands),
+        }
+        needs.add(context, body, &mut pending, |_| {});
+    }
+    (needs, findings)
+}
+
+/// Visits the globals whose address a constant holds.
+#[inline]
+pub(super) fn for_each_global(context: &Context, constant: Const, mut visit: impl FnMut(GlobalId)) {
+    let (mut next, mut pending) = (Some(constant), SmallVec::<[Const; 8]>::new());
+    while let Some(constant) = next {
+        match *context.constants.kind(constant) {
+            ConstKind::Int(_) | ConstKind::Null => {}
+            ConstKind::Global(global)
+            | ConstKind::BlockAddress { function: global, .. }
+            | ConstKind::DsoLocalEquivalent(global)
+            | ConstKind::NoCfi(global) => visit(global),
+            _ => pending.extend_from_slice(context.constants.parts(constant)),
+        }
+        next = pending.pop();
+    }
+}
