@@ -3,7 +3,7 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::scalar::{Sign, int};
-use crate::ir::{Const, ConstKind, Context, GlobalId, Int, Operator, Type, TypeKind};
+use crate::ir::{Const, ConstKind, Context, DataLayout, GlobalId, Int, Operator, Type, TypeKind, Types};
 
 /// How deep a path goes. Named structs nest without limit, and may even contain themselves.
 pub(super) const MAX_PATH: usize = 64;
@@ -91,7 +91,7 @@ impl Address {
             Offset::Bytes(bytes) => {
                 let space = context.types.address_space(context.constants.ty(context[self.base].address))?;
                 let width = context.layout.index_width(space).filter(|&width| width <= 64)?;
-                let moved = bytes.wrapping_add(distance(context, source, indices)?);
+                let moved = bytes.wrapping_add(distance(&context.types, &context.layout, source, indices)?);
                 Offset::Bytes(Int::from_i64(width, moved).to_i64()?)
             }
             Offset::Path(path) => {
@@ -129,8 +129,7 @@ impl Address {
 }
 
 /// How many bytes a `getelementptr` moves, modulo 2^64.
-pub(super) fn distance(context: &Context, source: Type, indices: &[&Int]) -> Option<i64> {
-    let (types, layout) = (&context.types, &context.layout);
+pub(crate) fn distance(types: &Types, layout: &DataLayout, source: Type, indices: &[&Int]) -> Option<i64> {
     let (mut ty, mut total) = (source, 0u64);
     for (position, index) in indices.iter().enumerate() {
         let index = int::resize(index, Sign::Signed, 64).to_u64()?;

@@ -20,7 +20,7 @@ pub(crate) mod scalar;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::address::{Offset, address_of};
+pub(crate) use self::address::{Offset, address_of, distance};
 pub(crate) use self::aggregate::{aggregate, member};
 pub(crate) use self::canonical::{canonical, materialize};
 pub(crate) use self::float_mode::FloatMode;

@@ -77,7 +77,8 @@ pub(super) fn element(context: &Context, source: Type, pointer: Const, indices: 
     }
     let bits = as_integer(context, pointer)?;
     let width = context.layout.index_width(0).filter(|&width| width == bits.width() && width <= 64)?;
-    let distance = Int::from_i64(width, address::distance(context, source, &indices)?);
+    let distance =
+        Int::from_i64(width, address::distance(&context.types, &context.layout, source, &indices)?);
     let (moved, _) = int::overflowing(IntOp::Add, Sign::Unsigned, &bits, &distance);
     from_integer(context, &moved, context.constants.ty(pointer))
 }

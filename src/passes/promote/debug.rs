@@ -137,12 +137,12 @@ impl Variable {
     }
 }
 
-fn assign_id(context: &Context, inst: &Inst) -> Option<Metadata> {
+pub(super) fn assign_id(context: &Context, inst: &Inst) -> Option<Metadata> {
     context.attachment(inst.attachments, "DIAssignID")
 }
 
 /// The words between the parentheses of a `!DIExpression`.
-fn operations(context: &Context, expression: Metadata) -> Vec<&[u8]> {
+pub(super) fn operations(context: &Context, expression: Metadata) -> Vec<&[u8]> {
     let words =
         context.metadata_text(expression).split(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'));
     words.filter(|word| !matches!(*word, b"" | b"distinct" | b"DIExpression")).collect()

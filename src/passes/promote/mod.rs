@@ -1,18 +1,21 @@
 //! Turns stack slots into SSA values.
 //!
 //! [`slots`] finds the slots and their accesses, [`values`] works out what each load reads, and only
-//! then is the body rewritten. Needs a verified module. Keeps the CFG.
+//! then is the body rewritten. [`split`] cuts the slots that are left into more of that kind. Needs a
+//! verified module. Keeps the CFG.
 
 mod debug;
 mod slots;
+mod split;
 mod values;
 
 use itertools::Itertools;
 
 use self::debug::Variables;
-use self::slots::{Callees, Slots};
+use self::slots::Slots;
+use self::split::Split;
 use self::values::{Held, Values};
-use crate::analysis::{Cfg, Dominators};
+use crate::analysis::{Builtins, Cfg, Dominators};
 use crate::ir::{Body, Context, Inst, InstId, LocalName, Module, Op, Operands, Value};
 use crate::rewrite::repair_direct_calls;
 
@@ -20,9 +23,9 @@ use crate::rewrite::repair_direct_calls;
 const MAX_ROUNDS: usize = 8;
 
 pub(super) fn run(module: &mut Module) {
-    let callees = Callees::new(module);
+    let builtins = Builtins::new(module, &[]);
     let call_value_intrinsic = module.edit_bodies(|context, function, body| {
-        let calls_value_intrinsic = promote(context, &callees, body);
+        let calls_value_intrinsic = promote(context, &builtins, body);
         repair_direct_calls(context, function, body);
         calls_value_intrinsic
     });
@@ -32,11 +35,30 @@ pub(super) fn run(module: &mut Module) {
 }
 
 /// Returns whether the body may have gained calls to `llvm.dbg.value`.
-fn promote(context: &Context, callees: &Callees, body: &mut Body) -> bool {
+fn promote(context: &Context, builtins: &Builtins, body: &mut Body) -> bool {
     let mut graph = None;
+    let mut calls_value_intrinsic = promote_whole_slots(context, builtins, body, &mut graph);
+    for _ in 0..MAX_ROUNDS {
+        let split = split::run(context, builtins, body);
+        if split != Split::Nothing {
+            calls_value_intrinsic |= promote_whole_slots(context, builtins, body, &mut graph);
+        }
+        if split != Split::FreedAddresses {
+            break;
+        }
+    }
+    calls_value_intrinsic
+}
+
+fn promote_whole_slots(
+    context: &Context,
+    builtins: &Builtins,
+    body: &mut Body,
+    graph: &mut Option<(Cfg, Dominators)>,
+) -> bool {
     let mut calls_value_intrinsic = false;
     for _ in 0..MAX_ROUNDS {
-        let Some(slots) = Slots::find(context, callees, body) else { break };
+        let Some(slots) = Slots::find(context, builtins, body) else { break };
         let (cfg, dominators) = graph.get_or_insert_with(|| {
             let cfg = Cfg::new(body);
             let dominators = Dominators::new(body, &cfg);

@@ -2,66 +2,12 @@
 
 use std::ops::Index;
 
+use crate::analysis::{Builtin, Builtins};
 use crate::ir::{
-    AttrKind, BlockId, Body, CastOp, Const, ConstKind, Context, DebugForm, Flags, GlobalId, Inst, InstId,
-    LocalName, Module, Op, Operator, Type, Value,
+    BlockId, Body, CastOp, Const, Context, DebugForm, Flags, Inst, InstId, LocalName, Op, Operator, Type,
+    Value,
 };
 use crate::support::{Lists, SlotSet, Table};
-
-/// Hand-written declarations of these often lack `returns_twice`.
-const RETURNS_TWICE: &[&[u8]] = &[
-    b"setjmp",
-    b"_setjmp",
-    b"_setjmpex",
-    b"sigsetjmp",
-    b"__sigsetjmp",
-    b"savectx",
-    b"getcontext",
-    b"vfork",
-    b"llvm.eh.sjlj.setjmp",
-];
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Callee {
-    Ordinary,
-    LifetimeMarker,
-    ReturnsTwice,
-}
-
-/// What a call to each global means for stack slots.
-pub(super) struct Callees(Table<GlobalId, Callee>);
-
-impl Callees {
-    pub(super) fn new(module: &Module) -> Self {
-        let context = &module.context;
-        let mut callees = context.global_table(Callee::Ordinary);
-        for global in module.globals() {
-            let name = context.name_of(global);
-            if name.starts_with(b"llvm.lifetime.start") || name.starts_with(b"llvm.lifetime.end") {
-                callees[global] = Callee::LifetimeMarker;
-            } else if context.has_attr(global, AttrKind::ReturnsTwice) || RETURNS_TWICE.contains(&name) {
-                callees[global] = Callee::ReturnsTwice;
-            }
-        }
-        Self(callees)
-    }
-
-    fn of(&self, context: &Context, inst: &Inst) -> Callee {
-        let Some(call) = inst.as_call() else { return Callee::Ordinary };
-        if context.attributes.has(call.attrs, AttrKind::ReturnsTwice) {
-            return Callee::ReturnsTwice;
-        }
-        let mut callee = inst.operands[0].as_const();
-        while let Some(constant) = callee {
-            callee = match context.constants.kind(constant) {
-                &ConstKind::Global(global) => return self.0[global],
-                ConstKind::Expr(expr) => expr.operands.first().copied(),
-                _ => None,
-            };
-        }
-        Callee::Ordinary
-    }
-}
 
 /// An index into [`Slots`], in program order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -116,7 +62,7 @@ impl Index<SlotId> for Slots {
 
 impl Slots {
     /// `None` if no slot can be promoted.
-    pub(super) fn find(context: &Context, callees: &Callees, body: &Body) -> Option<Self> {
+    pub(super) fn find(context: &Context, builtins: &Builtins, body: &Body) -> Option<Self> {
         let (mut slots, mut casts) = (Vec::new(), Vec::new());
         for (id, inst) in body.insts() {
             match inst.op {
@@ -139,7 +85,7 @@ impl Slots {
         }
         let mut scan = Scan {
             context,
-            callees,
+            builtins,
             body,
             slots,
             pointees,
@@ -187,7 +133,7 @@ fn is_constant(context: &Context, value: Value, expected: u64) -> bool {
     value.as_const().and_then(number) == Some(expected)
 }
 
-fn is_plain_single_element(context: &Context, alloca: &Inst) -> bool {
+pub(super) fn is_plain_single_element(context: &Context, alloca: &Inst) -> bool {
     !alloca.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR)
         && alloca.operands.iter().all(|&count| is_constant(context, count, 1))
 }
@@ -205,7 +151,7 @@ fn cast_alloca(context: &Context, body: &Body, inst: &Inst) -> Option<InstId> {
 
 struct Scan<'a> {
     context: &'a Context,
-    callees: &'a Callees,
+    builtins: &'a Builtins,
     body: &'a Body,
     slots: Vec<StackSlot>,
     pointees: Table<InstId, Option<SlotId>>,
@@ -247,13 +193,15 @@ impl Scan<'_> {
                 }
                 return;
             }
-            Op::Call(_) => match self.callees.of(self.context, inst) {
-                Callee::LifetimeMarker if inst.ty == Type::VOID && !inst.is_terminator() => {
+            Op::Call(_) => match self.builtins.of(self.context, inst) {
+                Some(Builtin::LifetimeMarker) if inst.ty == Type::VOID && !inst.is_terminator() => {
                     let is_bare = operands.iter().filter(|operand| operand.as_const().is_none()).count() == 1;
                     let slot = inst.args().last().and_then(|&pointer| self.pointee(pointer));
                     slot.filter(|_| is_bare).map(|slot| (slot, UseKind::LifetimeMarker))
                 }
-                Callee::ReturnsTwice if self.second_returns.last().is_none_or(|last| last.0 != block) => {
+                Some(Builtin::ReturnsTwice)
+                    if self.second_returns.last().is_none_or(|last| last.0 != block) =>
+                {
                     self.second_returns.push((block, id));
                     None
                 }
