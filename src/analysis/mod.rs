@@ -15,6 +15,7 @@ mod references;
 mod shape_tests;
 #[allow(dead_code)]
 mod structure;
+mod unwritten;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
@@ -25,6 +26,7 @@ pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
 pub(crate) use references::{References, fits_callee, globals_named_by};
 pub(crate) use structure::Structure;
+pub(crate) use unwritten::find_unwritten_tables;
 pub(crate) use uses::{Use, Uses};
 #[allow(unused_imports)]
 pub(crate) use {

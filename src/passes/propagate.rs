@@ -2,15 +2,16 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{References, fits_callee};
+use crate::analysis::{References, find_unwritten_tables, fits_callee};
 use crate::explain::Recorder;
-use crate::ir::{GlobalId, Module};
+use crate::ir::{GlobalId, GlobalKind, Module};
 use crate::rewrite::{self, Unhooked};
 use crate::solver::{Evaluator, Lattice, solve_module};
 
 /// Returns what the module refers to afterwards, and the names of the globals that it deleted.
 pub(super) fn run(module: &mut Module, recorder: Option<&mut Recorder>) -> (References, Vec<String>) {
     let (references, lattice) = (References::new(module), Lattice::default());
+    mark_unwritten_tables(module, &references);
     let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
     let facts = solve_module(evaluator, module);
     if let Some(recorder) = recorder {
@@ -26,6 +27,15 @@ pub(super) fn run(module: &mut Module, recorder: Option<&mut Recorder>) -> (Refe
     let references = References::new(module);
     let deleted = rewrite::delete_dead_globals(module, &references);
     (references, deleted)
+}
+
+/// The proof is costly, so its result is kept in the IR, where later passes and LLVM find it.
+fn mark_unwritten_tables(module: &mut Module, references: &References) {
+    for table in find_unwritten_tables(module, references) {
+        if let GlobalKind::Variable(variable) = &mut module.context.global_mut(table).kind {
+            variable.constant = true;
+        }
+    }
 }
 
 /// A parameter is known only if its function's address does not escape, so every call names the function.
