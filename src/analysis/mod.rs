@@ -24,7 +24,7 @@ pub(crate) use dominators::Dominators;
 pub(crate) use frequency::block_frequencies;
 pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
-pub(crate) use references::{References, fits_callee, globals_named_by};
+pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by};
 pub(crate) use structure::Structure;
 pub(crate) use unwritten::find_unwritten_tables;
 pub(crate) use uses::{Use, Uses};

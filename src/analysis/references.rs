@@ -1,6 +1,7 @@
 //! Which globals the program can still reach, and what it does with their addresses.
 
 use ahash::AHashMap;
+use itertools::Itertools;
 
 use super::named_in_assembly;
 use crate::ir::{
@@ -15,10 +16,14 @@ pub(crate) struct References {
     live: SlotSet<GlobalId>,
     escaping: SlotSet<GlobalId>,
     coroutines: SlotSet<GlobalId>,
+    /// The live functions whose debug records name a global that is not live.
+    describing_the_dead: Vec<GlobalId>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Use {
+    /// Named by a debug record, which keeps nothing alive.
+    Described,
     /// Called by name with its own type, read, or compared.
     Contained,
     /// Anything else, after which it may be called or written out of our sight.
@@ -54,19 +59,35 @@ impl References {
         }
         pending.extend(named_in_assembly(module).into_iter().map(|id| (id, Use::Escaping)));
 
-        let mut references = Self { live: context.global_set(), escaping: context.global_set(), coroutines };
+        let (live, escaping) = (context.global_set(), context.global_set());
+        let mut references = Self { live, escaping, coroutines, describing_the_dead: Vec::new() };
+        let mut described = Vec::new();
         while let Some((id, how)) = pending.pop() {
             if how == Use::Escaping {
                 references.escaping.insert(id);
             }
             if references.live.insert(id) {
-                pending.append(&mut mentions[id]);
+                for (named, how) in std::mem::take(&mut mentions[id]) {
+                    if how == Use::Described {
+                        described.push((id, named))
+                    } else {
+                        pending.push((named, how))
+                    }
+                }
                 // The linker keeps or replaces a comdat as a whole, so its members have users elsewhere.
                 let group = context[id].comdat.and_then(|comdat| comdats.remove(&comdat));
                 pending.extend(group.into_iter().flatten().map(|member| (member, Use::Escaping)));
             }
         }
+        described.retain(|&(_, named)| !references.is_live(named));
+        references.describing_the_dead =
+            described.into_iter().map(|(function, _)| function).dedup().collect();
         references
+    }
+
+    /// The live functions whose debug records must be edited before the dead globals go.
+    pub(crate) fn describing_the_dead(&self) -> &[GlobalId] {
+        &self.describing_the_dead
     }
 
     /// Whether something visible from outside the module leads to the global.
@@ -127,6 +148,10 @@ fn mentions_in_body(context: &Context, function: GlobalId, body: &Body) -> Vec<(
             let Value::Const(constant) = *operand else { continue };
             let how = match context.constants.kind(constant) {
                 ConstKind::Int(_) | ConstKind::Null | ConstKind::Float(_) => continue,
+                _ if inst.is_debug() && !frozen => {
+                    for_each_global(context, constant, |global| mentions.push((global, Use::Described)));
+                    continue;
+                }
                 // A callee's changed attributes could not be repaired at a call in a frozen function.
                 &ConstKind::Global(callee)
                     if position == 0 && !frozen && fits_callee(context, inst, callee) =>
@@ -200,6 +225,23 @@ fn collect_mentions(context: &Context, constant: Const, how: Use, mentions: &mut
             }
             _ => pending.extend(context.constants.parts(constant).iter().map(|&part| (part, Use::Escaping))),
         }
+    }
+}
+
+/// Visits the globals whose address a constant holds.
+#[inline]
+pub(crate) fn for_each_global(context: &Context, constant: Const, mut visit: impl FnMut(GlobalId)) {
+    let (mut next, mut pending) = (Some(constant), smallvec::SmallVec::<[Const; 8]>::new());
+    while let Some(constant) = next {
+        match *context.constants.kind(constant) {
+            ConstKind::Int(_) | ConstKind::Null => {}
+            ConstKind::Global(global)
+            | ConstKind::BlockAddress { function: global, .. }
+            | ConstKind::DsoLocalEquivalent(global)
+            | ConstKind::NoCfi(global) => visit(global),
+            _ => pending.extend_from_slice(context.constants.parts(constant)),
+        }
+        next = pending.pop();
     }
 }
 

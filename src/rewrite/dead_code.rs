@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use crate::analysis::{References, for_each_global};
 use crate::fold::Intrinsic;
 use crate::ir::{Body, Context, Flags, Inst, InstId, Op, Operands, Type, Value};
 use crate::solver::{BodyFacts, Evaluator};
@@ -41,6 +42,16 @@ pub(super) fn run(evaluator: Evaluator<'_>, body: &mut Body, facts: &BodyFacts) 
         }
     }
     body.retain_blocks(|block| stays.contains(block));
+}
+
+/// Makes the debug records that name a global which is not live say that the value was optimized out.
+pub(super) fn forget_dead_globals(context: &Context, references: &References, body: &mut Body) {
+    // Nothing else in a live function names one.
+    body.replace_operands(|operand| {
+        let (constant, mut is_dead) = (operand.as_const()?, false);
+        for_each_global(context, constant, |global| is_dead |= !references.is_live(global));
+        is_dead.then(|| Value::Const(context.poison(context.constants.ty(constant))))
+    });
 }
 
 /// The instructions that stay, and their number.

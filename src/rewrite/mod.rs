@@ -36,6 +36,9 @@ pub(crate) fn apply_facts(
 
 /// Deletes the internal globals that nothing live leads to, and returns their names.
 pub(crate) fn delete_dead_globals(module: &mut Module, references: &References) -> Vec<String> {
+    for &function in references.describing_the_dead() {
+        dead_code::forget_dead_globals(&module.context, references, &mut module.bodies[function]);
+    }
     let dead = module.globals().filter(|&global| !references.is_live(global));
     let names = dead.map(|global| module.context.display_name(global)).collect();
     module.retain_globals(|global| references.is_live(global));

@@ -2,11 +2,10 @@
 
 use fixedbitset::FixedBitSet;
 use slotmap::SecondaryMap;
-use smallvec::SmallVec;
 
 use super::restrictions;
-use crate::analysis::References;
-use crate::ir::{Body, Const, ConstKind, Context, GlobalId, InstId, Module, Op, Value};
+use crate::analysis::{References, for_each_global};
+use crate::ir::{Body, Context, GlobalId, InstId, Module, Op, Value};
 use crate::rewrite::is_removable;
 use crate::support::{SlotSet, Table};
 
@@ -161,21 +160,4 @@ fn walk(
         needs.add(context, body, &mut pending, |_| {});
     }
     (needs, findings)
-}
-
-/// Visits the globals whose address a constant holds.
-#[inline]
-pub(super) fn for_each_global(context: &Context, constant: Const, mut visit: impl FnMut(GlobalId)) {
-    let (mut next, mut pending) = (Some(constant), SmallVec::<[Const; 8]>::new());
-    while let Some(constant) = next {
-        match *context.constants.kind(constant) {
-            ConstKind::Int(_) | ConstKind::Null => {}
-            ConstKind::Global(global)
-            | ConstKind::BlockAddress { function: global, .. }
-            | ConstKind::DsoLocalEquivalent(global)
-            | ConstKind::NoCfi(global) => visit(global),
-            _ => pending.extend_from_slice(context.constants.parts(constant)),
-        }
-        next = pending.pop();
-    }
 }

@@ -3,7 +3,8 @@
 use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
-use super::survey::{Needs, Survey, for_each_global};
+use super::survey::{Needs, Survey};
+use crate::analysis::for_each_global;
 use crate::ir::{
     AttrKind, Attrs, Body, ConstKind, Context, Flags, FunctionType, GlobalId, Inst, InstId, LocalName,
     Module, Op, Type, TypeKind, Value,
