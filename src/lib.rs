@@ -27,6 +27,8 @@ mod rewrite;
 
 mod specialize;
 
+mod guard;
+
 mod explain;
 
 mod passes;
@@ -37,6 +39,7 @@ mod report;
 
 pub use check::{CheckOptions, Difference, Doubt, Summary, Verdict};
 pub use explain::Hint;
+pub use guard::{Evidence, Guard};
 pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
 };

@@ -273,3 +273,26 @@ fn explaining_changes_no_output_and_never_fails() {
     }
     assert!(explained > 100);
 }
+
+#[test]
+fn guarded_and_split_calls_are_reported() {
+    let report = |text: &str| {
+        let mut options = fnspec::Options::default();
+        options.explain = true;
+        fnspec::Module::parse(text).unwrap().optimize(&options).unwrap()
+    };
+    let guarded = report(include_str!("files/guard/field_set_by_a_setter.ll"));
+    assert!(guarded.to_string().contains("1 call guarded"), "{guarded}");
+    let text = guarded.explain(Some("run")).unwrap();
+    assert!(text.contains("tested for @inc: the target of a call in run at line "), "{text}");
+
+    let split = report(include_str!("files/guard/choice_of_arguments.ll"));
+    assert!(split.to_string().contains("2 calls split"), "{split}");
+    let mut json = Vec::new();
+    split.write_json(&mut json).unwrap();
+    let json: serde_json::Value = serde_json::from_slice(&json).unwrap();
+    let pick = json["functions"].as_array().unwrap().iter().find(|it| it["name"] == "pick").unwrap();
+    assert_eq!(pick["guards"][0]["argument"], serde_json::json!({"callee": "run", "position": 0}));
+    assert_eq!(pick["guards"][0]["values"], serde_json::json!(["@inc", "@dbl"]));
+    assert_eq!(pick["guards"][0]["evidence"]["code"], "choice");
+}

@@ -21,7 +21,7 @@ mod uses;
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
 pub(crate) use cfg::Cfg;
 pub(crate) use dominators::Dominators;
-pub(crate) use frequency::block_frequencies;
+pub(crate) use frequency::{Frequencies, block_frequencies};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
 pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by};
@@ -31,5 +31,5 @@ pub(crate) use uses::{Use, Uses};
 #[allow(unused_imports)]
 pub(crate) use {
     builtins::{Builtin, Builtins, Initially},
-    call_graph::CallGraph,
+    call_graph::{CallGraph, RECURSION},
 };

@@ -16,6 +16,7 @@ use self::locate::Locator;
 use self::origin::Tracer;
 pub(crate) use self::origin::{Cause, Origin};
 use crate::analysis::References;
+use crate::guard::Guard;
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::solver::{BodyFacts, Evaluator, Lattice};
 use crate::specialize::{self, Binding, Decision, Location, Policy, Worth};
@@ -132,6 +133,12 @@ impl Recorder {
             }
         }
         self.note_unknowns(module, references, policy);
+    }
+
+    pub(crate) fn guarded(&self, module: &Module, guards: &mut [Guard]) {
+        for Guard { site, .. } in guards {
+            site.location = self.locator.call_at(&module.context, site.offset);
+        }
     }
 
     fn note_unknowns(&mut self, module: &Module, references: &References, policy: &Policy) {

@@ -231,6 +231,12 @@ impl Body {
         self.order.push(block);
     }
 
+    /// `order` must hold each block once, the entry first.
+    pub(crate) fn set_block_order(&mut self, order: Vec<BlockId>) {
+        debug_assert_eq!(order.len(), self.blocks.len(), "every block has a place");
+        (self.order, self.source) = (order, None);
+    }
+
     /// Makes an instruction, which the caller must put in one block's list.
     #[inline]
     pub(crate) fn create_inst(&mut self, inst: Inst) -> InstId {

@@ -13,6 +13,7 @@ pub use wishes::UnknownFunction;
 
 use crate::analysis::References;
 use crate::explain::{self, Recorder};
+use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
 use crate::specialize::{self, Policy};
@@ -113,12 +114,18 @@ impl Pipeline {
     }
 
     fn specialize(&mut self, module: &mut Module, references: References) {
+        let mut guards = guard::split_calls(module, &references, &self.policy);
         let mut done = specialize::run(module, references, &self.policy);
         if let Some(recorder) = &mut self.recorder {
             recorder.specialized(module, &done.references, &self.policy, &mut done.decisions, &done.clones);
         }
         module.retain_globals(|global| !done.unused.contains(&global));
         self.report.deleted.extend(rewrite::delete_dead_globals(module, &done.references));
+        guards.extend(guard::guard_calls(module, &done.references, &self.policy));
+        if let Some(recorder) = &self.recorder {
+            recorder.guarded(module, &mut guards);
+        }
+        self.report.guards.extend(guards);
         self.report.decisions.extend(done.decisions);
         self.report.trials += done.trials;
         self.specialized = Some(done.references);

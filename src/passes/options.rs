@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::UnknownFunction;
 use crate::explain::{Details, Hint};
+use crate::guard::Guard;
 use crate::specialize::Decision;
 use crate::text::InputError;
 
@@ -111,6 +112,8 @@ impl Default for Options {
 pub struct Report {
     /// One for each signature that a call has, ordered by function and then by constants.
     pub decisions: Vec<Decision>,
+    /// The calls that were split before the clones were planned, and then those guarded afterwards.
+    pub guards: Vec<Guard>,
     /// The symbols that `whole_program` made internal.
     pub internalized: Vec<String>,
     /// The internal functions and variables that nothing needed any more.

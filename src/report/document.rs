@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::wording;
 use crate::explain;
+use crate::guard::{self, Evidence};
 use crate::passes::Report;
 use crate::specialize as decided;
 use crate::support::names::demangle;
@@ -47,6 +48,10 @@ published! {
         pub(super) specialized_calls: usize,
         /// The signatures that have no clone.
         pub(super) declined: usize,
+        /// The calls that test for likely targets, and keep the general call for any other.
+        pub(super) guarded_calls: usize,
+        /// The calls that have a copy for each constant of a `select` or `phi`.
+        pub(super) split_calls: usize,
         pub(super) instructions_before: Option<usize>,
         pub(super) instructions_after: Option<usize>,
     }
@@ -65,6 +70,8 @@ published! {
         pub(super) propagated: Vec<Binding<'a>>,
         /// One for each signature that a call has.
         pub(super) decisions: Vec<Decision<'a>>,
+        /// The calls in the function, or in its clones, that were guarded or split.
+        pub(super) guards: Vec<Guard<'a>>,
         /// Parameters that are passed constants, but decide nothing.
         pub(super) ignored_parameters: Vec<Parameter<'a>>,
         /// Arguments that could decide something, but are not constant.
@@ -119,6 +126,24 @@ published! {
         pub(super) message: String,
         /// What would change it.
         pub(super) remedy: Option<String>,
+    }
+
+    /// A call that has a copy for each of a few constants, behind a test.
+    pub(super) struct Guard<'a> {
+        pub(super) site: Site<'a>,
+        /// Null if the target of the call is what is tested.
+        pub(super) argument: Option<Argument<'a>>,
+        /// The constants, as LLVM writes them, in the order of the tests.
+        pub(super) values: &'a [String],
+        /// Where they come from. With the code `choice` the call was split, and with any other guarded.
+        pub(super) evidence: Reason,
+    }
+
+    pub(super) struct Argument<'a> {
+        /// The function that is called.
+        pub(super) callee: &'a str,
+        /// From 0.
+        pub(super) position: u32,
     }
 
     /// A call.
@@ -184,8 +209,11 @@ impl<'a> Document<'a> {
 impl Summary {
     pub(super) fn new(report: &Report) -> Self {
         let cloned = report.decisions.iter().filter(|it| it.clone_name().is_some()).collect_vec();
+        let split_calls = report.guards.iter().filter(|it| it.evidence == Evidence::Choice).count();
         Self {
             clones: cloned.iter().map(|it| it.clone_name()).unique().count(),
+            guarded_calls: report.guards.len() - split_calls,
+            split_calls,
             specialized_functions: cloned.iter().map(|it| &it.function).unique().count(),
             specialized_calls: cloned.iter().map(|it| it.sites.len()).sum(),
             declined: report.decisions.len() - cloned.len(),
@@ -206,7 +234,28 @@ pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
         .map(|it| Function::new(&it.name, Some(it), &decisions.remove(&*it.name).unwrap_or_default()))
         .collect_vec();
     functions.extend(decisions.into_iter().map(|(name, decisions)| Function::new(name, None, &decisions)));
+    add_guards(report, &mut functions);
     functions
+}
+
+/// A guard in a clone is listed under the original.
+fn add_guards<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
+    let originals: BTreeMap<_, _> =
+        report.decisions.iter().filter_map(|it| Some((it.clone_name()?, &*it.function))).collect();
+    let mut positions: BTreeMap<_, _> = functions.iter().map(|function| function.name).zip(0..).collect();
+    for guard::Guard { site, argument, values, evidence } in &report.guards {
+        let name = originals.get(&*site.caller).copied().unwrap_or(&site.caller);
+        let position = *positions.entry(name).or_insert_with(|| {
+            functions.push(Function::new(name, None, &[]));
+            functions.len() - 1
+        });
+        functions[position].guards.push(Guard {
+            site: Site::new(&site.caller, &site.location),
+            argument: argument.as_ref().map(|(callee, position)| Argument { callee, position: *position }),
+            values,
+            evidence: wording::evidence(*evidence),
+        });
+    }
 }
 
 impl<'a> Function<'a> {
@@ -250,6 +299,7 @@ impl<'a> Function<'a> {
             location: details.map_or(Location { line: None, source: None }, |it| Location::new(&it.location)),
             propagated: details.iter().flat_map(|it| &it.propagated).map(binding).collect(),
             decisions: decisions.iter().map(decision).collect(),
+            guards: Vec::new(),
             ignored_parameters: parameters
                 .filter(|(_, it)| it.ignored)
                 .map(|(at, _)| parameter(at))
@@ -262,6 +312,7 @@ impl<'a> Function<'a> {
     pub(super) fn is_empty(&self) -> bool {
         self.propagated.is_empty()
             && self.decisions.is_empty()
+            && self.guards.is_empty()
             && self.ignored_parameters.is_empty()
             && self.unknown_arguments.is_empty()
             && self.unknown_targets.is_empty()

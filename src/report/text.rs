@@ -5,7 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::document::{self, Binding, Decision, Document, Folded, Function, Location, Parameter, Summary};
-use super::document::{Reason, Site, Unknown};
+use super::document::{Guard, Reason, Site, Unknown};
 use super::wording;
 use crate::passes::{Report, UnknownFunction};
 use crate::support::names::printable;
@@ -39,7 +39,10 @@ impl Report {
         let Some(pattern) = function else {
             let functions = Document::new(self).functions;
             let is_notable = |it: &&Function<'_>| {
-                !(it.decisions.is_empty() && it.propagated.is_empty() && it.unknown_targets.is_empty())
+                !(it.decisions.is_empty()
+                    && it.propagated.is_empty()
+                    && it.unknown_targets.is_empty()
+                    && it.guards.is_empty())
             };
             // Most calls in a large program pass something unknown, which says little.
             let shown = functions.iter().filter(|it| functions.len() <= FEW || is_notable(it)).collect_vec();
@@ -80,6 +83,8 @@ impl fmt::Display for Report {
             )?,
         }
         let others = [
+            (summary.guarded_calls, "call", "guarded"),
+            (summary.split_calls, "call", "split"),
             (summary.declined, "signature", "declined"),
             (self.internalized.len(), "symbol", "made internal"),
             (self.deleted.len(), "symbol", "deleted"),
@@ -140,6 +145,7 @@ impl Page {
             self.line(1, format_args!("not bound: constants for {parameters} would decide nothing"));
             self.line(2, format_args!("help: {} binds each parameter that is used", wording::always(name)));
         }
+        self.list(1, &function.guards, Self::guard);
         self.list(1, &function.unknown_arguments, Self::unknown);
         self.list(1, &function.unknown_targets, Self::unknown);
         if function.is_empty() {
@@ -162,6 +168,16 @@ impl Page {
         decision.folded.iter().for_each(|folded| self.line(2, format_args!("folds {folded}")));
         self.list(2, &decision.sites, |page, site| page.line(2, format_args!("called in {site}")));
         decision.refusal.iter().for_each(|refusal| self.remedy(refusal));
+    }
+
+    fn guard(&mut self, guard: &Guard<'_>) {
+        let Guard { site, argument, values, evidence } = guard;
+        let values = values.iter().map(|value| readable_value(value)).format(", ");
+        let operand = argument.as_ref().map_or("the target of a call".into(), |it| {
+            format!("argument {} of the call to {}", it.position, wording::readable(it.callee))
+        });
+        self.line(1, format_args!("tested for {values}: {operand} in {site}"));
+        self.line(2, format_args!("reason: {}", evidence.message));
     }
 
     fn unknown(&mut self, unknown: &Unknown<'_>) {
@@ -222,7 +238,7 @@ impl fmt::Display for Parameter<'_> {
 
 impl fmt::Display for Binding<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} = {}", self.parameter, self.readable())
+        write!(f, "{} = {}", self.parameter, readable_value(self.value))
     }
 }
 
@@ -245,10 +261,8 @@ impl fmt::Display for Folded<'_> {
     }
 }
 
-impl Binding<'_> {
-    /// The value, demangled if it is a symbol.
-    fn readable(&self) -> String {
-        let symbol = self.value.strip_prefix('@').map(|symbol| symbol.trim_matches('"'));
-        symbol.and_then(wording::demangle_clone).unwrap_or_else(|| self.value.to_owned())
-    }
+/// A constant, demangled if it is a symbol.
+fn readable_value(value: &str) -> String {
+    let symbol = value.strip_prefix('@').map(|symbol| symbol.trim_matches('"'));
+    symbol.and_then(wording::demangle_clone).unwrap_or_else(|| value.to_owned())
 }

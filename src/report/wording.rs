@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::document::Reason;
 use crate::explain::{Cause, Hint, Origin};
+use crate::guard::Evidence;
 use crate::specialize::{Decision, Declined, LEAST_RETURN, LEAST_SHARE, Outcome};
 use crate::support::names::demangle;
 
@@ -44,6 +45,19 @@ pub(super) fn always(function: &str) -> String {
     // As a word of its own, such a name would be read as an option.
     let joint = if function.starts_with('-') { '=' } else { ' ' };
     format!("`--always{joint}{}`", argument(function))
+}
+
+pub(super) fn evidence(evidence: Evidence) -> Reason {
+    let (code, message) = match evidence {
+        Evidence::Choice => ("choice", "it is a `select` or `phi` of these constants"),
+        Evidence::Profile => ("profile", "the profile saw these targets"),
+        Evidence::Callees => ("callees", "the call's `!callees` lists these targets"),
+        Evidence::Flow => {
+            ("flow", "the module passes these functions there, or stores them where it is loaded from")
+        }
+        Evidence::Type => ("type", "these are the functions of the call's type whose address is taken"),
+    };
+    Reason { code, message: message.into(), remedy: None }
 }
 
 pub(super) fn hint_code(hint: Hint) -> &'static str {

@@ -121,7 +121,12 @@ impl Candidates {
     ) -> Result<(), Declined> {
         let context = originals.evaluator.context;
         *self.permissions[function].get_or_insert_with(|| {
-            may_clone(originals.evaluator, function, originals.body(function))?;
+            may_clone(
+                originals.evaluator.context,
+                originals.evaluator.references,
+                function,
+                originals.body(function),
+            )?;
             let wants_small =
                 context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
             match originals.policy.wish(function) {

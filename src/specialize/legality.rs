@@ -1,12 +1,15 @@
 //! Which functions may be cloned. No option overrides these rules.
 
 use super::Declined;
-use crate::analysis::{defines_symbol, globals_named_by};
+use crate::analysis::{References, defines_symbol, globals_named_by};
 use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst};
-use crate::solver::Evaluator;
 
-pub(super) fn may_clone(evaluator: Evaluator<'_>, function: GlobalId, body: &Body) -> Result<(), Declined> {
-    let Evaluator { context, references, .. } = evaluator;
+pub(crate) fn may_clone(
+    context: &Context,
+    references: &References,
+    function: GlobalId,
+    body: &Body,
+) -> Result<(), Declined> {
     let has = |kind| context.has_attr(function, kind);
     let is_comdat_local =
         |global: GlobalId| context[global].comdat.is_some() && context[global].linkage.is_local();

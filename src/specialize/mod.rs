@@ -25,6 +25,7 @@ pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
 pub(crate) use self::formals::{Worth, worth_binding as formals_worth_binding};
+pub(crate) use self::legality::may_clone;
 pub(crate) use self::policy::{Policy, Wish};
 pub(crate) use self::write::Written;
 use crate::analysis::References;

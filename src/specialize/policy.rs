@@ -20,12 +20,12 @@ pub(crate) struct Policy {
 }
 
 impl Policy {
-    pub(super) fn wish(&self, function: GlobalId) -> Option<Wish> {
+    pub(crate) fn wish(&self, function: GlobalId) -> Option<Wish> {
         self.wishes.get(&function).copied()
     }
 
     /// Whether `function` is cloned whatever that gains.
-    pub(super) fn forces(&self, function: GlobalId) -> bool {
+    pub(crate) fn forces(&self, function: GlobalId) -> bool {
         self.force || self.wish(function) == Some(Wish::Always)
     }
 }

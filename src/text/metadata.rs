@@ -4,7 +4,7 @@ use std::io::Write;
 use std::ops::Range;
 
 use super::lexer::{Lexer, Token, TokenKind};
-use crate::ir::{Attachment, Attachments, Context, Metadata, NodeId};
+use crate::ir::{Attachment, Attachments, Context, GlobalId, Metadata, NodeId};
 
 /// The text of a node, or of one of its operands. Text that is malformed reads as having no parts.
 #[derive(Debug, Clone, Copy)]
@@ -125,11 +125,22 @@ impl<'a> Node<'a> {
         str::from_utf8(self.0).ok()?.parse().ok()
     }
 
-    fn is_string(self, wanted: &str) -> bool {
+    /// The content of an operand such as `!"VP"`.
+    pub(crate) fn metadata_string(self) -> Option<Vec<u8>> {
         let mut tokens = Lexer::new(self.0);
         let (bang, string) = (tokens.next_token(), tokens.next_token());
-        (bang.kind, string.kind) == (TokenKind::Bang, TokenKind::String)
-            && *string.content(self.0) == *wanted.as_bytes()
+        ((bang.kind, string.kind) == (TokenKind::Bang, TokenKind::String))
+            .then(|| string.content(self.0).into_owned())
+    }
+
+    fn is_string(self, wanted: &str) -> bool {
+        self.metadata_string().is_some_and(|string| string == wanted.as_bytes())
+    }
+
+    /// The global in an operand such as `ptr @f`, unless it has only a number.
+    pub(crate) fn global(self, context: &Context) -> Option<GlobalId> {
+        let name = Lexer::new(self.0).find(|token| token.kind == TokenKind::GlobalName)?;
+        context.global_named(&name.content(self.0))
     }
 
     /// An operand such as `i32 7`, read as unsigned.
@@ -183,6 +194,23 @@ pub(crate) fn call_count(context: &Context, attachments: Attachments) -> Option<
 /// The weight of each edge of a terminator, from a profile or from `llvm.expect`.
 pub(crate) fn branch_weights(context: &Context, attachments: Attachments) -> Option<Vec<u64>> {
     Some(profile(context, attachments, "branch_weights")?.members().filter_map(Node::count).collect())
+}
+
+/// How often a profile saw an indirect call made, and the hash and the count of its commonest targets.
+pub(crate) fn call_targets(context: &Context, attachments: Attachments) -> Option<(u64, Vec<(u64, u64)>)> {
+    let numbers = profile(context, attachments, "VP")?.members().skip(1).map(Node::count);
+    match numbers.collect::<Option<Vec<_>>>()?[..] {
+        [0, total, ref pairs @ ..] => Some((total, pairs.chunks_exact(2).map(|it| (it[0], it[1])).collect())),
+        _ => None,
+    }
+}
+
+/// The attachments of a new conditional branch whose edges have these weights.
+pub(crate) fn with_branch_weights(context: &Context, weights: [u64; 2]) -> Attachments {
+    let scale = weights[0].max(weights[1]) / i32::MAX as u64 + 1;
+    let text = format!("!{{!\"branch_weights\", i32 {}, i32 {}}}", weights[0] / scale, weights[1] / scale);
+    let node = Metadata::Inline(context.symbols.intern(text.as_bytes()));
+    context.metadata.intern_attachments(&[Attachment { kind: context.symbols.intern(b"prof"), node }])
 }
 
 #[cfg(test)]

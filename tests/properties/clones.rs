@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fnspec::{Binding, Decision, Outcome, Report};
+use fnspec::{Binding, CallSite, Decision, Evidence, Guard, Outcome, Report};
 use itertools::Itertools;
 
 use crate::runner::{Checked, require};
@@ -45,11 +45,12 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
     }
 
     let written: HashMap<_, _> = calls(input).map(|call| (call.site, call)).collect();
-    let mut signatures = HashMap::new();
+    let number = |site: &CallSite| input[site.offset as usize..].lines().next().and_then(site_in);
+    // The copies of a split call have one number, and each its own signature.
+    let mut signatures: HashMap<_, Vec<_>> = HashMap::new();
     for decision in &report.decisions {
         for site in &decision.sites {
-            let number = input[site.offset as usize..].lines().next().and_then(site_in);
-            signatures.insert((site.caller.as_str(), number), &decision.bindings);
+            signatures.entry((site.caller.as_str(), number(site))).or_default().push(&decision.bindings);
         }
     }
     let mut redirected = 0;
@@ -61,9 +62,12 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         // A constant that only stands in for a value that may be poison is never bound. So a call is
         // held to the constants that it had in the input, and to those that the report admits.
         let reported = signatures.get(&(name_in(call.caller_header), Some(call.site)));
+        let reported = reported.map_or(&[][..], Vec::as_slice);
+        let guards = report.guards.iter().filter(|it| number(&it.site) == Some(call.site)).collect_vec();
         let matches = |binding: &Binding| {
+            let is_own = guards.is_empty() || passes(&call, binding) != Some(false);
             passes(&written[call.site], binding) == Some(true)
-                || reported.is_some_and(|it| it.contains(binding))
+                || (is_own && reported.iter().any(|it| it.contains(binding)))
         };
         let is_sound = bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| matches(it)));
         require(is_sound, "a call matches its clone", || format!("{}\n{bound:?}", call.line))?;
@@ -73,6 +77,17 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             require(taken.is_none(), "some callers keep their callees", || call.line.into())?;
             continue;
         }
+        // A guard makes its calls direct after the clones are planned.
+        let is_late = |it: &&Guard| {
+            it.argument.is_none()
+                && it.evidence != Evidence::Choice
+                && it.site.caller == name_in(call.caller_header)
+        };
+        if guards.iter().any(is_late) {
+            continue;
+        }
+        // The text does not tell which signature each copy of a split call has, only what it passes.
+        let matches = |it: &Binding| matches(it) && (guards.is_empty() || passes(&call, it) == Some(true));
         let better = clones.iter().find(|(_, clone)| {
             clone.function == function
                 && clone.bindings.len() > bound.len()

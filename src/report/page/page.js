@@ -8,8 +8,9 @@
 /** @typedef {{clone: ?string, refusal: ?Reason, sites: Site[], estimate: ?Estimate}} Decision */
 /** @typedef {{position: number, name: ?string}} Parameter */
 /** @typedef {{parameter: ?Parameter, site: Site, reason: Reason, origin: Site, code: string}} Unknown */
+/** @typedef {{site: Site, argument: ?{callee: string, position: number}, values: string[], evidence: Reason}} Guard */
 /**
- * @typedef {{name: string, demangled: ?string, location: Place, decisions: Decision[],
+ * @typedef {{name: string, demangled: ?string, location: Place, decisions: Decision[], guards: Guard[],
  *   unknown_arguments: Unknown[], unknown_targets: Unknown[]}} Callee
  */
 /** @typedef {{start: number, end: number}} Span */
@@ -104,7 +105,9 @@ function drawSummary() {
   /** @param {string[]} names */
   const symbols = (names) => () => names.map((name) => make("li", {}, make("code", {}, name)));
   const unknowing = functions.filter((callee) => callee.unknown_arguments.length + callee.unknown_targets.length);
+  const guards = functions.flatMap((callee) => callee.guards);
   const lists = [
+    ...foldedList("Guarded and split calls", guards.length, () => guards.map(guardItem)),
     ...foldedList("Functions with operands that are not constant", unknowing.length, () =>
       unknowing.map((callee) => make("li", {}, ...unknowns(callee.demangled ?? callee.name, callee))),
     ),
@@ -112,6 +115,12 @@ function drawSummary() {
     ...foldedList("Deleted", deleted.length, symbols(deleted)),
   ];
   if (lists.length) part("rest").append(make("h2", {}, "The rest of the module"), ...lists);
+}
+
+/** @param {Guard} guard */
+function guardItem({ site, argument, values, evidence }) {
+  const operand = argument ? `Argument ${argument.position} of the call to ${argument.callee}` : "The target of the call";
+  return make("li", {}, `${operand} in ${siteText(site)} is tested for `, make("code", {}, values.join(", ")), `: ${evidence.message}.`);
 }
 
 /** @param {string} title @param {Callee} callee */

@@ -2,7 +2,7 @@
 ; options: --force --max-growth 0
 ; options: --force --max-clones 0
 ; unchanged
-declare void @g()
+declare void @g() convergent ; So that no guard may name it.
 
 define void @apply(ptr %f) {
   call void %f()

@@ -1,0 +1,112 @@
+//! Values that are always one of a few constants, through `select` and `phi`.
+
+use ahash::{AHashMap, AHashSet};
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use crate::fold::{self, Folded};
+use crate::ir::{Body, Const, Context, Inst, InstId, Int, Op, Operator, Type, Value};
+
+const MOST_CONSTANTS: usize = 4;
+/// The most operands in all the merges behind one value.
+const MOST_OPERANDS: usize = 48;
+
+#[derive(Debug)]
+pub(super) struct Choice {
+    /// The value itself comes first.
+    pub(super) merges: IndexSet<InstId>,
+    /// At least two, as the body writes them.
+    pub(super) constants: IndexSet<Const>,
+}
+
+/// The positions of the operands that a `select` or `phi` chooses from.
+fn alternatives(inst: &Inst) -> Option<impl Iterator<Item = usize> + use<>> {
+    match inst.op {
+        Op::Phi => Some((0..inst.operands.len()).step_by(2)),
+        Op::Pure(Operator::Select) => Some((1..3).step_by(1)),
+        _ => None,
+    }
+}
+
+impl Choice {
+    pub(super) fn of(context: &Context, body: &Body, value: Value) -> Option<Self> {
+        let root = value.as_inst().filter(|&root| alternatives(&body[root]).is_some())?;
+        if !context.types.is_pointer(body[root].ty) && context.types.int_width(body[root].ty).is_none() {
+            return None;
+        }
+        let mut choice = Self { merges: IndexSet::from([root]), constants: IndexSet::new() };
+        let (mut next, mut allowance) = (0, MOST_OPERANDS);
+        while let Some(&merge) = choice.merges.get_index(next) {
+            next += 1;
+            allowance = allowance.checked_sub(body[merge].operands.len())?;
+            for position in alternatives(&body[merge])? {
+                match body[merge].operands[position] {
+                    Value::Inst(inst) => choice.merges.insert(inst),
+                    Value::Const(it) if matches!(fold::canonical(context, it), Folded::Value(_)) => {
+                        choice.constants.insert(it)
+                    }
+                    _ => return None,
+                };
+            }
+        }
+        (2..=MOST_CONSTANTS).contains(&choice.constants.len()).then_some(choice)
+    }
+
+    /// The constant for which [`Self::add_selector`] gives `index`.
+    pub(super) fn number(context: &Context, index: usize) -> Value {
+        Value::Const(context.int(Int::from_u64(8, index as u64)))
+    }
+
+    /// Makes a value that says which constant was chosen, and lists in `before` where its parts go.
+    ///
+    /// Comparing the value itself would not do: two pointers may be equal, yet not into the same object.
+    pub(super) fn add_selector(
+        &self,
+        context: &Context,
+        body: &mut Body,
+        before: &mut AHashMap<InstId, Vec<InstId>>,
+    ) -> Value {
+        let mut twins = Vec::new();
+        for &merge in &self.merges {
+            let (ahead, location) = (before.entry(merge).or_default(), body[merge].location);
+            // A branch on poison is undefined, and both selects must read `undef` the same way.
+            if !body[merge].is_phi() && ahead.is_empty() {
+                let freeze = Inst::new(Op::Pure(Operator::Freeze), Type::I1, &body[merge].operands[..1]);
+                let freeze = body.create_inst(Inst { location, ..freeze });
+                body.inst_mut(merge).operands[0] = Value::Inst(freeze);
+                ahead.push(freeze);
+            }
+            let twin = Inst::new(body[merge].op.clone(), Type::I8, body[merge].operands.clone());
+            twins.push(body.create_inst(Inst { location, attachments: body[merge].attachments, ..twin }));
+            ahead.extend(twins.last());
+        }
+        for &twin in &twins {
+            let twin = body.inst_mut(twin);
+            for position in alternatives(twin).expect("a twin is a merge") {
+                let operand = &mut twin.operands[position];
+                let replacement = match *operand {
+                    Value::Inst(merge) => self.merges.get_index_of(&merge).map(|at| Value::Inst(twins[at])),
+                    Value::Const(it) => self.constants.get_index_of(&it).map(|at| Self::number(context, at)),
+                    _ => None,
+                };
+                *operand = replacement.expect("a choice holds all that its merges choose from");
+            }
+        }
+        Value::Inst(twins[0])
+    }
+}
+
+/// Deletes those of `merges` that only others of them, or debug records, still use.
+pub(super) fn delete_unused(context: &Context, body: &mut Body, mut merges: AHashSet<InstId>) {
+    let users = body.insts().filter(|(id, inst)| !inst.is_debug() && !merges.contains(id));
+    let used = users.flat_map(|(_, inst)| &inst.operands).filter_map(|operand| operand.as_inst());
+    let mut pending = used.filter(|inst| merges.contains(inst)).collect_vec();
+    while let Some(used) = pending.pop() {
+        if merges.remove(&used) {
+            pending.extend(body[used].operands.iter().filter_map(|operand| operand.as_inst()));
+        }
+    }
+    let poison: AHashMap<_, _> = merges.iter().map(|&it| (it, context.poison(body[it].ty))).collect();
+    body.retain_insts(|inst, _| !merges.contains(&inst));
+    body.replace_operands(|value| poison.get(&value.as_inst()?).copied().map(Value::Const));
+}

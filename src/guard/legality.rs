@@ -1,0 +1,92 @@
+//! Which calls may be copied, and which functions they may name. No option overrides these rules.
+
+use ahash::AHashMap;
+
+use super::survey::{Site, Survey};
+use crate::analysis::fits_callee;
+use crate::ir::{AttrKind, Body, CallKind, Context, GlobalId, InstId, Op, Operator, Tail, TypeKind, Value};
+use crate::support::SlotSet;
+
+/// A call with one of these, or to a function with one, must stay one call under the same conditions.
+const SINGULAR: [AttrKind; 3] = [AttrKind::Convergent, AttrKind::NoDuplicate, AttrKind::ReturnsTwice];
+/// Such an argument is tied to one call.
+const TIED: [AttrKind; 3] = [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
+/// The bundles that mean the same on each copy. Others, such as `ptrauth`, are not understood.
+const COPYABLE_BUNDLES: [&[u8]; 3] = [b"funclet", b"deopt", b"kcfi"];
+/// These must stay in the entry block.
+const ENTRY_INTRINSICS: [&[u8]; 3] =
+    [b"llvm.localescape", b"llvm.gcroot", b"llvm.experimental.convergence.entry"];
+
+/// Remembers, for each function asked about, the calls that their neighbours hold in place.
+#[derive(Default)]
+pub(super) struct Legality(AHashMap<GlobalId, SlotSet<InstId>>);
+
+impl Legality {
+    pub(super) fn may_fork(&mut self, survey: &Survey<'_>, site: Site) -> bool {
+        let (context, inst) = (survey.context, survey.call(site));
+        let Some(call) = inst.as_call() else { return false };
+        let pinned = || pinned_calls(context, survey.body(site.function));
+        !context.is_frozen(site.function)
+            && !survey.references.is_coroutine(site.function)
+            && !call.is_musttail()
+            && call.kind != CallKind::CallBr
+            && !context.attributes.has_any(call.attrs, &SINGULAR)
+            && !inst.named_callee(context).is_some_and(|callee| is_singular(context, callee))
+            && !call.arg_attrs.iter().any(|&attrs| context.attributes.has_any(attrs, &TIED))
+            && call.bundles.iter().all(|bundle| COPYABLE_BUNDLES.contains(&context.symbols.get(bundle.tag)))
+            // No phi can merge these.
+            && !matches!(context.types.kind(inst.ty), TypeKind::Token | TypeKind::X86Amx | TypeKind::Target(_))
+            && !self.0.entry(site.function).or_insert_with(pinned).contains(site.call)
+    }
+}
+
+fn is_singular(context: &Context, function: GlobalId) -> bool {
+    context.attributes.has_any(context[function].attrs, &SINGULAR)
+}
+
+fn pinned_calls(context: &Context, body: &Body) -> SlotSet<InstId> {
+    let mut pinned = body.inst_set();
+    let mut must_stay_in_entry = false;
+    for (id, inst) in body.insts_in(body.entry()).rev() {
+        if must_stay_in_entry {
+            pinned.insert(id);
+        }
+        must_stay_in_entry |=
+            inst.named_callee(context).is_some_and(|it| ENTRY_INTRINSICS.contains(&context.name_of(it)));
+    }
+    // A tail call whose result is cast and returned would leave its tail position, and a loop made of
+    // such calls would fill the stack.
+    for &block in body.blocks() {
+        let mut last = body.insts_in(block).rev().filter(|(_, inst)| !inst.is_debug());
+        if let (Some((_, end)), Some((_, cast)), Some((id, call))) = (last.next(), last.next(), last.next())
+            && matches!((&end.op, &cast.op), (Op::Ret, Op::Pure(Operator::Cast(_))))
+            && cast.operands[0] == Value::Inst(id)
+            && call.as_call().is_some_and(|call| call.kind == CallKind::Plain(Some(Tail::May)))
+        {
+            pinned.insert(id);
+        }
+    }
+    pinned
+}
+
+/// Whether a copy of the indirect call at `site` may name `target`.
+pub(super) fn may_call_directly(survey: &Survey<'_>, site: Site, target: GlobalId) -> bool {
+    let (context, inst, global) = (survey.context, survey.call(site), &survey.context[target]);
+    let (Some(call), Some(header)) = (inst.as_call(), global.as_function()) else { return false };
+    let pointer = survey.body(site.function).type_of(context, inst.operands[0]);
+    let copied = |attrs| {
+        let copied = context.attributes.type_argument(attrs, AttrKind::ByVal);
+        copied.map(|ty| context.types.erased(ty))
+    };
+    fits_callee(context, inst, target)
+        && context.types.same(pointer, context.constants.ty(global.address))
+        && call.arg_attrs.iter().zip(&header.param_attrs).all(|(&arg, &param)| {
+            copied(arg) == copied(param) && !context.attributes.has_any(param, &TIED)
+        })
+        // Any other function has been rewritten for the calls that name it.
+        && survey.references.escapes(target)
+        && !is_singular(context, target)
+        && !context.name_of(target).starts_with(b"llvm.")
+        // The linker may drop the comdat, and keep the caller.
+        && !(global.linkage.is_local() && global.comdat.is_some())
+}

@@ -1,0 +1,146 @@
+//! The calls of a module, and how often they run. Whatever is costly is worked out when first asked for.
+
+use std::sync::OnceLock;
+
+use smallvec::SmallVec;
+
+use crate::analysis::{CallGraph, Frequencies, References, Structure, block_frequencies};
+use crate::ir::{
+    BlockId, Body, Const, ConstKind, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value,
+};
+use crate::support::Table;
+
+/// Casts chain without limit, and in dead code even in a circle.
+const MOST_CASTS: usize = 8;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Site {
+    pub(super) function: GlobalId,
+    pub(super) block: BlockId,
+    pub(super) call: InstId,
+}
+
+pub(super) struct Survey<'a> {
+    pub(super) module: &'a Module,
+    pub(super) context: &'a Context,
+    pub(super) references: &'a References,
+    /// The instructions. Debug records do not count, so `-g` changes no decision.
+    pub(super) size: usize,
+    /// In program order.
+    pub(super) indirect: Vec<Site>,
+    /// The calls to each defined function, in program order.
+    pub(super) callers: Table<GlobalId, Vec<Site>>,
+    structures: Table<GlobalId, OnceLock<Box<Structure>>>,
+    frequencies: Table<GlobalId, OnceLock<Frequencies>>,
+    graph: OnceLock<CallGraph>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(module: &'a Module, references: &'a References) -> Self {
+        let context = &module.context;
+        let found = module.map_bodies(|function, body| {
+            let (mut calls, mut size) = (Vec::new(), 0);
+            for &block in body.blocks() {
+                for (call, inst) in body.insts_in(block) {
+                    size += usize::from(!inst.is_debug());
+                    if inst.as_call().is_none() {
+                        continue;
+                    }
+                    let site = Site { function, block, call };
+                    match inst.operands[0].as_const().map(|callee| function_at(context, callee)) {
+                        None => calls.push((None, site)),
+                        Some(Some(callee)) if module.bodies.contains_key(callee) => {
+                            calls.push((Some(callee), site));
+                        }
+                        Some(_) => {}
+                    }
+                }
+            }
+            (calls, size)
+        });
+        let size = found.iter().map(|it| it.1).sum();
+        let (mut indirect, mut callers) = (Vec::new(), context.global_table(Vec::new()));
+        for (callee, site) in found.into_iter().flat_map(|it| it.0) {
+            callee.map_or(&mut indirect, |callee| &mut callers[callee]).push(site);
+        }
+        Self {
+            module,
+            context,
+            references,
+            size,
+            indirect,
+            callers,
+            structures: context.global_table_with(OnceLock::new),
+            frequencies: context.global_table_with(OnceLock::new),
+            graph: OnceLock::new(),
+        }
+    }
+
+    pub(super) fn body(&self, function: GlobalId) -> &'a Body {
+        &self.module.bodies[function]
+    }
+
+    pub(super) fn call(&self, site: Site) -> &'a Inst {
+        &self.body(site.function)[site.call]
+    }
+
+    pub(super) fn structure(&self, function: GlobalId) -> &Structure {
+        self.structures[function].get_or_init(|| Box::new(Structure::new(self.body(function))))
+    }
+
+    /// How often a block runs for each call of its function.
+    pub(super) fn frequency(&self, function: GlobalId, block: BlockId) -> f64 {
+        self.frequencies[function].get_or_init(|| {
+            let structure = self.structure(function);
+            block_frequencies(self.context, self.body(function), structure, |_, _| true, |_| None)
+        })[block]
+    }
+
+    /// How often a call is made in one run of the program.
+    pub(super) fn total_frequency(&self, site: Site) -> f64 {
+        let graph = || CallGraph::new(self.module, self.references, |function| self.structure(function));
+        self.graph.get_or_init(graph).frequency(site.function) * self.frequency(site.function, site.block)
+    }
+}
+
+/// The function whose address a constant is, through casts and aliases.
+pub(super) fn function_at(context: &Context, mut constant: Const) -> Option<GlobalId> {
+    loop {
+        constant = match context.constants.kind(constant) {
+            &ConstKind::Global(global) => {
+                return Some(context.aliasee(global)).filter(|&it| context[it].as_function().is_some());
+            }
+            ConstKind::Expr(expr) if matches!(expr.operator, Operator::Cast(_)) => expr.operands[0],
+            _ => return None,
+        };
+    }
+}
+
+pub(super) fn without_casts(body: &Body, value: Value) -> Value {
+    let source = |value: &Value| {
+        let inst = &body[value.as_inst()?];
+        matches!(inst.op, Op::Pure(Operator::Cast(_))).then(|| inst.operands[0])
+    };
+    std::iter::successors(Some(value), source).take(MOST_CASTS).last().unwrap_or(value)
+}
+
+/// The operation behind an instruction or a constant expression.
+pub(super) fn operation(
+    context: &Context,
+    body: &Body,
+    value: Value,
+) -> Option<(Operator, SmallVec<[Value; 4]>)> {
+    match value {
+        Value::Inst(inst) => match body[inst].op {
+            Op::Pure(operator) => Some((operator, SmallVec::from_slice(&body[inst].operands))),
+            _ => None,
+        },
+        Value::Const(constant) => match context.constants.kind(constant) {
+            ConstKind::Expr(expr) => {
+                Some((expr.operator, expr.operands.iter().copied().map(Value::Const).collect()))
+            }
+            _ => None,
+        },
+        Value::Param(_) | Value::Block(_) => None,
+    }
+}
