@@ -11,8 +11,8 @@ const SMALL: u32 = 40;
 const TINY: u32 = 8;
 /// How many levels of calls in a target are expected to be inlined first.
 const DEEPEST: u32 = 4;
-/// A call is in a loop if it runs this often for each call of its function.
-pub(super) const REPEATED: f64 = 4.0;
+/// A call is in a loop if it runs more often than this for each call of its function.
+const IN_LOOP: f64 = 1.5;
 /// How often in one run of the program a call must be made: in a loop, elsewhere, and for tiny targets.
 const HOT_IN_LOOP: f64 = 4.0;
 const HOT: f64 = 50.0;
@@ -33,7 +33,7 @@ impl<'a> Payoff<'a> {
         let survey = self.survey;
         // A second test costs about what the call did, unless a loop lets the back end hoist it. And a
         // function without a loop may itself be inlined in many places, with all its targets.
-        let is_in_loop = survey.frequency(site.function, site.block) >= REPEATED;
+        let is_in_loop = survey.frequency(site.function, site.block) > IN_LOOP;
         let (limit, least) = match (targets.len(), is_in_loop) {
             (1, false) => (SMALL, HOT),
             (1 | 2, true) => (SMALL, HOT_IN_LOOP),

@@ -7,7 +7,7 @@ use super::choice::Choice;
 use super::demand::{Demands, Known, Parameter};
 use super::fork::{Cases, Fork};
 use super::legality::may_call_directly;
-use super::payoff::{Payoff, REPEATED};
+use super::payoff::Payoff;
 use super::survey::{Site, Survey, function_at, without_casts};
 use super::targets::Targets;
 use super::{Wanted, likely_cases};
@@ -18,6 +18,8 @@ use crate::specialize::{Policy, Wish};
 
 /// The time that a constant must save in each call: about one division in a loop.
 const LEAST_SAVED: f64 = 100.0;
+/// How often the callee must call an argument for a test of it to pay.
+const REPEATED: f64 = 4.0;
 /// A call that runs less often than this for each call of its function is on a path to an error.
 const RARE: f64 = 0.02;
 /// The most targets that an argument is tested for, as a rule and when forced. Each costs a clone.
