@@ -4,7 +4,7 @@
 
 declare i32 @printf(ptr, ...)
 
-define i32 @sum(i32 %n, i1 %negate) {
+define i32 @sum(i32 %n, i1 %negate) noinline {
 entry:
   %flag = alloca i1
   %total = alloca i32

@@ -296,3 +296,15 @@ fn guarded_and_split_calls_are_reported() {
     assert_eq!(pick["guards"][0]["values"], serde_json::json!(["@inc", "@dbl"]));
     assert_eq!(pick["guards"][0]["evidence"]["code"], "choice");
 }
+
+#[test]
+fn a_field_is_named_by_its_parameter_and_offsets() {
+    let report = report(include_str!("files/memory/closure_binds_its_code.ll"), |_| {});
+    let text = report.explain(Some("fold")).unwrap();
+    assert!(text.contains("cloned for %f[0] = @add, as") && !text.contains("not constant: %f"), "{text}");
+    assert_eq!(function(&json_of(&report), "fold")["decisions"][0]["bindings"][0]["place"], "[0]");
+
+    let aliased =
+        self::report(include_str!("files/memory/aliases_get_their_own_clone.ll"), |it| it.force = true);
+    assert!(aliased.explain(None).unwrap().contains("cloned for %a[0] = 7, %b = parameter 0,"));
+}

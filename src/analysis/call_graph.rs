@@ -1,7 +1,8 @@
-//! How often each function is called in one run of the program. These are guesses too.
+//! How often each function is called in one run of the program, and which the back end will inline.
+//! These are guesses too.
 
-use super::{References, Structure, block_frequencies};
-use crate::ir::{GlobalId, Module};
+use super::{References, Structure, block_frequencies, trip_count};
+use crate::ir::{AttrKind, Context, GlobalId, Inst, Module, Op, Operator, Value};
 use crate::support::{SlotSet, Table};
 use crate::text;
 
@@ -10,11 +11,17 @@ pub(crate) const RECURSION: f64 = 12.0;
 /// How often callers that we cannot see are taken to call.
 const UNSEEN_CALLS: f64 = 12.0;
 pub(crate) const MOST_CALLS: f64 = 1e7;
+/// The back end inlines a function of this size, with what it has inlined there, and without what is free.
+pub(crate) const LARGEST_INLINED: u64 = 45;
 
 #[derive(Debug)]
 pub(crate) struct CallGraph {
+    /// The direct calls of defined functions, and how often each runs in one call of its own function.
+    calls: Table<GlobalId, Vec<(GlobalId, f64)>>,
     frequencies: Table<GlobalId, f64>,
+    /// At least one function in each cycle of direct calls.
     recursive: SlotSet<GlobalId>,
+    inlined_sizes: Table<GlobalId, Option<u64>>,
 }
 
 impl CallGraph {
@@ -26,25 +33,43 @@ impl CallGraph {
         let context = &module.context;
         let mut calls = context.global_table(Vec::new());
         let found = module.map_bodies(|function, body| {
-            let frequencies = block_frequencies(context, body, structure(function), |_, _| true, |_| None);
+            let structure = structure(function);
+            let trips = |header| trip_count(context, body, structure, header, Value::as_const);
+            let frequencies = block_frequencies(context, body, structure, |_, _| true, trips);
             let calls = body.blocks().iter().flat_map(|&block| {
                 let callees = body.insts_in(block).filter_map(|(_, inst)| inst.named_callee(context));
                 let frequency = frequencies[block];
                 callees.filter(|&callee| module.bodies.contains_key(callee)).map(move |it| (it, frequency))
             });
-            (function, calls.collect::<Vec<_>>())
+            let size = body.insts().filter(|(_, inst)| !is_free(context, inst)).count() as u64;
+            (function, calls.collect::<Vec<_>>(), size)
         });
-        found.into_iter().for_each(|(function, found)| calls[function] = found);
+        let mut sizes = context.global_table(0);
+        for (function, found, size) in found {
+            (calls[function], sizes[function]) = (found, size);
+        }
 
-        let mut graph = Self { frequencies: context.global_table(0.0), recursive: context.global_set() };
+        let mut graph = Self {
+            calls: Table::new(0, Vec::new()),
+            frequencies: context.global_table(0.0),
+            recursive: context.global_set(),
+            inlined_sizes: context.global_table(None),
+        };
         let roots = module.functions().map(|(function, _)| function).filter(|&it| references.escapes(it));
         let roots: Vec<_> = roots.collect();
         for &root in &roots {
             graph.frequencies[root] = if context.name_of(root) == b"main" { 1.0 } else { UNSEEN_CALLS };
         }
+        let order = graph.postorder(module, &roots, &calls);
+        for &function in &order {
+            let inlined = calls[function].iter().map(|&(callee, _)| graph.size_of_call(callee) - 1);
+            let size = sizes[function] + inlined.sum::<u64>();
+            graph.inlined_sizes[function] =
+                (size <= LARGEST_INLINED && graph.may_inline(context, function)).then_some(size);
+        }
         // Callers come first, so what a call that closes a cycle adds is never passed on.
         let mut done = context.global_set();
-        for function in graph.postorder(module, &roots, &calls).into_iter().rev() {
+        for function in order.into_iter().rev() {
             let factor = if graph.recursive.contains(function) { RECURSION } else { 1.0 };
             let counted = text::entry_count(context, context[function].attachments).map(|count| count as f64);
             let frequency = counted.unwrap_or(MOST_CALLS.min(graph.frequencies[function] * factor));
@@ -54,7 +79,7 @@ impl CallGraph {
                 graph.frequencies[callee] += frequency * each;
             }
         }
-        graph
+        Self { calls, ..graph }
     }
 
     /// Also marks, in each cycle, the function at which the search entered it.
@@ -84,12 +109,36 @@ impl CallGraph {
         order
     }
 
+    /// One for each call.
+    pub(crate) fn callees(&self, function: GlobalId) -> impl Iterator<Item = GlobalId> {
+        self.calls[function].iter().map(|&(callee, _)| callee)
+    }
+
     pub(crate) fn frequency(&self, function: GlobalId) -> f64 {
         self.frequencies[function]
     }
 
-    /// True of at least one function in each cycle of direct calls.
-    pub(crate) fn is_recursive(&self, function: GlobalId) -> bool {
-        self.recursive.contains(function)
+    /// Whether anything but its size keeps the back end from inlining a function.
+    pub(crate) fn may_inline(&self, context: &Context, function: GlobalId) -> bool {
+        !self.recursive.contains(function) && !context.has_attr(function, AttrKind::NoInline)
+    }
+
+    /// The instructions that a direct call comes to in the back end.
+    pub(crate) fn size_of_call(&self, callee: GlobalId) -> u64 {
+        self.inlined_sizes[callee].unwrap_or(1).max(1)
+    }
+}
+
+/// Whether an instruction usually leaves no machine code.
+pub(crate) fn is_free(context: &Context, inst: &Inst) -> bool {
+    match inst.op {
+        Op::Debug(_) | Op::Br | Op::Alloca { .. } | Op::Unreachable | Op::Phi | Op::Ret => true,
+        Op::Pure(Operator::Cast(_) | Operator::ExtractValue | Operator::InsertValue) => true,
+        Op::Pure(Operator::GetElementPtr { .. }) => {
+            inst.operands[1..].iter().all(|it| it.as_const().is_some())
+        }
+        _ => inst
+            .named_callee(context)
+            .is_some_and(|callee| context.name_of(callee).starts_with(b"llvm.lifetime.")),
     }
 }

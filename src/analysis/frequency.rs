@@ -12,6 +12,8 @@ use crate::text;
 
 /// How often a loop is taken to go round when nothing says.
 pub(crate) const TRIPS: f64 = 12.0;
+/// A loop may end before its counter does.
+const MOST_TRIPS: u64 = 1000;
 /// Guesses compound, so nothing runs more often than this in one call.
 const HIGHEST: f64 = 1e6;
 /// The weight of an edge that leads to an error, or that `llvm.expect` speaks against.
@@ -25,7 +27,7 @@ pub(crate) fn block_frequencies(
     body: &Body,
     structure: &Structure,
     is_taken: impl Fn(BlockId, BlockId) -> bool,
-    trips: impl Fn(BlockId) -> Option<f64>,
+    trips: impl Fn(BlockId) -> Option<u64>,
 ) -> Frequencies {
     let Structure { cfg, loops, positions, .. } = structure;
     let mut frequencies = body.block_table(0.0);
@@ -57,8 +59,9 @@ pub(crate) fn block_frequencies(
         let from = edges[0].0;
         if loops.innermost(from) == Some(from) {
             let profiled = Some(exits[from].1).filter(|&chance| chance > 0.0).map(f64::recip);
+            let counted = || trips(from).map(|trips| trips.clamp(1, MOST_TRIPS) as f64);
             entered[from] = frequencies[from];
-            frequencies[from] = HIGHEST.min(entered[from] * trips(from).or(profiled).unwrap_or(TRIPS));
+            frequencies[from] = HIGHEST.min(entered[from] * profiled.or_else(counted).unwrap_or(TRIPS));
         }
         let staying: f64 = edges.iter().filter(|edge| edge.3.is_none()).map(|edge| edge.2).sum();
         for &(_, to, weight, left) in edges.iter().filter(|edge| positions[edge.1] > positions[from]) {

@@ -56,6 +56,7 @@ impl Loops {
     }
 
     /// How many loops hold the block.
+    #[cfg(test)]
     pub(crate) fn depth(&self, block: BlockId) -> u32 {
         self.depths[block]
     }

@@ -1,9 +1,7 @@
 //! Facts about the shape of code, which change nothing.
 
 mod assembly;
-#[allow(dead_code)]
 mod builtins;
-#[allow(dead_code)]
 mod call_graph;
 mod cfg;
 mod dominators;
@@ -13,23 +11,21 @@ mod loops;
 mod references;
 #[cfg(test)]
 mod shape_tests;
-#[allow(dead_code)]
 mod structure;
+mod trips;
 mod unwritten;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
+pub(crate) use builtins::{Builtin, Builtins, Initially};
+pub(crate) use call_graph::{CallGraph, LARGEST_INLINED, MOST_CALLS, RECURSION, is_free};
 pub(crate) use cfg::Cfg;
 pub(crate) use dominators::Dominators;
-pub(crate) use frequency::{Frequencies, block_frequencies};
+pub(crate) use frequency::{Frequencies, TRIPS, block_frequencies};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
 pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by};
 pub(crate) use structure::Structure;
+pub(crate) use trips::trip_count;
 pub(crate) use unwritten::find_unwritten_tables;
 pub(crate) use uses::{Use, Uses};
-#[allow(unused_imports)]
-pub(crate) use {
-    builtins::{Builtin, Builtins, Initially},
-    call_graph::{CallGraph, RECURSION},
-};

@@ -15,11 +15,11 @@ pub(crate) use self::hint::{broad_cause, census};
 use self::locate::Locator;
 use self::origin::Tracer;
 pub(crate) use self::origin::{Cause, Origin};
-use crate::analysis::References;
+use crate::analysis::{Builtins, References};
 use crate::guard::Guard;
 use crate::ir::{Body, GlobalId, Module, Value};
-use crate::solver::{BodyFacts, Evaluator, Lattice};
-use crate::specialize::{self, Binding, Decision, Location, Policy, Worth};
+use crate::solver::{BodyFacts, Evaluator, Interests, Lattice, Worth};
+use crate::specialize::{self, Binding, Decision, Location, Policy};
 use crate::text;
 
 /// What `Options::explain` adds to a report.
@@ -72,6 +72,8 @@ pub(crate) struct Recorder {
     locator: Locator,
     /// For each function and clone, where it or its original is in `details.functions`.
     positions: AHashMap<GlobalId, usize>,
+    /// The parameters of clones behind which a place is bound.
+    described: AHashSet<(GlobalId, u32)>,
 }
 
 impl Recorder {
@@ -89,7 +91,7 @@ impl Recorder {
         });
         let positions = module.functions().map(|(function, _)| function).zip(0..).collect();
         let details = Details { functions, instructions_before: size(module), ..Details::default() };
-        Self { details, locator, positions }
+        Self { details, locator, positions, described: AHashSet::new() }
     }
 
     /// Needs the bodies as they were solved.
@@ -105,7 +107,11 @@ impl Recorder {
             let bindings = (0..).zip(module.bodies[function].params()).filter_map(|(parameter, param)| {
                 let fact = facts.of(evaluator, Value::Param(parameter));
                 let constant = evaluator.lattice.exactly(context, fact, param.ty)?;
-                Some(Binding { parameter, value: text::constant_text(context, constant) })
+                Some(Binding {
+                    parameter,
+                    place: String::new(),
+                    value: text::constant_text(context, constant),
+                })
             });
             self.details.functions[position].propagated = bindings.collect();
         }
@@ -124,6 +130,11 @@ impl Recorder {
         self.details.specialized = true;
         for site in decisions.iter_mut().flat_map(|decision| &mut decision.sites) {
             site.location = self.locator.call_at(context, site.offset);
+        }
+        for decision in decisions {
+            let clone = decision.clone_name().and_then(|name| context.global_named(name.as_bytes()));
+            let places = decision.bindings.iter().filter(|binding| !binding.place.is_empty());
+            self.described.extend(places.filter_map(|binding| Some((clone?, binding.parameter))));
         }
         for written in clones {
             self.positions.insert(written.clone, self.positions[&written.original]);
@@ -144,7 +155,8 @@ impl Recorder {
     fn note_unknowns(&mut self, module: &Module, references: &References, policy: &Policy) {
         let (context, lattice) = (&module.context, Lattice::default());
         let evaluator = Evaluator { context, references, lattice: &lattice };
-        let formals = specialize::formals_worth_binding(evaluator, module, policy);
+        let builtins = Builtins::new(module, &policy.allocators);
+        let interests = Interests::new(evaluator, module, &builtins, |function| policy.forces(function));
         let tracer = Tracer::new(evaluator, module, &self.locator);
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
@@ -169,15 +181,17 @@ impl Recorder {
                 let function = &mut self.details.functions[self.positions[&callee]];
                 let is_clone = function.name != context.display_name(callee);
                 function.calls += 1;
-                for ((position, &arg), &worth) in (0..).zip(call.args()).zip(&formals[callee]) {
-                    let origin = match (arg, worth) {
-                        (Value::Const(_), Worth::Nothing) if !is_clone => {
+                for (position, &arg) in (0..).zip(call.args()).take(function.parameters.len()) {
+                    let worth = interests.worth(callee, position);
+                    let origin = match arg {
+                        Value::Const(_) if (worth - Worth::HANDED_BACK).is_empty() && !is_clone => {
                             let agreed = function.propagated.iter().any(|it| it.parameter == position);
                             function.parameters[position as usize].ignored = !agreed;
                             None
                         }
-                        (_, Worth::Nothing) => None,
-                        (Value::Const(constant), _) => tracer.unfit_constant(caller, constant, worth),
+                        _ if !worth.intersects(Worth::DECIDES | Worth::CONTENTS) => None,
+                        _ if is_clone && self.described.contains(&(callee, position)) => None,
+                        Value::Const(constant) => tracer.unfit_constant(caller, constant, worth),
                         _ => is_explained(caller).then(|| tracer.trace(caller, arg)),
                     };
                     function.unknown_arguments.extend(origin.map(|origin| (position, unknown(origin))));

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use super::locate::Locator;
 use crate::analysis::fits_callee;
 use crate::fold;
-use crate::ir::{Body, CastOp, Const, Definition, GlobalId, Inst, InstId, Module, Op, Operator, Value};
-use crate::solver::{Evaluator, Fact};
-use crate::specialize::{Location, Worth};
+use crate::ir::{Body, Const, Definition, GlobalId, Inst, InstId, Module, Op, Operator, Value};
+use crate::solver::{Evaluator, Fact, Worth, base_of};
+use crate::specialize::Location;
 use crate::support::Table;
 use crate::text;
 
@@ -107,7 +107,7 @@ impl<'a> Tracer<'a> {
     /// Why a constant argument cannot be bound, if it cannot.
     pub(super) fn unfit_constant(&self, caller: GlobalId, constant: Const, worth: Worth) -> Option<Origin> {
         let cause = match self.evaluator.constant(constant) {
-            Fact::Exact(_) if worth == Worth::Contents => self.unreadable(constant)?,
+            Fact::Exact(_) if worth == Worth::CONTENTS => self.unreadable(constant)?,
             Fact::Exact(_) | Fact::Members(_) => return None,
             _ => Cause::NotFolded,
         };
@@ -217,13 +217,4 @@ impl<'a> Tracer<'a> {
             Definition::Absent | Definition::Interposable => Cause::ForeignVariable(name),
         })
     }
-}
-
-fn base_of(body: &Body, pointer: Value) -> Value {
-    let inner = |pointer: &Value| {
-        let inst = &body[pointer.as_inst()?];
-        matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(CastOp::BitCast)))
-            .then(|| inst.operands[0])
-    };
-    std::iter::successors(Some(pointer), inner).take(MOST_STEPS).last().unwrap_or(pointer)
 }

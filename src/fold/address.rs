@@ -55,6 +55,13 @@ pub(crate) fn address_of(context: &Context, canonical: Const) -> Option<Address>
     Some(Address { base, offset })
 }
 
+/// Whether a global is any part of a canonical constant.
+pub(crate) fn holds_address(context: &Context, canonical: Const) -> bool {
+    let constants = &context.constants;
+    constants.as_global(canonical).is_some()
+        || constants.parts(canonical).iter().any(|&part| holds_address(context, part))
+}
+
 impl Address {
     /// The canonical constant.
     pub(crate) fn to_const(&self, context: &Context) -> Const {

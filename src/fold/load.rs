@@ -17,6 +17,26 @@ pub(crate) fn load(context: &Context, address: &Address, ty: Type) -> Folded {
     Folded::of(context, read_global(context, address, context.types.erased(ty)))
 }
 
+/// What a load gives at `offset` bytes into memory that holds `stored`.
+pub(crate) fn load_from(context: &Context, stored: Const, offset: u64, ty: Type) -> Folded {
+    let (ty, written) = (context.types.erased(ty), context.constants.ty(stored));
+    let is_pointer = |ty| context.types.is_pointer(ty);
+    let loaded = match offset {
+        0 if context.types.same(written, ty) => Some(stored),
+        _ if !is_foldable(context, ty) => None,
+        _ if context.layout.is_known() => read(context, stored, offset, ty),
+        0 if is_pointer(written) && context.types.int_width(ty) == Some(64) => {
+            pointer::ptr_to_int(context, stored, ty)
+        }
+        0 if is_pointer(ty) && context.types.int_width(written) == Some(64) => {
+            pointer::int_to_ptr(context, stored, ty)
+        }
+        0 => follow(context, stored, &[], ty),
+        _ => None,
+    };
+    Folded::of(context, loaded)
+}
+
 fn read_global(context: &Context, address: &Address, ty: Type) -> Option<Const> {
     let variable = context[address.base].as_variable()?;
     let whole =

@@ -20,13 +20,14 @@ pub(crate) mod scalar;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use self::address::{Offset, address_of, distance};
+pub(crate) use self::address::{Address, Offset, address_of, distance, holds_address};
 pub(crate) use self::aggregate::{aggregate, member};
 pub(crate) use self::canonical::{canonical, materialize};
 pub(crate) use self::float_mode::FloatMode;
 pub(crate) use self::intrinsic::intrinsic;
-pub(crate) use self::load::load;
+pub(crate) use self::load::{load, load_from};
 pub(crate) use self::operate::{absorb, operate};
+pub(crate) use self::pointer::integer_width;
 pub(crate) use self::scalar::Intrinsic;
 use crate::ir::{Const, ConstKind, Context};
 

@@ -12,7 +12,7 @@ use crate::ir::{
 };
 
 /// The width of the integers that pointers of this type are cast to and from without loss.
-pub(super) fn integer_width(context: &Context, pointer: Type) -> Option<u32> {
+pub(crate) fn integer_width(context: &Context, pointer: Type) -> Option<u32> {
     if context.types.address_space(pointer)? != 0 || context.layout.is_integral(0) == Some(false) {
         return None;
     }

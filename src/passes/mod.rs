@@ -62,7 +62,13 @@ impl Module {
         self.verify_once()?;
         let &Options { force, max_clones, max_growth, .. } = options;
         let mut pipeline = Pipeline {
-            policy: Policy { force, max_clones, max_growth, wishes: wishes::resolve(self, options)? },
+            policy: Policy {
+                force,
+                max_clones,
+                max_growth,
+                allocators: wishes::allocators(self, options),
+                wishes: wishes::resolve(self, options)?,
+            },
             report: Report::default(),
             recorder: options.explain.then(|| Recorder::new(self)),
             propagated: None,

@@ -76,11 +76,14 @@ pub struct Options {
     pub always: Vec<String>,
     /// The functions never to clone, named alike. This wins over `always` and `force`.
     pub never: Vec<String>,
-    /// The most clones of one function. The default is 8.
+    /// The functions that return a fresh object, named alike; one that is absent is ignored. The runtime may
+    /// move objects and update pointers to them, but never changes a stored integer or function address.
+    pub allocators: Vec<String>,
+    /// The most clones of one function. The default is 8, or 32 for a recursion on a changing constant.
     pub max_clones: Option<u32>,
     /// The most that all clones may add, in percent of the module's instructions.
     ///
-    /// The default is 20% or 2,000 instructions, whichever is more; with `force`, 100% or 10,000.
+    /// The default is 5% or 3,000 instructions, whichever is more; with `force`, 100% or 10,000.
     pub max_growth: Option<u32>,
     /// Also gather locations, the code of the clones, and why arguments are not constant. It takes
     /// time, and changes no decision.
@@ -98,6 +101,7 @@ impl Default for Options {
             exports: Vec::new(),
             always: Vec::new(),
             never: Vec::new(),
+            allocators: Vec::new(),
             explain: false,
             max_clones: None,
             max_growth: None,

@@ -1,4 +1,4 @@
-//! Reads `--always`, `--never` and the attribute `"fnspec"`.
+//! Reads `--always`, `--never`, `--allocator` and the attribute `"fnspec"`.
 
 use ahash::AHashMap;
 use itertools::Itertools;
@@ -41,6 +41,18 @@ pub(super) fn resolve(module: &Module, options: &Options) -> Result<AHashMap<Glo
         }
     }
     Ok(wishes)
+}
+
+/// The functions, declared or defined, that `--allocator` names.
+pub(super) fn allocators(module: &Module, options: &Options) -> Vec<GlobalId> {
+    if options.allocators.is_empty() {
+        return Vec::new();
+    }
+    let functions = module.globals().filter(|&it| module.context[it].as_function().is_some()).collect_vec();
+    let symbols = functions.iter().map(|&function| module.context.display_name(function)).collect_vec();
+    // A front end passes the same options for every module, and not all of those allocate.
+    let selected = options.allocators.iter().flat_map(|pattern| names::select(&symbols, pattern));
+    selected.map(|position| functions[position]).collect()
 }
 
 /// A name that no defined function has.

@@ -102,7 +102,9 @@ published! {
 
     pub(super) struct Binding<'a> {
         pub(super) parameter: Parameter<'a>,
-        /// The constant, as LLVM writes it.
+        /// Empty for the parameter itself. `.N` takes a member, and `[N]` loads from N bytes past a pointer.
+        pub(super) place: &'a str,
+        /// The constant, as LLVM writes it, or what is known of a pointer to an object.
         pub(super) value: &'a str,
     }
 
@@ -161,7 +163,7 @@ published! {
         pub(super) time_per_call: u64,
         /// The time saved over all calls.
         pub(super) benefit: u64,
-        /// The instructions in the clone.
+        /// The instructions in the clone, and in those that it needs in turn.
         pub(super) cost: u64,
     }
 
@@ -172,6 +174,10 @@ published! {
         /// Divisions whose divisor becomes known.
         pub(super) divisors: u32,
         pub(super) loads: u32,
+        /// Loops whose number of trips becomes known and small.
+        pub(super) trip_counts: u32,
+        /// Copies and fills whose length becomes known and small.
+        pub(super) lengths: u32,
         /// Other results that become known.
         pub(super) values: u32,
         /// Instructions that can no longer run.
@@ -268,8 +274,11 @@ impl<'a> Function<'a> {
             position,
             name: details.and_then(|it| it.parameters.get(position as usize)?.name.as_deref()),
         };
-        let binding =
-            |it: &'a decided::Binding| Binding { parameter: parameter(it.parameter), value: &it.value };
+        let binding = |it: &'a decided::Binding| Binding {
+            parameter: parameter(it.parameter),
+            place: &it.place,
+            value: &it.value,
+        };
         let decision = |it: &&'a decided::Decision| Decision {
             bindings: it.bindings.iter().map(binding).collect(),
             clone: it.clone_name(),
@@ -286,6 +295,8 @@ impl<'a> Function<'a> {
                 branches: it.branches,
                 divisors: it.divisors,
                 loads: it.loads,
+                trip_counts: it.trip_counts,
+                lengths: it.lengths,
                 values: it.values,
                 unreachable: it.unreachable,
             }),

@@ -238,7 +238,7 @@ impl fmt::Display for Parameter<'_> {
 
 impl fmt::Display for Binding<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} = {}", self.parameter, readable_value(self.value))
+        write!(f, "{}{} = {}", self.parameter, self.place, readable_value(self.value))
     }
 }
 
@@ -251,6 +251,8 @@ impl fmt::Display for Folded<'_> {
             (self.branches, "branch"),
             (self.divisors, "divisor"),
             (self.loads, "load"),
+            (self.trip_counts, "trip count"),
+            (self.lengths, "length"),
             (self.values, "value"),
             (self.unreachable, "dead instruction"),
         ];

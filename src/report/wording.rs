@@ -5,11 +5,12 @@ use itertools::Itertools;
 use super::document::Reason;
 use crate::explain::{Cause, Hint, Origin};
 use crate::guard::Evidence;
-use crate::specialize::{Decision, Declined, LEAST_RETURN, LEAST_SHARE, Outcome};
+use crate::specialize::{Decision, Declined, LEAST_GAIN, LEAST_RETURN, LEAST_SHARE, Outcome};
 use crate::support::names::demangle;
 
 const USE_OPTIMIZATION: &str = "compile with `-O2 -Xclang -disable-llvm-passes`, or remove the attribute";
-const PASS_FIELDS: &str = "pass the fields themselves, or a constant global";
+const KEEP_PRIVATE: &str =
+    "store constants in it, and keep its address from globals and from functions that are not defined here";
 
 /// `NAME`, if `symbol` is `NAME.spec.DIGITS`.
 pub(super) fn original_of(symbol: &str) -> Option<&str> {
@@ -100,9 +101,12 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
         Declined::OptimizedForSize => ("optimized-for-size", format!("compile with `-O2`; or {anyway}")),
         Declined::CallerOptimizedForSize => ("caller-optimized-for-size", anyway),
         Declined::AlwaysInlined => ("always-inlined", anyway),
-        Declined::SmallGain => {
-            ("small-gain", format!("a clone must save {LEAST_SHARE}% of each call; {anyway}"))
-        }
+        Declined::Inlined => ("inlined", anyway),
+        Declined::ChangingConstants => ("changing-constants", anyway),
+        Declined::SmallGain => (
+            "small-gain",
+            format!("a clone must save {LEAST_GAIN} instructions and {LEAST_SHARE}% of each call; {anyway}"),
+        ),
         Declined::CostExceedsBenefit => {
             ("cost-exceeds-benefit", format!("the benefit must be {LEAST_RETURN} times the cost; {anyway}"))
         }
@@ -157,24 +161,27 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         ),
         Cause::Memory => (
             "memory",
-            "it is loaded from memory whose contents are not known".into(),
+            "it is loaded from an object that has escaped, or from a field that is not constant".into(),
             Some("pass the value itself as an argument".into()),
         ),
         Cause::VolatileOrAtomic => ("volatile-or-atomic", "it is read as volatile or atomic".into(), None),
         Cause::StackAddress => (
             "stack-address",
             "it is the address of a stack object whose contents are not known".into(),
-            Some(PASS_FIELDS.into()),
+            Some(KEEP_PRIVATE.into()),
         ),
         Cause::OpaqueResult(name) if is_allocator(name) => (
             "heap-address",
             format!("it is the address of a heap object, from `{}`", readable(name)),
-            Some(PASS_FIELDS.into()),
+            Some(KEEP_PRIVATE.into()),
         ),
         Cause::OpaqueResult(name) => (
             "opaque-result",
             format!("it is the result of `{}`, whose body is not in this module", readable(name)),
-            Some("if it returns a constant, link its definition in and pass `--whole-program`".into()),
+            Some(format!(
+                "if it returns a fresh object, pass `--allocator={}`; if a constant, link its definition in",
+                argument(name)
+            )),
         ),
         Cause::UnsharedResult(name) => (
             "unshared-result",

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Evaluator, Fact, is_copied_or_pinned};
 use crate::analysis::{Use, Uses};
 use crate::fold::FloatMode;
-use crate::ir::{BlockId, Body, Const, GlobalId, Inst, InstId, Op, Type, Value};
+use crate::ir::{BlockId, Body, GlobalId, Inst, InstId, Op, Type, Value};
 use crate::support::{SlotSet, Table};
 
 /// The edges out of a block that can be taken.
@@ -23,14 +23,43 @@ pub(crate) enum Exits {
 /// What is known about one body.
 #[derive(Debug, Clone)]
 pub(crate) struct BodyFacts {
-    params: Vec<Fact>,
-    values: Table<InstId, Fact>,
-    reached: SlotSet<BlockId>,
+    pub(super) params: Vec<Fact>,
+    pub(super) values: Table<InstId, Fact>,
+    pub(super) reached: SlotSet<BlockId>,
     exits: Table<BlockId, Exits>,
     result: Fact,
 }
 
 impl BodyFacts {
+    /// Nothing has run yet.
+    pub(super) fn new(body: &Body, params: Fact) -> Self {
+        Self {
+            params: vec![params; body.params().len()],
+            values: body.inst_table(Fact::Unreached),
+            reached: body.block_set(),
+            exits: body.block_table(Exits::None),
+            result: Fact::Unreached,
+        }
+    }
+
+    /// Anything may happen.
+    pub(super) fn unknown(body: &Body) -> Self {
+        let (values, exits) = (body.inst_table(Fact::Varying), body.block_table(Exits::All));
+        let mut facts = Self { values, exits, result: Fact::Varying, ..Self::new(body, Fact::Varying) };
+        body.blocks().iter().for_each(|&block| _ = facts.reached.insert(block));
+        facts
+    }
+
+    /// Takes in edges that a block can be left by. Returns whether one is new.
+    pub(super) fn widen(&mut self, block: BlockId, exits: Exits) -> bool {
+        self.exits[block] = match self.exits[block] {
+            old if old == exits || old == Exits::All => return false,
+            Exits::None => exits,
+            _ => Exits::All,
+        };
+        true
+    }
+
     #[inline]
     pub(crate) fn of(&self, evaluator: Evaluator<'_>, value: Value) -> Fact {
         match value {
@@ -55,7 +84,7 @@ impl BodyFacts {
     }
 
     /// What the function returns.
-    pub(crate) fn result(&self) -> Fact {
+    pub(super) fn result(&self) -> Fact {
         self.result
     }
 
@@ -66,7 +95,7 @@ impl BodyFacts {
     }
 
     /// What the callee's parameter at `position` receives from a call.
-    pub(crate) fn argument(&self, evaluator: Evaluator<'_>, call: &Inst, position: usize) -> Fact {
+    pub(super) fn argument(&self, evaluator: Evaluator<'_>, call: &Inst, position: usize) -> Fact {
         match call.as_call() {
             Some(details) if !is_copied_or_pinned(evaluator.context, details.arg_attrs[position]) => {
                 self.of(evaluator, call.args()[position])
@@ -101,13 +130,7 @@ impl<'a> BodySolver<'a> {
             body,
             uses,
             float_mode: FloatMode::of(evaluator.context, function),
-            facts: BodyFacts {
-                params: vec![Fact::Unreached; body.params().len()],
-                values: body.inst_table(Fact::Unreached),
-                reached: body.block_set(),
-                exits: body.block_table(Exits::None),
-                result: Fact::Unreached,
-            },
+            facts: BodyFacts::new(body, Fact::Unreached),
             visited: body.inst_set(),
             new_blocks: Vec::new(),
             risen: Vec::new(),
@@ -255,38 +278,18 @@ impl<'a> BodySolver<'a> {
         let exits = match self.of(inst.operands[0]) {
             Fact::Unreached => return,
             Fact::Undefined => return self.stalled.push(id),
-            fact => fact
-                .scalar()
-                .and_then(|value| self.chosen_target(inst, value))
-                .map_or(Exits::All, Exits::Only),
+            condition => self.evaluator.exits(inst, condition),
         };
         self.open(id, exits);
     }
 
-    fn chosen_target(&self, inst: &Inst, condition: Const) -> Option<BlockId> {
-        let constants = &self.evaluator.context.constants;
-        let condition = constants.as_int(condition)?;
-        if matches!(inst.op, Op::CondBr) {
-            return inst.operands[if condition.is_zero() { 2 } else { 1 }].as_block();
-        }
-        for (case, target) in inst.pairs().skip(1) {
-            if constants.as_int(self.of(case).scalar()?)? == condition {
-                return Some(target);
-            }
-        }
-        inst.operands[1].as_block()
-    }
-
     fn open(&mut self, terminator: InstId, exits: Exits) {
         let block = self.uses.block_of(terminator);
-        let exits = match self.facts.exits[block] {
-            old if old == exits || old == Exits::All => return,
-            Exits::None => exits,
-            _ => Exits::All,
-        };
-        self.facts.exits[block] = exits;
+        if !self.facts.widen(block, exits) {
+            return;
+        }
         self.risen.push(Value::Block(block));
-        match exits {
+        match self.facts.exits[block] {
             Exits::Only(target) => self.reach(target),
             _ => self.body[terminator].successors().rev().for_each(|target| self.reach(target)),
         }

@@ -6,7 +6,8 @@
 use smallvec::SmallVec;
 
 use super::lattice::{Members, tracked_members};
-use super::{Fact, Lattice};
+use super::memory::Pointer;
+use super::{Exits, Fact, Lattice};
 use crate::analysis::{References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};
 use crate::ir::{
@@ -67,6 +68,37 @@ impl Evaluator<'_> {
             .flatten()
     }
 
+    /// The edges that a conditional branch or a switch can take.
+    pub(super) fn exits(self, inst: &Inst, condition: Fact) -> Exits {
+        let int = |fact: Fact| self.context.constants.as_int(fact.scalar()?);
+        let chosen = || {
+            let condition = int(condition)?;
+            if matches!(inst.op, Op::CondBr) {
+                return inst.operands[if condition.is_zero() { 2 } else { 1 }].as_block();
+            }
+            for (case, target) in inst.pairs().skip(1) {
+                if int(self.constant(case.as_const()?))? == condition {
+                    return Some(target);
+                }
+            }
+            inst.operands[1].as_block()
+        };
+        chosen().map_or(Exits::All, Exits::Only)
+    }
+
+    /// The join, except that an object or null is still that object.
+    pub(super) fn join_or_null(self, a: Fact, b: Fact) -> Fact {
+        let is_null = |constant| constant == self.context.zero(Type::PTR);
+        match (a, b) {
+            (Fact::Pointer(it), Fact::Exact(other)) | (Fact::Exact(other), Fact::Pointer(it))
+                if is_null(other) =>
+            {
+                Fact::Pointer(Pointer { nullable: true, ..it })
+            }
+            _ => self.lattice.join(a, b),
+        }
+    }
+
     pub(super) fn call_intrinsic(
         self,
         mode: FloatMode,
@@ -81,9 +113,15 @@ impl Evaluator<'_> {
         if !inst.is_plain_access() {
             return Fact::Varying;
         }
+        let is_invariant = |base| {
+            self.context.definition(base) == Definition::Exact
+                && self.context.attachment(inst.attachments, "invariant.load").is_some()
+        };
         self.fold_all(&[pointer], |pointer| {
             fold::address_of(self.context, pointer[0])
-                .filter(|address| self.references.is_read_only(self.context, address.base))
+                .filter(|address| {
+                    self.references.is_read_only(self.context, address.base) || is_invariant(address.base)
+                })
                 .map_or(Folded::Unknown, |address| fold::load(self.context, &address, inst.ty))
         })
     }

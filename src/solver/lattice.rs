@@ -16,6 +16,7 @@
 
 use smallvec::SmallVec;
 
+use super::memory::{Offset, Pointer};
 use crate::fold::{self, Folded};
 use crate::ir::{Const, Context, Type, TypeKind};
 use crate::support::Interner;
@@ -36,6 +37,9 @@ pub(crate) enum Fact {
     Refinable(Const),
     /// A small aggregate. Its members are not all `Unreached`, all `Undefined` or all `Varying`.
     Members(MembersId),
+    /// The address of an object whose contents are followed, as a pointer or an integer. It is below
+    /// `Varying`, and above the same with a known offset. Only a walk has these, and never as members.
+    Pointer(Pointer),
     Varying,
 }
 
@@ -52,6 +56,14 @@ impl Fact {
             _ => None,
         }
     }
+
+    pub(crate) fn exact(self) -> Option<Const> {
+        if let Self::Exact(constant) = self { Some(constant) } else { None }
+    }
+
+    pub(crate) fn pointer(self) -> Option<Pointer> {
+        if let Self::Pointer(pointer) = self { Some(pointer) } else { None }
+    }
 }
 
 /// The operations on facts. It holds the facts about members, so a fact means nothing without it.
@@ -67,7 +79,11 @@ impl Lattice {
         match (a, b) {
             _ if a == b => a,
             (Fact::Unreached, other) | (other, Fact::Unreached) => other,
-            (Fact::Varying, _) | (_, Fact::Varying) => Fact::Varying,
+            (Fact::Pointer(a), Fact::Pointer(b)) if a.object == b.object => {
+                let offset = if a.offset == b.offset { a.offset } else { Offset::UNKNOWN };
+                Fact::Pointer(Pointer { object: a.object, offset, nullable: a.nullable || b.nullable })
+            }
+            (Fact::Varying | Fact::Pointer(_), _) | (_, Fact::Varying | Fact::Pointer(_)) => Fact::Varying,
             (Fact::Members(id), other) | (other, Fact::Members(id)) => self.join_members(id, other),
             (Fact::Undefined, other) | (other, Fact::Undefined) => {
                 other.scalar().map_or(other, Fact::Refinable)
@@ -83,9 +99,30 @@ impl Lattice {
         )
     }
 
+    /// Whether `fact` says all that `other` does, and more.
+    pub(crate) fn improves_on(&self, fact: Fact, other: Fact) -> bool {
+        matches!(other, Fact::Varying | Fact::Members(_)) && fact != other && self.join(fact, other) == other
+    }
+
     /// `fact`, for a value that may also be poison.
     pub(super) fn weaken(&self, fact: Fact) -> Fact {
         if fact == Fact::Unreached { fact } else { self.join(fact, Fact::Undefined) }
+    }
+
+    /// Without whatever may be undefined, since a clone must be right for every call that it gets.
+    pub(super) fn bindable(&self, fact: Fact) -> Fact {
+        match fact {
+            Fact::Exact(_) | Fact::Pointer(_) => fact,
+            Fact::Members(_) => {
+                self.aggregate(&self.members(fact).iter().map(|&it| self.bindable(it)).collect())
+            }
+            _ => Fact::Varying,
+        }
+    }
+
+    /// Empty unless the fact is [`Fact::Members`].
+    pub(crate) fn members(&self, fact: Fact) -> &[Fact] {
+        if let Fact::Members(id) = fact { self.members.get(id.0) } else { &[] }
     }
 
     /// The fact about a member of an aggregate that is tracked by members.

@@ -1,16 +1,27 @@
 //! Sparse conditional constant propagation, after Wegman and Zadeck. It only reads.
 //!
-//! One solver for a body serves the fixed point over the module, the trial of a function under a
-//! signature, and the facts from which a clone is written.
+//! One lattice and one set of transfer functions have two drivers. The sparse one finds the fixed
+//! point over the module. The walk also follows memory, and answers the specializer's questions.
 
 mod body;
 mod evaluate;
+mod interest;
 mod lattice;
+mod memory;
 mod module;
+mod oracle;
+mod program;
 #[cfg(test)]
 mod tests;
+mod walk;
 
-pub(crate) use body::{BodyFacts, BodySolver, Exits};
+use body::BodySolver;
+pub(crate) use body::{BodyFacts, Exits};
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
+pub(crate) use interest::{Interests, Worth, base_of};
 pub(crate) use lattice::{Fact, Lattice};
+pub(crate) use memory::{Entry, Object, Offset, Ruler, Tools};
 pub(crate) use module::solve_module;
+pub(crate) use oracle::Oracle;
+pub(crate) use program::Program;
+pub(crate) use walk::Answer;

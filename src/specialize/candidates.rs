@@ -1,26 +1,21 @@
 //! The ordered set of signatures, and the one trial that each of them gets.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 use std::ops::{Index, IndexMut};
 
-use itertools::Itertools;
+use ahash::AHashMap;
 use slotmap::SlotMap;
 
-use super::benefit::{Savings, TRIPS};
-use super::budget::Budget;
+use super::appraise::Appraisal;
+use super::benefit::Measure;
 use super::legality::may_clone;
 use super::signature::Signature;
-use super::trial::{Known, Originals, Trial};
+use super::trial::{Originals, Survey};
 use super::versions::{SiteId, VersionId};
-use super::{Declined, Estimate, Wish};
-use crate::ir::{AttrKind, GlobalId};
-use crate::solver::Fact;
+use super::{Declined, Estimate, Wish, bindings};
+use crate::ir::{AttrKind, GlobalId, InstId};
+use crate::solver::Entry;
 use crate::support::Table;
-
-/// How many signatures of one function are tried only because another clone would call them.
-/// It ends a recursion whose constant keeps changing.
-const LOOKAHEAD_EACH: u32 = 32;
 
 slotmap::new_key_type! {
     pub(super) struct CandidateId;
@@ -31,24 +26,51 @@ slotmap::new_key_type! {
 pub(super) struct Candidate {
     pub(super) signature: Signature,
     pub(super) callee: GlobalId,
-    pub(super) known: Known,
+    pub(super) entry: Entry,
+    /// Its own, and those of the candidates that it leads.
     pub(super) sites: Vec<SiteId>,
+    /// A candidate that binds less, and is judged in its place.
+    pub(super) leader: Option<CandidateId>,
     pub(super) trial: Option<Trial>,
-    /// With what callees gain; `None` until that is worked out.
-    pub(super) savings: Option<Savings>,
-    /// The signatures that the clone's calls would newly have, and how often they run.
-    onward: Vec<(CandidateId, u64)>,
+    pub(super) appraisal: Option<Appraisal>,
+    pub(super) standing: Standing,
     pub(super) estimate: Option<Estimate>,
     /// `None` until it is decided.
     pub(super) verdict: Option<Result<VersionId, Declined>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Standing {
+    Unpaid,
+    /// Another clone was bought for what this one gains, and paid for both.
+    Paid,
+    /// The same, in a recursion on a changing constant.
+    Link,
+}
+
+#[derive(Debug)]
+pub(super) struct Trial {
+    pub(super) survey: Survey,
+    pub(super) measure: Measure,
+    pub(super) onward: Vec<Onward>,
+}
+
+/// A call that knows more in the clone than in the original.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Onward {
+    pub(super) target: CandidateId,
+    /// The signature that it has in the original.
+    pub(super) before: Option<CandidateId>,
+    pub(super) frequency: f64,
 }
 
 #[derive(Debug)]
 pub(super) struct Candidates {
     by_signature: BTreeMap<Signature, CandidateId>,
     all: SlotMap<CandidateId, Candidate>,
+    /// The signatures of the calls in the originals.
+    pub(super) written: AHashMap<(GlobalId, InstId), CandidateId>,
     permissions: Table<GlobalId, Option<Result<(), Declined>>>,
-    lookaheads: Table<GlobalId, u32>,
     pub(super) trial_count: usize,
 }
 
@@ -66,25 +88,31 @@ impl IndexMut<CandidateId> for Candidates {
     }
 }
 
+impl Candidate {
+    pub(super) fn clone_version(&self) -> Option<VersionId> {
+        self.verdict?.ok()
+    }
+
+    /// Needs its trial.
+    pub(super) fn size(&self) -> u64 {
+        self.trial.as_ref().expect("a signature is tried before it is costed").measure.size.max(1)
+    }
+}
+
 impl Candidates {
     pub(super) fn new(originals: &Originals<'_>) -> Self {
-        let context = originals.evaluator.context;
         Self {
             by_signature: BTreeMap::new(),
             all: SlotMap::with_key(),
-            permissions: context.global_table(None),
-            lookaheads: context.global_table(0),
+            written: AHashMap::new(),
+            permissions: originals.module.context.global_table(None),
             trial_count: 0,
         }
     }
 
-    pub(super) fn find(&self, signature: &Signature) -> Option<CandidateId> {
-        self.by_signature.get(signature).copied()
-    }
-
     /// In the order of signatures.
-    pub(super) fn iter(&self) -> impl Iterator<Item = &Candidate> {
-        self.by_signature.values().map(|&id| &self.all[id])
+    pub(super) fn iter(&self) -> impl Iterator<Item = (CandidateId, &Candidate)> {
+        self.by_signature.values().map(|&id| (id, &self.all[id]))
     }
 
     /// The one candidate for this signature.
@@ -92,25 +120,37 @@ impl Candidates {
         &mut self,
         originals: &Originals<'_>,
         callee: GlobalId,
-        known: &Known,
+        entry: &Entry,
     ) -> CandidateId {
-        match self.by_signature.entry(originals.signature(callee, known)) {
-            Entry::Occupied(entry) => *entry.get(),
-            Entry::Vacant(entry) => {
-                let candidate = Candidate {
-                    signature: entry.key().clone(),
-                    callee,
-                    known: known.clone(),
-                    sites: Vec::new(),
-                    trial: None,
-                    savings: None,
-                    onward: Vec::new(),
-                    estimate: None,
-                    verdict: None,
-                };
-                *entry.insert(self.all.insert(candidate))
-            }
-        }
+        let signature = bindings::signature(originals.tools, callee, originals.body(callee), entry);
+        *self.by_signature.entry(signature).or_insert_with_key(|signature| {
+            self.all.insert(Candidate {
+                signature: signature.clone(),
+                callee,
+                entry: entry.clone(),
+                sites: Vec::new(),
+                leader: None,
+                trial: None,
+                appraisal: None,
+                standing: Standing::Unpaid,
+                estimate: None,
+                verdict: None,
+            })
+        })
+    }
+
+    /// The candidate that is judged for this one. Each leader binds less, so there is a last.
+    pub(super) fn head(&self, id: CandidateId) -> CandidateId {
+        std::iter::successors(Some(id), |&id| self.all[id].leader).last().unwrap_or(id)
+    }
+
+    /// Hands the sites of `follower` to a candidate whose signature it implies.
+    pub(super) fn follow(&mut self, follower: CandidateId, leader: CandidateId) {
+        let leader = self.head(leader);
+        let Some([follower, led_by]) = self.all.get_disjoint_mut([follower, leader]) else { return };
+        led_by.sites.append(&mut follower.sites);
+        led_by.standing = led_by.standing.max(follower.standing.min(Standing::Paid));
+        (follower.leader, follower.verdict) = (Some(leader), None);
     }
 
     /// Whether legality and policy allow clones of `function`, whatever they would gain.
@@ -119,14 +159,9 @@ impl Candidates {
         originals: &Originals<'_>,
         function: GlobalId,
     ) -> Result<(), Declined> {
-        let context = originals.evaluator.context;
+        let context = &originals.module.context;
         *self.permissions[function].get_or_insert_with(|| {
-            may_clone(
-                originals.evaluator.context,
-                originals.evaluator.references,
-                function,
-                originals.body(function),
-            )?;
+            may_clone(context, originals.tools.evaluator.references, function, originals.body(function))?;
             let wants_small =
                 context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
             match originals.policy.wish(function) {
@@ -137,102 +172,27 @@ impl Candidates {
         })
     }
 
-    /// Works out the savings of `wanted`, as far as the budget allows, trying no signature twice.
-    ///
-    /// A chain of wrappers gains nothing until its last link, so the signatures that they lead to are tried too.
-    pub(super) fn evaluate(
-        &mut self,
-        originals: &Originals<'_>,
-        wanted: &[CandidateId],
-        budget: &mut Budget,
-        result_of: impl Fn(GlobalId) -> Fact + Sync,
-    ) {
-        let mut wave = wanted.to_vec();
-        while !wave.is_empty() {
-            wave.retain(|&id| {
-                self.all[id].trial.is_none() && budget.buy_work(originals.size(self.all[id].callee))
-            });
-            let work = wave.iter().map(|&id| originals.body(self.all[id].callee).inst_count()).sum();
-            let trials = originals.module.workers.map(wave, work, |id| {
-                let Candidate { callee, known, .. } = &self.all[id];
-                (id, originals.trial(*callee, known, |_, callee| result_of(callee)))
-            });
-            let mut next = Vec::new();
-            for (id, trial) in trials {
-                self.trial_count += 1;
-                if !originals.policy.force {
-                    self.all[id].onward = self.look_ahead(originals, id, &trial, &mut next);
-                }
-                self.all[id].trial = Some(trial);
-            }
-            wave = next.into_iter().unique().collect();
+    /// Tries a signature, unless that has been done. Returns false if the work has run out.
+    pub(super) fn try_once(&mut self, originals: &mut Originals<'_>, id: CandidateId) -> bool {
+        let callee = self.all[id].callee;
+        if self.all[id].trial.is_some() {
+            return true;
         }
-        wanted.iter().for_each(|&id| self.sum_savings(originals, id));
-    }
-
-    fn look_ahead(
-        &mut self,
-        originals: &Originals<'_>,
-        id: CandidateId,
-        trial: &Trial,
-        next: &mut Vec<CandidateId>,
-    ) -> Vec<(CandidateId, u64)> {
+        let Some((survey, measure)) = originals.trial(callee, &self.all[id].entry) else { return false };
         let mut onward = Vec::new();
-        for call in trial
-            .calls
-            .iter()
-            .filter(|call| call.learned && !call.known.is_empty() && call.obstacle.is_none())
-        {
-            if self.permission(originals, call.callee).is_err() {
-                continue;
-            }
-            let target = self.intern(originals, call.callee, &call.known);
-            if target != id
-                && self.all[target].trial.is_none()
-                && self.lookaheads[call.callee] < LOOKAHEAD_EACH
+        for call in survey.calls.iter().filter(|call| !call.entry.is_empty() && call.obstacle.is_none()) {
+            // Under `force` no gain is needed, but a recursion must still be closed.
+            if (!originals.policy.force || call.callee == callee)
+                && self.permission(originals, call.callee).is_ok()
             {
-                self.lookaheads[call.callee] += 1;
-                next.push(target);
+                let target = self.intern(originals, call.callee, &call.entry);
+                let before = self.written.get(&(callee, call.inst)).copied();
+                let is_news = before != Some(target) || call.callee == callee;
+                onward.extend(is_news.then_some(Onward { target, before, frequency: call.frequency }));
             }
-            onward.push((target, call.frequency));
         }
-        onward
-    }
-
-    /// Adds up savings from the callees upwards. A call that closes a cycle multiplies them instead.
-    fn sum_savings(&mut self, originals: &Originals<'_>, start: CandidateId) {
-        let mut open = ahash::AHashSet::new();
-        let mut stack = vec![(start, 0)];
-        while let Some((id, next)) = stack.pop() {
-            let candidate = &self.all[id];
-            let Some(trial) = candidate.trial.as_ref().filter(|_| candidate.savings.is_none()) else {
-                continue;
-            };
-            open.insert(id);
-            if let Some(&(target, _)) = candidate.onward.get(next) {
-                stack.push((id, next + 1));
-                stack.extend((!open.contains(&target)).then_some((target, 0)));
-                continue;
-            }
-            let mut savings = trial.savings;
-            if originals.evaluator.context.has_attr(candidate.callee, AttrKind::AlwaysInline) {
-                savings = Savings { saved: 0, time: 0, ..savings };
-            }
-            savings.demanded = originals.policy.wish(candidate.callee) == Some(Wish::Always);
-            // What one more level of a recursion on a changing constant gains is no reason to enter it.
-            let others =
-                candidate.onward.iter().filter(|(target, _)| self.all[*target].callee != candidate.callee);
-            for (callee, frequency) in
-                others.filter_map(|&(target, frequency)| Some((self.all[target].savings?, frequency)))
-            {
-                savings.add_callee(callee, frequency);
-            }
-            if candidate.onward.iter().any(|(target, _)| open.contains(target)) {
-                (savings.saved, savings.time) =
-                    (savings.saved.saturating_mul(TRIPS), savings.time.saturating_mul(TRIPS));
-            }
-            open.remove(&id);
-            self.all[id].savings = Some(savings);
-        }
+        self.trial_count += 1;
+        self.all[id].trial = Some(Trial { survey, measure, onward });
+        true
     }
 }

@@ -27,13 +27,17 @@ impl Decision {
     }
 }
 
-/// A parameter and its constant.
+/// A parameter, or a place that is reached from it, and its constant.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Binding {
     /// The position of the parameter, from 0.
     pub parameter: u32,
-    /// The constant, as LLVM writes it.
+    /// Empty for the parameter itself. Else its steps: `.N` takes a member of an aggregate, and `[N]`
+    /// loads from `N` bytes past a pointer. Without a data layout, the bytes are those of x86-64.
+    pub place: String,
+    /// The constant, as LLVM writes it. For a pointer to an object it is `not null`, or says which
+    /// other parameter or place points into the same object.
     pub value: String,
 }
 
@@ -83,6 +87,10 @@ pub struct Folded {
     pub divisors: u32,
     /// Loads whose result becomes known.
     pub loads: u32,
+    /// Loops whose number of trips becomes known and small, so that the back end can unroll them.
+    pub trip_counts: u32,
+    /// Calls of `memcpy`, `memmove` and `memset` whose length becomes known and small.
+    pub lengths: u32,
     /// Other results that become known.
     pub values: u32,
     /// Instructions that can no longer run.
@@ -99,7 +107,7 @@ pub struct Estimate {
     pub time_per_call: u64,
     /// The time saved over all the calls.
     pub benefit: u64,
-    /// The instructions in the clone.
+    /// The instructions in the clone, and in those that it needs in turn.
     pub cost: u64,
 }
 
@@ -150,6 +158,10 @@ pub enum Declined {
     CallerOptimizedForSize,
     /// The function is `alwaysinline`, and passes the constants to nothing that gains.
     AlwaysInlined,
+    /// The function is so small that the back end will inline it, and then fold the same.
+    Inlined,
+    /// A recursion changes the constants, and a chain of clones would be too long or gain too little.
+    ChangingConstants,
     /// Too little of each call's time would be saved.
     SmallGain,
     /// The time saved does not pay for the code.
@@ -185,6 +197,8 @@ impl fmt::Display for Declined {
             Self::OptimizedForSize => "the function is minsize or optsize",
             Self::CallerOptimizedForSize => "the calls are minsize",
             Self::AlwaysInlined => "the function is alwaysinline, so the inliner gets the same",
+            Self::Inlined => "the function is small, so the inliner gets the same",
+            Self::ChangingConstants => "a recursion changes the constants, and no short chain of clones pays",
             Self::SmallGain => "too little of each call would be saved",
             Self::CostExceedsBenefit => "the time saved does not pay for the code",
             Self::TooManyClones { limit } => {

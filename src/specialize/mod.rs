@@ -3,16 +3,20 @@
 //! All clones are planned on the unchanged originals, and only then written. A clone keeps its
 //! original's prototype, so a redirected call differs only in its callee.
 
+mod appraise;
 mod benefit;
+mod bindings;
 mod budget;
 mod candidates;
 mod debug_info;
+mod decide;
 mod decision;
-mod formals;
+mod generalize;
 mod legality;
 mod orders;
 mod plan;
 mod policy;
+mod refund;
 mod signature;
 mod trial;
 mod versions;
@@ -20,17 +24,16 @@ mod write;
 
 use ahash::AHashSet;
 
-pub(crate) use self::benefit::{LEAST_RETURN, LEAST_SHARE};
+pub(crate) use self::benefit::{LEAST_GAIN, LEAST_RETURN, LEAST_SHARE};
 pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
-pub(crate) use self::formals::{Worth, worth_binding as formals_worth_binding};
 pub(crate) use self::legality::may_clone;
 pub(crate) use self::policy::{Policy, Wish};
 pub(crate) use self::write::Written;
-use crate::analysis::References;
+use crate::analysis::{Builtins, References};
 use crate::ir::{GlobalId, Module};
-use crate::solver::{Evaluator, Lattice};
+use crate::solver::{Evaluator, Interests, Lattice, Program, Ruler, Tools};
 
 #[derive(Debug)]
 pub(crate) struct Specialized {
@@ -47,11 +50,16 @@ pub(crate) struct Specialized {
 /// Needs constants propagated, and `references` as the module then stands.
 pub(crate) fn run(module: &mut Module, references: References, policy: &Policy) -> Specialized {
     let lattice = Lattice::default();
-    let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
-    let plan = plan::Plan::new(trial::Originals::new(evaluator, module, policy));
-    let (orders, mut decisions) = orders::from_plan(&plan);
-    let trials = plan.candidates.trial_count;
-    drop(plan);
+    let (orders, mut decisions, trials) = {
+        let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
+        let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
+        let interests = Interests::new(evaluator, module, &builtins, |function| policy.forces(function));
+        let program = Program::new(module, &references, &builtins, interests);
+        let plan =
+            plan::Plan::new(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy));
+        let (orders, decisions) = orders::from_plan(&plan);
+        (orders, decisions, plan.candidates.trial_count)
+    };
     if orders.is_empty() {
         return Specialized { decisions, clones: Vec::new(), unused: AHashSet::new(), references, trials };
     }

@@ -16,6 +16,8 @@ pub(crate) struct Policy {
     pub(crate) force: bool,
     pub(crate) max_clones: Option<u32>,
     pub(crate) max_growth: Option<u32>,
+    /// The functions that the user promises return fresh objects.
+    pub(crate) allocators: Vec<GlobalId>,
     pub(crate) wishes: AHashMap<GlobalId, Wish>,
 }
 

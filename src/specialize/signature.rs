@@ -18,9 +18,22 @@ pub(super) struct Signature {
     pub(super) bindings: Box<[(Formal, Actual)]>,
 }
 
-/// The position of a parameter.
+/// A parameter, a member of one, or a place in the memory that is reached from one.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Formal {
+    pub(super) parameter: u32,
+    pub(super) path: Vec<Step>,
+}
+
+/// Bytes, under each layout that the module may have.
+pub(super) type Bytes = [i32; 4];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Formal(pub(super) u32);
+pub(super) enum Step {
+    Member(u32),
+    /// Follows a pointer, to the field that starts and ends here.
+    Field(Bytes, Bytes),
+}
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum GlobalName {
@@ -28,7 +41,7 @@ pub(super) enum GlobalName {
     Number(u32),
 }
 
-/// The content of a canonical constant. The formal gives its type.
+/// The content of a canonical constant, or where a pointer leads.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Actual {
     Int(Int),
@@ -38,6 +51,12 @@ pub(super) enum Actual {
     Address(GlobalName, Offset),
     Cast(CastOp, Box<Actual>),
     Aggregate(Box<[Actual]>),
+    /// An address in the object that `first` is the first to point into. No formal that is left out does.
+    Object {
+        first: Formal,
+        offset: Bytes,
+        nullable: bool,
+    },
 }
 
 impl GlobalName {
@@ -75,15 +94,8 @@ impl Actual {
 }
 
 impl Signature {
-    pub(super) fn formals(&self) -> Box<[Formal]> {
-        self.bindings.iter().map(|&(formal, _)| formal).collect()
-    }
-
-    /// The signature that binds only `formals`, if this one binds them all.
-    pub(super) fn restricted_to(&self, formals: &[Formal]) -> Option<Self> {
-        let kept = self.bindings.iter().filter(|(formal, _)| formals.binary_search(formal).is_ok());
-        let bindings: Box<[_]> = kept.cloned().collect();
-        (bindings.len() == formals.len()).then(|| Self { callee: self.callee.clone(), bindings })
+    pub(super) fn constant_count(&self) -> usize {
+        self.bindings.iter().filter(|(_, actual)| !matches!(actual, Actual::Object { .. })).count()
     }
 
     /// The name for a clone: `NAME.spec.DIGITS`, counting on from the digest while `is_taken`.
@@ -98,7 +110,7 @@ impl Signature {
 
     /// Six digits that are the same on every machine. Signatures may share them.
     fn digest(&self) -> u64 {
-        let text = self.bindings.iter().map(|(formal, actual)| format!("{}={actual}", formal.0)).join(",");
+        let text = self.bindings.iter().map(|(formal, actual)| format!("{formal}={actual}")).join(",");
         let mut hasher = fnv::FnvHasher::default();
         hasher.write(text.as_bytes());
         100_000 + hasher.finish() % 900_000
@@ -124,6 +136,23 @@ impl fmt::Display for Actual {
             }
             Self::Cast(cast, operand) => write!(f, "{}({operand})", cast.keyword()),
             Self::Aggregate(members) => write!(f, "{{{}}}", members.iter().format(",")),
+            Self::Object { first, offset, nullable } => write!(f, "&{first}+{},{nullable}", offset[0]),
+        }
+    }
+}
+
+impl fmt::Display for Formal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", self.parameter, self.path.iter().format(""))
+    }
+}
+
+/// Reports show this too.
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Member(index) => write!(f, ".{index}"),
+            Self::Field(start, _) => write!(f, "[{}]", start[0]),
         }
     }
 }
@@ -168,7 +197,11 @@ mod tests {
 
     impl Arbitrary for Signature {
         fn arbitrary(g: &mut Gen) -> Self {
-            let bound = (0..2).filter_map(|formal| Some((Formal(formal), Option::<Actual>::arbitrary(g)?)));
+            let bound = (0..2).filter_map(|parameter| {
+                let path =
+                    *g.choose(&[None, None, Some(Step::Member(0)), Some(Step::Field([0; 4], [8; 4]))])?;
+                Some((Formal { parameter, path: Vec::from_iter(path) }, Option::<Actual>::arbitrary(g)?))
+            });
             Self { bindings: bound.collect(), callee: GlobalName::arbitrary(g) }
         }
     }
@@ -196,7 +229,8 @@ mod tests {
     fn signatures_with_one_digest_get_different_names() {
         let signature = |value| Signature {
             callee: GlobalName::Text((*b"f").into()),
-            bindings: [(Formal(0), Actual::Int(Int::from_u64(32, value)))].into(),
+            bindings: [(Formal { parameter: 0, path: Vec::new() }, Actual::Int(Int::from_u64(32, value)))]
+                .into(),
         };
         let mut seen = AHashMap::new();
         let (first, second) =

@@ -2,13 +2,15 @@
 //!
 //! A version is only a record: it shares the original's body until the plan is written.
 
+use std::sync::Arc;
+
 use ahash::AHashMap;
 use slotmap::SlotMap;
 
 use super::candidates::CandidateId;
-use super::trial::Call;
+use super::trial::{Call, Originals, Survey};
 use crate::ir::{GlobalId, InstId};
-use crate::solver::{Evaluator, Fact};
+use crate::solver::{Answer, Fact, Lattice};
 use crate::support::Table;
 
 slotmap::new_key_type! {
@@ -22,14 +24,14 @@ pub(super) struct Version {
     /// `None` for the original.
     pub(super) candidate: Option<CandidateId>,
     /// How often it is taken to be called.
-    pub(super) frequency: u64,
+    pub(super) frequency: f64,
     /// What callers may rely on.
     pub(super) result: Fact,
     pub(super) sites: Vec<SiteId>,
     /// The sites that go here, and some that once did.
     callers: Vec<SiteId>,
-    /// Whether it was solved again because a call's result became known.
-    pub(super) refined: bool,
+    /// What is to be folded in it. `None` for an original that has nothing left.
+    pub(super) news: Option<Arc<Answer>>,
 }
 
 /// A call in one version.
@@ -37,13 +39,14 @@ pub(super) struct Version {
 pub(super) struct Site {
     pub(super) call: Call,
     pub(super) owner: VersionId,
-    /// The group that it is in, if it passes constants.
+    /// Its signature, if it passes constants.
     pub(super) candidate: Option<CandidateId>,
     pub(super) target: VersionId,
 }
 
 #[derive(Debug)]
-pub(super) struct Versions {
+pub(super) struct Versions<'a> {
+    lattice: &'a Lattice,
     pub(super) all: SlotMap<VersionId, Version>,
     /// A site is removed when its call turns out dead, or to pass more constants.
     pub(super) sites: SlotMap<SiteId, Site>,
@@ -54,44 +57,55 @@ pub(super) struct Versions {
     pub(super) outdated: Vec<VersionId>,
 }
 
-impl Versions {
+impl<'a> Versions<'a> {
     /// Starts from the calls and the result of each original.
-    pub(super) fn new(evaluator: Evaluator<'_>, surveys: Vec<(GlobalId, (Vec<Call>, Fact))>) -> Self {
+    pub(super) fn new(originals: &mut Originals<'a>) -> Self {
         let mut versions = Self {
+            lattice: originals.tools.evaluator.lattice,
             all: SlotMap::with_key(),
             sites: SlotMap::with_key(),
-            originals: evaluator.context.global_table(None),
+            originals: originals.module.context.global_table(None),
             ungrouped: Vec::new(),
             outdated: Vec::new(),
         };
-        for &(function, (_, result)) in &surveys {
-            let result = if evaluator.shares_result(function) { result } else { Fact::Varying };
-            versions.originals[function] = Some(versions.add(function, None, 1, result));
+        let mut calls = Vec::new();
+        for (function, _) in originals.module.functions() {
+            let answer = originals.base(function);
+            let is_shared = originals.tools.evaluator.shares_result(function);
+            let result = if is_shared { answer.summary.result() } else { Fact::Varying };
+            let version = versions.add(function, None, originals.graph.frequency(function), result);
+            versions.all[version].news = originals.has_news(function, &answer).then(|| answer.clone());
+            versions.originals[function] = Some(version);
+            calls.push((version, originals.survey(function, answer).calls));
         }
-        for (function, (calls, _)) in surveys {
-            let owner = versions.original(function);
-            for call in calls {
-                // Propagation has already used what the originals return.
-                let assumed = versions.original_result(call.callee);
-                versions.add_site(owner, Call { assumed, ..call }, None);
-            }
+        for (owner, calls) in calls {
+            calls.into_iter().for_each(|call| versions.add_site(owner, call, None));
         }
         versions
+    }
+
+    pub(super) fn add_clone(
+        &mut self,
+        function: GlobalId,
+        candidate: CandidateId,
+        frequency: f64,
+        survey: Survey,
+    ) -> VersionId {
+        let version = self.add(function, Some(candidate), frequency, survey.answer.summary.result());
+        self.all[version].news = Some(survey.answer);
+        survey.calls.into_iter().for_each(|call| self.add_site(version, call, None));
+        version
     }
 
     pub(super) fn original(&self, function: GlobalId) -> VersionId {
         self.originals[function].expect("every defined function has a version")
     }
 
-    pub(super) fn original_result(&self, function: GlobalId) -> Fact {
-        self.originals[function].map_or(Fact::Varying, |version| self.all[version].result)
-    }
-
-    pub(super) fn add(
+    fn add(
         &mut self,
         function: GlobalId,
         candidate: Option<CandidateId>,
-        frequency: u64,
+        frequency: f64,
         result: Fact,
     ) -> VersionId {
         self.all.insert(Version {
@@ -101,14 +115,14 @@ impl Versions {
             result,
             sites: Vec::new(),
             callers: Vec::new(),
-            refined: false,
+            news: None,
         })
     }
 
     /// Adds a call that goes to `target`, or else to the original of its callee.
-    pub(super) fn add_site(&mut self, owner: VersionId, call: Call, target: Option<VersionId>) {
+    fn add_site(&mut self, owner: VersionId, call: Call, target: Option<VersionId>) {
         let (target, passes_constants) =
-            (target.unwrap_or_else(|| self.original(call.callee)), !call.known.is_empty());
+            (target.unwrap_or_else(|| self.original(call.callee)), !call.entry.is_empty());
         let site = self.sites.insert(Site { call, owner, candidate: None, target });
         self.all[owner].sites.push(site);
         self.send(site, target);
@@ -124,32 +138,32 @@ impl Versions {
     fn check_result(&mut self, site: SiteId) {
         let Some(site) = self.sites.get(site) else { return };
         let result = self.all[site.target].result;
-        if result != site.call.assumed
-            && result != Fact::Varying
+        if self.lattice.improves_on(result, site.call.assumed)
+            && !matches!(result, Fact::Undefined | Fact::Unreached)
             && site.call.obstacle != Some(super::Declined::CallerFrozen)
         {
             self.outdated.push(site.owner);
         }
     }
 
-    /// What each call in a version returns, as things stand.
-    pub(super) fn results_in(&self, version: VersionId) -> impl Fn(InstId, GlobalId) -> Fact {
+    /// What the calls in a version are known to return, as things stand.
+    pub(super) fn results_in(&self, version: VersionId) -> AHashMap<InstId, Fact> {
         let sites = self.all[version].sites.iter().map(|&site| &self.sites[site]);
-        let targets: AHashMap<_, _> = sites.map(|site| (site.call.inst, site.target)).collect();
-        move |call, callee| {
-            targets.get(&call).map_or_else(|| self.original_result(callee), |&target| self.all[target].result)
-        }
+        sites
+            .map(|site| (site.call.inst, self.all[site.target].result))
+            .filter(|it| it.1 != Fact::Varying)
+            .collect()
     }
 
     /// Takes in what solving a version again has found.
-    pub(super) fn refine(&mut self, version: VersionId, calls: Vec<Call>, result: Option<Fact>) {
-        self.all[version].refined = true;
+    pub(super) fn refine(&mut self, version: VersionId, survey: Survey, result: Option<Fact>) {
+        self.all[version].news = Some(survey.answer);
         let old = std::mem::take(&mut self.all[version].sites);
         let mut old: AHashMap<_, _> =
             old.into_iter().map(|site| (self.sites[site].call.inst, site)).collect();
-        for call in calls {
+        for call in survey.calls {
             match old.remove(&call.inst) {
-                Some(site) if self.sites[site].call.known == call.known => {
+                Some(site) if self.sites[site].call.entry == call.entry => {
                     self.sites[site].call = call;
                     self.all[version].sites.push(site);
                 }

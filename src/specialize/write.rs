@@ -32,7 +32,7 @@ pub(super) fn run(
     let copies = module.workers.map(clone_orders.iter().collect(), work, |order| {
         let mut body = module.bodies[order.function].clone();
         body.set_source(None);
-        let facts = order.facts.as_ref().expect("a clone is solved before it is written");
+        let facts = &order.answer.as_ref().expect("a clone is solved before it is written").facts;
         let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, facts);
         (body, unhooked)
     });
@@ -51,8 +51,8 @@ pub(super) fn run(
     );
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let bodies = module.workers.map(orders.iter().zip(bodies).collect(), work, |(order, mut body)| {
-        if let (None, Some(facts)) = (&order.clone_name, &order.facts) {
-            rewrite::apply_facts(evaluator, order.function, &mut body, facts);
+        if let (None, Some(answer)) = (&order.clone_name, &order.answer) {
+            rewrite::apply_facts(evaluator, order.function, &mut body, &answer.facts);
         }
         for &(call, target) in &order.redirects {
             if body.contains(call) {

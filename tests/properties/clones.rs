@@ -67,7 +67,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let matches = |binding: &Binding| {
             let is_own = guards.is_empty() || passes(&call, binding) != Some(false);
             passes(&written[call.site], binding) == Some(true)
-                || (is_own && reported.iter().any(|it| it.contains(binding)))
+                || (is_own && reported.iter().any(|it| it.iter().any(|known| includes(known, binding))))
         };
         let is_sound = bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| matches(it)));
         require(is_sound, "a call matches its clone", || format!("{}\n{bound:?}", call.line))?;
@@ -108,18 +108,42 @@ pub fn check_survivors(output: &str, report: &Report) -> Checked<()> {
     require(defined == reported, "the report lists the survivors", || format!("{defined:?} and {reported:?}"))
 }
 
-fn signature(clone: &Decision) -> (&str, Vec<(u32, String)>) {
+fn signature(clone: &Decision) -> (&str, Vec<(u32, &str, String)>) {
     let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.clone());
-    (&clone.function, clone.bindings.iter().map(|it| (it.parameter, value(it))).collect())
+    (&clone.function, clone.bindings.iter().map(|it| (it.parameter, it.place.as_str(), value(it))).collect())
 }
 
-/// `None` if the text cannot tell, as aggregates and addresses have several spellings.
+/// `None` if the text cannot tell, as it shows no memory, and aggregates and addresses have several spellings.
 fn passes(call: &Call<'_>, binding: &Binding) -> Option<bool> {
-    let arg = call.args[binding.parameter as usize];
+    if binding.place.contains('[') || binding.value.contains("parameter") || binding.value == "not null" {
+        return None;
+    }
+    let mut arg = call.args[binding.parameter as usize];
+    if let Some(member) = binding.place.strip_prefix('.') {
+        arg = members(arg)?.nth(member.parse().ok()?)?;
+    }
     if arg.strip_suffix(binding.value.as_str()).is_some_and(|rest| rest.ends_with(' ')) {
         return Some(true);
     }
     Some(scalar(arg.rsplit(' ').next()?)? == scalar(&binding.value)?)
+}
+
+/// Of a constant struct that is spelled out, and has no other in it.
+fn members(value: &str) -> Option<impl Iterator<Item = &str>> {
+    Some(value.strip_suffix('}')?.rsplit_once('{')?.1.split(',').map(str::trim))
+}
+
+/// Whether `known`, which may be a whole struct, gives the value of `binding`.
+fn includes(known: &Binding, binding: &Binding) -> bool {
+    let member = || {
+        let index = binding.place.strip_prefix('.')?.parse().ok()?;
+        let value = match known.value.as_str() {
+            "zeroinitializer" => return Some(matches!(&*scalar(&binding.value)?, "0" | "0x0")),
+            whole => members(whole)?.nth(index)?.rsplit(' ').next()?,
+        };
+        Some(scalar(value)? == scalar(&binding.value)?)
+    };
+    known == binding || (known.parameter == binding.parameter && member() == Some(true))
 }
 
 /// One spelling for each number and name.

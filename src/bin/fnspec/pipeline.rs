@@ -29,6 +29,10 @@ pub struct PipelineArgs {
     #[arg(long, value_name = "NAME")]
     never: Vec<String>,
 
+    /// A function of your runtime that returns a fresh object, such as a closure
+    #[arg(long = "allocator", value_name = "NAME")]
+    allocators: Vec<String>,
+
     /// The most clones of any one function
     #[arg(long, value_name = "N")]
     max_clones: Option<u32>,
@@ -55,6 +59,7 @@ impl PipelineArgs {
         options.exports = self.exports;
         options.always = self.always;
         options.never = self.never;
+        options.allocators = self.allocators;
         options.max_clones = self.max_clones;
         options.max_growth = self.max_growth;
         options.verify_each = self.verify_each;

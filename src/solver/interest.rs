@@ -1,0 +1,295 @@
+//! Which parameters are worth knowing. Leaving the others out saves work, and lets more calls share a clone.
+//!
+//! Nothing is concluded from this, so it may err either way.
+
+use bitflags::bitflags;
+use itertools::Itertools;
+
+use super::{Evaluator, is_copied_or_pinned};
+use crate::analysis::{Builtin, Builtins, Cfg};
+use crate::ir::{Body, CastOp, GlobalId, Inst, IntOp, Module, Op, Operator, Value};
+use crate::support::{SlotSet, Table};
+
+/// How far a pointer is followed back to its base.
+const MOST_STEPS: usize = 8;
+
+bitflags! {
+    /// What a constant for a parameter could settle, here or in a function that it is passed to.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub(crate) struct Worth: u8 {
+        /// It can decide a branch, a callee, a divisor or a length.
+        const DECIDES = 1;
+        /// What is loaded through it, or at an index that it gives, can matter.
+        const CONTENTS = 2;
+        /// It is put in an object that the function makes and hands on.
+        const HELD = 4;
+        /// It is returned, or put in an object of the caller's.
+        const HANDED_BACK = 8;
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Interests {
+    params: Table<GlobalId, Box<[Worth]>>,
+    constructors: SlotSet<GlobalId>,
+}
+
+impl Interests {
+    /// For a function that `is_forced`, every parameter that its body uses decides.
+    pub(crate) fn new(
+        evaluator: Evaluator<'_>,
+        module: &Module,
+        builtins: &Builtins,
+        is_forced: impl Fn(GlobalId) -> bool + Sync,
+    ) -> Self {
+        let context = evaluator.context;
+        let mut interests =
+            Self { params: context.global_table(Box::default()), constructors: context.global_set() };
+        let mut passed_on = context.global_table(Vec::new());
+        let mut returned_on = context.global_table(Vec::new());
+        let mut pending = Vec::new();
+        // Nothing shows through the stack slots of a frozen function, yet its refusal should be reported.
+        let flows = module.map_bodies(|function, body| {
+            (
+                function,
+                Flows::new(evaluator, builtins, body, is_forced(function) || context.is_frozen(function)),
+            )
+        });
+        for (function, flows) in flows {
+            interests.params[function] = flows.params.into();
+            flows
+                .arguments
+                .into_iter()
+                .for_each(|(callee, argument)| passed_on[callee].push((function, argument)));
+            flows.returned_calls.into_iter().for_each(|callee| returned_on[callee].push(function));
+            if flows.returns_allocation {
+                interests.constructors.insert(function);
+            }
+            pending.push(function);
+        }
+        while let Some(callee) = pending.pop() {
+            for &(caller, Argument { position, sources, handed_back }) in &passed_on[callee] {
+                let worth = interests.worth(callee, position);
+                let back = if worth.contains(Worth::HANDED_BACK) { handed_back } else { Worth::empty() };
+                if sources.mark(worth.difference(Worth::HANDED_BACK) | back, &mut interests.params[caller]) {
+                    pending.push(caller);
+                }
+            }
+            if interests.constructs(callee) {
+                pending.extend(
+                    returned_on[callee].iter().filter(|&&caller| interests.constructors.insert(caller)),
+                );
+            }
+        }
+        for (function, _) in module.functions() {
+            let header = context[function].as_function().expect("only functions have bodies");
+            let params = interests.params[function].iter_mut().zip(&header.param_attrs);
+            params
+                .filter(|(_, attrs)| is_copied_or_pinned(context, **attrs))
+                .for_each(|(it, _)| *it = Worth::empty());
+        }
+        interests
+    }
+
+    pub(crate) fn worth(&self, function: GlobalId, position: u32) -> Worth {
+        self.params[function].get(position as usize).copied().unwrap_or_default()
+    }
+
+    /// Whether the function may return an object that it has allocated.
+    pub(crate) fn constructs(&self, function: GlobalId) -> bool {
+        self.constructors.contains(function)
+    }
+}
+
+/// The parameters that a value would follow from, as bits. The last bit stands for all later ones.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+struct Sources {
+    by_value: u32,
+    by_contents: u32,
+}
+
+impl Sources {
+    fn bit(position: usize) -> u32 {
+        1 << position.min(31)
+    }
+
+    fn union(self, other: Self) -> Self {
+        Self { by_value: self.by_value | other.by_value, by_contents: self.by_contents | other.by_contents }
+    }
+
+    /// Raises the parameters behind a value that has this worth. Returns whether any rose.
+    fn mark(self, worth: Worth, params: &mut [Worth]) -> bool {
+        let through_memory =
+            if (worth - Worth::HANDED_BACK).is_empty() { Worth::empty() } else { Worth::CONTENTS };
+        let mut rose = false;
+        for (position, param) in params.iter_mut().enumerate().filter(|_| self != Self::default()) {
+            for (bits, worth) in [(self.by_value, worth), (self.by_contents, through_memory)] {
+                if bits & Self::bit(position) != 0 && !param.contains(worth) {
+                    (*param, rose) = (*param | worth, true);
+                }
+            }
+        }
+        rose
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Argument {
+    position: u32,
+    sources: Sources,
+    /// What it is worth here if the callee hands it back.
+    handed_back: Worth,
+}
+
+/// Where a body's parameters lead.
+#[derive(Debug, Default)]
+struct Flows {
+    params: Vec<Worth>,
+    arguments: Vec<(GlobalId, Argument)>,
+    returns_allocation: bool,
+    /// The functions whose results it may return.
+    returned_calls: Vec<GlobalId>,
+}
+
+impl Flows {
+    /// One pass, in which a value that goes round a loop follows from what it starts as.
+    fn new(evaluator: Evaluator<'_>, builtins: &Builtins, body: &Body, all_decide: bool) -> Self {
+        let context = evaluator.context;
+        let mut flows = Self { params: vec![Worth::empty(); body.params().len()], ..Self::default() };
+        // `None` for a result that no constant parameter can make constant.
+        let mut results: Table<_, Option<Sources>> = body.inst_table(None);
+        let cfg = Cfg::new(body);
+        let insts = cfg.reverse_postorder().iter().flat_map(|&block| body.insts_in(block));
+        for (id, inst) in insts.filter(|(_, inst)| !inst.is_debug()) {
+            let of = |value: &Value| match *value {
+                Value::Inst(inst) => results[inst],
+                Value::Param(position) => {
+                    Some(Sources { by_value: Sources::bit(position as usize), by_contents: 0 })
+                }
+                Value::Const(_) => Some(Sources::default()),
+                Value::Block(_) => None,
+            };
+            let of_all =
+                |values: &[Value]| values.iter().map(of).fold_options(Sources::default(), Sources::union);
+            let of_any = |values: &[Value]| values.iter().filter_map(of).reduce(Sources::union);
+            let operands = &inst.operands[..];
+            let builtin = builtins.of(context, inst);
+            let mut mark =
+                |value: &Value, worth| of(value).map(|sources| sources.mark(worth, &mut flows.params));
+            if all_decide {
+                operands
+                    .iter()
+                    .filter(|it| matches!(it, Value::Param(_)))
+                    .for_each(|it| _ = mark(it, Worth::DECIDES));
+            }
+            match inst.op {
+                Op::Call(_) if builtin == Some(Builtin::Copy) => {
+                    if storage(body, operands[1]).contains(Worth::HELD) {
+                        mark(&operands[2], Worth::CONTENTS);
+                    }
+                    mark(&operands[3], Worth::DECIDES)
+                }
+                Op::Call(_) if builtin == Some(Builtin::Fill) => mark(&operands[3], Worth::DECIDES),
+                Op::CondBr | Op::Switch | Op::Call(_) | Op::Pure(Operator::Select) => {
+                    mark(&operands[0], Worth::DECIDES)
+                }
+                Op::Pure(Operator::Int(op)) if op.is_division() => mark(&operands[1], Worth::DECIDES),
+                Op::Pure(Operator::InsertValue) => mark(&operands[1], Worth::HELD),
+                Op::Store(_) => mark(&operands[0], storage(body, operands[1])),
+                Op::Ret => operands.first().and_then(|result| mark(result, Worth::HANDED_BACK)),
+                _ => None,
+            };
+            let result = match inst.op {
+                Op::Phi => of_any(operands),
+                // One operand can settle these.
+                Op::Pure(Operator::Select | Operator::Int(IntOp::And | IntOp::Or)) => {
+                    of_any(operands).filter(|&some| some != Sources::default()).or(of_all(operands))
+                }
+                Op::Pure(_) => of_all(operands),
+                Op::Alloca { .. } => Some(Sources::default()),
+                Op::Load(_) => of(&operands[0])
+                    .map(|from| Sources { by_value: 0, by_contents: from.by_value | from.by_contents }),
+                Op::Ret => {
+                    operands.iter().for_each(|&result| flows.note_result(evaluator, builtins, body, result));
+                    None
+                }
+                _ => match inst.named_callee(context) {
+                    Some(callee) if evaluator.intrinsic(callee).is_some() => of_all(inst.args()),
+                    Some(callee) if !context[callee].is_declaration() => {
+                        let handed_back = inst.args().first().map_or(Worth::empty(), |&it| storage(body, it));
+                        let args =
+                            (0..).zip(inst.args()).filter_map(|(position, arg)| Some((position, of(arg)?)));
+                        let args = args.filter(|&(_, sources)| sources != Sources::default());
+                        let handed_back = handed_back
+                            | if evaluator.context.types.is_pointer(inst.ty) {
+                                Worth::HELD
+                            } else {
+                                Worth::empty()
+                            };
+                        flows.arguments.extend(args.map(|(position, sources)| {
+                            (callee, Argument { position, sources, handed_back })
+                        }));
+                        of_all(inst.args())
+                    }
+                    // The callee may become known, and then want any of these.
+                    None if inst.as_call().is_some()
+                        && of(&operands[0]).is_some_and(|it| it != Sources::default()) =>
+                    {
+                        let pointers = inst
+                            .args()
+                            .iter()
+                            .filter(|&&arg| context.types.is_pointer(body.type_of(context, arg)));
+                        pointers
+                            .filter_map(of)
+                            .for_each(|sources| _ = sources.mark(Worth::CONTENTS, &mut flows.params));
+                        None
+                    }
+                    _ => None,
+                },
+            };
+            results[id] = result;
+        }
+        flows
+    }
+
+    fn note_result(&mut self, evaluator: Evaluator<'_>, builtins: &Builtins, body: &Body, result: Value) {
+        let mut pending = vec![result];
+        for _ in 0..MOST_STEPS {
+            let Some(value) = pending.pop() else { return };
+            match base_of(body, value).as_inst().map(|inst| &body[inst]) {
+                Some(inst) if inst.is_phi() => {
+                    pending.extend(inst.operands.iter().filter(|it| it.as_inst().is_some()))
+                }
+                Some(inst) => {
+                    self.returns_allocation |= builtins.allocation(evaluator.context, inst).is_some();
+                    self.returned_calls.extend(inst.named_callee(evaluator.context));
+                }
+                None => {}
+            }
+        }
+    }
+}
+
+/// What it is worth that a value is stored at `pointer`.
+fn storage(body: &Body, pointer: Value) -> Worth {
+    match base_of(body, pointer) {
+        Value::Param(_) => Worth::HANDED_BACK,
+        Value::Inst(inst) if matches!(body[inst].op, Op::Alloca { .. }) => Worth::HELD,
+        Value::Inst(inst) if body[inst].as_call().is_some() => Worth::HELD | Worth::HANDED_BACK,
+        _ => Worth::empty(),
+    }
+}
+
+/// What a pointer is derived from by casts and steps, as far as a short search goes.
+pub(crate) fn base_of(body: &Body, pointer: Value) -> Value {
+    let derives = |inst: &Inst| match inst.op {
+        Op::Pure(Operator::Cast(cast)) => {
+            matches!(cast, CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr)
+        }
+        Op::Pure(Operator::Int(IntOp::Add | IntOp::Sub)) => inst.operands[1].as_const().is_some(),
+        ref op => matches!(op, Op::Pure(Operator::GetElementPtr { .. })),
+    };
+    let inner =
+        |pointer: &Value| Some(&body[pointer.as_inst()?]).filter(|it| derives(it)).map(|it| it.operands[0]);
+    std::iter::successors(Some(pointer), inner).take(MOST_STEPS).last().unwrap_or(pointer)
+}

@@ -1,0 +1,217 @@
+//! What a function may assume when it is entered: constants for parameters, and objects behind them.
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::{Field, Object, Objects, Offset, Pointer, Read, Store, Summary, Tools};
+use crate::solver::Fact;
+
+/// The most objects that one call describes.
+const MOST_OBJECTS: usize = 12;
+
+/// The objects are distinct, and the pointers listed here are the only ones by which the function
+/// can reach them. So whether two parameters alias is part of an entry.
+///
+/// Objects are numbered as a search from the parameters meets them, and measured from the first
+/// pointer that it meets. Equal situations thus give equal entries.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Entry {
+    /// By position. No fact is `Varying`, and none is, or holds, a refinable constant.
+    pub(crate) params: SmallVec<[(u32, Fact); 2]>,
+    /// By object, then by offset.
+    pub(crate) fields: Vec<Field>,
+    pub(crate) objects: u8,
+}
+
+/// For each object of an entry: the caller's object, and the offset there of the entry's zero.
+pub(crate) type Passed = SmallVec<[(Object, Offset); 4]>;
+
+impl Entry {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.params.is_empty()
+    }
+
+    pub(crate) fn store(&self) -> Store {
+        Store { born: Objects::first(self.objects), escaped: Objects::default(), fields: self.fields.clone() }
+    }
+
+    /// What a call with these arguments passes. Objects for which there is no room escape.
+    pub(in crate::solver) fn describe(
+        tools: Tools<'_>,
+        store: &mut Store,
+        args: &[(u32, Fact)],
+    ) -> (Self, Passed) {
+        loop {
+            let (mut entry, mut passed) = (Self::default(), Passed::new());
+            let rename = |passed: &mut Passed, fact: Fact| {
+                let Fact::Pointer(pointer) = fact else { return Some(fact) };
+                store.tracked(fact)?;
+                let number = passed.iter().position(|it| it.0 == pointer.object).unwrap_or_else(|| {
+                    let is_known = pointer.offset != Offset::UNKNOWN;
+                    passed.push((pointer.object, if is_known { pointer.offset } else { Offset::ZERO }));
+                    passed.len() - 1
+                });
+                let offset = tools.ruler.subtract(pointer.offset, passed[number].1);
+                Some(Fact::Pointer(Pointer { object: Object(number as u8), offset, ..pointer }))
+            };
+            entry.params.extend(args.iter().filter_map(|&(at, fact)| Some((at, rename(&mut passed, fact)?))));
+            let mut unfit = None;
+            while let Some(&(object, zero)) = passed.get(usize::from(entry.objects)) {
+                let fields = store.fields.iter().filter(|field| field.object == object);
+                for field in fields.sorted_unstable_by_key(|field| tools.ruler.lanes(field.span.start)) {
+                    let span = tools.ruler.moved(field.span, tools.ruler.subtract(Offset::ZERO, zero));
+                    unfit = unfit.or(span.is_none().then_some(object));
+                    let renamed = span.zip(rename(&mut passed, field.fact));
+                    entry.fields.extend(renamed.map(|(span, fact)| Field {
+                        object: Object(entry.objects),
+                        span,
+                        fact,
+                    }));
+                }
+                entry.objects += 1;
+            }
+            match unfit.or(passed.get(MOST_OBJECTS).map(|it| it.0)) {
+                Some(object) => store.escape(object),
+                None => return (entry, passed),
+            }
+        }
+    }
+
+    /// The same objects and pointers, with only the constants that `keep` accepts.
+    pub(in crate::solver) fn with_constants(&self, keep: impl Fn(Option<&Field>, u32, Fact) -> bool) -> Self {
+        let params =
+            self.params.iter().filter(|&&(at, fact)| fact.pointer().is_some() || keep(None, at, fact));
+        let fields =
+            self.fields.iter().filter(|it| it.fact.pointer().is_some() || keep(Some(it), 0, it.fact));
+        Self { params: params.copied().collect(), fields: fields.copied().collect(), objects: self.objects }
+    }
+
+    pub(in crate::solver) fn without_state(&self, tools: Tools<'_>, summary: &Summary) -> Self {
+        self.with_constants(|field, _, _| field.is_none_or(|field| !summary.advances(tools, field)))
+    }
+
+    /// Only the places that the function reads and leaves as they are. Needs the summary of this entry.
+    pub(in crate::solver) fn narrowed(&self, tools: Tools<'_>, summary: &Summary) -> Self {
+        let before = self.store();
+        let mut narrow = Store { fields: Vec::new(), ..before };
+        let mut tested = Objects::default();
+        narrow.fields.extend(self.fields.iter().filter(|field| field.fact.pointer().is_some()));
+        for &read in &summary.reads {
+            let (object, span, ty) = match read {
+                Read::Place { object, span, ty } => (object, span, ty),
+                Read::Nullness(object) => {
+                    tested.insert(object);
+                    continue;
+                }
+            };
+            let field = Field { object, span, fact: before.read(tools, object, span, ty) };
+            if field.fact.exact().is_some()
+                && !summary.advances(tools, &field)
+                && narrow.touched(tools, object, Some(span)).is_empty()
+            {
+                narrow.add(field);
+            }
+        }
+        let forget_nullness = |fact: &mut Fact| {
+            if let Fact::Pointer(pointer) = fact {
+                pointer.nullable |= !tested.contains(pointer.object);
+            }
+        };
+        let mut params = self.params.clone();
+        params.iter_mut().for_each(|(_, fact)| forget_nullness(fact));
+        narrow.fields.iter_mut().for_each(|field| forget_nullness(&mut field.fact));
+        Self::pruned(tools, narrow, &params)
+    }
+
+    /// Only the constants that `keep` accepts, and the objects that lead to them.
+    pub(crate) fn restricted(
+        &self,
+        tools: Tools<'_>,
+        keep: impl Fn(Option<&Field>, u32, Fact) -> bool,
+    ) -> Self {
+        let kept = self.with_constants(keep);
+        if kept.objects == 0 { kept } else { Self::pruned(tools, kept.store(), &kept.params) }
+    }
+
+    /// Leaves out the objects that lead to no constant. No pointer to another object is lost by that.
+    fn pruned(tools: Tools<'_>, mut store: Store, params: &[(u32, Fact)]) -> Self {
+        let mut useful = Objects::default();
+        let leads_on = |useful: Objects, field: &&Field| {
+            field.fact.pointer().is_none_or(|it| useful.contains(it.object))
+        };
+        while let Some(field) =
+            store.fields.iter().find(|it| !useful.contains(it.object) && leads_on(useful, it))
+        {
+            useful.insert(field.object);
+        }
+        store.born.iter().filter(|&it| !useful.contains(it)).for_each(|object| store.escape(object));
+        Self::describe(tools, &mut store, params).0
+    }
+
+    /// The most that both entries promise.
+    pub(crate) fn common(&self, tools: Tools<'_>, other: &Self) -> Self {
+        let lattice = tools.evaluator.lattice;
+        // Objects are paired along equal paths. One with a pointer that has no partner is given up.
+        let mut pairs: SmallVec<[(Object, Object); 4]> = SmallVec::new();
+        let mut unmatched: SmallVec<[Fact; 4]> = SmallVec::new();
+        let mut unmatched_other: SmallVec<[Fact; 4]> = SmallVec::new();
+        let mut meet = |pairs: &mut SmallVec<_>, a: Fact, b: Fact| {
+            let (Fact::Pointer(x), Fact::Pointer(y)) = (a, b) else {
+                unmatched.push(a);
+                unmatched_other.push(b);
+                return lattice.bindable(lattice.join(a, b));
+            };
+            let pair = (x.object, y.object);
+            let known = pairs.iter().find(|it: &&(Object, Object)| it.0 == pair.0 || it.1 == pair.1).copied();
+            pairs.extend(known.is_none().then_some(pair));
+            if known.is_some_and(|known| known != pair) {
+                unmatched.push(a);
+                unmatched_other.push(b);
+            }
+            lattice.join(a, Fact::Pointer(Pointer { object: x.object, ..y }))
+        };
+        let facts = |both: itertools::EitherOrBoth<Fact>| both.or(Fact::Varying, Fact::Varying);
+        let mut params = Vec::new();
+        for both in self.params.iter().merge_join_by(&other.params, |a, b| a.0.cmp(&b.0)) {
+            let (position, (a, b)) = (both.clone().reduce(|a, _| a).0, facts(both.map_any(|a| a.1, |b| b.1)));
+            params.extend(Some((position, meet(&mut pairs, a, b))).filter(|it| it.1 != Fact::Varying));
+        }
+        let mut fields = Vec::new();
+        let mut next = 0;
+        while let Some(&(own, theirs)) = pairs.get(next) {
+            let order = |span: super::Span| (tools.ruler.lanes(span.start), tools.ruler.lanes(span.end));
+            let [a, b] = [(self, own), (other, theirs)]
+                .map(|(entry, object)| entry.fields.iter().filter(move |it| it.object == object));
+            for both in a.merge_join_by(b, |a, b| order(a.span).cmp(&order(b.span))) {
+                let (span, (a, b)) =
+                    (both.clone().reduce(|a, _| a).span, facts(both.map_any(|a| a.fact, |b| b.fact)));
+                fields.extend(
+                    Some(Field { object: own, span, fact: meet(&mut pairs, a, b) })
+                        .filter(|it| it.fact != Fact::Varying),
+                );
+            }
+            next += 1;
+        }
+        // What an object that is given up points to, on either side, is given up too.
+        let mut store = Store { fields, ..self.store() };
+        let (mut own, mut theirs) = (self.store(), other.store());
+        unmatched.into_iter().for_each(|fact| own.lose(fact));
+        unmatched_other.into_iter().for_each(|fact| theirs.lose(fact));
+        while let Some(&(a, b)) =
+            pairs.iter().find(|it| own.escaped.contains(it.0) != theirs.escaped.contains(it.1))
+        {
+            own.escape(a);
+            theirs.escape(b);
+        }
+        own.escaped.iter().for_each(|object| store.escape(object));
+        Self::pruned(tools, store, &params)
+    }
+
+    /// Whether a call with this entry keeps every promise of `weaker`.
+    pub(crate) fn implies(&self, tools: Tools<'_>, weaker: &Self) -> bool {
+        let is_possible = |&(position, fact): &(u32, Fact)| {
+            self.params.iter().any(|own| own.0 == position && (own.1 == fact || fact.exact().is_none()))
+        };
+        weaker.params.iter().all(is_possible) && self.common(tools, weaker) == *weaker
+    }
+}

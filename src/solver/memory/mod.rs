@@ -1,0 +1,31 @@
+//! What is known about the objects that no unknown pointer can reach.
+//!
+//! An object is a stack slot, a fresh allocation, or one that a caller describes. Until it *escapes*,
+//! every pointer to it is a value or a field whose fact is [`Fact::Pointer`](super::Fact::Pointer).
+//! So unknown calls, stores through unknown pointers and other threads leave it alone. Whoever loses
+//! track of such a pointer must make its object escape, and from then on nothing is known about it.
+//!
+//! An allocation in a loop names only its latest object. No known pointer to an earlier one survives,
+//! since on the way round it meets the path on which there was no such object yet.
+
+mod entry;
+mod ruler;
+mod store;
+mod summary;
+
+pub(crate) use entry::Entry;
+pub(super) use entry::Passed;
+pub(crate) use ruler::{Offset, Ruler, Span};
+pub(crate) use store::{Field, Object, Pointer};
+pub(super) use store::{Objects, Store};
+pub(crate) use summary::Summary;
+pub(super) use summary::{Exit, Read};
+
+use super::Evaluator;
+
+/// What operations on memory need to know of the module.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Tools<'a> {
+    pub(crate) evaluator: Evaluator<'a>,
+    pub(crate) ruler: &'a Ruler<'a>,
+}

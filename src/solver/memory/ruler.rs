@@ -1,0 +1,181 @@
+//! Offsets within an object, with or without a data layout.
+//!
+//! Without one, an offset is measured under four layouts at once, and two places are the same, or
+//! apart, only if they are so under all four.
+
+use std::array;
+
+use crate::fold;
+use crate::ir::{CastOp, Const, ConstKind, Context, DataLayout, Int, Operator, Type};
+use crate::support::Interner;
+
+/// Pointers of 64 and 32 bits, each with both usual alignments of 64-bit numbers.
+const ASSUMED: [&str; 4] = [
+    "e-p:64:64-i64:64-f64:64-i128:128",
+    "e-p:64:64-i64:32-f64:64-i128:32",
+    "e-p:32:32-i64:64-f64:64-i128:64",
+    "e-p:32:32-i64:32-f64:32-i128:32",
+];
+
+/// Small enough that no sum of two wraps round, even with 32-bit pointers.
+const FARTHEST: i64 = 1 << 29;
+
+/// Means something only to the [`Ruler`] that made it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Offset(i32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub(crate) start: Offset,
+    pub(crate) end: Offset,
+}
+
+impl Offset {
+    pub(crate) const ZERO: Self = Self(0);
+    /// Somewhere in the object. Arithmetic on it gives it again.
+    pub(crate) const UNKNOWN: Self = Self(i32::MIN);
+}
+
+#[derive(Debug)]
+pub(crate) struct Ruler<'a> {
+    context: &'a Context,
+    /// `None` if the module has a layout, and then an offset is its number of bytes.
+    assumed: Option<Box<([DataLayout; 4], Interner<[i32; 4]>)>>,
+}
+
+impl<'a> Ruler<'a> {
+    pub(crate) fn new(context: &'a Context) -> Self {
+        let assumed = (!context.layout.is_known()).then(|| {
+            let layouts = ASSUMED.map(|text| DataLayout::new(text.as_bytes(), b"").expect("it is valid"));
+            let offsets = Interner::default();
+            assert_eq!(offsets.intern([0; 4]), 0, "zero is interned first");
+            Box::new((layouts, offsets))
+        });
+        Self { context, assumed }
+    }
+
+    /// Whether pointers of this type are wide enough for offsets not to wrap round.
+    pub(crate) fn can_measure(&self, pointer: Type) -> bool {
+        let space = self.context.types.address_space(pointer);
+        space
+            .is_some_and(|space| self.assumed.is_some() || self.context.layout.index_width(space) >= Some(32))
+    }
+
+    /// The bytes under each layout, the first of which is the module's or else that of x86-64.
+    pub(crate) fn lanes(&self, offset: Offset) -> [i32; 4] {
+        match &self.assumed {
+            Some(assumed) if offset != Offset::UNKNOWN => *assumed.1.get(offset.0 as u32),
+            _ => [offset.0; 4],
+        }
+    }
+
+    /// `None` without a layout, unless the offset does not depend on one.
+    pub(crate) fn bytes(&self, offset: Offset) -> Option<i64> {
+        let [first, rest @ ..] = self.lanes(offset);
+        (offset != Offset::UNKNOWN && rest == [first; 3]).then_some(first.into())
+    }
+
+    #[inline]
+    fn measure(&self, bytes: impl Fn(usize, &DataLayout) -> Option<i64>) -> Offset {
+        let near = |bytes: Option<i64>| {
+            bytes.filter(|bytes| (-FARTHEST..FARTHEST).contains(bytes)).map(|it| it as i32)
+        };
+        let Some(assumed) = &self.assumed else {
+            return near(bytes(0, &self.context.layout)).map_or(Offset::UNKNOWN, Offset);
+        };
+        match array::from_fn(|lane| near(bytes(lane, &assumed.0[lane]))) {
+            [Some(a), Some(b), Some(c), Some(d)] => Offset(assumed.1.intern([a, b, c, d]) as i32),
+            _ => Offset::UNKNOWN,
+        }
+    }
+
+    pub(crate) fn of_bytes(&self, bytes: i64) -> Offset {
+        self.measure(|_, _| Some(bytes))
+    }
+
+    pub(crate) fn size_of(&self, ty: Type) -> Offset {
+        self.measure(|_, layout| layout.store_size(&self.context.types, ty)?.try_into().ok())
+    }
+
+    /// How far a `getelementptr` moves.
+    pub(crate) fn distance(&self, source: Type, indices: &[&Int]) -> Offset {
+        self.measure(|_, layout| fold::distance(&self.context.types, layout, source, indices))
+    }
+
+    pub(crate) fn member(&self, aggregate: Type, index: u64) -> Offset {
+        self.distance(aggregate, &[&Int::from_u64(32, 0), &Int::from_u64(32, index)])
+    }
+
+    /// A length as it is written: a number, or the `getelementptr` from null that stands for `sizeof`.
+    pub(crate) fn length(&self, written: Const) -> Offset {
+        let constants = &self.context.constants;
+        let size_of = || {
+            let ConstKind::Expr(cast) = constants.kind(written) else { return None };
+            let ConstKind::Expr(step) = constants.kind(cast.operands[0]) else { return None };
+            let (Operator::Cast(CastOp::PtrToInt), Operator::GetElementPtr { source }, &[base, count]) =
+                (cast.operator, step.operator, &*step.operands)
+            else {
+                return None;
+            };
+            let is_wide = self.context.types.int_width(constants.ty(written)) >= Some(32);
+            let count = constants.as_int(count).filter(|count| is_wide && !count.is_negative())?;
+            (*constants.kind(base) == ConstKind::Null).then(|| self.distance(source, &[count]))
+        };
+        let number = || Some(self.of_bytes(constants.as_int(written)?.to_u64()?.try_into().ok()?));
+        number().or_else(size_of).unwrap_or(Offset::UNKNOWN)
+    }
+
+    #[inline]
+    fn combine(&self, a: Offset, b: Offset, sign: i64) -> Offset {
+        match b {
+            _ if a == Offset::UNKNOWN => a,
+            Offset::UNKNOWN => b,
+            Offset::ZERO => a,
+            _ => self.measure(|lane, _| {
+                Some(i64::from(self.lanes(a)[lane]) + sign * i64::from(self.lanes(b)[lane]))
+            }),
+        }
+    }
+
+    pub(crate) fn add(&self, a: Offset, b: Offset) -> Offset {
+        self.combine(a, b, 1)
+    }
+
+    pub(crate) fn subtract(&self, a: Offset, b: Offset) -> Offset {
+        self.combine(a, b, -1)
+    }
+
+    /// `None` if either end is not known.
+    pub(crate) fn span(&self, start: Offset, length: Offset) -> Option<Span> {
+        Some(Span { start, end: self.add(start, length) }).filter(|span| span.end != Offset::UNKNOWN)
+    }
+
+    pub(crate) fn length_of(&self, span: Span) -> Offset {
+        self.subtract(span.end, span.start)
+    }
+
+    pub(crate) fn moved(&self, span: Span, by: Offset) -> Option<Span> {
+        self.span(self.add(span.start, by), self.length_of(span))
+    }
+
+    #[inline]
+    fn is_at_most(&self, a: Offset, b: Offset) -> bool {
+        match self.assumed {
+            None => a.0 <= b.0,
+            Some(_) => self.lanes(a).into_iter().zip(self.lanes(b)).all(|(a, b)| a <= b),
+        }
+    }
+
+    pub(crate) fn may_overlap(&self, a: Span, b: Span) -> bool {
+        !self.is_at_most(a.end, b.start) && !self.is_at_most(b.end, a.start)
+    }
+
+    pub(crate) fn covers(&self, outer: Span, inner: Span) -> bool {
+        self.is_at_most(outer.start, inner.start) && self.is_at_most(inner.end, outer.end)
+    }
+
+    /// Without a layout, a pointer fills the same place as an `i64`.
+    pub(crate) fn is_same(&self, a: Span, b: Span) -> bool {
+        a.start == b.start && self.lanes(a.end)[0] == self.lanes(b.end)[0]
+    }
+}

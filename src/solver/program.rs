@@ -1,0 +1,77 @@
+//! The original bodies, which stay as they are while questions are asked, and what is worked out about them.
+
+use std::sync::OnceLock;
+
+use super::interest::{Interests, Worth};
+use super::{Evaluator, Fact};
+use crate::analysis::{Builtin, Builtins, References, Structure};
+use crate::fold;
+use crate::ir::{AttrKind, GlobalId, Module};
+use crate::support::Table;
+
+#[derive(Debug)]
+pub(crate) struct Program<'a> {
+    pub(crate) module: &'a Module,
+    pub(crate) builtins: &'a Builtins,
+    pub(crate) interests: Interests,
+    references: &'a References,
+    structures: Table<GlobalId, OnceLock<Structure>>,
+    follows_memory: Table<GlobalId, OnceLock<bool>>,
+}
+
+impl<'a> Program<'a> {
+    pub(crate) fn new(
+        module: &'a Module,
+        references: &'a References,
+        builtins: &'a Builtins,
+        interests: Interests,
+    ) -> Self {
+        let context = &module.context;
+        let (structures, follows_memory) =
+            (context.global_table_with(OnceLock::new), context.global_table_with(OnceLock::new));
+        Self { module, builtins, interests, references, structures, follows_memory }
+    }
+
+    pub(crate) fn structure(&self, function: GlobalId) -> &Structure {
+        self.structures[function].get_or_init(|| Structure::new(&self.module.bodies[function]))
+    }
+
+    /// False if control comes back along edges that the CFG does not show, or null may be an object.
+    pub(super) fn follows_memory(&self, function: GlobalId) -> bool {
+        let context = &self.module.context;
+        *self.follows_memory[function].get_or_init(|| {
+            let mut builtins =
+                self.module.bodies[function].insts().map(|(_, it)| self.builtins.of(context, it));
+            !context.is_frozen(function)
+                && !context.has_attr(function, AttrKind::NullPointerIsValid)
+                && !self.references.is_coroutine(function)
+                && !builtins.any(|builtin| builtin == Some(Builtin::ReturnsTwice))
+        })
+    }
+
+    /// As much of the fact about an argument as is worth telling the callee.
+    pub(super) fn interesting(
+        &self,
+        evaluator: Evaluator<'_>,
+        callee: GlobalId,
+        position: u32,
+        fact: Fact,
+    ) -> Fact {
+        let worth = self.interests.worth(callee, position);
+        match fact {
+            _ if worth.is_empty() => Fact::Varying,
+            Fact::Exact(_) if worth == Worth::CONTENTS && !self.is_readable(fact) => Fact::Varying,
+            _ => evaluator.lattice.bindable(fact),
+        }
+    }
+
+    /// False for a pointer to anything but a variable that is never written.
+    pub(crate) fn is_readable(&self, fact: Fact) -> bool {
+        let context = &self.module.context;
+        let pointer = fact.exact().filter(|&it| context.types.is_pointer(context.constants.ty(it)));
+        pointer.is_none_or(|pointer| {
+            fold::address_of(context, pointer)
+                .is_some_and(|at| self.references.is_read_only(context, at.base))
+        })
+    }
+}

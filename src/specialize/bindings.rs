@@ -1,0 +1,100 @@
+//! An entry, spelled as the formals that it binds.
+
+use super::Binding;
+use super::signature::{Actual, Formal, GlobalName, Signature, Step};
+use crate::ir::{Body, GlobalId, Type};
+use crate::solver::{Entry, Fact, Offset, Tools};
+use crate::text;
+
+/// Each formal with an exact constant or a pointer, in order, and the first formal that leads to each object.
+fn flatten(tools: Tools<'_>, body: &Body, entry: &Entry) -> (Vec<(Formal, Fact)>, Vec<Formal>) {
+    let mut bound = Vec::new();
+    for &(parameter, fact) in &entry.params {
+        let formal = Formal { parameter, path: Vec::new() };
+        add_members(tools, formal, fact, body.params()[parameter as usize].ty, &mut bound);
+    }
+    // Objects are numbered in the order in which this meets them.
+    let mut firsts: Vec<Formal> = Vec::new();
+    let meet = |firsts: &mut Vec<Formal>, (formal, fact): &(Formal, Fact)| {
+        firsts.extend(
+            fact.pointer().filter(|it| usize::from(it.object.0) == firsts.len()).map(|_| formal.clone()),
+        );
+    };
+    bound.iter().for_each(|binding| meet(&mut firsts, binding));
+    for field in &entry.fields {
+        let step = Step::Field(tools.ruler.lanes(field.span.start), tools.ruler.lanes(field.span.end));
+        let binding = (firsts[usize::from(field.object.0)].then(step), field.fact);
+        meet(&mut firsts, &binding);
+        bound.push(binding);
+    }
+    bound.sort_by(|a, b| a.0.cmp(&b.0));
+    (bound, firsts)
+}
+
+/// Recursion is bounded, as only small aggregates have members.
+fn add_members(tools: Tools<'_>, formal: Formal, fact: Fact, ty: Type, bound: &mut Vec<(Formal, Fact)>) {
+    let (context, lattice) = (tools.evaluator.context, tools.evaluator.lattice);
+    match lattice.exactly(context, fact, ty) {
+        Some(constant) => bound.push((formal, Fact::Exact(constant))),
+        None if fact.pointer().is_some() => bound.push((formal, fact)),
+        None => {
+            for (index, &member) in (0..).zip(lattice.members(fact)) {
+                let ty = context.types.member(ty, index.into()).expect("a fact has the members of its type");
+                add_members(tools, formal.then(Step::Member(index)), member, ty, bound);
+            }
+        }
+    }
+}
+
+impl Formal {
+    fn then(&self, step: Step) -> Self {
+        Self { parameter: self.parameter, path: [&self.path[..], &[step]].concat() }
+    }
+}
+
+/// Whether a signature can hold all that the fact says.
+pub(super) fn can_bind(tools: Tools<'_>, fact: Fact) -> bool {
+    fact.exact().is_none_or(|constant| Actual::of(tools.evaluator.context, constant).is_some())
+        && tools.evaluator.lattice.members(fact).iter().all(|&member| can_bind(tools, member))
+}
+
+pub(super) fn signature(tools: Tools<'_>, callee: GlobalId, body: &Body, entry: &Entry) -> Signature {
+    let (context, (bound, firsts)) = (tools.evaluator.context, flatten(tools, body, entry));
+    let actual = |fact: Fact| match fact.pointer() {
+        Some(it) => Actual::Object {
+            first: firsts[usize::from(it.object.0)].clone(),
+            offset: tools.ruler.lanes(it.offset),
+            nullable: it.nullable,
+        },
+        None => fact
+            .exact()
+            .and_then(|it| Actual::of(context, it))
+            .expect("only constants with a content are bound"),
+    };
+    let bindings = bound.into_iter().map(|(formal, fact)| (formal, actual(fact))).collect();
+    Signature { callee: GlobalName::of(context, callee), bindings }
+}
+
+/// A pointer that only leads to a place goes without saying.
+pub(super) fn for_report(tools: Tools<'_>, body: &Body, entry: &Entry) -> Vec<Binding> {
+    let (bound, firsts) = flatten(tools, body, entry);
+    let binding = |(formal, fact): (Formal, Fact)| {
+        let value = match fact.pointer() {
+            None => text::constant_text(tools.evaluator.context, fact.exact()?),
+            Some(pointer) => {
+                let first = &firsts[usize::from(pointer.object.0)];
+                let alias = match pointer.offset {
+                    Offset::UNKNOWN => Some(format!("in the object at parameter {first}")),
+                    _ if *first == formal => None,
+                    Offset::ZERO => Some(format!("parameter {first}")),
+                    offset => Some(format!("parameter {first} + {}", tools.ruler.lanes(offset)[0])),
+                };
+                let parts = alias.into_iter().chain((!pointer.nullable).then(|| "not null".to_owned()));
+                parts.reduce(|alias, nullness| format!("{alias} and {nullness}"))?
+            }
+        };
+        let place = formal.path.iter().map(Step::to_string).collect();
+        Some(Binding { parameter: formal.parameter, place, value })
+    };
+    bound.into_iter().filter_map(binding).collect()
+}
