@@ -13,9 +13,15 @@ const SINGULAR: [AttrKind; 3] = [AttrKind::Convergent, AttrKind::NoDuplicate, At
 const TIED: [AttrKind; 3] = [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
 /// The bundles that mean the same on each copy. Others, such as `ptrauth`, are not understood.
 const COPYABLE_BUNDLES: [&[u8]; 3] = [b"funclet", b"deopt", b"kcfi"];
-/// These must stay in the entry block.
-const ENTRY_INTRINSICS: [&[u8]; 3] =
-    [b"llvm.localescape", b"llvm.gcroot", b"llvm.experimental.convergence.entry"];
+/// These must stay in their block: the entry, or the header of a loop.
+const ANCHORED_INTRINSICS: [&[u8]; 4] = [
+    b"llvm.localescape",
+    b"llvm.gcroot",
+    b"llvm.experimental.convergence.entry",
+    b"llvm.experimental.convergence.loop",
+];
+/// The back end reports each call that names such a function, even one that never runs.
+const DIAGNOSED: [AttrKind; 2] = [AttrKind::DontCallError, AttrKind::DontCallWarn];
 
 /// Remembers, for each function asked about, the calls that their neighbours hold in place.
 #[derive(Default)]
@@ -46,17 +52,18 @@ fn is_singular(context: &Context, function: GlobalId) -> bool {
 
 fn pinned_calls(context: &Context, body: &Body) -> SlotSet<InstId> {
     let mut pinned = body.inst_set();
-    let mut must_stay_in_entry = false;
-    for (id, inst) in body.insts_in(body.entry()).rev() {
-        if must_stay_in_entry {
-            pinned.insert(id);
-        }
-        must_stay_in_entry |=
-            inst.named_callee(context).is_some_and(|it| ENTRY_INTRINSICS.contains(&context.name_of(it)));
-    }
-    // A tail call whose result is cast and returned would leave its tail position, and a loop made of
-    // such calls would fill the stack.
     for &block in body.blocks() {
+        let mut precedes_anchor = false;
+        for (id, inst) in body.insts_in(block).rev() {
+            if precedes_anchor {
+                pinned.insert(id);
+            }
+            precedes_anchor |= inst
+                .named_callee(context)
+                .is_some_and(|it| ANCHORED_INTRINSICS.contains(&context.name_of(it)));
+        }
+        // A tail call whose result is cast and returned would leave its tail position, and a loop made of
+        // such calls would fill the stack.
         let mut last = body.insts_in(block).rev().filter(|(_, inst)| !inst.is_debug());
         if let (Some((_, end)), Some((_, cast)), Some((id, call))) = (last.next(), last.next(), last.next())
             && matches!((&end.op, &cast.op), (Op::Ret, Op::Pure(Operator::Cast(_))))
@@ -86,7 +93,17 @@ pub(super) fn may_call_directly(survey: &Survey<'_>, site: Site, target: GlobalI
         // Any other function has been rewritten for the calls that name it.
         && survey.references.escapes(target)
         && !is_singular(context, target)
+        && !context.attributes.has_any(global.attrs, &DIAGNOSED)
+        && !is_inlined_for_another_processor(context, site.function, target)
         && !context.name_of(target).starts_with(b"llvm.")
         // The linker may drop the comdat, and keep the caller.
         && !(global.linkage.is_local() && global.comdat.is_some())
+}
+
+/// LLVM obeys `alwaysinline` even if the caller lacks the target's instructions, and then cannot select them.
+fn is_inlined_for_another_processor(context: &Context, caller: GlobalId, target: GlobalId) -> bool {
+    let text = |function: GlobalId, kind| context.attributes.text(context[function].attrs, kind);
+    let differs = |kind| text(target, kind).is_some_and(|needed| text(caller, kind) != Some(needed));
+    context.has_attr(target, AttrKind::AlwaysInline)
+        && (differs(AttrKind::TargetFeatures) || differs(AttrKind::TargetCpu))
 }

@@ -19,6 +19,8 @@ keyword_enum! {
         DenormalFpEnv = "denormal_fpenv",
         DenormalFpMath = "\"denormal-fp-math\"",
         DenormalFpMathF32 = "\"denormal-fp-math-f32\"",
+        DontCallError = "\"dontcall-error\"",
+        DontCallWarn = "\"dontcall-warn\"",
         Fnspec = "\"fnspec\"",
         InaccessibleMemOrArgMemOnly = "inaccessiblemem_or_argmemonly",
         InAlloca = "inalloca",
@@ -49,8 +51,11 @@ keyword_enum! {
         StrictFp = "strictfp",
         SwiftAsync = "swiftasync",
         SwiftError = "swifterror",
+        TargetCpu = "\"target-cpu\"",
+        TargetFeatures = "\"target-features\"",
         VectorVariants = "\"vector-function-abi-variant\"",
         WillReturn = "willreturn",
+        Writable = "writable",
     }
 }
 
