@@ -91,6 +91,8 @@ pub(super) enum Edge {
         value: NodeId,
         len: u64,
     },
+    /// The object may be written, but only with what it already holds.
+    Rewrite,
     /// The node is the callee.
     Call(Site),
     /// The node is the receiver of a virtual call.
@@ -205,7 +207,7 @@ impl<'a> Flow<'a> {
         let Pointer { object, offset } = pointer;
         match (edge, object) {
             (Edge::Copy { to, shift }, _) => self.add(to, Pointer { object, offset: plus(offset, shift) }),
-            (Edge::Escape | Edge::Demand(_), Object::Unknown) => {}
+            (Edge::Escape | Edge::Demand(_) | Edge::Rewrite, Object::Unknown) => {}
             (Edge::Escape, _) => self.escape(object),
             (Edge::Demand(node), _) => self.demand(node),
             (Edge::Load { to, .. }, Object::Unknown) => self.add(to, Pointer::UNKNOWN),
@@ -215,11 +217,11 @@ impl<'a> Flow<'a> {
             }
             (Edge::Store { value, .. }, Object::Unknown) => self.edge(value, Edge::Escape),
             (Edge::Store { value, len }, _) => {
-                self.graph.is_refuted |= self.graph.subject == Some(object);
-                self.memory(object).is_written = true;
+                self.note_write(object);
                 let cell = self.written(object, Span { start: offset, len });
                 self.copy(value, cell, Some(0));
             }
+            (Edge::Rewrite, _) => self.note_write(object),
             (Edge::Call(call), _) => self.bind(call, pointer),
             (Edge::Dispatch(call), _) => self.dispatch(call, pointer),
             (Edge::Receive { call, receiver }, _) => self.receive(call, receiver, pointer),
@@ -343,6 +345,11 @@ impl Flow<'_> {
         self.graph.memory.insert(object, Memory::default());
         self.add(origin, Pointer { object, offset: Some(0) });
         true
+    }
+
+    fn note_write(&mut self, object: Object) {
+        self.graph.is_refuted |= self.graph.subject == Some(object);
+        self.memory(object).is_written = true;
     }
 
     pub(super) fn escape(&mut self, object: Object) {

@@ -8,9 +8,12 @@
 //! Sets only grow, and a pointer's offset changes at most once, to "any", so solving ends. It may take
 //! cubic time, so it runs on fuel. A proof is accepted only at a fixed point.
 
+mod calls;
+mod explore;
 mod graph;
 mod program;
 mod rules;
+mod values;
 
 use self::graph::{Flow, Verdict};
 use self::program::Program;

@@ -1,0 +1,181 @@
+//! What calls do with pointers: builtins, known bodies, and virtual calls.
+
+use super::graph::{Edge, Flow, Key, Object, Offset, Pointer, plus};
+use super::program::Site;
+use crate::analysis::{Builtin, fits_callee};
+use crate::ir::{AttrKind, Body, CastOp, Const, GlobalId, Inst, Op, Operator, Value};
+
+/// Any other allocator may keep the address of what it returns.
+const ALLOCATORS: [&[u8]; 3] = [b"malloc", b"calloc", b"aligned_alloc"];
+
+/// How many casts and constant steps are looked through to recognize a virtual call.
+const MAX_STEPS: usize = 8;
+
+/// A call whose callee comes from a table that one of its arguments points to.
+struct VirtualCall {
+    receiver: usize,
+    /// Where the table's address is, from the receiver.
+    table: Offset,
+    /// Where the callee is in the table.
+    method: Offset,
+    /// The sizes of the two loads.
+    lens: [u64; 2],
+}
+
+impl Flow<'_> {
+    pub(super) fn allocates(&self, inst: &Inst) -> bool {
+        let context = self.context();
+        let is_of_library =
+            |callee| context[callee].is_declaration() && ALLOCATORS.contains(&context.name_of(callee));
+        matches!(inst.op, Op::Alloca { .. })
+            || matches!(self.program.builtins.of(context, inst), Some(Builtin::Allocate(_)))
+                && inst.named_callee(context).is_some_and(is_of_library)
+    }
+
+    pub(super) fn connect_call(&mut self, site: Site) {
+        let (context, inst, function) = (self.context(), self.inst(site), site.function);
+        if self.allocates(inst) {
+            return self.leak(site, &inst.operands);
+        }
+        let args = inst.args();
+        // Bundles.
+        self.leak(site, &inst.operands[1 + args.len()..]);
+        let is_plain =
+            args.get(3).is_none_or(|&volatile| volatile == Value::Const(Const::FALSE)) && args.len() <= 4;
+        let len =
+            || args[2].as_const().and_then(|len| context.constants.as_int(len)?.to_u64()).unwrap_or(u64::MAX);
+        match self.program.builtins.of(context, inst) {
+            // To free a global is undefined, so that is no write.
+            Some(Builtin::LifetimeMarker | Builtin::Inspect | Builtin::Free) => self.give_unknown(site),
+            Some(builtin @ (Builtin::Copy | Builtin::Fill)) if is_plain => {
+                let (to, mut bytes) = (self.address(site, args[0]), self.value(function, args[1]));
+                if builtin == Builtin::Copy {
+                    let from = self.address(site, args[1]);
+                    bytes = self.anonymous_node();
+                    self.load(from, bytes, Some(0), len());
+                }
+                self.store(bytes, to, len());
+                self.leak(site, &args[2..]);
+                self.derive(site, &args[..1], Some(0));
+            }
+            _ => {
+                if let Some(callee) = inst.named_callee(context) {
+                    return self.bind(site, Pointer { object: Object::Global(callee), offset: Some(0) });
+                }
+                let (callee, result) = (self.address(site, inst.operands[0]), self.result(site));
+                self.edge(callee, Edge::Call(site));
+                self.depend(result, callee);
+                for &arg in args {
+                    let arg = self.value(function, arg);
+                    self.edge(arg, Edge::Demand(callee));
+                }
+                if let Some(call) = self.virtual_call(site) {
+                    let receiver = self.value(function, args[call.receiver]);
+                    self.edge(receiver, Edge::Dispatch(site));
+                }
+            }
+        }
+    }
+
+    /// The function that `target` is, if its body says what the call does.
+    fn known_callee(&self, call: Site, target: Pointer) -> Option<GlobalId> {
+        let Pointer { object: Object::Global(callee), offset: Some(0) } = target else { return None };
+        (fits_callee(self.context(), self.inst(call), callee) && self.program.is_transparent(callee))
+            .then_some(callee)
+    }
+
+    /// Connects a call with one of its targets.
+    pub(super) fn bind(&mut self, call: Site, target: Pointer) {
+        let Some(callee) = self.known_callee(call, target) else { return self.give_up(call) };
+        let args = self.inst(call).args();
+        let (named, variadic) = args.split_at(self.body(callee).params().len());
+        let receiver = self.virtual_call(call).map(|call| call.receiver);
+        for (position, &arg) in named.iter().enumerate() {
+            let param = self.node(Key::Local(callee, Value::Param(position as u32)));
+            let arg = self.value(call.function, arg);
+            if self.is_writable(call, callee, position) {
+                self.edge(arg, Edge::Rewrite);
+            }
+            match receiver == Some(position) {
+                true => self.depend(param, arg),
+                false => self.copy(arg, param, Some(0)),
+            }
+        }
+        self.leak(call, variadic);
+        let (returned, result) = (self.node(Key::Returned(callee)), self.result(call));
+        self.copy(returned, result, Some(0));
+    }
+
+    /// LLVM may add a store through such an argument, so it must not point to a constant.
+    fn is_writable(&self, call: Site, callee: GlobalId, position: usize) -> bool {
+        let context = self.context();
+        let passed = self.inst(call).as_call().map(|call| call.arg_attrs[position]);
+        let declared = context[callee].as_function().map(|header| header.param_attrs[position]);
+        passed.into_iter().chain(declared).any(|attrs| context.attributes.has(attrs, AttrKind::Writable))
+    }
+
+    /// A receiver goes only to the methods of its own tables. Otherwise each class's methods would seem
+    /// to use the fields of its siblings, where the same offset means something else.
+    pub(super) fn dispatch(&mut self, site: Site, receiver: Pointer) {
+        let call = self.virtual_call(site).expect("only a virtual call dispatches");
+        let methods = match receiver.object {
+            Object::Unknown => self.value(site.function, self.inst(site).operands[0]),
+            _ => {
+                let [object, tables, methods] = [(); 3].map(|()| self.anonymous_node());
+                self.add(object, receiver);
+                self.load(object, tables, call.table, call.lens[0]);
+                self.load(tables, methods, call.method, call.lens[1]);
+                self.demand(methods);
+                methods
+            }
+        };
+        self.edge(methods, Edge::Receive { call: site, receiver });
+    }
+
+    /// Any other method is a target of the call as a whole too, and there makes every argument escape.
+    pub(super) fn receive(&mut self, site: Site, receiver: Pointer, method: Pointer) {
+        let position = self.virtual_call(site).expect("only a virtual call dispatches").receiver;
+        if let Some(callee) =
+            self.known_callee(site, method).filter(|&it| position < self.body(it).params().len())
+        {
+            let param = self.node(Key::Local(callee, Value::Param(position as u32)));
+            self.add(param, receiver);
+        }
+    }
+
+    fn virtual_call(&self, site: Site) -> Option<VirtualCall> {
+        let (body, inst) = (self.body(site.function), self.inst(site));
+        let loaded_from = |value: Value| {
+            let load = Some(&body[value.as_inst()?])
+                .filter(|it| matches!(it.op, Op::Load(_)) && it.is_plain_access())?;
+            Some((self.base_of(body, load.operands[0]), self.len(load.ty)))
+        };
+        let (callee, 0) = self.base_of(body, inst.operands[0]) else { return None };
+        let ((table, method), method_len) = loaded_from(callee)?;
+        let ((object, field), table_len) = loaded_from(table)?;
+        let bases = inst.args().iter().map(|&arg| self.base_of(body, arg));
+        let (receiver, (_, offset)) = bases.enumerate().find(|&(_, (base, _))| base == object)?;
+        Some(VirtualCall {
+            receiver,
+            table: Some(field - offset),
+            method: Some(method),
+            lens: [table_len, method_len],
+        })
+    }
+
+    /// The value that casts and constant steps start from, and how far they go.
+    fn base_of(&self, body: &Body, value: Value) -> (Value, i64) {
+        let step_back = |&(value, offset): &(Value, i64)| {
+            let inst = &body[value.as_inst()?];
+            let distance = match inst.op {
+                Op::Pure(Operator::Cast(CastOp::BitCast)) => Some(0),
+                Op::Pure(Operator::GetElementPtr { source }) => {
+                    self.distance(source, inst.operands[1..].iter().map(|index| index.as_const()))
+                }
+                _ => None,
+            };
+            plus(Some(offset), distance).map(|offset| (inst.operands[0], offset))
+        };
+        std::iter::successors(Some((value, 0)), step_back).take(MAX_STEPS).last().unwrap_or((value, 0))
+    }
+}
