@@ -96,6 +96,12 @@ impl Store {
         self.fields.retain(|field| field.object != object);
     }
 
+    /// Takes in the end of an object's life. If the pointer is null, the object lives on and keeps its pointers.
+    pub(crate) fn discard(&mut self, pointer: Pointer) {
+        let may_be_read = |field: &Field| pointer.nullable && field.fact.pointer().is_some();
+        self.fields.retain(|field| field.object != pointer.object || may_be_read(field));
+    }
+
     /// The pointer, if its object has not escaped.
     pub(crate) fn tracked(&self, fact: Fact) -> Option<Pointer> {
         fact.pointer().filter(|pointer| !self.escaped.contains(pointer.object))

@@ -81,7 +81,7 @@ impl Walk<'_, '_> {
                     && pointer.object.0 >= self.given
                     && !self.heap.contains(pointer.object))
                 .then_some(())?;
-                store.erase(pointer.object);
+                store.discard(pointer);
             }
             Builtin::Copy | Builtin::Fill if is_plain() && is_pointer(args[0]) => {
                 let (target, source, length) = (self.of(args[0]), self.of(args[1]), self.length(args[2]));
@@ -107,7 +107,7 @@ impl Walk<'_, '_> {
             Builtin::Free if args.len() == 1 => {
                 let pointer = store.tracked(self.of(args[0]))?;
                 self.summary.touched.insert(pointer.object);
-                store.erase(pointer.object);
+                store.discard(pointer);
             }
             Builtin::Inspect
                 if args.iter().all(|&arg| is_pointer(arg) || self.of(arg).pointer().is_none()) => {}
@@ -224,7 +224,9 @@ impl Walk<'_, '_> {
                     attributes.text(attrs, AttrKind::Captures).map(|text| context.symbols.get(text));
                 captures.is_some_and(|text| memchr::memmem::find(text, b"provenance").is_none())
             };
-            if !has(&[AttrKind::NoCapture, AttrKind::ByVal]) && !promises.into_iter().any(keeps_nothing) {
+            let is_lent =
+                has(&[AttrKind::NoCapture, AttrKind::ByVal]) || promises.into_iter().any(keeps_nothing);
+            if !is_lent || has(&[AttrKind::Returned]) {
                 store.escape(pointer.object);
             } else if has(&[AttrKind::ReadOnly, AttrKind::ReadNone, AttrKind::ByVal]) {
                 // The promises say nothing of the pointers that it loads from there.
