@@ -23,6 +23,11 @@ use crate::support::Table;
 /// Questions nest no deeper than this on the native stack. Deeper ones wait.
 const MOST_NESTED: usize = 10;
 const MOST_RISES: u8 = 12;
+/// A question that has been walked this often waits until the others have settled, since a body with many
+/// callees would otherwise be walked again for each of them.
+const PROMPT_WALKS: u8 = 4;
+/// The last walk of a question uses no summaries, so nothing can outdate it.
+const MOST_WALKS: u8 = 32;
 /// How deep a recursion is followed while its constants change.
 const LONGEST_CHAIN: usize = 20;
 /// How far back a question is searched for a recursion.
@@ -46,6 +51,7 @@ struct Question {
     parent: Option<QuestionId>,
     users: BTreeSet<QuestionId>,
     rises: u8,
+    walks: u8,
 }
 
 #[derive(Debug)]
@@ -122,14 +128,15 @@ impl<'a> Oracle<'a> {
         let for_result =
             || call.ty != Type::VOID && is_news && self.program.structure(callee).size <= LARGEST_FOR_RESULT;
         let is_worth_it = entry.objects > 0 || self.program.interests.constructs(callee) || for_result();
-        if !is_worth_it || !self.tools.evaluator.shares_result(callee) {
+        let user = self.open.last().copied();
+        let is_last_walk = user.is_some_and(|user| self.questions[user].walks == MOST_WALKS);
+        if !is_worth_it || is_last_walk || !self.tools.evaluator.shares_result(callee) {
             return None;
         }
         let id = self.ask(callee, entry, false).or_else(|| {
             let may_be_new = self.work > 0 && self.counts[callee] < 3 * QUESTIONS_EACH;
             self.ask(callee, &self.generalized(callee, entry), may_be_new)
         })?;
-        let user = self.open.last().copied();
         self.questions[id].users.extend(user);
         Some(self.questions[id].summary.clone())
     }
@@ -161,7 +168,7 @@ impl<'a> Oracle<'a> {
             return known;
         }
         let id = may_be_new.then_some(self.questions.len())?;
-        let (summary, answer, users, rises) = Default::default();
+        let (summary, answer, users, rises, walks) = Default::default();
         self.questions.push(Question {
             function,
             entry: entry.clone(),
@@ -170,6 +177,7 @@ impl<'a> Oracle<'a> {
             parent: self.open.last().copied(),
             users,
             rises,
+            walks,
         });
         self.by_entry.insert(key, id);
         self.counts[function] += u32::from(!self.open.is_empty());
@@ -182,26 +190,46 @@ impl<'a> Oracle<'a> {
 
     /// Walks the outdated questions from `first` on, latest first, so that callees settle before callers.
     fn catch_up(&mut self, first: QuestionId) {
-        while let Some(id) = self.outdated.last().copied().filter(|&id| id >= first) {
-            self.outdated.remove(&id);
-            let (function, entry) = (self.questions[id].function, self.questions[id].entry.clone());
-            self.open.push(id);
-            let mut answer = self.walk(function, &entry, &AHashMap::new());
-            self.open.pop();
-            let question = &mut self.questions[id];
-            if question.rises < MOST_RISES
-                && Rc::make_mut(&mut question.summary).join(self.tools, &answer.summary)
-            {
-                question.rises += 1;
-                if question.rises == MOST_RISES {
-                    let reads = question.summary.reads.clone();
-                    question.summary = Rc::new(Summary { reads, ..Summary::opaque(entry.objects) });
+        let mut waiting = BTreeSet::new();
+        loop {
+            while let Some(id) = self.outdated.last().copied().filter(|&id| id >= first) {
+                self.outdated.remove(&id);
+                match self.questions[id].walks {
+                    ..PROMPT_WALKS => self.update(id),
+                    MOST_WALKS => {}
+                    _ => _ = waiting.insert(id),
                 }
-                self.outdated.append(&mut question.users);
             }
-            answer.summary = Summary::clone(&question.summary);
-            question.answer = Some(Arc::new(answer));
+            if waiting.is_empty() {
+                return;
+            }
+            for id in std::mem::take(&mut waiting).into_iter().rev() {
+                self.outdated.remove(&id);
+                self.update(id);
+            }
         }
+    }
+
+    /// Walks a question, and outdates its users if its summary rises.
+    fn update(&mut self, id: QuestionId) {
+        self.questions[id].walks += 1;
+        let (function, entry) = (self.questions[id].function, self.questions[id].entry.clone());
+        self.open.push(id);
+        let mut answer = self.walk(function, &entry, &AHashMap::new());
+        self.open.pop();
+        let question = &mut self.questions[id];
+        if question.rises < MOST_RISES
+            && Rc::make_mut(&mut question.summary).join(self.tools, &answer.summary)
+        {
+            question.rises += 1;
+            if question.rises == MOST_RISES {
+                let reads = question.summary.reads.clone();
+                question.summary = Rc::new(Summary { reads, ..Summary::opaque(entry.objects) });
+            }
+            self.outdated.append(&mut question.users);
+        }
+        answer.summary = Summary::clone(&question.summary);
+        question.answer = Some(Arc::new(answer));
     }
 
     fn walk(&mut self, function: GlobalId, entry: &Entry, results: &AHashMap<InstId, Fact>) -> Answer {
