@@ -173,7 +173,7 @@ impl Entry {
         let facts = |both: itertools::EitherOrBoth<Fact>| both.or(Fact::Varying, Fact::Varying);
         let mut params = Vec::new();
         for both in self.params.iter().merge_join_by(&other.params, |a, b| a.0.cmp(&b.0)) {
-            let (position, (a, b)) = (both.clone().reduce(|a, _| a).0, facts(both.map_any(|a| a.1, |b| b.1)));
+            let (position, (a, b)) = (both.reduce(|a, _| a).0, facts(both.map_any(|a| a.1, |b| b.1)));
             params.extend(Some((position, meet(&mut pairs, a, b))).filter(|it| it.1 != Fact::Varying));
         }
         let mut fields = Vec::new();
@@ -184,7 +184,7 @@ impl Entry {
                 .map(|(entry, object)| entry.fields.iter().filter(move |it| it.object == object));
             for both in a.merge_join_by(b, |a, b| order(a.span).cmp(&order(b.span))) {
                 let (span, (a, b)) =
-                    (both.clone().reduce(|a, _| a).span, facts(both.map_any(|a| a.fact, |b| b.fact)));
+                    (both.reduce(|a, _| a).span, facts(both.map_any(|a| a.fact, |b| b.fact)));
                 fields.extend(
                     Some(Field { object: own, span, fact: meet(&mut pairs, a, b) })
                         .filter(|it| it.fact != Fact::Varying),

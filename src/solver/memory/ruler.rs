@@ -36,11 +36,14 @@ impl Offset {
     pub(crate) const UNKNOWN: Self = Self(i32::MIN);
 }
 
+/// The assumed layouts, and the bytes of each offset under them.
+type Assumed = ([DataLayout; 4], Interner<[i32; 4]>);
+
 #[derive(Debug)]
 pub(crate) struct Ruler<'a> {
     context: &'a Context,
     /// `None` if the module has a layout, and then an offset is its number of bytes.
-    assumed: Option<Box<([DataLayout; 4], Interner<[i32; 4]>)>>,
+    assumed: Option<Box<Assumed>>,
 }
 
 impl<'a> Ruler<'a> {
