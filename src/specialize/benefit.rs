@@ -20,6 +20,8 @@ const SHORT_COPY: f64 = 15.0;
 const LONGEST_SHORT_COPY: u64 = 128;
 /// What each trip of an unrolled loop saves: its test, its branch, its counter and its indexing.
 const UNROLLED_TRIP: f64 = 6.0;
+/// A loop of unknown length also starts with tests for its vector and remainder parts.
+const LOOP_START: f64 = 8.0;
 /// The back end unrolls a loop of this many trips, if the result has no more instructions than this.
 const MOST_UNROLLED_TRIPS: u64 = 16;
 const LARGEST_UNROLLED: u64 = 300;
@@ -147,9 +149,11 @@ impl<'a> Solved<'a> {
             let is_unrolled = |trips| {
                 (1..=MOST_UNROLLED_TRIPS).contains(&trips) && trips * loop_sizes[header] <= LARGEST_UNROLLED
             };
-            if self.trips(header).is_some_and(is_unrolled)
+            if let Some(trips) = self.trips(header).filter(|&trips| is_unrolled(trips))
                 && (Self { facts: base, ..self }).trips(header).is_none()
             {
+                let start = Savings { saved: LOOP_START, time: LOOP_START };
+                measure.savings.add(start, frequencies[header] / trips as f64);
                 measure.savings.saved += UNROLLED_TRIP * frequencies[header];
                 measure.folded.trip_counts += 1;
             }
