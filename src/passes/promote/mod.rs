@@ -2,9 +2,10 @@
 //!
 //! [`slots`] finds the slots and their accesses, [`values`] works out what each load reads, and only
 //! then is the body rewritten. [`split`] cuts the slots that are left into more of that kind. Needs a
-//! verified module. Keeps the CFG.
+//! verified module. Keeps the blocks, and all edges but those that [`short_circuit`] shortens.
 
 mod debug;
+mod short_circuit;
 mod slots;
 mod split;
 mod values;
@@ -36,6 +37,9 @@ pub(super) fn run(module: &mut Module) {
 
 /// Returns whether the body may have gained calls to `llvm.dbg.value`.
 fn promote(context: &Context, builtins: &Builtins, body: &mut Body) -> bool {
+    if body.insts().any(|(_, inst)| matches!(inst.op, Op::Alloca { .. })) {
+        short_circuit::run(body);
+    }
     let mut graph = None;
     let mut calls_value_intrinsic = promote_whole_slots(context, builtins, body, &mut graph);
     for _ in 0..MAX_ROUNDS {
