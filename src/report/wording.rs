@@ -116,7 +116,7 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
         Declined::OverBudget { .. } => ("over-budget", "raise `--max-growth`".into()),
         Declined::OutOfWork => (
             "out-of-work",
-            "`--never` on large functions with many signatures leaves work for this one".into(),
+            "raise `--max-clones` to have more of its signatures tried, or pass `--never` for other large functions".into(),
         ),
     };
     Some(Reason { code, message: declined.to_string(), remedy: Some(remedy) })

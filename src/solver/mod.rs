@@ -3,6 +3,7 @@
 //! One lattice and one set of transfer functions have two drivers. The sparse one finds the fixed
 //! point over the module. The walk also follows memory, and answers the specializer's questions.
 
+mod allowance;
 mod body;
 mod evaluate;
 mod interest;

@@ -13,6 +13,13 @@ const LEAST_GROWTH: [u64; 2] = [3_000, 10_000];
 const WORK_FACTOR: u64 = 20;
 const LEAST_WORK: u64 = 1_000_000;
 
+/// A function's signatures are tried until they come to this many instructions, and to twice its clones.
+const TRIED_EACH: u64 = 20_000;
+
+pub(super) fn may_try(policy: &Policy, trials: u64, size: u64) -> bool {
+    trials * size < TRIED_EACH || trials < 2 * u64::from(policy.max_clones.unwrap_or(CLONES))
+}
+
 pub(super) fn work_for(module_size: u64) -> u64 {
     LEAST_WORK + module_size * WORK_FACTOR
 }

@@ -116,7 +116,7 @@ impl<'a> Plan<'a> {
                 self.originals.oracle.answer_with(function, &entry, &self.versions.results_in(id))
             {
                 let is_shared = candidate.is_some() || self.originals.tools.evaluator.shares_result(function);
-                let result = is_shared.then(|| answer.summary.result());
+                let result = is_shared.then(|| answer.result);
                 self.versions.refine(id, self.originals.survey(function, answer), result);
             }
         }

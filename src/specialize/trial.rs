@@ -9,6 +9,7 @@ use super::{Declined, Policy, bindings, budget};
 use crate::analysis::{CallGraph, Frequencies};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
 use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Tools, Worth};
+use crate::support::Table;
 
 /// A call to a defined function that passes something worth binding, or has a result.
 #[derive(Debug, Clone)]
@@ -42,6 +43,7 @@ pub(super) struct Originals<'a> {
     pub(super) graph: CallGraph,
     pub(super) size: u64,
     pub(super) oracle: Oracle<'a>,
+    trials: Table<GlobalId, u64>,
     narrowed: AHashMap<(GlobalId, Entry), Entry>,
 }
 
@@ -52,7 +54,17 @@ impl<'a> Originals<'a> {
             CallGraph::new(module, tools.evaluator.references, |function| program.structure(function));
         let size = module.functions().map(|(function, _)| program.structure(function).size).sum();
         let oracle = Oracle::new(program, tools, budget::work_for(size));
-        Self { module, program, tools, policy, graph, size, oracle, narrowed: AHashMap::new() }
+        Self {
+            module,
+            program,
+            tools,
+            policy,
+            graph,
+            size,
+            oracle,
+            trials: module.context.global_table(0),
+            narrowed: AHashMap::new(),
+        }
     }
 
     pub(super) fn body(&self, function: GlobalId) -> &'a Body {
@@ -70,6 +82,9 @@ impl<'a> Originals<'a> {
 
     /// `None` if the work has run out.
     pub(super) fn trial(&mut self, function: GlobalId, entry: &Entry) -> Option<(Survey, Measure)> {
+        budget::may_try(self.policy, self.trials[function], self.program.structure(function).size)
+            .then_some(())?;
+        self.trials[function] += 1;
         let (answer, base) = (self.oracle.answer(function, entry)?, self.base(function));
         let solved = self.solved(function, &answer);
         let frequencies = solved.frequencies();

@@ -72,7 +72,7 @@ impl<'a> Versions<'a> {
         for (function, _) in originals.module.functions() {
             let answer = originals.base(function);
             let is_shared = originals.tools.evaluator.shares_result(function);
-            let result = if is_shared { answer.summary.result() } else { Fact::Varying };
+            let result = if is_shared { answer.result } else { Fact::Varying };
             let version = versions.add(function, None, originals.graph.frequency(function), result);
             versions.all[version].news = originals.has_news(function, &answer).then(|| answer.clone());
             versions.originals[function] = Some(version);
@@ -91,7 +91,7 @@ impl<'a> Versions<'a> {
         frequency: f64,
         survey: Survey,
     ) -> VersionId {
-        let version = self.add(function, Some(candidate), frequency, survey.answer.summary.result());
+        let version = self.add(function, Some(candidate), frequency, survey.answer.result);
         self.all[version].news = Some(survey.answer);
         survey.calls.into_iter().for_each(|call| self.add_site(version, call, None));
         version

@@ -18,8 +18,7 @@ pub(super) use entry::Passed;
 pub(crate) use ruler::{Offset, Ruler, Span};
 pub(crate) use store::{Field, Object, Pointer};
 pub(super) use store::{Objects, Store};
-pub(crate) use summary::Summary;
-pub(super) use summary::{Exit, Read};
+pub(super) use summary::{Exit, Read, Summary};
 
 use super::Evaluator;
 

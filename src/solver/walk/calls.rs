@@ -40,7 +40,8 @@ impl Walk<'_, '_> {
             (Some(result), _) => Some(result),
             (None, Some(callee)) if self.oracle.program.module.bodies.contains_key(callee) => {
                 let (entry, passed) = self.describe(id, callee, store);
-                let summary = self.oracle.summary(callee, &entry, inst);
+                let summary =
+                    self.follows_calls.then(|| self.oracle.summary(callee, &entry, inst, place.0)).flatten();
                 self.calls.insert(place, Call { inst: id, callee, entry });
                 match summary {
                     Some(summary) => {

@@ -6,6 +6,7 @@
 
 mod access;
 mod calls;
+mod progress;
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,7 @@ use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
+pub(super) use self::progress::Progress;
 use super::memory::{Entry, Exit, Object, Objects, Offset, Pointer, Store, Summary, Tools};
 use super::oracle::Oracle;
 use super::{BodyFacts, Exits, Fact};
@@ -21,17 +23,14 @@ use crate::fold::FloatMode;
 use crate::ir::{BlockId, Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
 use crate::support::Table;
 
-/// How many times the size of a body its walk may cost, and how much besides.
-const MOST_SWEEPS: u64 = 24;
-const LEAST_STEPS: u64 = 2_000;
-
 /// What holds in a function whenever it is called as an entry says.
 #[derive(Debug)]
 pub(crate) struct Answer {
     pub(crate) facts: BodyFacts,
     /// The calls to defined functions that can run.
     pub(crate) calls: Vec<Call>,
-    pub(crate) summary: Summary,
+    /// What the function returns, unless that points to an object.
+    pub(crate) result: Fact,
 }
 
 #[derive(Debug, Clone)]
@@ -41,7 +40,8 @@ pub(crate) struct Call {
     pub(crate) entry: Entry,
 }
 
-pub(super) struct Walk<'a, 'w> {
+/// One sweep over a [`Progress`].
+struct Walk<'a, 'w> {
     oracle: &'w mut Oracle<'a>,
     tools: Tools<'a>,
     body: &'a Body,
@@ -50,77 +50,29 @@ pub(super) struct Walk<'a, 'w> {
     /// Results that hold because of where the calls were redirected.
     pinned: &'w AHashMap<InstId, Fact>,
     follows_memory: bool,
-    facts: BodyFacts,
-    /// `None` while no execution gets there, as after a call that never returns.
-    stores: Table<BlockId, Option<Store>>,
-    /// By position in the reverse postorder.
-    dirty: FixedBitSet,
-    /// The objects of the entry come first, then those of each instruction as it is met.
+    follows_calls: bool,
+    /// How many objects the entry has.
     given: u8,
-    objects: AHashMap<(InstId, u8), Object>,
-    heap: Objects,
-    /// By the position of the block, and the place in it.
-    calls: BTreeMap<(u32, usize), Call>,
-    summary: Summary,
+    facts: &'w mut BodyFacts,
+    stores: &'w mut Table<BlockId, Option<Store>>,
+    dirty: &'w mut FixedBitSet,
+    objects: &'w mut AHashMap<(InstId, u8), Object>,
+    heap: &'w mut Objects,
+    calls: &'w mut BTreeMap<(u32, usize), Call>,
+    summary: &'w mut Summary,
 }
 
-impl<'a, 'w> Walk<'a, 'w> {
-    /// Returns the answer, and the number of steps that it took.
-    pub(super) fn solve(
-        oracle: &'w mut Oracle<'a>,
-        function: GlobalId,
-        entry: &Entry,
-        pinned: &'w AHashMap<InstId, Fact>,
-    ) -> (Answer, u64) {
-        let (program, tools) = (oracle.program, oracle.tools);
-        let (body, structure) = (&program.module.bodies[function], program.structure(function));
-        let mut walk = Self {
-            oracle,
-            tools,
-            body,
-            structure,
-            float_mode: FloatMode::of(tools.evaluator.context, function),
-            pinned,
-            follows_memory: program.follows_memory(function),
-            facts: BodyFacts::new(body, Fact::Varying),
-            stores: body.block_table(None),
-            dirty: FixedBitSet::with_capacity(structure.cfg.reverse_postorder().len()),
-            given: entry.objects,
-            objects: AHashMap::new(),
-            heap: Objects::default(),
-            calls: BTreeMap::new(),
-            summary: Summary::default(),
-        };
-        let mut store = entry.store();
-        for &(position, fact) in &entry.params {
-            walk.facts.params[position as usize] = fact;
-            if !walk.follows_memory {
-                store.lose(fact);
+impl Walk<'_, '_> {
+    /// Returns the number of steps.
+    fn sweep(mut self) -> u64 {
+        let mut steps = 1 + self.dirty.len() as u64 / 16;
+        for (position, &block) in self.structure.cfg.reverse_postorder().iter().enumerate() {
+            if self.dirty.contains(position) {
+                self.dirty.remove(position);
+                steps += self.block(block);
             }
         }
-        walk.stores[body.entry()] = Some(store);
-        walk.facts.reached.insert(body.entry());
-        walk.dirty.insert(0);
-
-        let (mut steps, limit) = (0, LEAST_STEPS + MOST_SWEEPS * structure.size);
-        while !walk.dirty.is_clear() {
-            for (position, &block) in structure.cfg.reverse_postorder().iter().enumerate() {
-                if walk.dirty.contains(position) {
-                    walk.dirty.remove(position);
-                    steps += walk.block(block);
-                }
-            }
-            steps += 1 + walk.dirty.len() as u64 / 16;
-            if steps > limit {
-                let (facts, summary) = (BodyFacts::unknown(body), Summary::opaque(entry.objects));
-                return (Answer { facts, calls: Vec::new(), summary }, steps);
-            }
-        }
-        let Walk { facts, calls, mut summary, heap, .. } = walk;
-        summary.exit = summary.exit.map(|exit| exit.for_caller(entry.objects, heap));
-        summary.exit.iter().for_each(|exit| summary.touched = summary.touched.union(exit.store.escaped));
-        summary.touched = summary.touched.intersection(Objects::first(entry.objects));
-        (Answer { facts, calls: calls.into_values().collect(), summary }, steps)
+        steps
     }
 
     #[inline]

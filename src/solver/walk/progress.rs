@@ -1,0 +1,145 @@
+//! Starts a walk, runs it to a fixed point, and keeps it so that it can go on.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+use fixedbitset::FixedBitSet;
+
+use super::{Answer, Call, Walk};
+use crate::fold::FloatMode;
+use crate::ir::{BlockId, GlobalId, InstId};
+use crate::solver::memory::{Entry, Object, Objects, Store, Summary};
+use crate::solver::{BodyFacts, Fact, Oracle, Program};
+use crate::support::Table;
+
+/// How many times the size of a body its walk may cost, and how much besides.
+const MOST_SWEEPS: u64 = 24;
+const LEAST_STEPS: u64 = 2_000;
+
+/// A walk that has come to rest. It can go on from the calls whose summaries rise.
+#[derive(Debug)]
+pub(in crate::solver) struct Progress {
+    care: Care,
+    facts: BodyFacts,
+    /// `None` while no execution gets there, as after a call that never returns.
+    stores: Table<BlockId, Option<Store>>,
+    /// By position in the reverse postorder.
+    dirty: FixedBitSet,
+    /// The objects of the entry come first, then those of each instruction as it is met.
+    objects: AHashMap<(InstId, u8), Object>,
+    heap: Objects,
+    /// By the position of the block, and the place in it.
+    calls: BTreeMap<(u32, usize), Call>,
+    /// With the objects as this walk numbers them.
+    summary: Summary,
+    steps: u64,
+}
+
+/// A walk that takes too long starts again with less.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Care {
+    Everything,
+    /// Neither memory nor what callees do.
+    Values,
+    Nothing,
+}
+
+impl Progress {
+    pub(in crate::solver) fn new(program: &Program<'_>, function: GlobalId, entry: &Entry) -> Self {
+        Self::with_care(program, function, entry, Care::Everything)
+    }
+
+    fn with_care(program: &Program<'_>, function: GlobalId, entry: &Entry, care: Care) -> Self {
+        let body = &program.module.bodies[function];
+        let mut progress = Self {
+            care,
+            facts: BodyFacts::new(body, Fact::Varying),
+            stores: body.block_table(None),
+            dirty: FixedBitSet::with_capacity(program.structure(function).cfg.reverse_postorder().len()),
+            objects: AHashMap::new(),
+            heap: Objects::default(),
+            calls: BTreeMap::new(),
+            summary: Summary::default(),
+            steps: 0,
+        };
+        if care == Care::Nothing {
+            return Self {
+                facts: BodyFacts::unknown(body),
+                summary: Summary::opaque(entry.objects),
+                ..progress
+            };
+        }
+        let mut store = entry.store();
+        for &(position, fact) in &entry.params {
+            progress.facts.params[position as usize] = fact;
+            if care == Care::Values || !program.follows_memory(function) {
+                store.lose(fact);
+            }
+        }
+        progress.stores[body.entry()] = Some(store);
+        progress.facts.reached.insert(body.entry());
+        progress.dirty.insert(0);
+        progress
+    }
+
+    /// Has the next run visit the block at this position again.
+    pub(in crate::solver) fn outdate(&mut self, position: u32) {
+        if self.care == Care::Everything {
+            self.dirty.insert(position as usize);
+        }
+    }
+
+    /// Runs to a fixed point, given the summaries as they stand. Returns the number of steps.
+    pub(in crate::solver) fn run(
+        &mut self,
+        oracle: &mut Oracle<'_>,
+        function: GlobalId,
+        entry: &Entry,
+        pinned: &AHashMap<InstId, Fact>,
+    ) -> u64 {
+        let (program, tools) = (oracle.program, oracle.tools);
+        let structure = program.structure(function);
+        let mut total = 0;
+        while !self.dirty.is_clear() {
+            if self.steps > LEAST_STEPS + MOST_SWEEPS * structure.size {
+                let less = if self.care == Care::Everything { Care::Values } else { Care::Nothing };
+                *self = Self::with_care(program, function, entry, less);
+                continue;
+            }
+            let walk = Walk {
+                oracle,
+                tools,
+                body: &program.module.bodies[function],
+                structure,
+                float_mode: FloatMode::of(tools.evaluator.context, function),
+                pinned,
+                follows_memory: self.care == Care::Everything && program.follows_memory(function),
+                follows_calls: self.care == Care::Everything,
+                given: entry.objects,
+                facts: &mut self.facts,
+                stores: &mut self.stores,
+                dirty: &mut self.dirty,
+                objects: &mut self.objects,
+                heap: &mut self.heap,
+                calls: &mut self.calls,
+                summary: &mut self.summary,
+            };
+            let steps = walk.sweep();
+            (self.steps, total) = (self.steps + steps, total + steps);
+        }
+        total
+    }
+
+    pub(in crate::solver) fn summary(&self, entry: &Entry) -> Summary {
+        let mut summary = self.summary.clone();
+        summary.exit = summary.exit.map(|exit| exit.for_caller(entry.objects, self.heap));
+        summary.exit.iter().for_each(|exit| summary.touched = summary.touched.union(exit.store.escaped));
+        summary.touched = summary.touched.intersection(Objects::first(entry.objects));
+        summary
+    }
+
+    /// Needs every summary that the walk used to be final.
+    pub(in crate::solver) fn into_answer(self, result: Fact) -> Answer {
+        Answer { facts: self.facts, calls: self.calls.into_values().collect(), result }
+    }
+}
