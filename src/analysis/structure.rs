@@ -1,7 +1,7 @@
 //! What is asked of a body again and again, worked out once.
 
 use super::{Cfg, Loops, Uses};
-use crate::ir::{BlockId, Body};
+use crate::ir::{BlockId, Body, Inst};
 use crate::support::{SlotSet, Table};
 
 /// Valid until the body changes.
@@ -12,7 +12,7 @@ pub(crate) struct Structure {
     pub(crate) loops: Loops,
     /// Where each reachable block is in the reverse postorder.
     pub(crate) positions: Table<BlockId, u32>,
-    /// The instructions. Debug records do not count, so `-g` changes no decision.
+    /// The instructions, by their [`bulk`]. Debug records do not count, so `-g` changes no decision.
     pub(crate) size: u64,
     maybe_cyclic: SlotSet<BlockId>,
 }
@@ -37,7 +37,7 @@ impl Structure {
         Self {
             uses: Uses::new(body),
             loops: Loops::new(body, &cfg),
-            size: body.insts().filter(|(_, inst)| !inst.is_debug()).count() as u64,
+            size: body.insts().filter(|(_, inst)| !inst.is_debug()).map(|(_, inst)| bulk(inst)).sum(),
             cfg,
             positions,
             maybe_cyclic,
@@ -48,4 +48,9 @@ impl Structure {
     pub(crate) fn runs_once(&self, block: BlockId) -> bool {
         !self.maybe_cyclic.contains(block)
     }
+}
+
+/// How many instructions one counts as. A wide switch or phi costs as much to look at as many.
+pub(crate) fn bulk(inst: &Inst) -> u64 {
+    1 + inst.operands.len() as u64 / 8
 }

@@ -3,7 +3,7 @@
 use ahash::AHashMap;
 
 use super::survey::{Site, Survey};
-use crate::analysis::fits_callee;
+use crate::analysis::{fits_callee, may_call_by_name};
 use crate::ir::{AttrKind, Body, CallKind, Context, GlobalId, InstId, Op, Operator, Tail, TypeKind, Value};
 use crate::support::SlotSet;
 
@@ -20,8 +20,6 @@ const ANCHORED_INTRINSICS: [&[u8]; 4] = [
     b"llvm.experimental.convergence.entry",
     b"llvm.experimental.convergence.loop",
 ];
-/// The back end reports each call that names such a function, even one that never runs.
-const DIAGNOSED: [AttrKind; 2] = [AttrKind::DontCallError, AttrKind::DontCallWarn];
 
 /// Remembers, for each function asked about, the calls that their neighbours hold in place.
 #[derive(Default)]
@@ -93,17 +91,8 @@ pub(super) fn may_call_directly(survey: &Survey<'_>, site: Site, target: GlobalI
         // Any other function has been rewritten for the calls that name it.
         && survey.references.escapes(target)
         && !is_singular(context, target)
-        && !context.attributes.has_any(global.attrs, &DIAGNOSED)
-        && !is_inlined_for_another_processor(context, site.function, target)
+        && may_call_by_name(context, site.function, target)
         && !context.name_of(target).starts_with(b"llvm.")
         // The linker may drop the comdat, and keep the caller.
         && !(global.linkage.is_local() && global.comdat.is_some())
-}
-
-/// LLVM obeys `alwaysinline` even if the caller lacks the target's instructions, and then cannot select them.
-fn is_inlined_for_another_processor(context: &Context, caller: GlobalId, target: GlobalId) -> bool {
-    let text = |function: GlobalId, kind| context.attributes.text(context[function].attrs, kind);
-    let differs = |kind| text(target, kind).is_some_and(|needed| text(caller, kind) != Some(needed));
-    context.has_attr(target, AttrKind::AlwaysInline)
-        && (differs(AttrKind::TargetFeatures) || differs(AttrKind::TargetCpu))
 }

@@ -2,6 +2,7 @@
 
 use super::Binding;
 use super::signature::{Actual, Formal, GlobalName, Signature, Step};
+use crate::analysis::may_call_by_name;
 use crate::ir::{Body, GlobalId, Type};
 use crate::solver::{Entry, Fact, Offset, Tools};
 use crate::text;
@@ -52,10 +53,14 @@ impl Formal {
     }
 }
 
-/// Whether a signature can hold all that the fact says.
-pub(super) fn can_bind(tools: Tools<'_>, fact: Fact) -> bool {
-    fact.exact().is_none_or(|constant| Actual::of(tools.evaluator.context, constant).is_some())
-        && tools.evaluator.lattice.members(fact).iter().all(|&member| can_bind(tools, member))
+/// Whether a signature of `callee` can hold all that the fact says.
+pub(super) fn can_bind(tools: Tools<'_>, callee: GlobalId, fact: Fact) -> bool {
+    let context = tools.evaluator.context;
+    let is_callable = |constant| {
+        context.constants.as_global(constant).is_none_or(|it| may_call_by_name(context, callee, it))
+    };
+    fact.exact().is_none_or(|constant| Actual::of(context, constant).is_some() && is_callable(constant))
+        && tools.evaluator.lattice.members(fact).iter().all(|&member| can_bind(tools, callee, member))
 }
 
 pub(super) fn signature(tools: Tools<'_>, callee: GlobalId, body: &Body, entry: &Entry) -> Signature {

@@ -79,7 +79,7 @@ impl Plan<'_> {
         let free = sites.clone().filter(|site| site.call.obstacle.is_none());
         let calls = free.map(|site| site.call.frequency * self.versions.all[site.owner].frequency).sum1();
         calls.ok_or_else(|| {
-            sites.filter_map(|site| site.call.obstacle).last().unwrap_or(Declined::CallerFrozen)
+            sites.filter_map(|site| site.call.obstacle).next_back().unwrap_or(Declined::CallerFrozen)
         })
     }
 

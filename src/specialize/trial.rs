@@ -139,8 +139,9 @@ impl<'a> Originals<'a> {
         // What a function only hands back, its summary tells without a clone.
         let matters = |position| interests.worth(callee, position) != Worth::HANDED_BACK;
         if entry.fields.iter().all(|field| field.fact.exact().is_none()) {
-            return entry
-                .restricted(tools, |_, position, fact| matters(position) && bindings::can_bind(tools, fact));
+            return entry.restricted(tools, |_, position, fact| {
+                matters(position) && bindings::can_bind(tools, callee, fact)
+            });
         }
         let key = (callee, entry.clone());
         if let Some(known) = self.narrowed.get(&key) {
@@ -148,7 +149,7 @@ impl<'a> Originals<'a> {
         }
         let read = self.oracle.reads(callee, entry);
         let narrow = read.restricted(tools, |field, position, fact| {
-            (field.is_some() || matters(position)) && bindings::can_bind(tools, fact)
+            (field.is_some() || matters(position)) && bindings::can_bind(tools, callee, fact)
         });
         self.narrowed.insert(key, narrow.clone());
         narrow

@@ -18,7 +18,7 @@ pub(super) use self::progress::Progress;
 use super::memory::{Entry, Exit, Object, Objects, Offset, Pointer, Store, Summary, Tools};
 use super::oracle::Oracle;
 use super::{BodyFacts, Exits, Fact};
-use crate::analysis::Structure;
+use crate::analysis::{Structure, bulk};
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
 use crate::support::Table;
@@ -87,7 +87,7 @@ impl Walk<'_, '_> {
         let mut unwinding = None;
         let mut steps = 0;
         for (place, (id, inst)) in body.insts_in(block).enumerate().filter(|(_, (_, it))| !it.is_debug()) {
-            steps += 1;
+            steps += bulk(inst);
             let fact = match (&inst.op, &mut store) {
                 (Op::Phi, _) => self.phi(block, id, inst, store.as_mut()),
                 (Op::Br | Op::Unreachable, _) => continue,
