@@ -1,7 +1,7 @@
 //! The edges between the blocks of a body.
 
 use crate::ir::{BlockId, Body};
-use crate::support::{Lists, Slot, SlotSet};
+use crate::support::{Lists, Slot, SlotSet, Table};
 
 /// Valid until a terminator changes, or a block is added or deleted.
 #[derive(Debug)]
@@ -67,6 +67,15 @@ impl Cfg {
     /// The reachable blocks, each after its dominators.
     pub(crate) fn reverse_postorder(&self) -> &[BlockId] {
         &self.reverse_postorder
+    }
+
+    /// Where each block is in the reverse postorder; `u32::MAX` if it is unreachable.
+    pub(crate) fn positions(&self, body: &Body) -> Table<BlockId, u32> {
+        let mut positions = body.block_table(u32::MAX);
+        for (position, &block) in (0..).zip(&self.reverse_postorder) {
+            positions[block] = position;
+        }
+        positions
     }
 
     #[inline]

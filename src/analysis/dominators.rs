@@ -2,15 +2,15 @@
 
 use super::Cfg;
 use crate::ir::{BlockId, Body};
-use crate::support::Table;
+use crate::support::{Slot, Table};
 
 const NONE: u32 = u32::MAX;
 
 /// Which blocks lie on every path from the entry to another. Valid as long as its [`Cfg`].
 #[derive(Debug)]
-pub(crate) struct Dominators {
-    places: Table<BlockId, Place>,
-    preorder: Vec<BlockId>,
+pub(crate) struct Dominators<Point = BlockId> {
+    places: Table<Point, Place>,
+    preorder: Vec<Point>,
 }
 
 /// A block's subtree is `preorder[start..start + size]`. An unreachable block has size 0.
@@ -24,41 +24,59 @@ struct Place {
 
 impl Dominators {
     pub(crate) fn new(body: &Body, cfg: &Cfg) -> Self {
-        let mut places = body.block_table(Place { start: NONE, size: 0, parent: NONE });
-        let entry = body.entry();
-        if cfg.reverse_postorder().len() == 1 {
-            places[entry] = Place { start: 0, size: 1, parent: NONE };
-            return Self { places, preorder: vec![entry] };
+        Self::of_graph(
+            body.block_slots(),
+            body.entry(),
+            |block| cfg.successors(block),
+            |block| cfg.predecessors(block),
+        )
+    }
+}
+
+impl<Point: Slot> Dominators<Point> {
+    /// `slots` is one more than the highest slot of a point.
+    pub(super) fn of_graph<'a>(
+        slots: usize,
+        root: Point,
+        successors: impl Fn(Point) -> &'a [Point],
+        predecessors: impl Fn(Point) -> &'a [Point],
+    ) -> Self
+    where
+        Point: 'a,
+    {
+        let mut places = Table::new(slots, Place { start: NONE, size: 0, parent: NONE });
+        if successors(root).is_empty() {
+            places[root] = Place { start: 0, size: 1, parent: NONE };
+            return Self { places, preorder: vec![root] };
         }
 
-        // Until the tree is laid out, `start` is a block's number in this depth-first search.
-        let mut found = Vec::with_capacity(cfg.reverse_postorder().len());
-        let mut nodes = Vec::with_capacity(found.capacity());
-        let mut pending = vec![(entry, 0)];
-        while let Some((block, parent)) = pending.pop() {
-            if places[block].start == NONE {
+        // Until the tree is laid out, `start` is a point's number in this depth-first search.
+        let (mut found, mut nodes) = (Vec::with_capacity(slots), Vec::with_capacity(slots));
+        let mut pending = vec![(root, 0)];
+        while let Some((point, parent)) = pending.pop() {
+            if places[point].start == NONE {
                 let number = found.len() as u32;
-                places[block] = Place { start: number, size: 1, parent: NONE };
-                found.push(block);
+                places[point] = Place { start: number, size: 1, parent: NONE };
+                found.push(point);
                 nodes.push(Node::new(number, parent));
-                pending.extend(cfg.successors(block).iter().rev().map(|&next| (next, number)));
+                pending.extend(successors(point).iter().rev().map(|&next| (next, number)));
             }
         }
         find_immediate_dominators(&mut nodes, |node| {
-            let numbers = cfg.predecessors(found[node]).iter().map(|&from| places[from].start);
+            let numbers = predecessors(found[node]).iter().map(|&from| places[from].start);
             numbers.filter(|&number| number != NONE)
         });
 
-        for (node, &block) in nodes.iter().zip(&found).skip(1).rev() {
-            places[found[node.dominator as usize]].size += places[block].size;
+        for (node, &point) in nodes.iter().zip(&found).skip(1).rev() {
+            places[found[node.dominator as usize]].size += places[point].size;
         }
         let mut preorder = found.clone();
         let mut next_child = vec![1; found.len()];
-        for (number, &block) in found.iter().enumerate().skip(1) {
+        for (number, &point) in found.iter().enumerate().skip(1) {
             let dominator = nodes[number].dominator as usize;
-            let (start, size) = (next_child[dominator], places[block].size);
-            places[block] = Place { start, size, parent: places[found[dominator]].start };
-            preorder[start as usize] = block;
+            let (start, size) = (next_child[dominator], places[point].size);
+            places[point] = Place { start, size, parent: places[found[dominator]].start };
+            preorder[start as usize] = point;
             next_child[dominator] += size;
             next_child[number] = start + 1;
         }
@@ -67,25 +85,25 @@ impl Dominators {
 
     /// A reachable block dominates itself. False if either block is unreachable.
     #[inline]
-    pub(crate) fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+    pub(crate) fn dominates(&self, above: Point, below: Point) -> bool {
         let above = self.places[above];
         self.places[below].start.wrapping_sub(above.start) < above.size
     }
 
     /// `None` for the entry and for an unreachable block.
     #[inline]
-    pub(crate) fn immediate(&self, block: BlockId) -> Option<BlockId> {
+    pub(crate) fn immediate(&self, block: Point) -> Option<Point> {
         self.preorder.get(self.places[block].parent as usize).copied()
     }
 
     /// The reachable blocks, each directly followed by all those that it dominates.
-    pub(crate) fn preorder(&self) -> &[BlockId] {
+    pub(crate) fn preorder(&self) -> &[Point] {
         &self.preorder
     }
 
     /// Where in [`Self::preorder`] a reachable block and those that it dominates are.
     #[inline]
-    pub(crate) fn subtree(&self, block: BlockId) -> std::ops::Range<u32> {
+    pub(crate) fn subtree(&self, block: Point) -> std::ops::Range<u32> {
         let Place { start, size, .. } = self.places[block];
         start..start + size
     }
@@ -118,7 +136,7 @@ impl Node {
     }
 }
 
-/// Sets each node's `dominator`. Knows nothing of blocks, so it serves a reversed graph too.
+/// Sets each node's `dominator`.
 fn find_immediate_dominators<P: Iterator<Item = u32>>(nodes: &mut [Node], predecessors: impl Fn(usize) -> P) {
     let mut path = Vec::new();
     for node in (0..nodes.len()).rev() {

@@ -6,9 +6,11 @@ mod call_graph;
 mod cfg;
 mod direct_calls;
 mod dominators;
+mod effects;
 mod frequency;
 mod frontiers;
 mod loops;
+mod post_dominators;
 mod references;
 #[cfg(test)]
 mod shape_tests;
@@ -23,9 +25,11 @@ pub(crate) use call_graph::{CallGraph, LARGEST_INLINED, MOST_CALLS, RECURSION, i
 pub(crate) use cfg::Cfg;
 pub(crate) use direct_calls::may_call_by_name;
 pub(crate) use dominators::Dominators;
+pub(crate) use effects::{Effects, Touch};
 pub(crate) use frequency::{Frequencies, TRIPS, block_frequencies};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
+pub(crate) use post_dominators::{PostDominators, PostFrontiers};
 pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by};
 pub(crate) use structure::{Structure, bulk};
 pub(crate) use trips::trip_count;

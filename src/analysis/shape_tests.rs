@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
-use super::{Cfg, Dominators, Frontiers, Loops};
+use super::{Cfg, Dominators, Frontiers, Loops, PostDominators, PostFrontiers};
 use crate::ir::{BlockId, Body, Inst, LocalName, Op, Operands, Type, Value};
 
 fn body_with(successors: &[Vec<usize>]) -> Body {
@@ -133,6 +133,61 @@ fn the_iterated_frontier_is_where_dominance_ends() {
             let mut found = std::collections::BTreeSet::new();
             frontiers.iterate(&tree, &mut vec![start], 0, |join| found.insert(join));
             assert_eq!(found, expected.into_iter().collect(), "seed {seed}");
+        }
+    }
+}
+
+/// Whether a run from `from` can end or go round a cycle without entering `avoided`.
+fn can_escape(body: &Body, cfg: &Cfg, from: BlockId, avoided: BlockId) -> bool {
+    let positions = cfg.positions(body);
+    let mut targets = body.successors(from).peekable();
+    from != avoided
+        && (targets.peek().is_none()
+            || targets.any(|to| positions[to] <= positions[from] || can_escape(body, cfg, to, avoided)))
+}
+
+#[test]
+fn a_post_dominator_is_reached_before_any_exit_or_cycle() {
+    for (seed, body) in random_bodies() {
+        let cfg = Cfg::new(&body);
+        let tree = PostDominators::new(&body, &cfg);
+        for &block in cfg.reverse_postorder() {
+            let is_certain = |&&later: &&BlockId| later != block && !can_escape(&body, &cfg, block, later);
+            let expected = cfg.reverse_postorder().iter().filter(is_certain).copied().collect_vec();
+            assert_eq!(tree.after(block).collect_vec(), expected, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn the_post_frontier_holds_the_branches_that_decide_whether_a_block_runs() {
+    for (seed, body) in random_bodies() {
+        let cfg = Cfg::new(&body);
+        let (tree, positions) = (PostDominators::new(&body, &cfg), cfg.positions(&body));
+        let frontiers = PostFrontiers::new(&body, &cfg, &tree, usize::MAX);
+        for &block in cfg.reverse_postorder() {
+            let expected = cfg.reverse_postorder().iter().filter_map(|&branch| {
+                let forward =
+                    body.successors(branch).unique().filter(|&to| positions[to] > positions[branch]);
+                let ways = forward.filter(|&to| !can_escape(&body, &cfg, to, block)).count();
+                (ways > 0 && can_escape(&body, &cfg, branch, block)).then_some((branch, ways))
+            });
+            let found = frontiers.of(block).iter().map(|it| (it.branch, it.ways().len()));
+            assert_eq!(found.collect_vec(), expected.collect_vec(), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_short_post_frontier_keeps_the_branch_that_dominates() {
+    for (seed, body) in random_bodies() {
+        let cfg = Cfg::new(&body);
+        let (dominators, tree) = (Dominators::new(&body, &cfg), PostDominators::new(&body, &cfg));
+        let [short, whole] = [1, usize::MAX].map(|most| PostFrontiers::new(&body, &cfg, &tree, most));
+        for &block in cfg.reverse_postorder() {
+            assert!(short.of(block).len() <= 1, "seed {seed}");
+            let mut dominating = whole.of(block).iter().filter(|it| dominators.dominates(it.branch, block));
+            assert!(dominating.all(|it| short.of(block).contains(it)), "seed {seed}");
         }
     }
 }

@@ -20,10 +20,7 @@ pub(crate) struct Structure {
 impl Structure {
     pub(crate) fn new(body: &Body) -> Self {
         let cfg = Cfg::new(body);
-        let mut positions = body.block_table(u32::MAX);
-        for (position, &block) in (0..).zip(cfg.reverse_postorder()) {
-            positions[block] = position;
-        }
+        let positions = cfg.positions(body);
         // A cycle through a block has an edge that goes back over it, from it or to it.
         let mut maybe_cyclic = body.block_set();
         let mut earliest_target = u32::MAX;

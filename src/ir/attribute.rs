@@ -34,6 +34,7 @@ keyword_enum! {
         NoDuplicate = "noduplicate",
         NoInline = "noinline",
         NoIpa = "noipa",
+        NoMerge = "nomerge",
         NonNull = "nonnull",
         NoUndef = "noundef",
         NoUnwind = "nounwind",

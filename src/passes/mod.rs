@@ -1,5 +1,6 @@
 //! The pipeline, and the small passes.
 
+mod hoist;
 mod internalize;
 mod options;
 mod promote;
@@ -101,7 +102,7 @@ struct Pipeline {
     recorder: Option<Recorder>,
     /// What the module refers to, if the last pass was `propagate`.
     propagated: Option<References>,
-    /// The same, if it was `specialize`.
+    /// The same, if it was `specialize` or `hoist`.
     specialized: Option<References>,
 }
 
@@ -114,6 +115,13 @@ impl Pipeline {
             Pass::Specialize => {
                 let references = propagated.unwrap_or_else(|| self.propagate(module));
                 self.specialize(module, references);
+            }
+            Pass::Hoist => {
+                let counts = hoist::run(module);
+                self.report.hoisted += counts.hoisted;
+                self.report.duplicates += counts.duplicates;
+                // One copy of each instruction stays, so the module refers to what it did.
+                self.specialized = propagated.or(specialized);
             }
             Pass::Shrink => self.shrink(module, propagated.or(specialized), later),
         }

@@ -22,13 +22,15 @@ pub enum Pass {
     /// Clones functions for the constants that they are called with. It needs [`Pass::Propagate`]
     /// just before it, and runs that itself if the list does not.
     Specialize,
+    /// Keeps one copy of each value that is computed twice, or on every path from a branch.
+    Hoist,
     /// Removes unused parameters and results, merges equal clones and deletes what nothing leads to.
     Shrink,
 }
 
 impl Pass {
     /// Every pass, in the order of the default pipeline.
-    pub const ALL: &[Self] = &[Self::Promote, Self::Propagate, Self::Specialize, Self::Shrink];
+    pub const ALL: &[Self] = &[Self::Promote, Self::Propagate, Self::Specialize, Self::Hoist, Self::Shrink];
 
     /// The name that `--passes` takes.
     pub fn name(self) -> &'static str {
@@ -36,6 +38,7 @@ impl Pass {
             Self::Promote => "promote",
             Self::Propagate => "propagate",
             Self::Specialize => "specialize",
+            Self::Hoist => "hoist",
             Self::Shrink => "shrink",
         }
     }
@@ -122,6 +125,10 @@ pub struct Report {
     pub internalized: Vec<String>,
     /// The internal functions and variables that nothing needed any more.
     pub deleted: Vec<String>,
+    /// The instructions that were moved up to a branch, each for two or more copies.
+    pub hoisted: usize,
+    /// The instructions that were deleted because another computes the same value.
+    pub duplicates: usize,
     /// How many times the benefit of a signature was worked out.
     pub trials: usize,
     /// The broad cause, if nothing was specialized and there is one.

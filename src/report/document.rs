@@ -52,6 +52,10 @@ published! {
         pub(super) guarded_calls: usize,
         /// The calls that have a copy for each constant of a `select` or `phi`.
         pub(super) split_calls: usize,
+        /// The instructions that were moved up to a branch, each for two or more copies.
+        pub(super) hoisted_instructions: usize,
+        /// The instructions that were deleted because another computes the same value.
+        pub(super) duplicates_removed: usize,
         pub(super) instructions_before: Option<usize>,
         pub(super) instructions_after: Option<usize>,
     }
@@ -223,6 +227,8 @@ impl Summary {
             specialized_functions: cloned.iter().map(|it| &it.function).unique().count(),
             specialized_calls: cloned.iter().map(|it| it.sites.len()).sum(),
             declined: report.decisions.len() - cloned.len(),
+            hoisted_instructions: report.hoisted,
+            duplicates_removed: report.duplicates,
             instructions_before: report.details.as_ref().map(|it| it.instructions_before),
             instructions_after: report.details.as_ref().map(|it| it.instructions_after),
         }

@@ -86,6 +86,8 @@ impl fmt::Display for Report {
             (summary.guarded_calls, "call", "guarded"),
             (summary.split_calls, "call", "split"),
             (summary.declined, "signature", "declined"),
+            (self.hoisted, "instruction", "hoisted"),
+            (self.duplicates, "duplicate", "removed"),
             (self.internalized.len(), "symbol", "made internal"),
             (self.deleted.len(), "symbol", "deleted"),
         ];

@@ -1,0 +1,76 @@
+//! What running one instruction may do, going by its kind and its attributes.
+
+use crate::fold::Intrinsic;
+use crate::ir::{AttrKind, Attrs, Call, Context, Inst, Op};
+
+/// The most that an instruction may do to memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Touch {
+    Nothing,
+    Read,
+    /// Also whatever orders accesses, such as a fence or a volatile load.
+    Write,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Effects {
+    pub(crate) memory: Touch,
+    /// It may exit, unwind or never end. Undefined behaviour does not count.
+    pub(crate) may_stop: bool,
+}
+
+impl Effects {
+    const ANY: Self = Self { memory: Touch::Write, may_stop: true };
+
+    pub(crate) fn of(context: &Context, inst: &Inst) -> Self {
+        let only = |memory| Self { memory, may_stop: false };
+        match &inst.op {
+            Op::Pure(_) | Op::Phi | Op::Alloca { .. } | Op::Debug(_) => only(Touch::Nothing),
+            Op::Br | Op::CondBr | Op::Switch => only(Touch::Nothing),
+            Op::Load(_) if inst.is_plain_access() => only(Touch::Read),
+            Op::Store(_) if inst.is_plain_access() => only(Touch::Write),
+            Op::Call(call) if call.bundles.is_empty() && !inst.is_terminator() => {
+                Self::of_call(context, inst, call)
+            }
+            _ => Self::ANY,
+        }
+    }
+
+    fn of_call(context: &Context, inst: &Inst, call: &Call) -> Self {
+        let callee = inst.named_callee(context);
+        let promises = [call.attrs, callee.map_or(Attrs::NONE, |callee| context[callee].attrs)];
+        let has = |kind| promises.iter().any(|&attrs| context.attributes.has(attrs, kind));
+        if has(AttrKind::ReturnsTwice) || has(AttrKind::StrictFp) {
+            return Self::ANY;
+        }
+        // Hand-written declarations of intrinsics have no attributes.
+        if callee.is_some_and(|callee| Intrinsic::from_name(context.name_of(callee)).is_some()) {
+            return Self { memory: Touch::Nothing, may_stop: false };
+        }
+        let declared = callee.and_then(|callee| context[callee].as_function()).into_iter();
+        let mut params = declared.flat_map(|header| &header.param_attrs).chain(&call.arg_attrs);
+        let copies = params.any(|&attrs| context.attributes.has(attrs, AttrKind::ByVal));
+        let [by_call, by_callee] = promises.map(|attrs| allowed_by(context, attrs));
+        Self {
+            memory: by_call.min(by_callee).max(if copies { Touch::Read } else { Touch::Nothing }),
+            may_stop: !(has(AttrKind::NoUnwind) && has(AttrKind::WillReturn)),
+        }
+    }
+}
+
+fn allowed_by(context: &Context, attrs: Attrs) -> Touch {
+    let attributes = &context.attributes;
+    if let Some(text) = attributes.text(attrs, AttrKind::Memory) {
+        let mentions = |word: &[u8]| context.symbols.get(text).windows(word.len()).any(|it| it == word);
+        return match (mentions(b"write"), mentions(b"read")) {
+            (true, _) => Touch::Write,
+            (false, true) => Touch::Read,
+            (false, false) => Touch::Nothing,
+        };
+    }
+    match (attributes.has(attrs, AttrKind::ReadNone), attributes.has(attrs, AttrKind::ReadOnly)) {
+        (true, _) => Touch::Nothing,
+        (false, true) => Touch::Read,
+        (false, false) => Touch::Write,
+    }
+}

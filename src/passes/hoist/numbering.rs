@@ -1,0 +1,206 @@
+//! Gives one number to the instructions that compute the same value.
+//!
+//! Memory is treated as one more operand. Each write makes a new *state*, and so does each block
+//! where different states meet or a cycle enters. A load has the latest state that may change what it
+//! reads. Two stores with the same operands and state make states with the same number.
+//!
+//! The blocks are walked in reverse postorder, so operands have lower numbers than their users.
+
+use ahash::AHashMap;
+use itertools::Itertools;
+
+use super::expression::Expression;
+use super::places::{Place, Places};
+use crate::analysis::{Cfg, Effects, Touch};
+use crate::ir::{BlockId, InstId, Op, Value};
+use crate::support::{Lists, Table};
+
+/// How many writes to other places a load looks past.
+const MOST_SKIPPED: usize = 16;
+
+/// A position in [`Numbering::states`].
+type StateId = u32;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct State {
+    pub(super) source: Source,
+    /// The first state that is equal to this one.
+    pub(super) number: StateId,
+    previous: StateId,
+    /// All that differs from the previous state, if that is known.
+    written: Option<Place>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Source {
+    Start(BlockId),
+    Write(InstId),
+}
+
+/// What is known of an instruction where it stands.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Standing {
+    pub(super) block: BlockId,
+    /// From the end of this dominator, nothing on the way here may fail to return.
+    pub(super) sure_from: BlockId,
+    state: Option<StateId>,
+    leader: Option<InstId>,
+}
+
+/// An instruction that reads memory, and the number of the state that it ran in.
+pub(super) type Reader = (StateId, InstId);
+
+pub(super) struct Numbering {
+    pub(super) standings: Table<InstId, Standing>,
+    pub(super) readers: Vec<Reader>,
+    states: Vec<State>,
+    /// For each number, the first instruction that has it, and the state that it makes if it is a store.
+    firsts: Vec<(InstId, StateId)>,
+    /// The other instructions, with their numbers.
+    copies: Vec<(u32, InstId)>,
+}
+
+/// What holds at a point of the walk.
+#[derive(Debug, Clone, Copy)]
+struct Point {
+    state: StateId,
+    sure_from: BlockId,
+}
+
+impl Numbering {
+    pub(super) fn new(places: &Places<'_>, cfg: &Cfg) -> Self {
+        let (body, entry) = (places.body, places.body.entry());
+        let mut numbering = Self {
+            standings: body.inst_table(Standing {
+                block: entry,
+                sure_from: entry,
+                state: None,
+                leader: None,
+            }),
+            readers: Vec::new(),
+            states: Vec::new(),
+            firsts: Vec::with_capacity(body.inst_count()),
+            copies: Vec::new(),
+        };
+        let mut numbers = AHashMap::with_capacity(body.inst_count());
+        let mut ends: Table<BlockId, Option<Point>> = body.block_table(None);
+        for &block in cfg.reverse_postorder() {
+            // The end of a block that an edge comes back from is not known yet, and so differs.
+            let before =
+                cfg.predecessors(block).iter().filter(|&&it| cfg.is_reachable(it)).map(|&it| ends[it]);
+            let state = before.clone().map(|end| Some(end?.state)).all_equal_value().ok().flatten();
+            let sure_from = before.map(|end| Some(end?.sure_from)).all_equal_value().ok().flatten();
+            let mut point = Point {
+                state: state.unwrap_or_else(|| numbering.add_state(Source::Start(block), None, 0, None)),
+                sure_from: sure_from.unwrap_or(block),
+            };
+            for &inst in &body[block].insts {
+                numbering.visit(places, &mut numbers, block, inst, &mut point);
+            }
+            ends[block] = Some(point);
+        }
+        numbering
+    }
+
+    fn visit(
+        &mut self,
+        places: &Places<'_>,
+        numbers: &mut AHashMap<Expression, u32>,
+        block: BlockId,
+        id: InstId,
+        point: &mut Point,
+    ) {
+        let inst = &places.body[id];
+        let effects = Effects::of(places.context, inst);
+        let place = (effects.memory != Touch::Nothing).then(|| self.place(places, id)).flatten();
+        let state = match inst.op {
+            _ if effects.memory == Touch::Nothing => None,
+            Op::Load(_) => Some(self.last_to_change(places, point.state, place)),
+            _ => Some(point.state),
+        };
+        let memory = state.map(|state| self.states[state as usize].number);
+        let expression = Expression::of(places.context, inst, effects, memory, |value| self.leader(value));
+        let first = expression.and_then(|expression| self.enter(numbers, id, expression));
+        self.standings[id] =
+            Standing { block, sure_from: point.sure_from, state, leader: first.map(|(leader, _)| leader) };
+        match effects.memory {
+            Touch::Nothing => {}
+            Touch::Read => self.readers.push((self.states[point.state as usize].number, id)),
+            Touch::Write => {
+                let equal = first.map(|(_, state)| state);
+                point.state = self.add_state(Source::Write(id), equal, point.state, place);
+            }
+        }
+        if effects.may_stop {
+            point.sure_from = block;
+        }
+    }
+
+    /// Returns the entry in `firsts` if the value has a number already.
+    fn enter(
+        &mut self,
+        numbers: &mut AHashMap<Expression, u32>,
+        inst: InstId,
+        expression: Expression,
+    ) -> Option<(InstId, StateId)> {
+        let fresh = self.firsts.len() as u32;
+        let mirrored = expression.mirrored().and_then(|mirrored| numbers.get(&mirrored).copied());
+        let number = mirrored.unwrap_or_else(|| *numbers.entry(expression).or_insert(fresh));
+        if number == fresh {
+            self.firsts.push((inst, self.states.len() as StateId));
+            return None;
+        }
+        self.copies.push((number, inst));
+        Some(self.firsts[number as usize])
+    }
+
+    fn add_state(
+        &mut self,
+        source: Source,
+        equal: Option<StateId>,
+        previous: StateId,
+        written: Option<Place>,
+    ) -> StateId {
+        let id = self.states.len() as StateId;
+        self.states.push(State { source, number: equal.unwrap_or(id), previous, written });
+        id
+    }
+
+    fn last_to_change(&self, places: &Places<'_>, mut state: StateId, place: Option<Place>) -> StateId {
+        for _ in 0..MOST_SKIPPED {
+            let State { previous, written, .. } = self.states[state as usize];
+            if !places.are_apart(place, written) {
+                break;
+            }
+            state = previous;
+        }
+        state
+    }
+
+    fn leader(&self, value: Value) -> Value {
+        value.as_inst().and_then(|inst| self.standings[inst].leader).map_or(value, Value::Inst)
+    }
+
+    pub(super) fn place(&self, places: &Places<'_>, inst: InstId) -> Option<Place> {
+        places.of(&places.body[inst], |value| self.leader(value))
+    }
+
+    /// The state of memory that an instruction depends on.
+    pub(super) fn state_of(&self, inst: InstId) -> Option<State> {
+        self.standings[inst].state.map(|state| self.states[state as usize])
+    }
+
+    pub(super) fn has_copies(&self) -> bool {
+        !self.copies.is_empty()
+    }
+
+    /// The classes of two or more instructions, each after those that it depends on, and each in the order of the walk.
+    pub(super) fn classes(&self) -> impl Iterator<Item = Vec<InstId>> {
+        let copies = Lists::new(self.firsts.len(), &self.copies);
+        self.firsts.iter().enumerate().filter_map(move |(number, &(first, _))| {
+            Some(copies.get(number))
+                .filter(|others| !others.is_empty())
+                .map(|others| [&[first], others].concat())
+        })
+    }
+}

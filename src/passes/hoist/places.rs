@@ -1,0 +1,116 @@
+//! Tells that two accesses cannot touch the same byte.
+
+use smallvec::SmallVec;
+
+use crate::analysis::{Builtin, Builtins};
+use crate::ir::{Body, CastOp, ConstKind, Context, GlobalId, Inst, Op, Operands, Operator, Value};
+use crate::solver::{Offset, Ruler};
+
+/// How many address computations are followed back from an access.
+const LONGEST_CHAIN: usize = 8;
+
+/// The bytes that an instruction reads or writes.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Place {
+    /// The pointer that the address is derived from.
+    base: Value,
+    start: Offset,
+    length: Offset,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+enum Origin {
+    Slot,
+    Variable,
+    Parameter,
+    Unknown,
+}
+
+pub(super) struct Places<'a> {
+    pub(super) context: &'a Context,
+    pub(super) body: &'a Body,
+    pub(super) builtins: &'a Builtins,
+    pub(super) ruler: Ruler<'a>,
+}
+
+impl Places<'_> {
+    /// `None` if it may touch anything. `leader` gives equal pointers the same name.
+    pub(super) fn of(&self, inst: &Inst, leader: impl Fn(Value) -> Value) -> Option<Place> {
+        let (context, ruler) = (self.context, &self.ruler);
+        let (mut base, length) = match inst.op {
+            Op::Load(_) if inst.is_plain_access() => (inst.operands[0], ruler.size_of(inst.ty)),
+            Op::Store(_) if inst.is_plain_access() => {
+                (inst.operands[1], ruler.size_of(self.body.type_of(context, inst.operands[0])))
+            }
+            Op::Call(_) if self.builtins.of(context, inst) == Some(Builtin::LifetimeMarker) => {
+                (*inst.args().last()?, Offset::UNKNOWN)
+            }
+            _ => return None,
+        };
+        let can_measure = ruler.can_measure(self.body.type_of(context, base));
+        let mut start = if can_measure { Offset::ZERO } else { Offset::UNKNOWN };
+        for _ in 0..LONGEST_CHAIN {
+            let Some((source, distance)) = self.step_back(base) else { break };
+            (base, start) = (source, ruler.add(start, distance));
+        }
+        Some(Place { base: leader(base), start, length })
+    }
+
+    fn step_back(&self, pointer: Value) -> Option<(Value, Offset)> {
+        let constants = &self.context.constants;
+        let (operator, operands): (_, Operands) = match pointer {
+            Value::Inst(inst) => match self.body[inst].op {
+                Op::Pure(operator) => (operator, self.body[inst].operands.clone()),
+                _ => return None,
+            },
+            Value::Const(constant) => match constants.kind(constant) {
+                ConstKind::Expr(expr) => {
+                    (expr.operator, expr.operands.iter().map(|&it| Value::Const(it)).collect())
+                }
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let distance = match operator {
+            Operator::Cast(CastOp::BitCast) => Offset::ZERO,
+            Operator::GetElementPtr { source } => {
+                let indices = operands[1..].iter().map(|index| constants.as_int(index.as_const()?));
+                let indices: Option<SmallVec<[_; 4]>> = indices.collect();
+                indices.map_or(Offset::UNKNOWN, |indices| self.ruler.distance(source, &indices))
+            }
+            _ => return None,
+        };
+        Some((operands[0], distance))
+    }
+
+    pub(super) fn are_apart(&self, a: Option<Place>, b: Option<Place>) -> bool {
+        let (Some(a), Some(b)) = (a, b) else { return false };
+        if a.base == b.base {
+            let [a, b] = [a, b].map(|place| self.ruler.span(place.start, place.length));
+            return a.zip(b).is_some_and(|(a, b)| !self.ruler.may_overlap(a, b));
+        }
+        use Origin::*;
+        // A parameter is older than the frame, so it cannot point to a slot.
+        matches!(
+            (self.origin(a.base), self.origin(b.base)),
+            (Slot | Variable, Slot | Variable) | (Slot, Parameter) | (Parameter, Slot)
+        ) && (a.base.as_const().is_none() || self.global(a.base) != self.global(b.base))
+    }
+
+    /// With typed pointers, one global may be written with several types.
+    fn global(&self, base: Value) -> Option<GlobalId> {
+        self.context.constants.as_global(base.as_const()?)
+    }
+
+    fn origin(&self, base: Value) -> Origin {
+        // Two declarations may be names for one variable.
+        let is_defined_variable =
+            |global| self.context[global].as_variable().is_some() && !self.context[global].is_declaration();
+        match base {
+            Value::Inst(inst) if matches!(self.body[inst].op, Op::Alloca { .. }) => Origin::Slot,
+            Value::Param(_) => Origin::Parameter,
+            _ if self.global(base).is_some_and(is_defined_variable) => Origin::Variable,
+            _ => Origin::Unknown,
+        }
+    }
+}
