@@ -1,10 +1,13 @@
 //! What makes two instructions copies of each other.
 
 use super::merge;
+use super::places::Places;
 use crate::analysis::{Effects, Touch};
+use crate::fold::Intrinsic;
+use crate::fold::scalar::IntIntrinsic;
 use crate::ir::{
-    Access, Align, AttrKind, Call, CallKind, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp,
-    IntPredicate, Op, Operands, Operator, Tail, Type, TypeKind, Value,
+    Access, Align, AttrKind, Attrs, Call, CallKind, CastOp, ConstKind, Context, FloatOp, FloatPredicate,
+    Inst, IntOp, IntPredicate, Op, Operands, Operator, Tail, Type, TypeKind, Value,
 };
 
 /// An instruction without what [`merge`] can weaken: its flags, alignment, metadata and promises.
@@ -21,17 +24,18 @@ pub(super) struct Expression {
 impl Expression {
     /// `None` for an instruction that must stay as it is.
     pub(super) fn of(
-        context: &Context,
+        places: &Places<'_>,
         inst: &Inst,
         effects: Effects,
         memory: Option<u32>,
         leader: impl Fn(Value) -> Value,
     ) -> Option<Self> {
+        let context = places.context;
         // An alignment that is not written may be more or less than one that is.
         let aligned = |access: Access| Access { align: access.align.and(Align::from_bytes(1)), ..access };
         let op = match &inst.op {
             _ if effects.may_stop => return None,
-            Op::Pure(operator) => Op::Pure(*operator),
+            Op::Pure(operator) if !reveals_a_moving_address(places, inst) => Op::Pure(*operator),
             Op::Load(access) => Op::Load(aligned(*access)),
             Op::Store(access) => Op::Store(aligned(*access)),
             Op::Call(call) if effects.memory < Touch::Write && can_merge_call(context, inst, call) => {
@@ -43,8 +47,16 @@ impl Expression {
     }
 
     /// The same value with its two operands in the other order, if it can be written so.
-    pub(super) fn mirrored(&self) -> Option<Self> {
-        let Op::Pure(operator) = self.op else { return None };
+    pub(super) fn mirrored(&self, context: &Context, inst: &Inst) -> Option<Self> {
+        let Op::Pure(operator) = self.op else {
+            let [callee, a, b] = self.operands[..] else { return None };
+            let operands = Operands::from_slice(&[callee, b, a]);
+            return is_commutative_call(context, inst).then(|| Self {
+                op: self.op.clone(),
+                operands,
+                ..*self
+            });
+        };
         let operator = match operator {
             Operator::Int(IntOp::Add | IntOp::Mul | IntOp::And | IntOp::Or | IntOp::Xor) => operator,
             Operator::Float(FloatOp::Add | FloatOp::Mul) => operator,
@@ -59,17 +71,49 @@ impl Expression {
 
 /// Whether running an instruction where the program would not have can be undefined behaviour.
 pub(super) fn may_trap(context: &Context, inst: &Inst) -> bool {
+    let constants = &context.constants;
+    // Up to LLVM 14, a constant expression could divide by zero.
+    let is_nested =
+        |constant| constants.parts(constant).iter().any(|&part| !constants.parts(part).is_empty());
     match inst.op {
+        _ if inst.operands.iter().filter_map(|it| it.as_const()).any(is_nested) => true,
         Op::Pure(Operator::Int(op)) if op.is_division() => {
-            let divisor = inst.operands[1].as_const().and_then(|it| context.constants.as_int(it));
+            let divisor = inst.operands[1].as_const().and_then(|it| constants.as_int(it));
             divisor.is_none_or(|divisor| divisor.is_zero() || divisor.is_negative())
         }
-        // Up to LLVM 14, a constant expression could divide by zero.
-        Op::Pure(_) => inst.operands.iter().filter_map(|it| it.as_const()).any(|constant| {
-            context.constants.parts(constant).iter().any(|&part| !context.constants.parts(part).is_empty())
-        }),
+        Op::Pure(_) => false,
         _ => true,
     }
+}
+
+/// A collector may move what such a pointer points to, so the number depends on when it is taken.
+fn reveals_a_moving_address(places: &Places<'_>, inst: &Inst) -> bool {
+    let Places { context, body, .. } = places;
+    let pointer = match inst.op {
+        Op::Pure(Operator::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)) => {
+            body.type_of(context, inst.operands[0])
+        }
+        Op::Pure(Operator::Cast(CastOp::IntToPtr)) => inst.ty,
+        _ => return false,
+    };
+    let space = context.types.address_space(context.types.scalar(pointer));
+    space.is_some_and(|space| space != 0 && context.layout.is_integral(space) != Some(true))
+}
+
+/// Attributes are merged by position, so a call that has any keeps its order.
+fn is_commutative_call(context: &Context, inst: &Inst) -> bool {
+    let intrinsic =
+        inst.named_callee(context).and_then(|callee| Intrinsic::from_name(context.name_of(callee)));
+    inst.as_call().is_some_and(|call| call.arg_attrs.iter().all(|&attrs| attrs == Attrs::NONE))
+        && matches!(
+            intrinsic,
+            Some(
+                Intrinsic::Overflowing(IntOp::Add | IntOp::Mul, _)
+                    | Intrinsic::Int(
+                        IntIntrinsic::Min(_) | IntIntrinsic::Max(_) | IntIntrinsic::Saturating(IntOp::Add, _)
+                    )
+            )
+        )
 }
 
 fn can_merge_call(context: &Context, inst: &Inst, call: &Call) -> bool {

@@ -119,8 +119,8 @@ impl Numbering {
             _ => Some(point.state),
         };
         let memory = state.map(|state| self.states[state as usize].number);
-        let expression = Expression::of(places.context, inst, effects, memory, |value| self.leader(value));
-        let first = expression.and_then(|expression| self.enter(numbers, id, expression));
+        let expression = Expression::of(places, inst, effects, memory, |value| self.leader(value));
+        let first = expression.and_then(|expression| self.enter(places, numbers, id, expression));
         self.standings[id] =
             Standing { block, sure_from: point.sure_from, state, leader: first.map(|(leader, _)| leader) };
         match effects.memory {
@@ -139,12 +139,15 @@ impl Numbering {
     /// Returns the entry in `firsts` if the value has a number already.
     fn enter(
         &mut self,
+        places: &Places<'_>,
         numbers: &mut AHashMap<Expression, u32>,
         inst: InstId,
         expression: Expression,
     ) -> Option<(InstId, StateId)> {
         let fresh = self.firsts.len() as u32;
-        let mirrored = expression.mirrored().and_then(|mirrored| numbers.get(&mirrored).copied());
+        let mirrored = expression
+            .mirrored(places.context, &places.body[inst])
+            .and_then(|mirrored| numbers.get(&mirrored).copied());
         let number = mirrored.unwrap_or_else(|| *numbers.entry(expression).or_insert(fresh));
         if number == fresh {
             self.firsts.push((inst, self.states.len() as StateId));

@@ -4,6 +4,9 @@
 //! of memory that it depends on and, if it may trap or write, the last instruction that may not
 //! return. All of these dominate it, so their places in the dominator tree's preorder compare.
 
+use std::cell::OnceCell;
+
+use ahash::AHashMap;
 use itertools::Itertools;
 
 use super::chi::{Chis, Site};
@@ -57,7 +60,15 @@ impl Plan {
             chi_arguments: 0,
         };
         let moved = body.inst_table(None);
-        let mut planner = Planner { places, dominators, numbering, moved, readers: None, plan };
+        let mut planner = Planner {
+            places,
+            dominators,
+            numbering,
+            moved,
+            readers: OnceCell::new(),
+            passed: AHashMap::new(),
+            plan,
+        };
         let mut chis = None;
         for class in numbering.classes() {
             let copies = planner.merge_dominated(class);
@@ -94,7 +105,9 @@ struct Planner<'a> {
     numbering: &'a Numbering,
     moved: Table<InstId, Option<BlockId>>,
     /// (state, place, reader), sorted once a store asks.
-    readers: Option<Vec<(u32, u32, InstId)>>,
+    readers: OnceCell<Vec<(u32, u32, InstId)>>,
+    /// For each store that rises, the reads that it leaves below.
+    passed: AHashMap<InstId, Vec<InstId>>,
     plan: Plan,
 }
 
@@ -147,11 +160,12 @@ impl Planner<'_> {
             let [first, end] =
                 [dominated.start, dominated.end].map(|at| places.partition_point(|&it| it < at));
             let [kept, others @ ..] = &copies[first..end] else { continue };
-            if dominated.start < done_until
-                || others.is_empty()
-                || self.passes_a_read(*kept, point, &mut allowance)
-            {
+            if dominated.start < done_until || others.is_empty() {
                 continue;
+            }
+            if matches!(self.places.body[*kept].op, Op::Store(_)) {
+                let Some(passed) = self.reads_passed(*kept, point, &mut allowance) else { continue };
+                self.passed.insert(*kept, passed);
             }
             done_until = dominated.end;
             let from = self.block_of(*kept);
@@ -161,30 +175,31 @@ impl Planner<'_> {
         }
     }
 
-    /// Whether a store would rise above something that may read what it overwrites.
+    /// The reads that a store would rise above; `None` if one may read what it overwrites.
     ///
-    /// Every path from `point` leads to a copy with no other write on the way, so the reads on the
-    /// way are those below `point` that run in the state before the store.
-    fn passes_a_read(&mut self, store: InstId, point: BlockId, allowance: &mut usize) -> bool {
-        let (places, numbering) = (self.places, self.numbering);
-        let (Op::Store(_), Some(state)) = (&places.body[store].op, numbering.state_of(store)) else {
-            return false;
-        };
-        let readers = self.readers.take().unwrap_or_else(|| {
-            let place = |reader: InstId| self.place_of(numbering.standings[reader].block);
+    /// They are below `point`, and ran in the state before the store, or else were passed by the
+    /// store that makes that state.
+    fn reads_passed(&self, store: InstId, point: BlockId, allowance: &mut usize) -> Option<Vec<InstId>> {
+        let (places, numbering, dominators) = (self.places, self.numbering, self.dominators);
+        let readers = self.readers.get_or_init(|| {
+            let place = |reader: InstId| dominators.subtree(numbering.standings[reader].block).start;
             numbering.readers.iter().map(|&(state, it)| (state, place(it), it)).sorted_unstable().collect()
         });
-        let below = self.dominators.subtree(point);
+        let (state, below) = (numbering.state_of(store)?, dominators.subtree(point));
         let [first, end] = [below.start + 1, below.end]
             .map(|place| readers.partition_point(|it| (it.0, it.1) < (state.number, place)));
-        let written = numbering.place(places, store);
-        let is_harmless = |&(_, _, reader): &(u32, u32, InstId)| {
-            self.dominators.dominates(self.block_of(reader), point)
-                || places.are_apart(written, numbering.place(places, reader))
+        let earlier = match state.source {
+            Source::Write(write) => {
+                self.passed.get(&self.plan.survivor(write)).map_or(&[][..], Vec::as_slice)
+            }
+            Source::Start(_) => &[],
         };
-        let is_affordable = allowance.checked_sub(end - first).map(|left| *allowance = left).is_some();
-        let is_safe = is_affordable && readers[first..end].iter().all(is_harmless);
-        self.readers = Some(readers);
-        !is_safe
+        *allowance = allowance.checked_sub(end - first + earlier.len())?;
+        let written = numbering.place(places, store);
+        let reads = readers[first..end].iter().map(|it| it.2).chain(earlier.iter().copied());
+        reads
+            .filter(|&read| self.block_of(read) != point && dominators.dominates(point, self.block_of(read)))
+            .map(|read| places.are_apart(written, numbering.place(places, read)).then_some(read))
+            .collect()
     }
 }
