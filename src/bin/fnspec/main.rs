@@ -2,6 +2,9 @@
 
 mod args;
 mod check;
+// It is no part of the library, whose API must be kept for good.
+#[path = "../../driver/mod.rs"]
+mod driver;
 mod files;
 mod machine;
 mod manual;

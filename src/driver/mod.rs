@@ -1,0 +1,5 @@
+//! Files, processes and the cache: all that the command does around the library.
+
+pub mod interrupt;
+pub mod llvm;
+pub mod tool;

@@ -1,0 +1,110 @@
+//! Runs another program, with an argument vector and never through a shell.
+
+use std::ffi::{OsStr, OsString};
+use std::io::{self, Read};
+use std::process::{Command, ExitStatus, Stdio};
+use std::{fmt, thread};
+
+use itertools::Itertools;
+
+use super::interrupt::{self, Scratch};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Invocation {
+    pub program: OsString,
+    pub args: Vec<OsString>,
+}
+
+/// What a tool that succeeded has written.
+#[derive(Debug, Default)]
+pub struct Printed {
+    pub output: Vec<u8>,
+    pub messages: Vec<u8>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolFailure {
+    #[error("error: cannot run {}: {error}\n{command}", command.program.display())]
+    Start { command: Invocation, error: io::Error },
+    /// Whoever shows this shows `messages` first.
+    #[error("error: this command failed ({status}):\n{command}")]
+    Failed { command: Invocation, status: ExitStatus, messages: Vec<u8> },
+}
+
+impl ToolFailure {
+    /// What the tool said.
+    pub fn messages(&self) -> &[u8] {
+        match self {
+            Self::Start { .. } => &[],
+            Self::Failed { messages, .. } => messages,
+        }
+    }
+}
+
+impl Invocation {
+    pub fn new(program: impl AsRef<OsStr>) -> Self {
+        Self { program: program.as_ref().to_owned(), args: Vec::new() }
+    }
+
+    pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
+        self.args([arg])
+    }
+
+    pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
+        self.args.extend(args.into_iter().map(|arg| arg.as_ref().to_owned()));
+        self
+    }
+
+    /// The tool's own temporary files go to `scratch`, so none is left if it is killed.
+    pub fn run(&self, scratch: &Scratch) -> Result<Printed, ToolFailure> {
+        let mut command = Command::new(&self.program);
+        command.args(&self.args).env("TMPDIR", scratch.path());
+        let ended = capture(&mut command);
+        // A tool that an interrupt has ended is no failure to report.
+        drop(interrupt::postpone());
+        match ended {
+            Ok((status, printed)) if status.success() => Ok(printed),
+            Ok((status, Printed { messages, .. })) => {
+                Err(ToolFailure::Failed { command: self.clone(), status, messages })
+            }
+            Err(error) => Err(ToolFailure::Start { command: self.clone(), error }),
+        }
+    }
+}
+
+fn capture(command: &mut Command) -> io::Result<(ExitStatus, Printed)> {
+    let child = interrupt::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let (stdout, stderr) = (child.take_stdout(), child.take_stderr());
+    // Both pipes are read at once, since the tool stops when either is full.
+    let (output, messages) = thread::scope(|scope| {
+        let messages = scope.spawn(|| read_all(stderr));
+        (read_all(stdout), messages.join().expect("reading does not panic"))
+    });
+    Ok((child.wait()?, Printed { output: output?, messages: messages? }))
+}
+
+fn read_all(pipe: Option<impl Read>) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    pipe.expect("the stream is piped").read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+/// One line, quoted for a shell.
+impl fmt::Display for Invocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let words = [&self.program].into_iter().chain(&self.args).map(|word| quote(&word.to_string_lossy()));
+        write!(f, "{}", words.format(" "))
+    }
+}
+
+fn quote(word: &str) -> String {
+    if word.contains(char::is_control) {
+        return format!("$'{}'", word.as_bytes().escape_ascii());
+    }
+    // The crate would quote every `=` and `,`, which most flags have.
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "+-./:@_=,".contains(letter);
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.to_owned();
+    }
+    shlex::try_quote(word).expect("only a control character cannot be quoted").into_owned()
+}
