@@ -32,6 +32,7 @@ fn csmith_programs_keep_their_checksum() {
     tally.assert_share("interpreted", 50);
     tally.assert_share("with clones", 50);
     tally.assert_share("with clones of generated functions", 20);
+    tally.assert_share("with hoisting", 30);
 }
 
 fn compare(seed: u64, folder: &Folder, tally: &mut Tally) {
@@ -47,6 +48,7 @@ fn compare(seed: u64, folder: &Folder, tally: &mut Tally) {
     folder.write("open.ll", &folder.read("before.ll").replace("define internal ", "define dso_local "));
     folder.succeed("fnspec opt --force --verify-each open.ll -o open-after.ll");
     folder.assemble(llvm, "open-after");
+    let hoisted = folder.hoist(llvm, "before", "hoisted");
 
     let lli = format!("lli-{llvm} -O0 -jit-kind=mcjit");
     let Some(baseline) = folder.run_within(BASELINE_SECONDS, &format!("{lli} before.ll")) else {
@@ -58,7 +60,7 @@ fn compare(seed: u64, folder: &Folder, tally: &mut Tally) {
     }
     let checksum = lossy(&baseline.stdout);
     assert!(checksum.starts_with("checksum = "), "no baseline: {baseline:?}");
-    for stem in ["after", "open-after"] {
+    for stem in ["after", "open-after", "hoisted"] {
         assert_eq!(folder.succeed(&format!("{lli} {stem}.bc")), checksum, "{stem}.ll under lli");
         // An optimizer acts on wrong attributes and on new undefined behaviour, which plain code may hide.
         if seed.is_multiple_of(NATIVE_EVERY) {
@@ -69,6 +71,9 @@ fn compare(seed: u64, folder: &Folder, tally: &mut Tally) {
     tally.note("compared");
     interpret(folder, &checksum, tally);
 
+    if hoisted > 0 {
+        tally.note("with hoisting");
+    }
     if clones(&folder.read("after.ll")).next().is_some() {
         tally.note("with clones");
     }
@@ -79,7 +84,7 @@ fn compare(seed: u64, folder: &Folder, tally: &mut Tally) {
 
 /// The output of `opt` is run too, since only the interpreter sees new undefined behaviour that does no harm.
 fn interpret(folder: &Folder, checksum: &str, tally: &mut Tally) {
-    for file in ["before.ll", "after.ll", "open-after.ll"] {
+    for file in ["before.ll", "after.ll", "open-after.ll", "hoisted.ll"] {
         let run = folder.run(&format!("fnspec run --fuel {FUEL} {file}"));
         match run.status.code() {
             Some(0) => assert_eq!(lossy(&run.stdout), checksum, "{file} in the interpreter"),

@@ -62,6 +62,15 @@ impl Folder {
         let is_accepted = output.status.success() && output.stderr.is_empty();
         assert!(is_accepted, "LLVM {llvm} says of {stem}.ll: {}", lossy(&output.stderr));
     }
+
+    /// Runs `promote` and `hoist`, assembles the result, and returns how many instructions were hoisted.
+    pub fn hoist(&self, llvm: u32, from: &str, to: &str) -> u64 {
+        let flags = "--passes promote,hoist --verify-each --report report.json";
+        self.succeed(&format!("fnspec opt {flags} {from}.ll -o {to}.ll"));
+        self.assemble(llvm, to);
+        let report: serde_json::Value = serde_json::from_str(&self.read("report.json")).expect("it is JSON");
+        report["summary"]["hoisted_instructions"].as_u64().expect("the report has the count")
+    }
 }
 
 impl Drop for Folder {

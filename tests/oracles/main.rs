@@ -4,4 +4,5 @@ mod campaign;
 mod csmith;
 mod folder;
 mod operations;
+mod sanitizer;
 mod stress;

@@ -7,7 +7,11 @@ use crate::runner::{Checked, failure, require};
 /// Every generated program must run to its end.
 pub fn run(module: &Module) -> Checked<Run> {
     let run = Interpreter::default().run(module, &Entry::main());
-    require(matches!(run.ending, Ending::Returned(_)), "the program runs to its end", || run.to_string())?;
+    require(
+        matches!(run.ending, Ending::Returned(_) | Ending::Exited(_)),
+        "the program runs to its end",
+        || run.to_string(),
+    )?;
     Ok(run)
 }
 

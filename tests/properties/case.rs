@@ -7,19 +7,22 @@ use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
 use crate::dice::Dice;
-use crate::{model, records};
+use crate::{branches, model, records};
 
 /// Which generator makes the programs, and about how many functions they have.
 #[derive(Debug, Clone, Copy)]
 pub enum Family {
     Values(usize),
     Records(usize),
+    /// One function, whose branches nest this deep.
+    Branches(usize),
 }
 
 #[derive(Debug, Clone)]
 pub enum Program {
     Values(model::Program),
     Records(records::Program),
+    Branches(branches::Program),
 }
 
 #[derive(Debug, Clone)]
@@ -32,11 +35,12 @@ pub struct Case {
 
 impl Case {
     pub fn new(family: Family, seed: u64) -> Self {
-        let (Family::Values(size) | Family::Records(size)) = family;
+        let (Family::Values(size) | Family::Records(size) | Family::Branches(size)) = family;
         let g = &mut Gen::from_size_and_seed(size, seed);
         let program = match family {
             Family::Values(_) => Program::Values(Arbitrary::arbitrary(g)),
             Family::Records(_) => Program::Records(Arbitrary::arbitrary(g)),
+            Family::Branches(_) => Program::Branches(Arbitrary::arbitrary(g)),
         };
         Self { program, options: options(g), inputs: u64::arbitrary(g) }
     }
@@ -55,6 +59,7 @@ impl Program {
         match self {
             Self::Values(program) => Box::new(program.shrink().map(Self::Values)),
             Self::Records(program) => Box::new(program.shrink().map(Self::Records)),
+            Self::Branches(program) => Box::new(program.shrink().map(Self::Branches)),
         }
     }
 }
@@ -64,6 +69,7 @@ impl fmt::Display for Program {
         match self {
             Self::Values(program) => program.fmt(f),
             Self::Records(program) => program.fmt(f),
+            Self::Branches(program) => program.fmt(f),
         }
     }
 }

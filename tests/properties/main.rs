@@ -1,11 +1,13 @@
 //! Properties of the passes, on generated programs. `docs/testing.md` says how to replay a seed.
 
 mod behaviour;
+mod branches;
 mod case;
 mod clones;
 mod dice;
 mod emit;
 mod generate;
+mod hoisting;
 mod model;
 mod records;
 mod runner;
@@ -25,6 +27,7 @@ use crate::runner::{Checked, failure, for_all, require};
 const SMALL: Family = Family::Values(3);
 const LARGE: Family = Family::Values(120);
 const RECORDS: Family = Family::Records(3);
+const BRANCHES: Family = Family::Branches(2);
 
 fn parse(text: &str, property: &'static str) -> Checked<Module> {
     let refused = |error| failure(property, format!("{error}\n{text}"));
@@ -227,6 +230,7 @@ fn threads_change_nothing() {
 fn a_failure_shrinks_to_a_few_lines() {
     assert_shrinks(SMALL, "switch", 25);
     assert_shrinks(RECORDS, "@llvm.memmove", 30);
+    assert_shrinks(BRANCHES, "srem", 100);
 }
 
 fn assert_shrinks(family: Family, word: &str, most_lines: usize) {
@@ -269,4 +273,5 @@ fn llvm_runs_the_programs_as_the_interpreter_does() {
     };
     for_all(50, SMALL, property, drop);
     for_all(50, RECORDS, property, drop);
+    for_all(20, BRANCHES, property, drop);
 }

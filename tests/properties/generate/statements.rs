@@ -68,14 +68,37 @@ impl Generator<'_> {
 
     fn branch(&mut self, nesting: u32) -> Stmt {
         let args = vec![self.condition(1)];
-        Stmt { action: Action::If, args, blocks: vec![self.block(1, nesting), self.block(0, nesting)] }
+        let mut blocks = vec![self.block(1, nesting), self.block(0, nesting)];
+        self.share_statement(&mut blocks);
+        Stmt { action: Action::If, args, blocks }
+    }
+
+    /// Sometimes gives all the arms one statement in common, before or after others of their own.
+    fn share_statement(&mut self, arms: &mut [Vec<Stmt>]) {
+        if self.g.percent(70) {
+            let outer = self.scope.variables.len();
+            let shared = self.statement(0);
+            self.scope.variables.truncate(outer);
+            arms.iter_mut().for_each(|arm| self.insert_on_every_path(arm, &shared));
+        }
+    }
+
+    fn insert_on_every_path(&mut self, block: &mut Vec<Stmt>, shared: &Stmt) {
+        let position = if self.g.percent(75) { 0 } else { self.g.between(0, block.len()) };
+        match block.get_mut(position) {
+            Some(Stmt { action: Action::If | Action::Switch(_), blocks, .. }) => {
+                blocks.iter_mut().for_each(|arm| self.insert_on_every_path(arm, shared));
+            }
+            _ => block.insert(position, shared.clone()),
+        }
     }
 
     fn switch(&mut self, nesting: u32) -> Stmt {
         let integers = self.scope.variables.iter().filter(|variable| matches!(variable.ty, Ty::Int(_)));
         let subject = self.g.try_pick(integers).copied().map_or_else(|| self.expr(I32, 1), Expr::var);
         let Ty::Int(width) = subject.ty else { unreachable!("the subject is an integer") };
-        let blocks = (0..self.g.between(2, 3)).map(|_| self.block(0, nesting)).collect_vec();
+        let mut blocks = (0..self.g.between(2, 3)).map(|_| self.block(0, nesting)).collect_vec();
+        self.share_statement(&mut blocks);
         let cases = (0..self.g.between(1, 4)).map(|_| (self.integer(width), self.g.below(blocks.len())));
         Stmt { action: Action::Switch(cases.unique_by(|case| case.0).collect()), args: vec![subject], blocks }
     }

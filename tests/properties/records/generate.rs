@@ -233,6 +233,7 @@ impl Generator<'_> {
         };
         block.push(match self.g.below(8) {
             0 | 1 => statement(Op::If, [self.condition(), hazard, statement(Op::Block, [])]),
+            3 => self.arms_that_share(hazard, &target),
             2 => {
                 let seen = statement(Op::Print, [self.observation_of(target.clone())]);
                 statement(Op::Loop(self.id()), [self.trips(), statement(Op::Block, [seen, hazard])])
@@ -242,6 +243,18 @@ impl Generator<'_> {
         if self.g.percent(40) {
             block.push(statement(Op::Print, [self.observation_of(target)]));
         }
+    }
+
+    /// Two or three arms that read or write a record alike. One has the hazard first.
+    fn arms_that_share(&mut self, hazard: Node, target: &Node) -> Node {
+        let shared = match self.g.percent(30) {
+            true => self.write(target.clone()),
+            false => statement(Op::Print, [self.observation_of(target.clone())]),
+        };
+        let arm = || statement(Op::Block, [shared.clone()]);
+        let other =
+            if self.g.percent(40) { statement(Op::If, [self.condition(), arm(), arm()]) } else { arm() };
+        statement(Op::If, [self.condition(), statement(Op::Block, [hazard, shared]), other])
     }
 
     /// A loop that makes a record on each trip, while it still holds the one from the trip before.

@@ -1,0 +1,8 @@
+//! A third family of programs, which is about control flow: graphs whose arms repeat each other's work.
+
+mod emit;
+mod generate;
+mod model;
+mod shrink;
+
+pub use model::Program;
