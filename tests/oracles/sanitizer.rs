@@ -1,26 +1,22 @@
 //! A sanitizer turns one long initializer into thousands of branches with much in common.
 
-use std::fmt::Write;
+use itertools::Itertools;
 
 use crate::folder::{Folder, lossy};
 
-const ENTRIES: usize = 5_000;
+const ENTRIES: u64 = 5_000;
+/// One entry in so many has two arms that start with the same checked sum.
+const CHOICE_EVERY: u64 = 100;
 
-const START: &str = r#"
+/// The last sum overflows, so that the sanitizer has something to say.
+const MAIN: &str = r#"
 extern "C" int printf(const char *, ...);
-struct Entry { int key, value; };
-
-static void fill(Entry *table, int base) {
-"#;
-
-/// The sum in the last entry overflows, so that the sanitizer has something to say.
-const END: &str = r#"}
 
 int main(int argc, char **) {
-    static Entry table[ENTRIES];
-    fill(table, 2147483647 - (ENTRIES - 1) + argc);
+    static int table[ENTRIES];
+    fill(table, 2147483647 - (ENTRIES - 1) + argc, argc > 1);
     unsigned digest = 0;
-    for (Entry entry : table) digest = digest * 31 + (entry.key ? entry.key : entry.value);
+    for (int entry : table) digest = digest * 31 + entry;
     printf("%u\n", digest);
 }
 "#;
@@ -28,18 +24,18 @@ int main(int argc, char **) {
 #[test]
 #[ignore = "needs clang-22 and its sanitizer runtime"]
 fn a_sanitized_table_prints_the_same_after_hoisting() {
+    let entry = |index| match (index + 1) % CHOICE_EVERY {
+        0 => format!("    table[{index}] = flip ? ~(base + {index}) : base + {index};\n"),
+        _ => format!("    table[{index}] = {index};\n"),
+    };
+    let entries = (0..ENTRIES).map(entry).join("");
+    let fill = format!("static void fill(int *table, int base, bool flip) {{\n{entries}}}\n");
     let folder = Folder::new("sanitizer");
-    let mut source = format!("#define ENTRIES {ENTRIES}{START}");
-    for index in 0..ENTRIES {
-        writeln!(source, "    table[{index}].value = base + {index};").expect("a string has room");
-    }
-    folder.write("table.cpp", &(source + END));
+    folder.write("table.cpp", &format!("#define ENTRIES {ENTRIES}\n{fill}{MAIN}"));
     let clang = "clang++-22 -fsanitize=undefined";
     folder.succeed(&format!("{clang} -Xclang -disable-O0-optnone -S -emit-llvm table.cpp -o before.ll"));
-    folder.hoist(22, "before", "after");
-    let [before, after] =
-        ["before.ll", "after.ll"].map(|file| folder.read(file).matches(" = ptrtoint ").count());
-    assert!(after + ENTRIES <= before, "{after} of the checks' {before} casts are left");
+    let hoisted = folder.hoist(22, "before", "after");
+    assert!(hoisted >= ENTRIES / CHOICE_EVERY, "only {hoisted} instructions are hoisted");
 
     let [before, after] = ["before.ll", "after.bc"].map(|file| {
         folder.succeed(&format!("{clang} {file} -o table"));

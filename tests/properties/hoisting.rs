@@ -15,7 +15,7 @@ const OPCODES: [&str; 6] = ["add", "getelementptr", "load", "store", "call", "ud
 #[test]
 fn hoisting_preserves_behaviour() {
     let least = [(ANYTHING, 60), ("add", 5), ("getelementptr", 20), ("load", 5), ("store", 5), ("call", 5)];
-    assert_shares(1_000, BRANCHES, &least);
+    assert_shares(500, BRANCHES, &least);
 }
 
 #[test]

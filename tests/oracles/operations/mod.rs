@@ -134,7 +134,7 @@ fn as_vectors<'a>(scalars: &Batch<'a>, answers: &[Answer]) -> (Batch<'a>, Vec<An
 fn by_batch(batches: &[Batch], answers: Vec<Answer>) -> Vec<Vec<Answer>> {
     assert_eq!(
         answers.len(),
-        batches.iter().map(|batch| batch.tuples.len()).sum(),
+        batches.iter().map(|batch| batch.tuples.len()).sum::<usize>(),
         "one answer for each case"
     );
     let mut answers = answers.into_iter();
