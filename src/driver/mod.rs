@@ -1,5 +1,7 @@
 //! Files, processes and the cache: all that the command does around the library.
 
+pub mod cache;
 pub mod interrupt;
 pub mod llvm;
+pub mod specialize;
 pub mod tool;

@@ -113,6 +113,32 @@ impl Default for Options {
     }
 }
 
+impl Options {
+    /// Differs between any two sets of options that could give different results. It is for the command's
+    /// cache, and no part of the API.
+    #[doc(hidden)]
+    #[deny(unused_variables)]
+    pub fn cache_key(&self) -> String {
+        // No `..` here: a new option must be keyed, or be known not to change the result.
+        let Self {
+            passes,
+            force,
+            whole_program,
+            exports,
+            always,
+            never,
+            allocators,
+            max_clones,
+            max_growth,
+            explain,
+            // It changes no output, but a result that was not verified must not stand for one that was.
+            verify_each,
+        } = self;
+        let (names, limits) = ([exports, always, never, allocators], [max_clones, max_growth]);
+        format!("{:?}", (passes, [force, whole_program, explain, verify_each], names, limits))
+    }
+}
+
 /// What optimizing did. Names are without their `@`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser};
 use clap_complete::Shell;
 
+use crate::cache::CacheCommand;
 use crate::check::CheckArgs;
 use crate::opt::{ExplainArgs, OptArgs};
 use crate::run::RunArgs;
@@ -59,6 +60,16 @@ Examples:
   fnspec check --whole-program prog.ll
   fnspec check prog.ll fast.ll -- first second")]
     Check(CheckArgs),
+    /// Look after the cache
+    #[command(
+        subcommand,
+        after_help = "\
+Examples:
+  fnspec cache stats --cache-dir ~/.cache/fnspec
+  fnspec cache prune --cache-dir ~/.cache/fnspec --cache-policy cache_size_bytes=2g
+  fnspec cache clear --cache-dir ~/.cache/fnspec"
+    )]
+    Cache(CacheCommand),
     /// Print the script that completes these commands in a shell
     #[command(after_help = "\
 Examples:

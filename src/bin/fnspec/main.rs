@@ -1,6 +1,7 @@
 //! The `fnspec` command: arguments, files and terminal output around the library.
 
 mod args;
+mod cache;
 mod check;
 // It is no part of the library, whose API must be kept for good.
 #[path = "../../driver/mod.rs"]
@@ -10,6 +11,7 @@ mod machine;
 mod manual;
 mod opt;
 mod pipeline;
+mod reports;
 mod run;
 mod terminal;
 mod timings;
@@ -42,6 +44,8 @@ enum Failure {
     ReportClash { file: String, role: &'static str },
     #[error("error: {0}")]
     Optimize(#[from] OptimizeError),
+    #[error(transparent)]
+    Specialize(#[from] driver::specialize::SpecializeError),
 }
 
 impl Failure {
@@ -77,6 +81,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Verify(input) => load(&input, &mut Timings::start()).map(drop)?,
         Command::Run(args) => return run::run(&args),
         Command::Check(args) => return check::check(args),
+        Command::Cache(command) => cache::cache(&command)?,
         Command::Completions { shell } => {
             save(&OutputArgs::default(), |out| manual::completions(shell, out))?
         }

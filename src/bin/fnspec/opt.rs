@@ -2,16 +2,18 @@
 
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
-use std::path::{Path, PathBuf};
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
 use fnspec::{Module, OptimizeError, Options, Pass, Report};
 
 use crate::args::{InputArgs, OutputArgs};
+use crate::cache::{self, CacheArgs};
+use crate::driver::cache::Cache;
+use crate::driver::specialize::{self, Request};
 use crate::pipeline::{PipelineArgs, pass_parser};
+use crate::reports::ReportArgs;
 use crate::terminal::{Progress, Terminal};
 use crate::timings::{TimingFormat, Timings};
-use crate::{Failure, files, name_of, options_of, parse, save};
+use crate::{Failure, name_of, options_of, parse, save};
 
 #[derive(Debug, clap::Args)]
 pub struct OptArgs {
@@ -23,6 +25,8 @@ pub struct OptArgs {
     reports: ReportArgs,
     #[command(flatten)]
     terminal: Terminal,
+    #[command(flatten)]
+    cache: CacheArgs,
     #[command(flatten, next_help_heading = "Options of the passes")]
     pipeline: PipelineArgs,
 
@@ -49,74 +53,55 @@ pub struct ExplainArgs {
     pipeline: PipelineArgs,
 }
 
-#[derive(Debug, clap::Args)]
-struct ReportArgs {
-    /// Write the decisions to a .json or .html file; may be repeated
-    #[arg(long = "report", value_name = "FILE", value_parser = PathBufValueParser::new().try_map(ReportFile::new))]
-    files: Vec<ReportFile>,
-}
-
-#[derive(Debug, Clone)]
-enum ReportFile {
-    Json(PathBuf),
-    Html(PathBuf),
-}
-
-impl ReportFile {
-    fn new(path: PathBuf) -> Result<Self, &'static str> {
-        match path.extension().map(|extension| extension.to_ascii_lowercase()) {
-            Some(extension) if extension == "json" => Ok(Self::Json(path)),
-            Some(extension) if extension == "html" || extension == "htm" => Ok(Self::Html(path)),
-            _ => Err("the name must end in .json or .html, which picks the format"),
-        }
-    }
-
-    fn path(&self) -> &Path {
-        let (Self::Json(path) | Self::Html(path)) = self;
-        path
-    }
-}
-
-impl ReportArgs {
-    /// `role` says what the file at `path` is for.
-    fn check_apart_from(&self, path: Option<&Path>, role: &'static str) -> Result<(), Failure> {
-        let mut reports = self.files.iter().map(ReportFile::path);
-        match reports.find(|report| path.is_some_and(|path| files::is_same(report, path))) {
-            Some(report) => Err(Failure::ReportClash { file: report.display().to_string(), role }),
-            None => Ok(()),
-        }
-    }
-
-    fn write(&self, report: &Report, input: &InputArgs) -> Result<(), Failure> {
-        self.files.iter().try_for_each(|file| {
-            let path = file.path();
-            let written = files::write(Some(path), |out| match file {
-                ReportFile::Json(_) => report.write_json(out),
-                ReportFile::Html(_) => report.write_html(out, &name_of(input.path(), "<stdin>")),
-            });
-            written.map_err(|error| Failure::Write { file: path.display().to_string(), error })
-        })
-    }
-}
-
+#[deny(unused_variables)]
 pub fn opt(args: OptArgs) -> Result<(), Failure> {
-    args.reports.check_apart_from(args.input.path(), "input")?;
-    args.reports.check_apart_from(args.output.path(), "output")?;
-    let mut options = options_of(args.pipeline)?;
-    options.explain = !args.reports.files.is_empty();
+    // No `..` here: a new flag must reach the `Request`, which is keyed, or be known not to change the result.
+    let OptArgs { input, output, reports, terminal, cache, pipeline, print_after, time_passes } = args;
+    reports.check_apart_from(input.path(), "input")?;
+    reports.check_apart_from(output.path(), "output")?;
+    let mut options = options_of(pipeline)?;
+    // Whoever asks to watch the passes wants them to run.
+    let is_watching = !print_after.is_empty() || time_passes.is_some();
+    if !is_watching && let Some(cache) = cache.open() {
+        let outcome = opt_cached(&input, &output, &reports, terminal, options, &cache);
+        cache::close(Some(cache));
+        return outcome;
+    }
+
+    // With no entry to fill, the output is streamed and never held whole.
+    options.explain = !reports.formats().is_empty();
     let mut timings = Timings::start();
-    let (module, report) = optimize(&args.input, &options, args.terminal, &args.print_after, &mut timings)?;
+    let (module, report) = optimize(&input, &options, terminal, &print_after, &mut timings)?;
     // The reports come first, so that a failure leaves the output as it was.
     if options.explain {
-        args.reports.write(&report, &args.input)?;
+        reports.write(&report, &name_of(input.path(), "<stdin>"))?;
         timings.finish("report");
     }
-    save(&args.output, |out| module.write(out))?;
+    save(&output, |out| module.write(out))?;
     timings.finish("print");
-    args.terminal.conclude(&report);
-    if let Some(format) = args.time_passes {
+    terminal.conclude(&report);
+    if let Some(format) = time_passes {
         let _ = timings.write(format, io::stderr().lock());
     }
+    Ok(())
+}
+
+fn opt_cached(
+    input: &InputArgs,
+    output: &OutputArgs,
+    reports: &ReportArgs,
+    terminal: Terminal,
+    options: Options,
+    cache: &Cache,
+) -> Result<(), Failure> {
+    let (name, text) = crate::read(input.path(), &mut Timings::start())?;
+    let request = Request { text, name, options, reports: reports.formats(), threads: input.threads() };
+    let progress = terminal.progress("specialize");
+    let specialized = specialize::run(request, Some(cache))?;
+    drop(progress);
+    reports.save(&specialized)?;
+    save(output, |out| out.write_all(&specialized.text))?;
+    terminal.conclude_specialized(&specialized);
     Ok(())
 }
 
@@ -126,7 +111,7 @@ pub fn explain(args: ExplainArgs) -> Result<(), Failure> {
     options.explain = true;
     let (_, report) = optimize(&args.input, &options, args.terminal, &[], &mut Timings::start())?;
     let text = report.explain(args.function.as_deref()).map_err(OptimizeError::from)?;
-    args.reports.write(&report, &args.input)?;
+    args.reports.write(&report, &name_of(args.input.path(), "<stdin>"))?;
     save(&OutputArgs::default(), |out| out.write_all(text.as_bytes()))
 }
 

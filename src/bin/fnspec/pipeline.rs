@@ -52,18 +52,32 @@ pub fn pass_parser() -> impl TypedValueParser<Value = Pass> {
 
 impl PipelineArgs {
     /// Any `@FILE` among the exports is left for the caller to read.
+    #[deny(unused_variables)]
     pub fn into_options(self) -> Options {
+        // Each flag goes into `Options`, all of which the cache's key covers. No `..`, so that none is missed.
+        let Self {
+            force,
+            passes,
+            whole_program,
+            exports,
+            always,
+            never,
+            allocators,
+            max_clones,
+            max_growth,
+            verify_each,
+        } = self;
         let mut options = Options::default();
-        options.force = self.force;
-        options.whole_program = self.whole_program;
-        options.exports = self.exports;
-        options.always = self.always;
-        options.never = self.never;
-        options.allocators = self.allocators;
-        options.max_clones = self.max_clones;
-        options.max_growth = self.max_growth;
-        options.verify_each = self.verify_each;
-        if let Some(passes) = self.passes {
+        options.force = force;
+        options.whole_program = whole_program;
+        options.exports = exports;
+        options.always = always;
+        options.never = never;
+        options.allocators = allocators;
+        options.max_clones = max_clones;
+        options.max_growth = max_growth;
+        options.verify_each = verify_each;
+        if let Some(passes) = passes {
             options.passes = passes;
         }
         options

@@ -1,5 +1,6 @@
 //! What the command says on standard error beside errors. A failure to write it never stops the job.
 
+use std::fmt::Display;
 use std::io::{self, IsTerminal, Write};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread::{self, JoinHandle};
@@ -8,6 +9,8 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use fnspec::Report;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+
+use crate::driver::specialize::Specialized;
 
 /// Work that ends sooner than this shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -25,15 +28,23 @@ impl Terminal {
         !self.quiet && io::stderr().is_terminal()
     }
 
-    /// The summary is only for a terminal. The advice is also for a log, since the run did nothing.
     pub fn conclude(self, report: &Report) {
+        self.sum_up(report, report.hint);
+    }
+
+    pub fn conclude_specialized(self, specialized: &Specialized) {
+        self.sum_up(&specialized.summary, specialized.hint.as_ref());
+    }
+
+    /// The summary is only for a terminal. The advice is also for a log, since the run did nothing.
+    fn sum_up(self, summary: impl Display, hint: Option<impl Display>) {
         let (name, note) = (Style::new().bold(), AnsiColor::Yellow.on_default().bold());
         // The stream drops the colours unless it is a terminal, and `NO_COLOR` is not set.
         let mut stderr = anstream::stderr();
         if self.is_watched() {
-            let _ = writeln!(stderr, "{name}fnspec:{name:#} {report}");
+            let _ = writeln!(stderr, "{name}fnspec:{name:#} {summary}");
         }
-        if let Some(hint) = report.hint.filter(|_| !self.quiet) {
+        if let Some(hint) = hint.filter(|_| !self.quiet) {
             let _ = writeln!(stderr, "{note}note:{note:#} nothing was specialized: {hint}");
         }
     }
@@ -59,6 +70,12 @@ impl Terminal {
         let drawer = self.is_watched().then(|| thread::Builder::new().spawn(draw).ok()).flatten();
         Progress { bar, stop, drawer }
     }
+}
+
+/// `--quiet` does not hide a warning.
+pub fn warn(message: impl Display) {
+    let style = AnsiColor::Yellow.on_default().bold();
+    let _ = writeln!(anstream::stderr(), "{style}warning:{style:#} {message}");
 }
 
 /// A line that says what is being done, until this is dropped.

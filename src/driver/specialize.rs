@@ -1,0 +1,127 @@
+//! The job that runs the passes on a module, and the key under which its result is kept.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+use std::num::NonZeroUsize;
+
+use fnspec::{Decision, InputError, Module, OptimizeError, Options, Report};
+use itertools::Itertools;
+
+use super::cache::{Cache, Entry, Key, KeyBuilder};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ReportFormat {
+    Json,
+    Html,
+}
+
+#[derive(Debug)]
+pub struct Request {
+    pub text: Vec<u8>,
+    /// What errors and the HTML report call the input.
+    pub name: String,
+    /// `explain` is ignored: it follows from `reports`.
+    pub options: Options,
+    pub reports: BTreeSet<ReportFormat>,
+    pub threads: NonZeroUsize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Specialized {
+    pub text: Vec<u8>,
+    /// One line on what was done.
+    pub summary: String,
+    /// Why nothing was specialized, and the remedy.
+    pub hint: Option<String>,
+    pub clones: usize,
+    /// One for each format that was asked for.
+    pub reports: BTreeMap<ReportFormat, Vec<u8>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SpecializeError {
+    #[error("{}", error.render(name, true))]
+    Input { name: String, error: InputError },
+    #[error("error: {0}")]
+    Optimize(OptimizeError),
+}
+
+impl ReportFormat {
+    /// `name` is that of the input.
+    pub fn write(self, report: &Report, name: &str, out: impl Write) -> io::Result<()> {
+        match self {
+            Self::Json => report.write_json(out),
+            Self::Html => report.write_html(out, name),
+        }
+    }
+}
+
+pub fn run(mut request: Request, cache: Option<&Cache>) -> Result<Specialized, SpecializeError> {
+    request.options.explain = !request.reports.is_empty();
+    let Some(cache) = cache else { return specialize(request) };
+    let (key, formats) = (request.key(), request.reports.clone());
+    if let Some(hit) = cache.get(&key).and_then(|entry| Specialized::from_entry(entry, &formats)) {
+        return Ok(hit);
+    }
+    let entry = specialize(request)?.into_entry();
+    cache.put(&key, &entry);
+    Ok(Specialized::from_entry(entry, &formats).expect("an entry holds all of a result"))
+}
+
+impl Request {
+    fn key(&self) -> Key {
+        // No `..` here: a new field must be keyed, or be known not to change the result.
+        let Self { text, name, options, reports, threads: _ } = self;
+        let shown_name = reports.contains(&ReportFormat::Html).then_some(name);
+        KeyBuilder::new("specialize")
+            .field("text", text)
+            .list("name", shown_name)
+            .field("options", options.cache_key())
+            .list("reports", reports.iter().map(|&format| [format as u8]))
+            .finish()
+    }
+}
+
+fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
+    let Request { text, name, options, reports, threads } = request;
+    let invalid = |error| SpecializeError::Input { name: name.clone(), error };
+    let mut module = Module::parse_with_threads(text, threads).map_err(invalid)?;
+    let report = module.optimize(&options).map_err(|error| match error {
+        OptimizeError::Invalid(error) => invalid(error),
+        other => SpecializeError::Optimize(other),
+    })?;
+    let render = |format: ReportFormat| (format, bytes_of(|out| format.write(&report, &name, out)));
+    Ok(Specialized {
+        text: bytes_of(|out| module.write(out)),
+        summary: report.to_string(),
+        hint: report.hint.map(|hint| hint.to_string()),
+        clones: report.decisions.iter().filter_map(Decision::clone_name).unique().count(),
+        reports: reports.into_iter().map(render).collect(),
+    })
+}
+
+fn bytes_of(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    write(&mut bytes).expect("a vector takes any write");
+    bytes
+}
+
+impl Specialized {
+    fn into_entry(self) -> Entry {
+        let Self { text, summary, hint, clones, reports } = self;
+        let fixed = [text, summary.into(), hint.unwrap_or_default().into(), clones.to_string().into()];
+        Entry { parts: fixed.into_iter().chain(reports.into_values()).collect() }
+    }
+
+    fn from_entry(entry: Entry, formats: &BTreeSet<ReportFormat>) -> Option<Self> {
+        let mut parts = entry.parts.into_iter();
+        let [text, summary, hint, clones] = parts.next_array()?;
+        Some(Self {
+            text,
+            summary: String::from_utf8(summary).ok()?,
+            hint: Some(String::from_utf8(hint).ok()?).filter(|hint| !hint.is_empty()),
+            clones: str::from_utf8(&clones).ok()?.parse().ok()?,
+            reports: formats.iter().map(|&format| Some((format, parts.next()?))).collect::<Option<_>>()?,
+        })
+    }
+}
