@@ -40,6 +40,16 @@ fn a_terminal_gets_a_summary_unless_it_is_told_not_to() {
 }
 
 #[test]
+fn a_hit_in_the_cache_gives_back_the_summary() {
+    let folder = tempfile::tempdir().unwrap();
+    for _ in ["miss", "hit"] {
+        let text =
+            shown(&["opt", SAMPLE, "--cache-dir", folder.path().to_str().unwrap()], &[("NO_COLOR", "1")]);
+        assert!(text.ends_with("fnspec: 2 clones of 1 function for 3 calls, 1 symbol deleted\r\n"), "{text}");
+    }
+}
+
+#[test]
 fn long_work_shows_progress() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("endless.ll");

@@ -25,15 +25,20 @@ pub fn man_page(out: &mut dyn Write) -> io::Result<()> {
     page.render_name_section(out)?;
     page.render_synopsis_section(out)?;
     examples(&command, out)?;
+    sections_of(&command, "FNSPEC", out)
+}
+
+fn sections_of(command: &clap::Command, parent: &str, out: &mut dyn Write) -> io::Result<()> {
     for subcommand in command.get_subcommands() {
         let about = subcommand.get_about().unwrap_or_default().to_string();
-        let title = format!("FNSPEC {}", subcommand.get_name().to_uppercase());
+        let title = format!("{parent} {}", subcommand.get_name().to_uppercase());
         Roff::new().control("SH", [&*title]).text([roman(about)]).to_writer(out)?;
         let (page, mut sections) = (Man::new(subcommand.clone()), Vec::new());
         page.render_synopsis_section(&mut sections)?;
         page.render_options_section(&mut sections)?;
         examples(subcommand, &mut sections)?;
         out.write_all(String::from_utf8_lossy(&sections).replace("\n.SH", "\n.SS").as_bytes())?;
+        sections_of(subcommand, &title, out)?;
     }
     Ok(())
 }

@@ -104,7 +104,11 @@ impl Folder {
     }
 
     pub(super) fn new_draft(&self, key: &Key) -> io::Result<NamedTempFile> {
-        fs::create_dir_all(&self.0)?;
+        match fs::create_dir_all(&self.0) {
+            // A file is in the way. The next step says so more clearly.
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {}
+            other => other?,
+        }
         // Opened as any new file is, since the crate's own default would keep it from other users.
         tempfile::Builder::new()
             .prefix(&format!("{PREFIX}{}.", key.0))

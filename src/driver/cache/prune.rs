@@ -1,6 +1,6 @@
 //! Chooses the entries that a policy gives up.
 
-use std::io;
+use std::io::{self, ErrorKind};
 use std::num::NonZeroU64;
 use std::time::{Duration, SystemTime};
 
@@ -21,7 +21,11 @@ impl Folder {
             return Ok(Tally::default());
         }
         // First, so that the processes which end meanwhile do not scan too.
-        self.stamp()?;
+        match self.stamp() {
+            // A full disk is no reason not to make room.
+            Err(error) if matches!(error.kind(), ErrorKind::StorageFull | ErrorKind::QuotaExceeded) => {}
+            other => other?,
+        }
         let (Listing { mut entries, drafts }, now) = (self.list()?, SystemTime::now());
         entries.sort_unstable();
         let free_bytes = policy.max_percent.map_or(Ok(0), |_| fs4::available_space(self.path()))?;
