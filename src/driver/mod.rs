@@ -1,5 +1,6 @@
 //! Files, processes and the cache: all that the command does around the library.
 
+pub mod build;
 pub mod cache;
 pub mod interrupt;
 pub mod llvm;

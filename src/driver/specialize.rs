@@ -36,6 +36,8 @@ pub struct Specialized {
     pub clones: usize,
     /// One for each format that was asked for.
     pub reports: BTreeMap<ReportFormat, Vec<u8>>,
+    /// Whether it came from the cache.
+    pub is_reused: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +63,7 @@ pub fn run(mut request: Request, cache: Option<&Cache>) -> Result<Specialized, S
     let Some(cache) = cache else { return specialize(request) };
     let (key, formats) = (request.key(), request.reports.clone());
     if let Some(hit) = cache.get(&key).and_then(|entry| Specialized::from_entry(entry, &formats)) {
-        return Ok(hit);
+        return Ok(Specialized { is_reused: true, ..hit });
     }
     let entry = specialize(request)?.into_entry();
     cache.put(&key, &entry);
@@ -97,6 +99,7 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
         hint: report.hint.map(|hint| hint.to_string()),
         clones: report.decisions.iter().filter_map(Decision::clone_name).unique().count(),
         reports: reports.into_iter().map(render).collect(),
+        is_reused: false,
     })
 }
 
@@ -108,7 +111,7 @@ fn bytes_of(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<u8> {
 
 impl Specialized {
     fn into_entry(self) -> Entry {
-        let Self { text, summary, hint, clones, reports } = self;
+        let Self { text, summary, hint, clones, reports, is_reused: _ } = self;
         let fixed = [text, summary.into(), hint.unwrap_or_default().into(), clones.to_string().into()];
         Entry { parts: fixed.into_iter().chain(reports.into_values()).collect() }
     }
@@ -122,6 +125,7 @@ impl Specialized {
             hint: Some(String::from_utf8(hint).ok()?).filter(|hint| !hint.is_empty()),
             clones: str::from_utf8(&clones).ok()?.parse().ok()?,
             reports: formats.iter().map(|&format| Some((format, parts.next()?))).collect::<Option<_>>()?,
+            is_reused: false,
         })
     }
 }

@@ -57,8 +57,13 @@ impl Invocation {
 
     /// The tool's own temporary files go to `scratch`, so none is left if it is killed.
     pub fn run(&self, scratch: &Scratch) -> Result<Printed, ToolFailure> {
+        self.run_on(Stdio::null(), scratch)
+    }
+
+    /// As [`Self::run`], with this as standard input.
+    pub fn run_on(&self, input: Stdio, scratch: &Scratch) -> Result<Printed, ToolFailure> {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).env("TMPDIR", scratch.path());
+        command.args(&self.args).stdin(input).env("TMPDIR", scratch.path());
         let ended = capture(&mut command);
         // A tool that an interrupt has ended is no failure to report.
         drop(interrupt::postpone());
@@ -73,7 +78,7 @@ impl Invocation {
 }
 
 fn capture(command: &mut Command) -> io::Result<(ExitStatus, Printed)> {
-    let child = interrupt::spawn(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let child = interrupt::spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
     let (stdout, stderr) = (child.take_stdout(), child.take_stderr());
     // Both pipes are read at once, since the tool stops when either is full.
     let (output, messages) = thread::scope(|scope| {

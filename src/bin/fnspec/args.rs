@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, Parser};
 use clap_complete::Shell;
 
+use crate::build::BuildArgs;
 use crate::cache::CacheCommand;
 use crate::check::CheckArgs;
 use crate::opt::{ExplainArgs, OptArgs};
@@ -18,6 +19,7 @@ use crate::run::RunArgs;
     version,
     after_help = "\
 Examples:
+  fnspec build main.c util.c -O2 -o prog
   clang -O2 -Xclang -disable-llvm-passes -S -emit-llvm prog.c -o prog.ll
   fnspec opt --whole-program prog.ll -o fast.ll
   clang -O2 fast.ll -o prog
@@ -60,6 +62,13 @@ Examples:
   fnspec check --whole-program prog.ll
   fnspec check prog.ll fast.ll -- first second")]
     Check(CheckArgs),
+    /// Compile, specialize and link a program
+    #[command(after_help = "\
+Examples:
+  fnspec build main.c util.c runtime.ll -O2 -o prog
+  fnspec build src/*.c -O2 -g -Iinclude -lm -o prog --cache-dir ~/.cache/fnspec
+  fnspec build lib.c -O2 --emit asm,obj --target x86_64-linux-gnu --target aarch64-linux-gnu -o lib")]
+    Build(BuildArgs),
     /// Look after the cache
     #[command(
         subcommand,

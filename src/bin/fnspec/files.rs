@@ -1,11 +1,12 @@
 //! Reading and writing files. A path of `None` is the standard stream.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
+use tempfile::NamedTempFile;
 
 /// Under 2^30, so that a buffer which doubles as it reads a pipe stays under 2 GiB.
 const MAX_INPUT_BYTES: u64 = 1_000_000_000;
@@ -47,10 +48,13 @@ pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> io::Resu
         Ok(existing) if !existing.is_file() => print(&mut File::create(path)?),
         // `/dev/stdout` may lead to a file, which the shell holds open and perhaps appends to.
         Ok(_) if is_standard_output(path) => print(&mut io::stdout().lock()),
-        Ok(existing) => replace(path, Some(existing.permissions()), print),
-        Err(error) if error.kind() == ErrorKind::NotFound => replace(path, None, print),
-        Err(error) => Err(error),
+        _ => Draft::new(path, Mode::Plain, print)?.publish(),
     }
+}
+
+/// Whether [`write`] writes this path in place.
+pub fn is_stream(path: &Path) -> bool {
+    fs::metadata(path).is_ok_and(|existing| !existing.is_file() || is_standard_output(path))
 }
 
 /// Whether writing one path would replace the other, which need not exist yet.
@@ -68,22 +72,51 @@ fn is_standard_output(path: &Path) -> bool {
     matches!((Handle::from_path(path), Handle::stdout()), (Ok(file), Ok(stdout)) if file == stdout)
 }
 
-fn replace(
-    path: &Path,
-    permissions: Option<Permissions>,
-    print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<()> {
-    let target = follow_links(path);
-    // Opened as any new file is, since the crate's own default ignores the umask.
-    let mut temporary = tempfile::Builder::new()
-        .prefix(".fnspec")
-        .make_in(folder_of(&target), |path| File::create_new(path))?;
-    if let Some(permissions) = permissions {
-        temporary.as_file().set_permissions(permissions)?;
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// That of the file which is replaced, or else of any new file.
+    Plain,
+    Executable,
+}
+
+/// The next contents of a regular file, in a temporary file beside it.
+pub struct Draft {
+    temporary: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Draft {
+    pub fn new(
+        path: &Path,
+        mode: Mode,
+        print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<Self> {
+        let permissions = match fs::metadata(path) {
+            Ok(existing) => (mode == Mode::Plain).then(|| existing.permissions()),
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            Err(error) => return Err(error),
+        };
+        let target = follow_links(path);
+        // Opened as any new file is, since the crate's own default ignores the umask.
+        let mut options = File::options();
+        #[cfg(unix)]
+        if mode == Mode::Executable {
+            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
+        }
+        let mut temporary = tempfile::Builder::new()
+            .prefix(".fnspec")
+            .make_in(folder_of(&target), |path| options.write(true).create_new(true).open(path))?;
+        if let Some(permissions) = permissions {
+            temporary.as_file().set_permissions(permissions)?;
+        }
+        print(temporary.as_file_mut())?;
+        Ok(Self { temporary, target })
     }
-    print(temporary.as_file_mut())?;
-    temporary.persist(target)?;
-    Ok(())
+
+    pub fn publish(self) -> io::Result<()> {
+        self.temporary.persist(self.target)?;
+        Ok(())
+    }
 }
 
 /// Unlike `fs::canonicalize`, this follows a link to a file that does not exist yet.

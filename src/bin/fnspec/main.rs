@@ -1,6 +1,7 @@
 //! The `fnspec` command: arguments, files and terminal output around the library.
 
 mod args;
+mod build;
 mod cache;
 mod check;
 // It is no part of the library, whose API must be kept for good.
@@ -29,7 +30,7 @@ use args::{Command, InputArgs, OutputArgs};
 use pipeline::PipelineArgs;
 use timings::Timings;
 
-/// Why the command exits with status 1.
+/// Why the command exits with status 1, or with 2 for bad usage.
 #[derive(Debug, thiserror::Error)]
 enum Failure {
     #[error("{}", error.render(file, true))]
@@ -42,6 +43,10 @@ enum Failure {
     Write { file: String, error: io::Error },
     #[error("error: `--report {file}` names the {role}; give the report a file of its own")]
     ReportClash { file: String, role: &'static str },
+    #[error("{0}")]
+    Usage(String),
+    #[error(transparent)]
+    Build(driver::build::BuildError),
     #[error("error: {0}")]
     Optimize(#[from] OptimizeError),
     #[error(transparent)]
@@ -58,14 +63,14 @@ impl Failure {
 }
 
 fn main() -> ExitCode {
-    match dispatch(Command::parse()) {
+    match build::rearrange(std::env::args_os().collect()).map(Command::parse_from).and_then(dispatch) {
         Ok(status) => status,
         // The reader has all that it wants.
         Err(Failure::Write { error, .. }) if error.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
             // The stream drops the colours unless it is a terminal. If it fails, nobody can be told.
             let _ = writeln!(anstream::stderr(), "{failure}");
-            ExitCode::FAILURE
+            ExitCode::from(if matches!(failure, Failure::Usage(_)) { 2 } else { 1 })
         }
     }
 }
@@ -81,6 +86,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Verify(input) => load(&input, &mut Timings::start()).map(drop)?,
         Command::Run(args) => return run::run(&args),
         Command::Check(args) => return check::check(args),
+        Command::Build(args) => return build::build(args),
         Command::Cache(command) => cache::cache(&command)?,
         Command::Completions { shell } => {
             save(&OutputArgs::default(), |out| manual::completions(shell, out))?

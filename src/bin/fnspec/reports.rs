@@ -39,6 +39,10 @@ impl ReportArgs {
         self.files.iter().map(|file| file.format).collect()
     }
 
+    pub fn files(&self) -> impl Iterator<Item = (&Path, ReportFormat)> {
+        self.files.iter().map(|file| (&*file.path, file.format))
+    }
+
     /// `role` says what the file at `path` is for.
     pub fn check_apart_from(&self, path: Option<&Path>, role: &'static str) -> Result<(), Failure> {
         match self.files.iter().find(|report| path.is_some_and(|path| files::is_same(&report.path, path))) {

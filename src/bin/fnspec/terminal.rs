@@ -37,7 +37,7 @@ impl Terminal {
     }
 
     /// The summary is only for a terminal. The advice is also for a log, since the run did nothing.
-    fn sum_up(self, summary: impl Display, hint: Option<impl Display>) {
+    pub fn sum_up(self, summary: impl Display, hint: Option<impl Display>) {
         let (name, note) = (Style::new().bold(), AnsiColor::Yellow.on_default().bold());
         // The stream drops the colours unless it is a terminal, and `NO_COLOR` is not set.
         let mut stderr = anstream::stderr();

@@ -1,0 +1,120 @@
+//! What the build must know about clang's flags. One that is not listed goes to every job that runs clang.
+
+use std::ffi::OsString;
+
+use super::input::Dialect;
+
+/// A flag as clang gets it, with its value if that is a word of its own.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Flag {
+    pub words: Vec<OsString>,
+    pub role: Role,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    General,
+    /// Matters only where there is source text.
+    Preprocess,
+    /// `-I`, which the assembler's `.include` and `.incbin` also search.
+    Search,
+    Standard(Dialect),
+    /// An assembler would take this as a request to describe the assembly text itself.
+    Debug,
+    /// `-mllvm X`.
+    PassThrough,
+    /// `-fsanitize=LIST`.
+    Sanitize,
+    Link,
+}
+
+/// Each takes the next word as its value, or has it joined on.
+const PREPROCESS_VALUED: &str = "-D -U -include -imacros -include-pch -isystem -iquote -idirafter -iprefix \
+    -iwithprefix -iwithprefixbefore -isystem-after -cxx-isystem -iframework -ivfsoverlay -Xpreprocessor --embed-dir";
+const LINK_VALUED: &str = "-l -L -Xlinker -T -u -z -rpath -framework -install_name";
+const GENERAL_VALUED: &str =
+    "-Xclang -Xassembler -B -F -isysroot -resource-dir -arch --sysroot --param --config --rtlib --stdlib";
+
+const LINK_PLAIN: &str = "-e -r -s -shared --shared -dynamiclib -bundle -rdynamic -pie -no-pie -nostdlib -nostdlib++ \
+    -nostartfiles -nodefaultlibs -nolibc -fno-lto";
+/// Under `-flto` a job would write bitcode in place of code. Objects among the inputs may still need it.
+const LINK_PREFIXES: &str = "-Wl, -static- -shared- -fuse-ld= --ld-path= -flto";
+
+/// Other words that start with `--` are fnspec's, so that a misspelled one gets a suggestion.
+const LONG: &str = "--sysroot --param --config --no-default-config --std --stdlib --rtlib --unwindlib --ld-path \
+    --gcc-toolchain --gcc-install-dir --gcc-triple --embed-dir --static --shared --coverage --plugin-opt \
+    --system-header-prefix --no-system-header-prefix --no-warnings --pedantic --pedantic-errors";
+
+const STOPS_EARLY: &str = "-c -S -E -emit-llvm -emit-ast -fsyntax-only";
+const SIDE_FILE_PREFIXES: &str = "-M -Wp,-M -save-temps -save-stats -gsplit-dwarf --coverage -coverage \
+    -ftest-coverage -ftime-trace -fstack-usage -fsave-optimization-record -foptimization-record- -fmodule-output \
+    -fproc-stat-report -serialize-diagnostics";
+
+fn lists(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|name| name == word)
+}
+
+fn lists_prefix_of(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|prefix| word.starts_with(prefix))
+}
+
+/// Whether the next word belongs to this flag.
+pub fn takes_value(word: &str) -> bool {
+    [PREPROCESS_VALUED, LINK_VALUED, GENERAL_VALUED, "-I -e -x -mllvm --plugin-opt -plugin-opt --std"]
+        .iter()
+        .any(|list| lists(list, word))
+}
+
+/// Whether a word that starts with `--` is clang's.
+pub fn is_long_flag(word: &str) -> bool {
+    lists(LONG, word.split_once('=').map_or(word, |(name, _)| name))
+}
+
+/// Why the build cannot take this flag.
+pub fn objection(word: &str) -> Option<&'static str> {
+    if lists(STOPS_EARLY, word) {
+        Some("choose the outputs with `--emit ir,asm,obj,exe`")
+    } else if lists_prefix_of(SIDE_FILE_PREFIXES, word) {
+        Some("it makes clang write a file beside each object; build with clang itself, and use `fnspec link`")
+    } else {
+        None
+    }
+}
+
+impl Flag {
+    pub fn new(word: OsString, value: Option<OsString>) -> Self {
+        let text = word.to_string_lossy().into_owned();
+        let (name, joined) = text.split_once('=').map_or((&*text, None), |(name, rest)| (name, Some(rest)));
+        let respelled = |role, words: &[&str]| Self { words: words.iter().map(Into::into).collect(), role };
+        let either = joined.map(str::to_owned).or(value.as_ref().map(|it| it.to_string_lossy().into_owned()));
+        match (name, either) {
+            ("-mllvm" | "--plugin-opt" | "-plugin-opt", Some(option)) => {
+                respelled(Role::PassThrough, &["-mllvm", &option])
+            }
+            ("-std" | "--std", Some(standard)) => {
+                let dialect = if standard.contains("++") { Dialect::Cxx } else { Dialect::C };
+                respelled(Role::Standard(dialect), &[&format!("-std={standard}")])
+            }
+            _ => Self { words: [word].into_iter().chain(value).collect(), role: role_of(&text) },
+        }
+    }
+
+    /// The flag in one piece: `-l m` reads as `-lm`.
+    pub fn text(&self) -> String {
+        self.words.iter().map(|word| word.to_string_lossy()).collect()
+    }
+}
+
+fn role_of(word: &str) -> Role {
+    match word {
+        "-undef" | "-nostdinc" | "-nostdinc++" => Role::Preprocess,
+        _ if word.starts_with("-I") => Role::Search,
+        _ if word.starts_with("-fsanitize=") => Role::Sanitize,
+        _ if word.starts_with("-Wp,") || lists_prefix_of(PREPROCESS_VALUED, word) => Role::Preprocess,
+        _ if lists(LINK_PLAIN, word) || lists_prefix_of(LINK_PREFIXES, word) => Role::Link,
+        _ if lists_prefix_of(LINK_VALUED, word) => Role::Link,
+        // `-gz` only says how to store the sections.
+        _ if word.starts_with("-g") && !word.starts_with("-gz") => Role::Debug,
+        _ => Role::General,
+    }
+}

@@ -1,0 +1,103 @@
+//! The files that a build starts from.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::memmem;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dialect {
+    C,
+    Cxx,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Language {
+    Source(Dialect),
+    /// Text or bitcode.
+    Ir,
+    /// An object, a library, assembly or a linker script, for the final link.
+    Foreign,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Input {
+    /// No tool takes this for a flag or a response file.
+    pub path: PathBuf,
+    pub language: Language,
+}
+
+impl Dialect {
+    /// As `-x` takes it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cxx => "c++",
+        }
+    }
+}
+
+impl Input {
+    /// Without a language, the extension decides.
+    pub fn new(path: &Path, language: Option<Language>) -> Self {
+        let language = language.unwrap_or(match extension_of(path) {
+            "c" | "i" => Language::Source(Dialect::C),
+            "C" | "cc" | "CC" | "cp" | "cpp" | "CPP" | "cxx" | "CXX" | "c++" | "C++" | "ii" => {
+                Language::Source(Dialect::Cxx)
+            }
+            "ll" | "bc" => Language::Ir,
+            _ => Language::Foreign,
+        });
+        Self { path: as_operand(path), language }
+    }
+
+    pub fn is_header(&self) -> bool {
+        self.language == Language::Foreign
+            && matches!(extension_of(&self.path), "h" | "H" | "hh" | "hpp" | "hxx")
+    }
+
+    /// Whether the final link has to compile or assemble it.
+    pub fn is_foreign_source(&self) -> bool {
+        self.language == Language::Foreign
+            && matches!(extension_of(&self.path), "s" | "S" | "sx" | "m" | "mm")
+    }
+}
+
+fn extension_of(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or("")
+}
+
+/// The same file, named so that it cannot be a flag or a response file.
+pub fn as_operand(path: &Path) -> PathBuf {
+    match path.as_os_str().as_encoded_bytes() {
+        [b'-' | b'@', ..] => Path::new(".").join(path),
+        _ => path.to_owned(),
+    }
+}
+
+/// The contents of an input in IR. They are read once, so a job's key and its result are of the same bytes.
+pub struct Ir(pub Vec<u8>);
+
+impl Ir {
+    /// Text with a byte-order mark, which LLVM refuses, comes back as UTF-8 without it.
+    pub fn read(path: &Path) -> io::Result<Self> {
+        let mut bytes = Vec::new();
+        let file = File::open(path)?;
+        DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(file)
+            .read_to_end(&mut bytes)?;
+        Ok(Self(bytes))
+    }
+
+    /// Whether it was made for some target, so that building it for another deserves clang's warning.
+    pub fn has_triple(&self) -> bool {
+        const START: &[u8] = b"target triple = \"";
+        let triple = memmem::find(&self.0, START).map(|at| &self.0[at + START.len()..]);
+        self.0.starts_with(b"BC")
+            || triple.is_some_and(|it| !it.starts_with(b"\"") && !it.starts_with(b"unknown"))
+    }
+}

@@ -1,0 +1,138 @@
+//! The keys of the jobs that run a tool.
+//!
+//! Flags alone do not say what clang will do: `-march=native`, configuration files and environment variables
+//! add to them. So a key holds the command that clang's driver makes of the flags, as `-###` prints it.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use super::dependencies;
+use super::job::{Destination, Operands, ToolCall};
+use crate::driver::cache::{Key, KeyBuilder};
+use crate::driver::interrupt::Scratch;
+use crate::driver::llvm::Tool;
+
+/// Makes keys, and shares among the jobs of one build what is the same for many.
+#[derive(Default)]
+pub struct Keys {
+    resolved: Mutex<HashMap<Vec<OsString>, Arc<OnceLock<Option<Resolved>>>>>,
+    digests: Mutex<HashMap<PathBuf, blake3::Hash>>,
+}
+
+/// What clang's driver makes of some flags.
+#[derive(Clone)]
+struct Resolved {
+    command: String,
+    files: Vec<PathBuf>,
+}
+
+pub struct JobKey {
+    pub key: Key,
+    /// Those that the tool reads for itself, as they were when the key was made.
+    files: Vec<(PathBuf, blake3::Hash)>,
+}
+
+impl Keys {
+    /// `None` if the job reads what cannot be listed, or if it is bound to fail. `needs` are the products
+    /// that it reads.
+    pub fn of(&self, call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Option<JobKey> {
+        // No `..` in this function: a new field must be keyed, or be known not to change the result.
+        let ToolCall { tool, flags, operands, destination } = call;
+        let mut key = KeyBuilder::new("tool")
+            .field("tool", &tool.identity)
+            .list("flags", flags.iter().map(|flag| flag.as_encoded_bytes()))
+            .list("needs", needs);
+        if let Destination::File(name) = destination {
+            key = key.field("destination", bytes_of(name));
+        }
+        let (key, mut files) = match operands {
+            Operands::Source(path) => {
+                // Warnings and debug information also depend on what preprocessing drops: comments, macros
+                // and columns. So every file that it read is keyed too.
+                let (text, files) = preprocess(tool, flags, path, scratch)?;
+                let directory = std::env::current_dir().ok()?;
+                let key = key.field("source", bytes_of(path)).field("directory", bytes_of(&directory));
+                (key.field("preprocessed", text), files)
+            }
+            // The name only goes into messages, after they have left the cache.
+            Operands::Ir { path: _, contents } => (key.field("ir", &contents.0), Vec::new()),
+            // The search path counts only when the assembler reads files.
+            Operands::Piped { name: _, search: _ } => match dependencies::assembler_reads_files(needs[0]) {
+                true => return None,
+                false => (key, Vec::new()),
+            },
+            Operands::Modules(names) => {
+                return Some(JobKey { key: key.list("modules", names).finish(), files: Vec::new() });
+            }
+            // The linker finds libraries and start-up files for itself.
+            Operands::Object { rest: _ } => return None,
+        };
+        let resolved = self.resolve(tool, flags, scratch)?;
+        files.extend(resolved.files);
+        let with_digest = |path: PathBuf| Some((path.clone(), self.digest(path)?));
+        let files: Vec<_> = files.into_iter().map(with_digest).collect::<Option<_>>()?;
+        let key = key
+            .field("resolved", resolved.command)
+            .list("paths", files.iter().map(|(path, _)| bytes_of(path)))
+            .list("contents", files.iter().map(|(_, digest)| digest.as_bytes()));
+        Some(JobKey { key: key.finish(), files })
+    }
+
+    fn resolve(&self, clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolved> {
+        let cell = self.resolved.lock().ok()?.entry(flags.to_vec()).or_default().clone();
+        cell.get_or_init(|| resolve(clang, flags, scratch)).clone()
+    }
+
+    fn digest(&self, path: PathBuf) -> Option<blake3::Hash> {
+        if let Some(&known) = self.digests.lock().ok()?.get(&path) {
+            return Some(known);
+        }
+        let digest = digest_of(&path)?;
+        self.digests.lock().ok()?.insert(path, digest);
+        Some(digest)
+    }
+}
+
+impl JobKey {
+    /// False if a file was saved while the job ran, so that the result may be of other text than the key.
+    pub fn is_current(&self) -> bool {
+        self.files.iter().all(|(path, digest)| digest_of(path) == Some(*digest))
+    }
+}
+
+fn resolve(clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolved> {
+    let printed = clang.invocation().args(flags).args(["-###", "-", "-o", "-"]).run(scratch).ok()?;
+    let command = String::from_utf8(printed.messages).ok()?;
+    // With a second command, another program has a part in the result.
+    let [line] = command.lines().filter(|line| line.starts_with(" \"")).collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let words = shlex::split(line)?;
+    let [_, mode, words @ ..] = &words[..] else { return None };
+    let is_closed = mode.starts_with("-cc1") && !dependencies::reads_modules(words);
+    is_closed.then(|| Resolved { files: dependencies::files_among(words), command })
+}
+
+/// The text, and the files that it came from.
+fn preprocess(
+    clang: &Tool,
+    flags: &[OsString],
+    source: &Path,
+    scratch: &Scratch,
+) -> Option<(Vec<u8>, Vec<PathBuf>)> {
+    let rule = scratch.path().join("rule.d");
+    let command = clang.invocation().args(flags).args(["-E", "-w", "-MD", "-MT", "rule", "-MF"]).arg(&rule);
+    let text = command.arg(source).run(scratch).ok()?.output;
+    Some((text, dependencies::prerequisites(&fs::read_to_string(rule).ok()?)))
+}
+
+fn digest_of(path: &Path) -> Option<blake3::Hash> {
+    Some(blake3::Hasher::new().update_reader(File::open(path).ok()?).ok()?.finalize())
+}
+
+fn bytes_of(path: &Path) -> &[u8] {
+    path.as_os_str().as_encoded_bytes()
+}
