@@ -4,17 +4,20 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockReadGuard, Weak};
+use std::time::SystemTime;
 
 use shared_child::SharedChild;
 use tempfile::TempDir;
 
 /// Read by whatever must not be cut short, and written by the handler.
 static GATE: RwLock<()> = RwLock::new(());
-static LEFTOVERS: Mutex<Leftovers> = Mutex::new(Leftovers { tools: Vec::new(), folders: Vec::new() });
+static LEFTOVERS: Mutex<Leftovers> =
+    Mutex::new(Leftovers { tools: Vec::new(), folders: Vec::new(), outputs: Vec::new() });
 
 struct Leftovers {
     tools: Vec<Weak<SharedChild>>,
     folders: Vec<PathBuf>,
+    outputs: Vec<Output>,
 }
 
 fn leftovers() -> MutexGuard<'static, Leftovers> {
@@ -38,6 +41,7 @@ fn clean_up_and_exit() {
     for folder in &leftovers.folders {
         let _ = std::fs::remove_dir_all(folder);
     }
+    leftovers.outputs.iter().for_each(Output::remove_if_touched);
     let _ = writeln!(io::stderr(), "error: interrupted");
     std::process::exit(1);
 }
@@ -73,4 +77,34 @@ impl Scratch {
         let (_postponed, path) = (postpone(), self.path().join(name));
         std::fs::write(&path, bytes).map(|()| path)
     }
+}
+
+/// A file that a tool is about to write in place.
+struct Output {
+    path: PathBuf,
+    modified: Option<SystemTime>,
+}
+
+impl Output {
+    fn modified(path: &Path) -> Option<SystemTime> {
+        std::fs::metadata(path).ok().filter(|file| file.is_file())?.modified().ok()
+    }
+
+    fn remove_if_touched(&self) {
+        if Self::modified(&self.path) != self.modified {
+            let _ = std::fs::remove_file(&self.path);
+        }
+    }
+}
+
+/// If `write` fails or is interrupted after it has touched the file, the file goes.
+pub fn writing<T, E>(path: &Path, write: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
+    leftovers().outputs.push(Output { path: path.to_owned(), modified: Output::modified(path) });
+    let result = write();
+    for output in leftovers().outputs.extract_if(.., |output| output.path == path) {
+        if result.is_err() {
+            output.remove_if_touched();
+        }
+    }
+    result
 }

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod cache;
 pub mod interrupt;
+pub mod link;
 pub mod llvm;
 pub mod specialize;
 pub mod tool;

@@ -9,6 +9,7 @@ use clap_complete::Shell;
 use crate::build::BuildArgs;
 use crate::cache::CacheCommand;
 use crate::check::CheckArgs;
+use crate::link::LinkArgs;
 use crate::opt::{ExplainArgs, OptArgs};
 use crate::run::RunArgs;
 
@@ -69,6 +70,13 @@ Examples:
   fnspec build src/*.c -O2 -g -Iinclude -lm -o prog --cache-dir ~/.cache/fnspec
   fnspec build lib.c -O2 --emit asm,obj --target x86_64-linux-gnu --target aarch64-linux-gnu -o lib")]
     Build(BuildArgs),
+    /// Stand in for the compiler at the link step of a build that uses -flto
+    #[command(after_help = "\
+Examples:
+  fnspec link --report report.html clang -O2 -flto main.o libutil.a -o prog
+  make CC='fnspec link clang' CFLAGS='-O2 -flto' AR=llvm-ar
+  cmake -B build -DCMAKE_C_COMPILER=clang -DCMAKE_C_FLAGS=-flto '-DCMAKE_C_LINKER_LAUNCHER=fnspec;link'")]
+    Link(LinkArgs),
     /// Look after the cache
     #[command(
         subcommand,

@@ -8,6 +8,7 @@ mod check;
 #[path = "../../driver/mod.rs"]
 mod driver;
 mod files;
+mod link;
 mod machine;
 mod manual;
 mod opt;
@@ -51,6 +52,8 @@ enum Failure {
     Optimize(#[from] OptimizeError),
     #[error(transparent)]
     Specialize(#[from] driver::specialize::SpecializeError),
+    #[error(transparent)]
+    Tool(#[from] driver::tool::ToolFailure),
 }
 
 impl Failure {
@@ -87,6 +90,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Run(args) => return run::run(&args),
         Command::Check(args) => return check::check(args),
         Command::Build(args) => return build::build(args),
+        Command::Link(args) => return link::link(args),
         Command::Cache(command) => cache::cache(&command)?,
         Command::Completions { shell } => {
             save(&OutputArgs::default(), |out| manual::completions(shell, out))?

@@ -1,0 +1,93 @@
+//! `fnspec link`.
+
+use std::ffi::OsString;
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use clap::error::ErrorKind;
+use fnspec::Hint;
+
+use crate::args::{Command, JobArgs};
+use crate::cache::{self, CacheArgs};
+use crate::driver::interrupt::Scratch;
+use crate::driver::link::{self, Outcome};
+use crate::driver::specialize::{self, Request};
+use crate::driver::tool::{Invocation, Printed};
+use crate::pipeline::PipelineArgs;
+use crate::reports::ReportArgs;
+use crate::terminal::{self, Terminal};
+use crate::{Failure, options_of};
+
+#[derive(Debug, clap::Args)]
+#[command(mut_arg("whole_program", |arg| arg.hide(true)), mut_arg("exports", |arg| arg.hide(true)))]
+pub struct LinkArgs {
+    /// The compiler and its arguments; the options of fnspec come before it
+    #[arg(value_names = ["CC", "ARGS"], required = true, num_args = 1.., trailing_var_arg = true)]
+    #[arg(value_hint = clap::ValueHint::CommandWithArguments)]
+    command: Vec<OsString>,
+    #[command(flatten)]
+    jobs: JobArgs,
+    #[command(flatten)]
+    reports: ReportArgs,
+    #[command(flatten)]
+    cache: CacheArgs,
+    #[command(flatten)]
+    terminal: Terminal,
+    #[command(flatten, next_help_heading = "Options of the passes")]
+    pipeline: PipelineArgs,
+}
+
+pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
+    // To hide more than the linker did would break the program.
+    if args.pipeline.whole_program {
+        let message = "leave out `--whole-program`: the linker knows which symbols are used from outside\n";
+        clap::Error::raw(ErrorKind::ArgumentConflict, message).with_cmd(&Command::command()).exit();
+    }
+    let command = Invocation::new(&args.command[0]).args(&args.command[1..]);
+    let outcome = if link::may_link(&command) { stand_in(&command, args)? } else { Outcome::NoLink };
+    match outcome {
+        Outcome::NoLink => return Ok(link::pass_through(&command)?),
+        Outcome::Specialized(printed) => show(&printed),
+        Outcome::Plain { obstacle, result } => {
+            if let Some(obstacle) = obstacle {
+                terminal::warn(format_args!("linking without fnspec: {obstacle}"));
+            }
+            show(&result.inspect_err(|failure| drop(io::stderr().write_all(failure.messages())))?);
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
+    let LinkArgs { jobs, reports, cache, terminal, pipeline, .. } = args;
+    let scratch = Scratch::new()
+        .map_err(|error| Failure::Write { file: std::env::temp_dir().display().to_string(), error })?;
+    link::run(command, &scratch, |text, output: &Path| {
+        reports.check_apart_from(Some(output), "output")?;
+        let request = Request {
+            text,
+            name: format!("<the merged module of {}>", output.display()),
+            options: options_of(pipeline)?,
+            reports: reports.formats(),
+            threads: jobs.threads(),
+        };
+        let (cache, progress) = (cache.open(), terminal.progress("specialize"));
+        let specialized = specialize::run(request, cache.as_ref());
+        drop(progress);
+        cache::close(cache);
+        let mut specialized = specialized?;
+        // That advice is for a module that no linker has seen.
+        specialized.hint.take_if(|hint| *hint == Hint::NotWholeProgram.to_string());
+        // The reports come first, so that a failure leaves the output as it was.
+        reports.save(&specialized)?;
+        terminal.conclude_specialized(&specialized);
+        Ok(specialized.text)
+    })
+}
+
+fn show(printed: &Printed) {
+    let _ = io::stdout().write_all(&printed.output);
+    let _ = io::stderr().write_all(&printed.messages);
+}

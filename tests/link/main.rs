@@ -1,0 +1,10 @@
+//! `fnspec link`, with real compilers and build tools. The same link without `fnspec` is the oracle.
+
+#![cfg(target_os = "linux")]
+
+mod builds;
+mod failures;
+mod messages;
+mod passing;
+mod project;
+mod resolution;
