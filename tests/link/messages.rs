@@ -74,7 +74,7 @@ fn options_that_depend_on_the_original_files_are_named() {
 fn the_compilers_warnings_appear_once() {
     let project = Project::compiled();
     project.write("warns.c", "#warning careful\n");
-    let messages = project.messages("fnspec link $CC main.o fold.o warns.c -fbranch-probabilities", 0);
-    assert_eq!(messages, project.messages("$CC main.o fold.o warns.c -fbranch-probabilities", 0));
+    let messages = project.messages("fnspec link $CC main.o fold.o warns.c -fpeel-loops", 0);
+    assert_eq!(messages, project.messages("$CC main.o fold.o warns.c -fpeel-loops", 0));
     assert_eq!(messages.matches("warning: ").count(), 2, "{messages}");
 }

@@ -80,16 +80,19 @@ impl Survey {
         module: &Path,
         scratch: &Scratch,
     ) -> Result<Vec<(String, Option<usize>)>, Obstacle> {
-        let mut originals = IndexMap::new();
+        let mut remaps = Vec::new();
         for (path, members) in &self.archives {
             let names = (0..members.len()).map(|place| place.to_string()).collect_vec();
             let numbered = names.iter().zip(members).map(|(name, member)| (&**name, &*member.bytes));
-            originals.insert(archive::write(path, numbered, scratch)?, path);
+            remaps.push(linker::remap(path, &archive::write(path, numbered, scratch)?));
         }
-        let remaps = originals.iter().map(|(copy, path)| linker::remap(path, copy));
+        // The trace still has the paths of the originals.
         let places =
             merge(linker, module, remaps, scratch)?.loaded.into_iter().map(|(path, name)| match name {
-                Some(name) => Some((originals.get(&path)?.to_string(), Some(name.parse().ok()?))),
+                Some(name) => {
+                    let count = self.archives.get(&path)?.len();
+                    Some((path, Some(name.parse().ok().filter(|&place| place < count)?)))
+                }
                 None => Some((path, None)),
             });
         places.collect::<Option<_>>().ok_or(Obstacle::OddName)
