@@ -5,11 +5,9 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use clap::CommandFactory;
-use clap::error::ErrorKind;
 use fnspec::Hint;
 
-use crate::args::{Command, JobArgs};
+use crate::args::JobArgs;
 use crate::cache::{self, CacheArgs};
 use crate::driver::interrupt::Scratch;
 use crate::driver::link::{self, Outcome};
@@ -42,8 +40,9 @@ pub struct LinkArgs {
 pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
     // To hide more than the linker did would break the program.
     if args.pipeline.whole_program {
-        let message = "leave out `--whole-program`: the linker knows which symbols are used from outside\n";
-        clap::Error::raw(ErrorKind::ArgumentConflict, message).with_cmd(&Command::command()).exit();
+        let message =
+            "error: leave out `--whole-program`: the linker knows which symbols are used from outside";
+        return Err(Failure::Usage(message.to_owned()));
     }
     let command = Invocation::new(&args.command[0]).args(&args.command[1..]);
     let outcome = if link::may_link(&command) { stand_in(&command, args)? } else { Outcome::NoLink };
