@@ -34,6 +34,8 @@ pub enum JobError {
     Scratch(#[from] io::Error),
     #[error("error: this command failed ({status}):\n{command}")]
     Failed { command: String, status: String, messages: Vec<u8> },
+    #[error("error: no input defines `main`\nhelp: for a library, pass `--emit obj` or `-shared -fPIC`")]
+    NoMain,
     #[error(transparent)]
     Specialize(#[from] SpecializeError),
 }

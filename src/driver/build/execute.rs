@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::num::NonZeroUsize;
 use std::process::Stdio;
 
-use fnspec::Options;
+use fnspec::{OptimizeError, Options};
 use itertools::Itertools;
 use memchr::memmem;
 
@@ -14,7 +14,7 @@ use super::job::{Destination, Job, OBJECT, Operands, ToolCall};
 use super::key::Keys;
 use crate::driver::cache::{Cache, Entry};
 use crate::driver::interrupt::Scratch;
-use crate::driver::specialize::{self, ReportFormat, Request, Specialized};
+use crate::driver::specialize::{self, ReportFormat, Request, SpecializeError, Specialized};
 use crate::driver::tool::{Printed, ToolFailure};
 
 /// All that a job gives, whether it ran or not.
@@ -25,6 +25,8 @@ pub enum Outcome {
 
 pub struct Executor<'a> {
     pub options: Options,
+    /// Whether the plan found the program whole, whatever the options say.
+    pub is_whole: bool,
     pub reports: &'a BTreeSet<ReportFormat>,
     pub threads: NonZeroUsize,
     pub cache: Option<&'a Cache>,
@@ -63,14 +65,22 @@ impl Executor<'_> {
     }
 
     fn specialize(&self, text: &[u8]) -> Result<Outcome, JobError> {
+        let mut options = self.options.clone();
+        options.whole_program |= self.is_whole;
         let request = Request {
             text: text.to_vec(),
             name: "<linked IR>".to_owned(),
-            options: self.options.clone(),
+            options,
             reports: self.reports.clone(),
             threads: self.threads,
         };
-        Ok(Outcome::Specialized(specialize::run(request, self.cache)?))
+        match specialize::run(request, self.cache) {
+            // The passes would name a flag that the user did not give.
+            Err(SpecializeError::Optimize(OptimizeError::NoEntryPoint)) if self.is_whole => {
+                Err(JobError::NoMain)
+            }
+            result => Ok(Outcome::Specialized(result?)),
+        }
     }
 
     fn reuse_or_call(&self, call: &ToolCall, needs: &[&[u8]]) -> Result<(Printed, bool), JobError> {

@@ -47,7 +47,7 @@ const LONG: &str = "--sysroot --param --config --no-default-config --std --stdli
 
 const STOPS_EARLY: &str = "-c -S -E -emit-llvm -emit-ast -fsyntax-only";
 const SIDE_FILE_PREFIXES: &str = "-M -Wp,-M -save-temps -save-stats -gsplit-dwarf --coverage -coverage \
-    -ftest-coverage -ftime-trace -fstack-usage -fsave-optimization-record -foptimization-record- -fmodule-output \
+    -ftest-coverage -fprofile-arcs -ftime-trace -fstack-usage -fsave-optimization-record -foptimization-record- -fmodule-output \
     -fproc-stat-report -serialize-diagnostics";
 
 fn lists(list: &str, word: &str) -> bool {

@@ -155,7 +155,7 @@ impl<'a> Builder<'a> {
 /// Tells the user which input a message of `llvm-link` is about.
 fn module_name((input, position): (&Input, usize)) -> String {
     let name = input.path.file_name().unwrap_or_default().to_string_lossy();
-    format!("{position}-{}.bc", &name[..name.floor_char_boundary(100)])
+    format!("{position}-{}.ll", &name[..name.floor_char_boundary(100)])
 }
 
 #[cfg(test)]

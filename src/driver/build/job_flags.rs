@@ -8,8 +8,9 @@ use super::input::{Dialect, Language};
 use super::toolchain::Toolchain;
 
 /// The IR that fnspec gains most from is what the front end writes. LLVM's passes, a sanitizer's among
-/// them, then run once, when the code is generated.
-const TO_BITCODE: [&str; 4] = ["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-c"];
+/// them, then run once, when the code is generated. It is text, since clang cannot write bitcode for a module
+/// whose assembly includes a file through `-I`.
+const TO_IR: [&str; 4] = ["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S"];
 
 /// IR has its own record of where it was compiled, so the working directory must not reach the result.
 const ANY_DIRECTORY: &str = "-ffile-compilation-dir=.";
@@ -27,13 +28,13 @@ impl Toolchain {
             Role::Standard(of) => of == dialect || !self.line.has(Language::Source(of)),
             _ => role != Role::Link,
         };
-        self.clang_flags(wanted, &[&TO_BITCODE[..], &["-x", dialect.name()]].concat())
+        self.clang_flags(wanted, &[&TO_IR[..], &["-x", dialect.name()]].concat())
     }
 
     /// For giving IR the triple and the data layout of the target.
     pub fn ir_flags(&self, has_triple: bool) -> Vec<OsString> {
         let quiet = if has_triple { &[][..] } else { &["-Wno-override-module"] };
-        self.clang_flags(reaches_back_end, &[quiet, &TO_BITCODE, &[ANY_DIRECTORY, "-x", "ir"]].concat())
+        self.clang_flags(reaches_back_end, &[quiet, &TO_IR, &[ANY_DIRECTORY, "-x", "ir"]].concat())
     }
 
     pub fn generate_flags(&self, code: Code) -> Vec<OsString> {

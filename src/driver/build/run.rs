@@ -29,14 +29,14 @@ impl Plan {
     /// Gives the outcome of each job, or `None` once the listener has heard why not.
     pub fn run(
         &self,
-        mut options: Options,
+        options: Options,
         reports: &BTreeSet<ReportFormat>,
         threads: NonZeroUsize,
         cache: Option<&Cache>,
         listener: &impl Listener,
     ) -> Option<Vec<Arc<Outcome>>> {
-        options.whole_program |= self.openness.is_none();
-        let executor = Executor { options, reports, threads, cache, keys: Keys::default() };
+        let is_whole = self.openness.is_none();
+        let executor = Executor { options, is_whole, reports, threads, cache, keys: Keys::default() };
         let (jobs, mut shown) = (&self.graph.jobs, Shown::default());
         let work = |job: usize, needs: &[Arc<Outcome>]| {
             executor.run(&jobs[job], &needs.iter().map(|need| need.product()).collect_vec())

@@ -1,0 +1,12 @@
+//! `fnspec build`, with real clang wherever a job runs.
+
+#![cfg(target_os = "linux")]
+
+mod caching;
+mod failures;
+mod lua;
+mod programs;
+mod project;
+mod sharing;
+mod targets;
+mod usage;
