@@ -94,6 +94,7 @@ fn odd_names_stay_names() {
     project.build(args);
     assert_eq!(project.tool("'./-p q'"), "30 1024\n");
     assert_eq!(project.ran(args), "link");
+    assert!(project.write("@main.c", MAIN).fail("-- @main.c", 1).contains("rename either file"));
 }
 
 #[test]

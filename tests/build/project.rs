@@ -81,7 +81,7 @@ impl Project {
         names.map(|name| self.path("../cache").join(name)).collect()
     }
 
-    /// With the cache on. A later `--cc` or `--cache-dir` in `args` holds.
+    /// With the cache on. The compiler is `clang-22` unless `args` name another.
     pub fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_fnspec"));
         command.arg("build").args((!args.contains("--cc")).then_some("--cc=clang-22"));

@@ -58,6 +58,11 @@ impl Input {
             && matches!(extension_of(&self.path), "h" | "H" | "hh" | "hpp" | "hxx")
     }
 
+    /// Clang hands the bare name of a source on to itself, and so takes `./@a.c` for the response file `a.c`.
+    pub fn mistaken_for(&self) -> Option<&str> {
+        self.path.file_name()?.to_str()?.strip_prefix('@').filter(|other| Path::new(other).exists())
+    }
+
     /// Whether the final link has to compile or assemble it.
     pub fn is_foreign_source(&self) -> bool {
         self.language == Language::Foreign

@@ -95,6 +95,9 @@ impl Plan {
 fn examine(input: &Input) -> io::Result<Option<Ir>> {
     match input.language {
         Language::Ir => Ir::read(&input.path).map(Some),
+        Language::Source(_) if let Some(other) = input.mistaken_for() => Err(io::Error::other(format!(
+            "clang would take its name for a request to read flags from {other}; rename either file"
+        ))),
         _ if fs::metadata(&input.path)?.is_file() => Ok(None),
         _ => Err(io::Error::other("it is not a regular file")),
     }
