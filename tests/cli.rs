@@ -445,7 +445,7 @@ fn help_completions_and_the_man_page_cover_the_commands() {
     let folder = Folder::with("");
     let man_page = folder.succeed("man");
     assert!(man_page.contains(".TH fnspec 1") && man_page.contains(r"\-\-whole\-program"));
-    for command in ["opt", "explain", "fmt", "verify", "run", "check", "cache", "completions"] {
+    for command in ["opt", "explain", "fmt", "verify", "run", "check", "build", "cache", "completions"] {
         assert!(
             folder.succeed(&format!("{command} --help")).contains(&format!("Examples:\n  fnspec {command} "))
         );

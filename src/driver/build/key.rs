@@ -18,9 +18,12 @@ use crate::driver::llvm::Tool;
 /// Makes keys, and shares among the jobs of one build what is the same for many.
 #[derive(Default)]
 pub struct Keys {
-    resolved: Mutex<HashMap<Vec<OsString>, Arc<OnceLock<Option<Resolved>>>>>,
+    resolved: Mutex<HashMap<Vec<OsString>, Arc<Resolution>>>,
     digests: Mutex<HashMap<PathBuf, blake3::Hash>>,
 }
+
+/// The first job to need it asks clang, and the others wait.
+type Resolution = OnceLock<Option<Resolved>>;
 
 /// What clang's driver makes of some flags.
 #[derive(Clone)]
