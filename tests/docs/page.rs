@@ -25,7 +25,8 @@ pub struct Step {
 }
 
 static TOOL: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\bclang\b|(^|[|&;(])\s*(cc|opt|lli|llc|llvm-[a-z]+|python3)(-\d+)?(\s|$)").unwrap()
+    Regex::new(r"\bclang\b|\bfnspec build\b|(^|[|&;(])\s*(cc|opt|lli|llc|llvm-[a-z]+|python3)(-\d+)?(\s|$)")
+        .unwrap()
 });
 static FILE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?:-o\s+|\./)([\w./-]+)|([\w./-]+\.[a-z]+)\b").unwrap());
