@@ -39,6 +39,24 @@ fn a_rebuild_stops_at_the_first_output_that_is_the_same() {
 }
 
 #[test]
+#[ignore = "needs LLVM 14 and 22"]
+fn the_key_of_a_source_does_not_depend_on_those_beside_it() {
+    let project = Project::new();
+    for name in ["a", "b", "c"] {
+        project.write(&format!("{name}.c"), format!("#include \"once.h\"\nint {name} = N + __COUNTER__;"));
+    }
+    for clang in ["clang-14", "clang-22"] {
+        let args = |more| format!("--cc {clang} --emit ir {more}");
+        project.write("once.h", "#pragma once\n#define N 1\n").build(&args("-j3 a.c b.c c.c"));
+        assert_eq!(project.ran(&args("-j1 a.c b.c c.c")), "");
+        project.write("broken.c", "#include \"absent.h\"");
+        assert_eq!(project.fail(&args("-j1 -v c.c broken.c a.c"), 1).matches("cached compile").count(), 2);
+        project.write("once.h", "#pragma once\n#define N 1 // A comment.\n");
+        assert_eq!(project.ran(&args("-j1 a.c b.c c.c")), "a.c b.c c.c");
+    }
+}
+
+#[test]
 #[ignore = "needs LLVM 22"]
 fn pass_through_options_are_keyed_in_order() {
     let project = Project::new();

@@ -30,7 +30,7 @@ pub struct Executor<'a> {
     pub reports: &'a BTreeSet<ReportFormat>,
     pub threads: NonZeroUsize,
     pub cache: Option<&'a Cache>,
-    pub keys: Keys,
+    pub keys: Keys<'a>,
 }
 
 impl Outcome {

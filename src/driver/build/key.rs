@@ -5,19 +5,21 @@
 
 use std::collections::HashMap;
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::dependencies;
-use super::job::{Destination, Operands, ToolCall};
+use super::job::{Destination, Job, Operands, ToolCall};
+use super::preprocess::{Preprocessed, Preprocessor};
 use crate::driver::cache::{Key, KeyBuilder};
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Tool;
 
 /// Makes keys, and shares among the jobs of one build what is the same for many.
-#[derive(Default)]
-pub struct Keys {
+pub struct Keys<'a> {
+    preprocessor: Preprocessor<'a>,
     resolved: Mutex<HashMap<Vec<OsString>, Arc<Resolution>>>,
     digests: Mutex<HashMap<PathBuf, blake3::Hash>>,
 }
@@ -38,7 +40,15 @@ pub struct JobKey {
     files: Vec<(PathBuf, blake3::Hash)>,
 }
 
-impl Keys {
+impl<'a> Keys<'a> {
+    pub fn new(jobs: &'a [Job], threads: NonZeroUsize) -> Self {
+        Self {
+            preprocessor: Preprocessor::new(jobs, threads),
+            resolved: Mutex::default(),
+            digests: Mutex::default(),
+        }
+    }
+
     /// `None` if the job reads what cannot be listed, or if it is bound to fail. `needs` are the products
     /// that it reads.
     pub fn of(&self, call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Option<JobKey> {
@@ -55,10 +65,10 @@ impl Keys {
             Operands::Source(path) => {
                 // Warnings and debug information also depend on what preprocessing drops: comments, macros
                 // and columns. So every file that it read is keyed too.
-                let (text, files) = preprocess(tool, flags, path, scratch)?;
+                let Preprocessed { text, files } = self.preprocessor.get(tool, flags, path, scratch)?;
                 let directory = std::env::current_dir().ok()?;
                 let key = key.field("source", bytes_of(path)).field("directory", bytes_of(&directory));
-                (key.field("preprocessed", text), files)
+                (key.field("preprocessed", text.as_bytes()), files)
             }
             // The name only goes into messages, after they have left the cache.
             Operands::Ir { path: _, contents } => (key.field("ir", &contents.0), Vec::new()),
@@ -117,19 +127,6 @@ fn resolve(clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolv
     let [_, mode, words @ ..] = &words[..] else { return None };
     let is_closed = mode.starts_with("-cc1") && !dependencies::reads_modules(words);
     is_closed.then(|| Resolved { files: dependencies::files_among(words), command })
-}
-
-/// The text, and the files that it came from.
-fn preprocess(
-    clang: &Tool,
-    flags: &[OsString],
-    source: &Path,
-    scratch: &Scratch,
-) -> Option<(Vec<u8>, Vec<PathBuf>)> {
-    let rule = scratch.path().join("rule.d");
-    let command = clang.invocation().args(flags).args(["-E", "-w", "-MD", "-MT", "rule", "-MF"]).arg(&rule);
-    let text = command.arg(source).run(scratch).ok()?.output;
-    Some((text, dependencies::prerequisites(&fs::read_to_string(rule).ok()?)))
 }
 
 fn digest_of(path: &Path) -> Option<blake3::Hash> {

@@ -16,6 +16,7 @@ mod job_flags;
 mod key;
 mod output;
 mod plan;
+mod preprocess;
 mod run;
 mod schedule;
 mod toolchain;

@@ -36,7 +36,14 @@ impl Plan {
         listener: &impl Listener,
     ) -> Option<Vec<Arc<Outcome>>> {
         let is_whole = self.openness.is_none();
-        let executor = Executor { options, is_whole, reports, threads, cache, keys: Keys::default() };
+        let executor = Executor {
+            options,
+            is_whole,
+            reports,
+            threads,
+            cache,
+            keys: Keys::new(&self.graph.jobs, threads),
+        };
         let (jobs, mut shown) = (&self.graph.jobs, Shown::default());
         let work = |job: usize, needs: &[Arc<Outcome>]| {
             executor.run(&jobs[job], &needs.iter().map(|need| need.product()).collect_vec())
