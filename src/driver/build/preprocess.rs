@@ -30,9 +30,12 @@ pub struct Preprocessed {
 }
 
 pub struct Preprocessor<'a> {
-    /// By flags and source: the batch, and the position in it.
-    places: HashMap<(&'a [OsString], &'a Path), (Arc<Batch<'a>>, usize)>,
+    /// By flags and source.
+    places: HashMap<(&'a [OsString], &'a Path), Place<'a>>,
 }
+
+/// A batch, and a position in it.
+type Place<'a> = (Arc<Batch<'a>>, usize);
 
 struct Batch<'a> {
     sources: Vec<&'a Path>,
