@@ -31,6 +31,8 @@ pub(crate) enum Builtin {
     Free,
     /// Reads through its arguments at most, and keeps none of them.
     Inspect,
+    /// Reads through its first argument, and returns a pointer into the same object, or null.
+    Search,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -75,7 +77,7 @@ impl Builtins {
             Builtin::ReturnsTwice => return Some(builtin),
             _ if context.attributes.has(call.attrs, AttrKind::NoBuiltin) && is_library() => return None,
             Builtin::Copy | Builtin::Fill => 3,
-            Builtin::LifetimeMarker | Builtin::Free => 1,
+            Builtin::LifetimeMarker | Builtin::Free | Builtin::Search => 1,
             Builtin::Allocate(_) | Builtin::Inspect => 0,
         };
         (inst.args().len() >= least_args).then_some(builtin)
@@ -111,6 +113,7 @@ fn by_name(context: &Context, global: GlobalId) -> Option<Builtin> {
         b"calloc" => Builtin::Allocate(Initially::Zero),
         b"free" => Builtin::Free,
         b"strlen" | b"strcmp" | b"strncmp" | b"memcmp" | b"bcmp" => Builtin::Inspect,
+        b"strchr" => Builtin::Search,
         _ => return None,
     })
 }

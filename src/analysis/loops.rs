@@ -67,6 +67,11 @@ impl Loops {
         if self.depths[block] > around.map_or(0, |header| self.depths[header]) { Some(block) } else { around }
     }
 
+    /// Whether the loop of `header` holds the block. It costs the block's depth.
+    pub(crate) fn holds(&self, header: BlockId, block: BlockId) -> bool {
+        std::iter::successors(Some(block), |&inner| self.enclosing[inner]).any(|it| it == header)
+    }
+
     /// The outermost loop that an edge leaves, if it leaves any.
     pub(crate) fn outermost_left(&self, from: BlockId, to: BlockId) -> Option<BlockId> {
         // An edge enters a loop only at its header, so it stays in the loops around that.

@@ -69,7 +69,8 @@ pub(crate) fn broad_cause(census: Option<Hint>, decisions: &[Decision]) -> Optio
             Outcome::Declined(Declined::OptimizedForSize | Declined::CallerOptimizedForSize)
         )
     };
-    if decisions.iter().any(|decision| decision.clone_name().is_some()) {
+    if decisions.iter().any(|decision| matches!(decision.outcome, Outcome::Cloned { .. } | Outcome::Unfolded))
+    {
         None
     } else if 2 * decisions.iter().filter(|it| for_size(it)).count() > decisions.len() {
         Some(Hint::OptimizedForSize)

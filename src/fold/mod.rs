@@ -17,6 +17,7 @@ mod load;
 mod operate;
 mod pointer;
 pub(crate) mod scalar;
+mod strings;
 #[cfg(test)]
 mod tests;
 
@@ -29,6 +30,7 @@ pub(crate) use self::load::{load, load_from};
 pub(crate) use self::operate::{absorb, operate};
 pub(crate) use self::pointer::integer_width;
 pub(crate) use self::scalar::Intrinsic;
+pub(crate) use self::strings::string_function;
 use crate::ir::{Const, ConstKind, Context};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

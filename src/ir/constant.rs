@@ -78,6 +78,11 @@ pub(crate) struct Constants(Interner<Constant>);
 impl Const {
     pub(crate) const FALSE: Self = Self(0);
     pub(crate) const TRUE: Self = Self(1);
+
+    /// For the key of a set whose order never shows.
+    pub(crate) fn id(self) -> u32 {
+        self.0
+    }
 }
 
 impl From<bool> for Const {

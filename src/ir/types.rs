@@ -192,6 +192,11 @@ impl Types {
         self.0.get(named.0).body.get().map(|&(_, offset)| offset)
     }
 
+    /// The latest of those places.
+    pub(crate) fn last_defined_at(&self) -> u32 {
+        self.0.iter().filter_map(|entry| Some(entry.body.get()?.1)).max().unwrap_or(0)
+    }
+
     /// The fields of a literal or named struct; `None` for an opaque struct or any other type.
     pub(crate) fn struct_body(&self, ty: Type) -> Option<&StructBody> {
         let entry = self.0.get(ty.0);
@@ -221,6 +226,10 @@ impl Types {
             TypeKind::Pointer { address_space, .. } => Some(address_space),
             _ => None,
         }
+    }
+
+    pub(crate) fn is_target(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Target(_))
     }
 
     pub(crate) fn is_pointer(&self, ty: Type) -> bool {

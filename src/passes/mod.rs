@@ -17,7 +17,7 @@ use crate::explain::{self, Recorder};
 use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
-use crate::specialize::{self, Policy};
+use crate::specialize::{self, Policy, Stage};
 
 impl Module {
     /// Runs the passes of `options`, after verifying the module if that has not been done.
@@ -127,22 +127,33 @@ impl Pipeline {
         }
     }
 
-    fn specialize(&mut self, module: &mut Module, references: References) {
+    fn specialize(&mut self, module: &mut Module, mut references: References) {
         let mut guards = guard::split_calls(module, &references, &self.policy);
-        let mut done = specialize::run(module, references, &self.policy);
-        if let Some(recorder) = &mut self.recorder {
-            recorder.specialized(module, &done.references, &self.policy, &mut done.decisions, &done.clones);
+        let (mut stage, first) = (Stage::default(), self.report.decisions.len());
+        while !matches!(stage, Stage::Done) {
+            let mut done = specialize::run(module, references, &self.policy, &mut stage);
+            if let Some(recorder) = &mut self.recorder {
+                recorder.specialized(
+                    module,
+                    &done.references,
+                    &self.policy,
+                    &mut done.decisions,
+                    &done.clones,
+                );
+            }
+            module.retain_globals(|global| !done.unused.contains(&global));
+            self.report.deleted.extend(rewrite::delete_dead_globals(module, &done.references));
+            self.report.decisions.extend(done.decisions);
+            self.report.trials += done.trials;
+            references = done.references;
         }
-        module.retain_globals(|global| !done.unused.contains(&global));
-        self.report.deleted.extend(rewrite::delete_dead_globals(module, &done.references));
-        guards.extend(guard::guard_calls(module, &done.references, &self.policy));
+        self.report.decisions[first..].sort_by(|a, b| a.function.cmp(&b.function));
+        guards.extend(guard::guard_calls(module, &references, &self.policy));
         if let Some(recorder) = &self.recorder {
             recorder.guarded(module, &mut guards);
         }
         self.report.guards.extend(guards);
-        self.report.decisions.extend(done.decisions);
-        self.report.trials += done.trials;
-        self.specialized = Some(done.references);
+        self.specialized = Some(references);
     }
 
     fn shrink(&mut self, module: &mut Module, references: Option<References>, later: &[Pass]) {

@@ -117,7 +117,7 @@ published! {
         pub(super) bindings: Vec<Binding<'a>>,
         /// The name of the clone, if there is one.
         pub(super) clone: Option<&'a str>,
-        /// Why there is none.
+        /// Why there is none. Both are null for a function that was unfolded in place.
         pub(super) refusal: Option<Reason>,
         pub(super) sites: Vec<Site<'a>>,
         /// Null if the signature was refused before it was tried.
@@ -182,6 +182,8 @@ published! {
         pub(super) trip_counts: u32,
         /// Copies and fills whose length becomes known and small.
         pub(super) lengths: u32,
+        /// Trips of loops that get code of their own, since constant data steers them.
+        pub(super) states: u32,
         /// Other results that become known.
         pub(super) values: u32,
         /// Instructions that can no longer run.
@@ -226,7 +228,7 @@ impl Summary {
             split_calls,
             specialized_functions: cloned.iter().map(|it| &it.function).unique().count(),
             specialized_calls: cloned.iter().map(|it| it.sites.len()).sum(),
-            declined: report.decisions.len() - cloned.len(),
+            declined: report.decisions.iter().filter(|it| wording::refusal(it).is_some()).count(),
             hoisted_instructions: report.hoisted,
             duplicates_removed: report.duplicates,
             instructions_before: report.details.as_ref().map(|it| it.instructions_before),
@@ -303,6 +305,7 @@ impl<'a> Function<'a> {
                 loads: it.loads,
                 trip_counts: it.trip_counts,
                 lengths: it.lengths,
+                states: it.states,
                 values: it.values,
                 unreachable: it.unreachable,
             }),

@@ -8,6 +8,7 @@ use super::document::{self, Binding, Decision, Document, Folded, Function, Locat
 use super::document::{Guard, Reason, Site, Unknown};
 use super::wording;
 use crate::passes::{Report, UnknownFunction};
+use crate::specialize::Outcome;
 use crate::support::names::printable;
 
 /// How many items of each list the view of all functions shows.
@@ -83,6 +84,11 @@ impl fmt::Display for Report {
             )?,
         }
         let others = [
+            (
+                self.decisions.iter().filter(|it| it.outcome == Outcome::Unfolded).count(),
+                "function",
+                "unfolded in place",
+            ),
             (summary.guarded_calls, "call", "guarded"),
             (summary.split_calls, "call", "split"),
             (summary.declined, "signature", "declined"),
@@ -139,7 +145,7 @@ impl Page {
             );
         }
         let (cloned, declined): (Vec<_>, Vec<_>) =
-            function.decisions.iter().partition(|it| it.clone.is_some());
+            function.decisions.iter().partition(|it| it.refusal.is_none());
         cloned.iter().for_each(|decision| self.decision(decision));
         self.list(1, &declined, |page, decision| page.decision(decision));
         if !function.ignored_parameters.is_empty() {
@@ -160,6 +166,11 @@ impl Page {
         let bindings = decision.bindings.iter().format(", ");
         match decision.clone {
             Some(clone) => self.line(1, format_args!("cloned for {bindings}, as {clone}")),
+            None if decision.refusal.is_none() => self.line(1, "unfolded in place"),
+            None if decision.bindings.is_empty() => self.line(1, "not unfolded in place"),
+            None if decision.is_about_unfolding() => {
+                self.line(1, format_args!("not unfolded for {bindings}"))
+            }
             None => self.line(1, format_args!("not cloned for {bindings}")),
         }
         decision.refusal.iter().for_each(|refusal| self.line(2, format_args!("reason: {}", refusal.message)));
@@ -195,6 +206,13 @@ impl Page {
 
     fn remedy(&mut self, reason: &Reason) {
         reason.remedy.iter().for_each(|remedy| self.line(2, format_args!("help: {remedy}")));
+    }
+}
+
+impl Decision<'_> {
+    fn is_about_unfolding(&self) -> bool {
+        self.folded.as_ref().is_some_and(|it| it.states > 0)
+            || self.refusal.as_ref().is_some_and(|it| it.code == "too-many-states")
     }
 }
 
@@ -250,6 +268,7 @@ impl fmt::Display for Folded<'_> {
         let calls = self.direct_calls.len();
         let calls = (calls > 0).then(|| format!("{} ({targets})", count(calls, "indirect call")));
         let counts = [
+            (self.states, "loop state"),
             (self.branches, "branch"),
             (self.divisors, "divisor"),
             (self.loads, "load"),

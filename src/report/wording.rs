@@ -5,7 +5,9 @@ use itertools::Itertools;
 use super::document::Reason;
 use crate::explain::{Cause, Hint, Origin};
 use crate::guard::Evidence;
-use crate::specialize::{Decision, Declined, LEAST_GAIN, LEAST_RETURN, LEAST_SHARE, Outcome};
+use crate::specialize::{
+    Decision, Declined, LEAST_GAIN, LEAST_RETURN, LEAST_SHARE, LEAST_UNFOLDED_SHARE, Outcome,
+};
 use crate::support::names::demangle;
 
 const USE_OPTIMIZATION: &str = "compile with `-O2 -Xclang -disable-llvm-passes`, or remove the attribute";
@@ -71,7 +73,7 @@ pub(super) fn hint_code(hint: Hint) -> &'static str {
 
 pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
     let declined = match decision.outcome {
-        Outcome::Cloned { .. } => return None,
+        Outcome::Cloned { .. } | Outcome::Unfolded => return None,
         Outcome::Declined(declined) => declined,
         Outcome::Superseded => {
             let message = "its calls turned out dead, or went to a clone that binds more".to_owned();
@@ -103,6 +105,10 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
         Declined::AlwaysInlined => ("always-inlined", anyway),
         Declined::Inlined => ("inlined", anyway),
         Declined::ChangingConstants => ("changing-constants", anyway),
+        Declined::SmallGain if decision.folded.as_ref().is_some_and(|it| it.states > 0) => (
+            "small-gain",
+            format!("unfolding must save {LEAST_UNFOLDED_SHARE}% of each call; {anyway}"),
+        ),
         Declined::SmallGain => (
             "small-gain",
             format!("a clone must save {LEAST_GAIN} instructions and {LEAST_SHARE}% of each call; {anyway}"),
@@ -114,6 +120,10 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
             ("too-many-clones", format!("raise `--max-clones` above {limit}"))
         }
         Declined::OverBudget { .. } => ("over-budget", "raise `--max-growth`".into()),
+        Declined::TooManyStates => (
+            "too-many-states",
+            "split the program, or keep counters that run at run time out of the addresses of its data".into(),
+        ),
         Declined::OutOfWork => (
             "out-of-work",
             "raise `--max-clones` to have more of its signatures tried, or pass `--never` for other large functions".into(),

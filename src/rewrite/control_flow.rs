@@ -81,7 +81,7 @@ fn resolve(copies: &mut AHashMap<InstId, Value>, start: Value) -> Value {
 }
 
 /// Appends to a block each block that only it leads to. Needs every block to be reachable or isolated.
-pub(super) fn merge_straight_lines(body: &mut Body) {
+pub(crate) fn merge_straight_lines(body: &mut Body) {
     let mut entrances = body.block_table(0u32);
     for target in body.blocks().iter().flat_map(|&block| body.successors(block)) {
         entrances[target] += 1;

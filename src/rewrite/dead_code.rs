@@ -62,7 +62,7 @@ fn find_needed(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> (Slo
     for &block in body.blocks().iter().filter(|&&block| facts.is_reached(block)) {
         for (id, inst) in body.insts_in(block) {
             can_run.insert(id);
-            if !is_removable(evaluator.context, inst) {
+            if !is_removable(evaluator.context, inst) && !facts.is_evaluated(id) {
                 needed.insert(id);
                 pending.push(id);
             }

@@ -7,6 +7,7 @@ mod direct_calls;
 mod substitute;
 
 pub(crate) use attributes::{Unhooked, repair_call, repair_header};
+pub(crate) use control_flow::merge_straight_lines;
 pub(crate) use dead_code::is_removable;
 pub(crate) use direct_calls::{repair_direct_calls, set_callee};
 

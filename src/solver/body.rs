@@ -3,6 +3,8 @@
 //! An instruction is visited again only when a fact about an operand rises, which each does a
 //! bounded number of times. A phi takes in one entry at a time, so a wide one costs no more.
 
+use std::collections::BTreeSet;
+
 use smallvec::SmallVec;
 
 use super::{Evaluator, Fact, is_copied_or_pinned};
@@ -27,6 +29,8 @@ pub(crate) struct BodyFacts {
     pub(super) values: Table<InstId, Fact>,
     pub(super) reached: SlotSet<BlockId>,
     exits: Table<BlockId, Exits>,
+    /// The calls that do nothing but return their known result.
+    pub(super) evaluated: BTreeSet<InstId>,
     result: Fact,
 }
 
@@ -38,6 +42,7 @@ impl BodyFacts {
             values: body.inst_table(Fact::Unreached),
             reached: body.block_set(),
             exits: body.block_table(Exits::None),
+            evaluated: BTreeSet::new(),
             result: Fact::Unreached,
         }
     }
@@ -72,6 +77,10 @@ impl BodyFacts {
 
     pub(crate) fn is_reached(&self, block: BlockId) -> bool {
         self.reached.contains(block)
+    }
+
+    pub(crate) fn is_evaluated(&self, call: InstId) -> bool {
+        self.evaluated.contains(&call)
     }
 
     pub(crate) fn exits(&self, block: BlockId) -> Exits {

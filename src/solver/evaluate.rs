@@ -29,6 +29,15 @@ pub(crate) fn is_copied_or_pinned(context: &Context, attrs: Attrs) -> bool {
     context.attributes.has_any(attrs, &kinds)
 }
 
+/// Whether a call only hands its arguments to its callee, and takes the result.
+pub(super) fn is_detachable(context: &Context, inst: &Inst) -> bool {
+    inst.as_call().is_some_and(|call| {
+        call.bundles.is_empty()
+            && !call.is_musttail()
+            && !call.arg_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
+    })
+}
+
 impl Evaluator<'_> {
     #[inline]
     pub(crate) fn constant(self, written: Const) -> Fact {
@@ -107,6 +116,21 @@ impl Evaluator<'_> {
         args: &[Fact],
     ) -> Fact {
         self.fold_all(args, |args| fold::intrinsic(self.context, mode, intrinsic, inst.flags, inst.ty, args))
+    }
+
+    /// What a function of the C library returns for constant data. The call must be to a builtin.
+    pub(super) fn call_library(self, callee: GlobalId, inst: &Inst, args: &[Fact]) -> Option<Fact> {
+        let args: SmallVec<[Const; 4]> = args.iter().map(|arg| arg.exact()).collect::<Option<_>>()?;
+        let is_constant = |global| self.references.is_read_only(self.context, global);
+        (self.context[callee].is_declaration() && is_detachable(self.context, inst)).then_some(())?;
+        fold::string_function(self.context, self.context.name_of(callee), inst.ty, &args, is_constant)
+            .map(Fact::Exact)
+    }
+
+    /// Whether a value is an address in a variable that is never written.
+    pub(crate) fn is_data(self, fact: Fact) -> bool {
+        let address = fact.exact().and_then(|it| fold::address_of(self.context, it));
+        address.is_some_and(|at| self.references.is_read_only(self.context, at.base))
     }
 
     pub(super) fn load(self, inst: &Inst, pointer: Fact) -> Fact {

@@ -1,10 +1,12 @@
 //! Sparse conditional constant propagation, after Wegman and Zadeck. It only reads.
 //!
-//! One lattice and one set of transfer functions have two drivers. The sparse one finds the fixed
-//! point over the module. The walk also follows memory, and answers the specializer's questions.
+//! One lattice and one set of transfer functions have several drivers. The sparse one finds the fixed
+//! point over the module. The walk also follows memory, and answers the specializer's questions. The
+//! unfolder walks a block once for each state of an interpreter, and the calculator runs pure calls.
 
 mod allowance;
 mod body;
+mod calculator;
 mod evaluate;
 mod interest;
 mod lattice;
@@ -14,6 +16,7 @@ mod oracle;
 mod program;
 #[cfg(test)]
 mod tests;
+mod unfold;
 mod walk;
 
 use body::BodySolver;
@@ -25,4 +28,5 @@ pub(crate) use memory::{Entry, Object, Offset, Ruler, Tools};
 pub(crate) use module::solve_module;
 pub(crate) use oracle::Oracle;
 pub(crate) use program::Program;
+pub(crate) use unfold::{Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::Answer;

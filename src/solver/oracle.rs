@@ -14,6 +14,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::allowance::{AccountId, Allowances, Detail, is_callback};
+use super::calculator::Calculator;
 use super::memory::{Entry, Summary, Tools};
 use super::walk::{Answer, Progress};
 use super::{Fact, Program};
@@ -49,6 +50,7 @@ struct Question {
 pub(crate) struct Oracle<'a> {
     pub(crate) program: &'a Program<'a>,
     pub(crate) tools: Tools<'a>,
+    pub(super) calculator: Calculator,
     questions: Vec<Question>,
     by_entry: AHashMap<GlobalId, AHashMap<Entry, QuestionId>>,
     /// For the questions that walks ask, many of which are about a state that passes, and for the others.
@@ -65,7 +67,8 @@ pub(crate) struct Oracle<'a> {
 impl<'a> Oracle<'a> {
     pub(crate) fn new(program: &'a Program<'a>, tools: Tools<'a>, work: u64) -> Self {
         let (questions, by_entry, allowances, settled, open, outdated) = Default::default();
-        Self { program, tools, questions, by_entry, allowances, settled, open, outdated, work }
+        let calculator = Calculator::default();
+        Self { program, tools, calculator, questions, by_entry, allowances, settled, open, outdated, work }
     }
 
     /// `None` if the work has run out. An empty entry is always answered.

@@ -7,13 +7,15 @@ use super::{Evaluator, Fact};
 use crate::analysis::{Builtin, Builtins, References, Structure};
 use crate::fold;
 use crate::ir::{AttrKind, GlobalId, Module};
-use crate::support::Table;
+use crate::support::{SlotSet, Table};
 
 #[derive(Debug)]
 pub(crate) struct Program<'a> {
     pub(crate) module: &'a Module,
     pub(crate) builtins: &'a Builtins,
     pub(crate) interests: Interests,
+    /// The functions whose calls the user has a wish for, so that none is evaluated away.
+    pub(super) spared: SlotSet<GlobalId>,
     references: &'a References,
     structures: Table<GlobalId, OnceLock<Structure>>,
     follows_memory: Table<GlobalId, OnceLock<bool>>,
@@ -25,11 +27,12 @@ impl<'a> Program<'a> {
         references: &'a References,
         builtins: &'a Builtins,
         interests: Interests,
+        spared: SlotSet<GlobalId>,
     ) -> Self {
         let context = &module.context;
         let (structures, follows_memory) =
             (context.global_table_with(OnceLock::new), context.global_table_with(OnceLock::new));
-        Self { module, builtins, interests, references, structures, follows_memory }
+        Self { module, builtins, interests, spared, references, structures, follows_memory }
     }
 
     pub(crate) fn structure(&self, function: GlobalId) -> &Structure {
@@ -37,7 +40,7 @@ impl<'a> Program<'a> {
     }
 
     /// False if control comes back along edges that the CFG does not show, or null may be an object.
-    pub(super) fn follows_memory(&self, function: GlobalId) -> bool {
+    pub(crate) fn follows_memory(&self, function: GlobalId) -> bool {
         let context = &self.module.context;
         *self.follows_memory[function].get_or_init(|| {
             let mut builtins =

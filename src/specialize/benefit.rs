@@ -8,10 +8,10 @@ use crate::ir::{AttrKind, BlockId, Body, GlobalId, Inst, InstId, IntOp, Op, Oper
 use crate::solver::{BodyFacts, Evaluator, Exits, Program};
 
 /// A branch also stands between the back end and the code around it.
-const BRANCH: f64 = 2.0;
-const CALL: f64 = 5.0;
+pub(super) const BRANCH: f64 = 2.0;
+pub(super) const CALL: f64 = 5.0;
 /// What a call saves by becoming direct, and by then being inlined.
-const DIRECT_CALL: f64 = 8.0;
+pub(super) const DIRECT_CALL: f64 = 8.0;
 const INLINED_CALL: f64 = 30.0;
 /// By a constant it becomes a multiplication or a shift.
 const DIVISION: f64 = 15.0;

@@ -8,12 +8,11 @@ use slotmap::SlotMap;
 
 use super::appraise::Appraisal;
 use super::benefit::Measure;
-use super::legality::may_clone;
 use super::signature::Signature;
 use super::trial::{Originals, Survey};
 use super::versions::{SiteId, VersionId};
-use super::{Declined, Estimate, Wish, bindings};
-use crate::ir::{AttrKind, GlobalId, InstId};
+use super::{Declined, Estimate, bindings, legality};
+use crate::ir::{GlobalId, InstId};
 use crate::solver::Entry;
 use crate::support::Table;
 
@@ -159,17 +158,7 @@ impl Candidates {
         originals: &Originals<'_>,
         function: GlobalId,
     ) -> Result<(), Declined> {
-        let context = &originals.module.context;
-        *self.permissions[function].get_or_insert_with(|| {
-            may_clone(context, originals.tools.evaluator.references, function, originals.body(function))?;
-            let wants_small =
-                context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
-            match originals.policy.wish(function) {
-                Some(Wish::Never) => Err(Declined::Never),
-                _ if wants_small && !originals.policy.forces(function) => Err(Declined::OptimizedForSize),
-                _ => Ok(()),
-            }
-        })
+        *self.permissions[function].get_or_insert_with(|| legality::permission(originals, function))
     }
 
     /// Tries a signature, unless that has been done. Returns false if the work has run out.

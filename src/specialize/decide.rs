@@ -110,8 +110,9 @@ impl Plan<'_> {
         }
         let chain = self.candidates.chain(&mut self.originals, id, invariant);
         let clones = self.callees[self.candidates[id].callee].clones.len();
-        let chain =
-            chain.filter(|chain| self.budget.allows((clones + chain.links.len()) as u32, true).is_ok());
+        let chain = chain.filter(|chain| {
+            self.budget.allows(self.candidates[id].callee, (clones + chain.links.len()) as u32, true).is_ok()
+        });
         if let Some(offer) =
             chain.and_then(|chain| self.offer(id, calls, Some((chain.links, chain.savings))).ok())
         {
@@ -183,7 +184,11 @@ impl Plan<'_> {
     fn buy(&mut self, offer: &Offer) -> Result<(), Declined> {
         let candidate = &self.candidates[offer.id];
         let is_chain = !offer.links.is_empty() || candidate.standing == Standing::Link;
-        self.budget.allows(self.callees[candidate.callee].clones.len() as u32 + 1, is_chain)?;
+        self.budget.allows(
+            candidate.callee,
+            self.callees[candidate.callee].clones.len() as u32 + 1,
+            is_chain,
+        )?;
         let (unpaid, cost) = self.cost(offer.id, &offer.links);
         let sites = self.candidates[offer.id].sites.iter().filter_map(|&site| self.versions.sites.get(site));
         let moved =

@@ -91,6 +91,8 @@ pub struct Folded {
     pub trip_counts: u32,
     /// Calls of `memcpy`, `memmove` and `memset` whose length becomes known and small.
     pub lengths: u32,
+    /// Trips of loops that get code of their own, since constant data steers them.
+    pub states: u32,
     /// Other results that become known.
     pub values: u32,
     /// Instructions that can no longer run.
@@ -120,6 +122,8 @@ pub enum Outcome {
         /// The clone's name, without its `@`. Signatures whose clones were merged have the same one.
         name: String,
     },
+    /// The function names a constant program itself, and its own body was unfolded for that.
+    Unfolded,
     /// A clone was planned, but in the end no live call needed it.
     Superseded,
     /// The calls keep their callee, or share a clone that binds less.
@@ -176,6 +180,8 @@ pub enum Declined {
         /// The instructions left.
         remaining: u64,
     },
+    /// Constant data steers a loop through too many states to give each its own code.
+    TooManyStates,
     /// The pass had used up the work that it allows itself.
     OutOfWork,
 }
@@ -207,6 +213,7 @@ impl fmt::Display for Declined {
             Self::OverBudget { remaining } => {
                 return write!(f, "the module may grow by only {remaining} more instructions");
             }
+            Self::TooManyStates => "constant data steers a loop through too many states to unfold it",
             Self::OutOfWork => "the pass had used up its budget of work",
         })
     }

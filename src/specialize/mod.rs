@@ -19,6 +19,7 @@ mod policy;
 mod refund;
 mod signature;
 mod trial;
+mod unfold;
 mod versions;
 mod write;
 
@@ -30,6 +31,7 @@ pub use self::decision::{
 };
 pub(crate) use self::legality::may_clone;
 pub(crate) use self::policy::{Policy, Wish};
+pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
 pub(crate) use self::write::Written;
 use crate::analysis::{Builtins, References};
 use crate::ir::{GlobalId, Module};
@@ -47,24 +49,45 @@ pub(crate) struct Specialized {
     pub(crate) trials: usize,
 }
 
+/// What is next for the specializer.
+#[derive(Debug, Default)]
+pub(crate) enum Stage {
+    #[default]
+    Unfold,
+    /// With what unfolding has spent, and its clones.
+    Clone(budget::Spent, Vec<GlobalId>),
+    Done,
+}
+
+/// Runs stages until one changes the module, or none is left.
+///
 /// Needs constants propagated, and `references` as the module then stands.
-pub(crate) fn run(module: &mut Module, references: References, policy: &Policy) -> Specialized {
+pub(crate) fn run(
+    module: &mut Module,
+    references: References,
+    policy: &Policy,
+    stage: &mut Stage,
+) -> Specialized {
     let lattice = Lattice::default();
     let (orders, mut decisions, trials) = {
         let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
         let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
         let interests = Interests::new(evaluator, module, &builtins, |function| policy.forces(function));
-        let program = Program::new(module, &references, &builtins, interests);
-        let plan =
-            plan::Plan::new(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy));
-        let (orders, decisions) = orders::from_plan(&plan);
-        (orders, decisions, plan.candidates.trial_count)
+        let mut spared = module.context.global_set();
+        let wished =
+            module.functions().map(|it| it.0).filter(|&it| policy.force || policy.wish(it).is_some());
+        wished.for_each(|function| _ = spared.insert(function));
+        let program = Program::new(module, &references, &builtins, interests, spared);
+        decide(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy), stage)
     };
     if orders.is_empty() {
         return Specialized { decisions, clones: Vec::new(), unused: AHashSet::new(), references, trials };
     }
 
     let written = write::run(module, &references, &lattice, orders);
+    if let Stage::Clone(_, unfolded) = stage {
+        unfolded.extend(written.iter().map(|it| it.clone));
+    }
     let references = References::new(module);
     let (clones, unused): (Vec<_>, Vec<_>) = written.into_iter().partition(|it| references.is_live(it.clone));
     clones.iter().for_each(|written| write::separate_metadata(module, written.clone));
@@ -74,4 +97,27 @@ pub(crate) fn run(module: &mut Module, references: References, policy: &Policy) 
         decision.outcome = Outcome::Superseded;
     }
     Specialized { decisions, clones, unused: unused.iter().map(|it| it.clone).collect(), references, trials }
+}
+
+/// The orders of the first stage that has any, the decisions so far, and the number of trials.
+fn decide(
+    mut originals: trial::Originals<'_>,
+    stage: &mut Stage,
+) -> (Vec<orders::Order>, Vec<Decision>, usize) {
+    let (mut spent, mut decisions) = (budget::Spent::default(), Vec::new());
+    if let Stage::Clone(earlier, unfolded) = std::mem::replace(stage, Stage::Done) {
+        spent = earlier;
+        unfolded.into_iter().for_each(|clone| _ = originals.finished.insert(clone));
+    } else {
+        let orders;
+        (orders, decisions) = unfold::plan(&mut originals, &mut spent);
+        if !orders.is_empty() {
+            *stage = Stage::Clone(spent, Vec::new());
+            return (orders, decisions, 0);
+        }
+    }
+    let plan = plan::Plan::new(originals, &spent);
+    let (orders, more) = orders::from_plan(&plan);
+    decisions.extend(more);
+    (orders, decisions, plan.candidates.trial_count)
 }

@@ -9,7 +9,7 @@ use super::candidates::{Candidate, CandidateId};
 use super::plan::Plan;
 use super::versions::VersionId;
 use super::{CallSite, Decision, Location, Outcome};
-use crate::ir::{GlobalId, InstId};
+use crate::ir::{Body, GlobalId, InstId};
 use crate::solver::Answer;
 
 /// A clone to write, or an original to edit.
@@ -18,6 +18,8 @@ pub(super) struct Order {
     pub(super) function: GlobalId,
     /// `None` for the original.
     pub(super) clone_name: Option<Vec<u8>>,
+    /// What is written in place of the function's own body. The rest is then about this.
+    pub(super) body: Option<Body>,
     /// `None` if there is nothing new to fold.
     pub(super) answer: Option<Arc<Answer>>,
     /// Calls, and the position of the order for the clone that each goes to.
@@ -49,6 +51,7 @@ pub(super) fn from_plan(plan: &Plan<'_>) -> (Vec<Order>, Vec<Decision>) {
     let order = |id| Order {
         function: versions.all[id].function,
         clone_name: names.get(&id).map(|(_, name)| name.clone()),
+        body: None,
         answer: versions.all[id].news.clone(),
         redirects: redirects(id).collect(),
     };

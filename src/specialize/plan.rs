@@ -9,7 +9,7 @@ use std::cmp::Reverse;
 use ahash::AHashMap;
 use itertools::Itertools;
 
-use super::budget::Budget;
+use super::budget::{Budget, Spent};
 use super::candidates::{CandidateId, Candidates};
 use super::refund::Refunds;
 use super::trial::Originals;
@@ -36,11 +36,11 @@ pub(super) struct Callee {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(mut originals: Originals<'a>) -> Self {
+    pub(super) fn new(mut originals: Originals<'a>, spent: &Spent) -> Self {
         let mut plan = Self {
             candidates: Candidates::new(&originals),
             versions: Versions::new(&mut originals),
-            budget: Budget::new(originals.policy, originals.size),
+            budget: Budget::new(originals.policy, originals.size, spent),
             refunds: Refunds::new(&originals),
             callees: originals.module.context.global_table(Callee::default()),
             originals,

@@ -8,8 +8,8 @@ use super::benefit::{Measure, Solved};
 use super::{Declined, Policy, bindings, budget};
 use crate::analysis::{CallGraph, Frequencies};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
-use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Tools, Worth};
-use crate::support::Table;
+use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Readings, Tools, Worth};
+use crate::support::{SlotSet, Table};
 
 /// A call to a defined function that passes something worth binding, or has a result.
 #[derive(Debug, Clone)]
@@ -43,6 +43,9 @@ pub(super) struct Originals<'a> {
     pub(super) graph: CallGraph,
     pub(super) size: u64,
     pub(super) oracle: Oracle<'a>,
+    pub(super) readings: Readings,
+    /// The clones that unfolding has made. They bind all that they need, and get no clones in turn.
+    pub(super) finished: SlotSet<GlobalId>,
     trials: Table<GlobalId, u64>,
     narrowed: AHashMap<(GlobalId, Entry), Entry>,
 }
@@ -62,6 +65,8 @@ impl<'a> Originals<'a> {
             graph,
             size,
             oracle,
+            readings: Readings::default(),
+            finished: module.context.global_set(),
             trials: module.context.global_table(0),
             narrowed: AHashMap::new(),
         }
@@ -92,7 +97,7 @@ impl<'a> Originals<'a> {
         Some((Survey { calls: self.calls(function, &answer, Some(frequencies)), answer }, measure))
     }
 
-    fn solved<'s>(&'s self, function: GlobalId, answer: &'s Answer) -> Solved<'s>
+    pub(super) fn solved<'s>(&'s self, function: GlobalId, answer: &'s Answer) -> Solved<'s>
     where
         'a: 's,
     {
@@ -135,6 +140,9 @@ impl<'a> Originals<'a> {
 
     /// The part of an entry that can matter to the callee's own code, or to those that it calls.
     pub(super) fn narrow(&mut self, callee: GlobalId, entry: &Entry) -> Entry {
+        if self.finished.contains(callee) {
+            return Entry::default();
+        }
         let (tools, interests) = (self.tools, &self.program.interests);
         // What a function only hands back, its summary tells without a clone.
         let matters = |position| interests.worth(callee, position) != Worth::HANDED_BACK;
@@ -170,7 +178,7 @@ impl<'a> Originals<'a> {
         !evaluator.context.is_frozen(function) && body.blocks().iter().any(folds)
     }
 
-    fn obstacle(&self, caller: GlobalId, call: &Inst, callee: GlobalId) -> Option<Declined> {
+    pub(super) fn obstacle(&self, caller: GlobalId, call: &Inst, callee: GlobalId) -> Option<Declined> {
         let context = &self.module.context;
         let is_minsize = || {
             context.has_attr(caller, AttrKind::MinSize)

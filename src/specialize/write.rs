@@ -22,20 +22,25 @@ pub(super) fn run(
     module: &mut Module,
     references: &References,
     lattice: &Lattice,
-    orders: Vec<Order>,
+    mut orders: Vec<Order>,
 ) -> Vec<Written> {
+    let evaluator = Evaluator { context: &module.context, references, lattice };
+    let mut unfolded = orders.iter_mut().map(|order| unfold(evaluator, order)).collect_vec();
     let (clone_orders, original_orders) =
         orders.split_at(orders.partition_point(|order| order.clone_name.is_some()));
     let work = orders.iter().map(|order| module.bodies[order.function].inst_count()).sum();
 
-    let evaluator = Evaluator { context: &module.context, references, lattice };
-    let copies = module.workers.map(clone_orders.iter().collect(), work, |order| {
-        let mut body = module.bodies[order.function].clone();
-        body.set_source(None);
-        let facts = &order.answer.as_ref().expect("a clone is solved before it is written").facts;
-        let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, facts);
-        (body, unhooked)
-    });
+    let in_place = unfolded.split_off(clone_orders.len());
+    let copies =
+        module.workers.map(clone_orders.iter().zip(unfolded).collect(), work, |(order, unfolded)| {
+            unfolded.unwrap_or_else(|| {
+                let mut body = module.bodies[order.function].clone();
+                body.set_source(None);
+                let facts = &order.answer.as_ref().expect("a clone is solved before it is written").facts;
+                let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, facts);
+                (body, unhooked)
+            })
+        });
     let (mut bodies, unhooked): (Vec<Body>, Vec<Unhooked>) = copies.into_iter().unzip();
     let written = clone_orders.iter().zip(&unhooked).map(|(order, unhooked)| {
         let clone = add_header(&mut module.context, order);
@@ -44,11 +49,10 @@ pub(super) fn run(
     });
     let written = written.collect_vec();
 
-    bodies.extend(
-        original_orders
-            .iter()
-            .map(|order| module.bodies.remove(order.function).expect("an order is for a definition")),
-    );
+    for (order, unfolded) in original_orders.iter().zip(in_place) {
+        let own = module.bodies.remove(order.function).expect("an order is for a definition");
+        bodies.push(unfolded.map_or(own, |(body, _)| body));
+    }
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let bodies = module.workers.map(orders.iter().zip(bodies).collect(), work, |(order, mut body)| {
         if let (None, Some(answer)) = (&order.clone_name, &order.answer) {
@@ -70,6 +74,14 @@ pub(super) fn run(
     module.place_after(written.iter().map(|written| (written.original, written.clone)));
     share_entry_counts(module, original_orders, &written);
     written
+}
+
+/// Takes the body and the answer out of an order that has its own body.
+fn unfold(evaluator: Evaluator<'_>, order: &mut Order) -> Option<(Body, Unhooked)> {
+    let (mut body, answer) = (order.body.take()?, order.answer.take()?);
+    let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, &answer.facts);
+    rewrite::merge_straight_lines(&mut body);
+    Some((body, unhooked))
 }
 
 fn add_header(context: &mut Context, order: &Order) -> GlobalId {

@@ -18,7 +18,7 @@ mod values;
 use self::graph::{Flow, Verdict};
 use self::program::Program;
 use super::References;
-use crate::ir::{Const, ConstKind, Context, DataLayout, GlobalId, Module};
+use crate::ir::{Const, ConstKind, Context, DataLayout, GlobalId, Module, TypeKind};
 
 /// A module with no layout must pass under each of these, which span what targets do with pointers and padding.
 const LAYOUTS: [&[u8]; 6] = [
@@ -34,11 +34,13 @@ const LAYOUTS: [&[u8]; 6] = [
 const FUEL_PER_INST: usize = 256;
 const MAX_BASE_FUEL: usize = 1 << 20;
 
-/// The variables that hold addresses and are never written, among those that `references` cannot vouch for.
+/// The tables, of functions or of data, that are never written, among those that `references` cannot vouch for.
 pub(crate) fn find_unwritten_tables(module: &Module, references: &References) -> Vec<GlobalId> {
     let context = &module.context;
     let mut tables: Vec<_> =
         module.globals().filter(|&global| is_candidate(context, references, global)).collect();
+    // Should the fuel run out, it has gone to those that make calls direct.
+    tables.sort_by_cached_key(|&table| !context[table].constants().any(|it| leads_to_function(context, it)));
     if tables.is_empty() {
         return tables;
     }
@@ -66,7 +68,19 @@ fn is_candidate(context: &Context, references: &References, global: GlobalId) ->
         && references.escapes(global)
         && context[global].thread_local.is_none()
         && !program::is_visible(context, global)
-        && variable.initializer.is_some_and(|initializer| leads_to_function(context, initializer))
+        && variable
+            .initializer
+            .is_some_and(|it| leads_to_function(context, it) || may_be_program(context, it))
+}
+
+/// Whether a constant is an array that an interpreter could run.
+fn may_be_program(context: &Context, initializer: Const) -> bool {
+    const LEAST_ITEMS: u64 = 4;
+    matches!(context.constants.kind(initializer), ConstKind::Aggregate(_) | ConstKind::Bytes(_))
+        && matches!(
+            context.types.kind(context.constants.ty(initializer)),
+            TypeKind::Array { len: LEAST_ITEMS.., .. }
+        )
 }
 
 /// Whether a constant names a function, or a variable whose initializer does.

@@ -46,7 +46,7 @@ const rows = data.report.functions.flatMap((callee, at) =>
 const columns = [
   { title: "Function", of: (row) => row.name },
   { title: "Constants", of: (row) => row.constants },
-  { title: "Outcome", of: (row) => row.refusal?.message ?? "cloned" },
+  { title: "Outcome", of: (row) => row.refusal?.message ?? (row.clone ? "cloned" : "unfolded in place") },
   { title: "Calls", numeric: true, of: (row) => row.sites.length },
   { title: "Benefit", numeric: true, of: (row) => row.estimate?.benefit },
   { title: "Cost", numeric: true, of: (row) => row.estimate?.cost },

@@ -31,6 +31,14 @@ impl Entry {
         self.params.is_empty()
     }
 
+    /// Whether so much of an object is known, as numbers, that it may be a program.
+    pub(crate) fn is_table(&self, object: Object) -> bool {
+        const LEAST_FIELDS: usize = 4;
+        let values =
+            self.fields.iter().filter(|field| field.object == object).filter_map(|it| it.fact.exact());
+        values.dedup().nth(LEAST_FIELDS - 1).is_some()
+    }
+
     pub(crate) fn store(&self) -> Store {
         Store { born: Objects::first(self.objects), escaped: Objects::default(), fields: self.fields.clone() }
     }

@@ -9,8 +9,9 @@ use crate::solver::Fact;
 use crate::solver::lattice::tracked_members;
 use crate::solver::memory::{Field, Object, Offset, Pointer, Read, Span, Store};
 
-/// How much of a `memset`, or of a copy from a global, is remembered.
-const MOST_BYTES: i64 = 192;
+/// How much of a `memset` is remembered, and of a copy from a global, which may be a program.
+const MOST_FILLED: i64 = 192;
+const MOST_COPIED: i64 = 512;
 
 impl Walk<'_, '_> {
     pub(super) fn pure(&mut self, inst: &Inst, store: Option<&mut Store>) -> Fact {
@@ -139,7 +140,7 @@ impl Walk<'_, '_> {
         span
     }
 
-    fn write(&self, store: &mut Store, object: Object, offset: Offset, ty: Type, fact: Fact) {
+    pub(super) fn write(&self, store: &mut Store, object: Object, offset: Offset, ty: Type, fact: Fact) {
         let (tools, context) = (self.tools, self.tools.evaluator.context);
         match (fact, tools.ruler.span(offset, tools.ruler.size_of(ty))) {
             (_, None) => store.lose(fact),
@@ -169,8 +170,9 @@ impl Walk<'_, '_> {
         let context = self.tools.evaluator.context;
         let (Some(span), Some(byte)) = (self.clobber(store, target, length), byte) else { return };
         let bits = u64::from_ne_bytes([byte; 8]);
-        let fields = self
-            .chunks(target.object, span, |_, bytes| Some(context.int(Int::from_u64(8 * bytes as u32, bits))));
+        let fields = self.chunks(target.object, span, MOST_FILLED, |_, bytes| {
+            Some(context.int(Int::from_u64(8 * bytes as u32, bits)))
+        });
         fields.into_iter().for_each(|field| store.add(field));
     }
 
@@ -227,7 +229,7 @@ impl Walk<'_, '_> {
         let Some((address, &fold::Offset::Bytes(start))) = address.as_ref().map(|it| (it, &it.offset)) else {
             return Vec::new();
         };
-        self.chunks(object, span, |at, bytes| {
+        self.chunks(object, span, MOST_COPIED, |at, bytes| {
             let address =
                 fold::Address { base: address.base, offset: fold::Offset::Bytes(start.checked_add(at)?) };
             match fold::load(context, &address, context.types.int(8 * bytes as u32)) {
@@ -238,10 +240,15 @@ impl Walk<'_, '_> {
     }
 
     /// Covers a span with the widest aligned integers for which `value` has a constant.
-    fn chunks(&self, object: Object, span: Span, value: impl Fn(i64, i64) -> Option<Const>) -> Vec<Field> {
+    fn chunks(
+        &self,
+        object: Object,
+        span: Span,
+        most: i64,
+        value: impl Fn(i64, i64) -> Option<Const>,
+    ) -> Vec<Field> {
         let ruler = self.tools.ruler;
-        let length =
-            ruler.lanes(ruler.length_of(span)).into_iter().min().map_or(0, i64::from).min(MOST_BYTES);
+        let length = ruler.lanes(ruler.length_of(span)).into_iter().min().map_or(0, i64::from).min(most);
         let (mut fields, mut at) = (Vec::new(), 0);
         while at < length {
             let mut sizes = [8, 4, 2, 1].into_iter().filter(|bytes| at % bytes == 0 && at + bytes <= length);

@@ -27,6 +27,7 @@ impl Walk<'_, '_> {
         let details = inst.as_call().expect("only calls come here");
         let can_unwind = !matches!(details.kind, CallKind::Plain(_));
         self.calls.remove(&place);
+        self.facts.evaluated.remove(&id);
         let is_reached = |value: &Value| value.as_const().is_some() || self.of(*value) != Fact::Unreached;
         inst.operands[..=inst.args().len()].iter().all(is_reached).then_some(())?;
 
@@ -36,7 +37,10 @@ impl Walk<'_, '_> {
             self.lose_operands(&inst.operands[1 + inst.args().len()..], store);
         }
         let target = self.facts.target(evaluator, inst);
-        let mut result = match (builtin.and_then(|builtin| self.builtin(builtin, inst, store)), target) {
+        let evaluated = self.evaluate(inst, builtin, target);
+        self.facts.evaluated.extend(evaluated.filter(|_| !can_unwind).map(|_| id));
+        let settled = evaluated.or_else(|| self.builtin(builtin?, inst, store));
+        let mut result = match (settled, target) {
             (Some(result), _) => Some(result),
             (None, Some(callee)) if self.oracle.program.module.bodies.contains_key(callee) => {
                 let (entry, passed) = self.describe(id, callee, store);
@@ -66,6 +70,17 @@ impl Walk<'_, '_> {
         }
         let pinned = self.pinned.get(&id).copied();
         result.map(|result| pinned.filter(|&it| evaluator.lattice.improves_on(it, result)).unwrap_or(result))
+    }
+
+    /// The result of a call that has only constants for arguments, and does nothing but return.
+    fn evaluate(&mut self, inst: &Inst, builtin: Option<Builtin>, target: Option<GlobalId>) -> Option<Fact> {
+        let (evaluator, target) = (self.tools.evaluator, target.filter(|_| inst.ty != Type::VOID)?);
+        let args = inst.args().iter().map(|&arg| Some(self.of(arg)).filter(|it| it.exact().is_some()));
+        let args: SmallVec<[Fact; 4]> = args.collect::<Option<_>>()?;
+        match builtin {
+            Some(_) => evaluator.call_library(target, inst, &args),
+            None => self.oracle.calculator.call(self.oracle.program, evaluator, inst, target, &args),
+        }
     }
 
     /// `None` if the call is to be treated as any other.

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 
-use super::{Answer, Call, Walk};
+use super::sweep::Sweep;
+use super::{Answer, Call, Origins, Walk};
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, GlobalId, InstId};
-use crate::solver::memory::{Entry, Object, Objects, Store, Summary};
+use crate::solver::memory::{Entry, Objects, Store, Summary};
 use crate::solver::{BodyFacts, Fact, Oracle, Program};
 use crate::support::Table;
 
@@ -26,7 +27,7 @@ pub(in crate::solver) struct Progress {
     /// By position in the reverse postorder.
     dirty: FixedBitSet,
     /// The objects of the entry come first, then those of each instruction as it is met.
-    objects: AHashMap<(InstId, u8), Object>,
+    objects: Origins,
     heap: Objects,
     /// By the position of the block, and the place in it.
     calls: BTreeMap<(u32, usize), Call>,
@@ -110,21 +111,19 @@ impl Progress {
                 oracle,
                 tools,
                 body: &program.module.bodies[function],
-                structure,
                 float_mode: FloatMode::of(tools.evaluator.context, function),
                 pinned,
                 follows_memory: self.care == Care::Everything && program.follows_memory(function),
                 follows_calls: self.care == Care::Everything,
                 given: entry.objects,
                 facts: &mut self.facts,
-                stores: &mut self.stores,
-                dirty: &mut self.dirty,
+                activation: 0,
                 objects: &mut self.objects,
                 heap: &mut self.heap,
                 calls: &mut self.calls,
                 summary: &mut self.summary,
             };
-            let steps = walk.sweep();
+            let steps = Sweep { walk, structure, stores: &mut self.stores, dirty: &mut self.dirty }.run();
             (self.steps, total) = (self.steps + steps, total + steps);
         }
         total

@@ -7,6 +7,7 @@
 ; count: 0 @run(
 ; count: 0 phi ptr
 @fmt = private constant [4 x i8] c"%d\0A\00"
+@first = global i32 1
 declare i32 @printf(ptr, ...)
 
 define internal i32 @inc(i32 %x) {
@@ -21,10 +22,11 @@ define internal i32 @dbl(i32 %x) {
 
 define internal i32 @run(ptr %f) {
 entry:
+  %first = load i32, ptr @first
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %j, %loop ]
-  %x = phi i32 [ 1, %entry ], [ %y, %loop ]
+  %x = phi i32 [ %first, %entry ], [ %y, %loop ]
   %y = call i32 %f(i32 %x)
   %j = add i32 %i, 1
   %more = icmp ult i32 %j, 5

@@ -5,6 +5,7 @@
 ; check: %ops = select i1 [[C]], ptr @incs, ptr @dbls
 ; count: 0 icmp eq ptr
 @fmt = private constant [4 x i8] c"%d\0A\00"
+@first = global i32 1
 declare i32 @printf(ptr, ...)
 @incs = internal constant { i32, ptr } { i32 0, ptr @inc }
 @dbls = internal constant { i32, ptr } { i32 0, ptr @dbl }
@@ -23,10 +24,11 @@ define internal i32 @dbl(i32 %x) {
 
 define internal i32 @run(ptr %ops) {
 entry:
+  %first = load i32, ptr @first
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %j, %loop ]
-  %x = phi i32 [ 1, %entry ], [ %y, %loop ]
+  %x = phi i32 [ %first, %entry ], [ %y, %loop ]
   %p = getelementptr { i32, ptr }, ptr %ops, i32 0, i32 1
   %f = load ptr, ptr %p
   %y = call i32 %f(i32 %x)

@@ -9,6 +9,7 @@
 ; check: call i32 @run(i64 %word)
 ; count: 1 icmp eq
 @fmt = private constant [4 x i8] c"%d\0A\00"
+@first = global i32 1
 declare i32 @printf(i8*, ...)
 @hook = global i64 ptrtoint (i32 (i32)* @inc to i64)
 
@@ -24,10 +25,11 @@ define internal i32 @dbl(i32 %x) {
 
 define internal i32 @run(i64 %word) {
 entry:
+  %first = load i32, i32* @first
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %j, %loop ]
-  %x = phi i32 [ 1, %entry ], [ %y, %loop ]
+  %x = phi i32 [ %first, %entry ], [ %y, %loop ]
   %f = inttoptr i64 %word to i32 (i32)*
   %y = call i32 %f(i32 %x)
   %j = add i32 %i, 1

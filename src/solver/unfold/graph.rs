@@ -1,0 +1,134 @@
+//! The copies of blocks, each with the state that it runs in.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::roles::Place;
+use crate::ir::{BlockId, Const, GlobalId, InstId, Value};
+use crate::solver::memory::Store;
+use crate::solver::walk::Call;
+use crate::solver::{Fact, Tools};
+
+pub(super) type NodeId = usize;
+pub(super) type FrameId = usize;
+
+/// The function that is unfolded, or a call that is inlined in it.
+#[derive(Debug)]
+pub(super) struct Frame {
+    pub(super) function: GlobalId,
+    /// The call, and where its caller goes on.
+    pub(super) caller: Option<(InstId, Point)>,
+    /// What is live there.
+    pub(super) waiting: Rc<[Value]>,
+    /// How many values all its callers have live.
+    pub(super) saved: usize,
+    pub(super) depth: usize,
+    pub(super) runs_once: bool,
+}
+
+/// Just before an instruction.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Point {
+    pub(super) frame: FrameId,
+    pub(super) block: BlockId,
+    pub(super) position: u32,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(super) struct State {
+    /// The live values of each frame, the outermost first.
+    pub(super) values: Vec<Fact>,
+    pub(super) store: Store,
+    /// What was last seen in places that the store may lose. Only a test at run time makes one a fact.
+    pub(super) guesses: Vec<(Place, Const)>,
+}
+
+/// Which copies of a point a node belongs with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum Scope {
+    Outermost,
+    /// Those in the loop trip or inlined call that this node starts, or that it makes.
+    Within(NodeId),
+    /// The one copy that runs once the state has been lost.
+    General,
+}
+
+/// A run of instructions in one block.
+#[derive(Debug)]
+pub(super) struct Node {
+    pub(super) point: Point,
+    /// What the last values of `state` are.
+    pub(super) live: Rc<[Value]>,
+    pub(super) scope: Scope,
+    pub(super) state: State,
+    pub(super) visit: Visit,
+}
+
+/// What was found when a node last ran.
+#[derive(Debug, Default)]
+pub(super) struct Visit {
+    /// One for each instruction from the node's point on. `end` is about the last.
+    pub(super) results: Vec<Fact>,
+    pub(super) calls: Vec<Call>,
+    pub(super) evaluated: Vec<InstId>,
+    pub(super) end: End,
+    /// The nodes that come next.
+    pub(super) next: SmallVec<[NodeId; 2]>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum End {
+    /// The terminator stays. There is a next node for each of its edges.
+    #[default]
+    Kept,
+    /// It goes one way.
+    Folded,
+    /// A call is inlined.
+    Enters,
+    /// An inlined call ends.
+    Returns,
+    /// A `select`, or a cast of a condition, becomes a branch. The result is known on each side.
+    Forks([Const; 2]),
+    /// A load is tested for a guess. The first of the next nodes is for a match.
+    Tests(Const),
+}
+
+impl State {
+    /// Keeps what also holds in `other`. Returns whether anything changed.
+    pub(super) fn join(&mut self, tools: Tools<'_>, other: &Self) -> bool {
+        let mut changed = self.store.join(tools, &other.store);
+        for (own, &theirs) in
+            self.values.iter_mut().zip(&other.values).filter(|(own, theirs)| **own != **theirs)
+        {
+            let joined = tools.evaluator.lattice.join(*own, theirs);
+            if joined.pointer().is_none() {
+                for fact in [*own, theirs] {
+                    changed |= self.store.tracked(fact).is_some();
+                    self.store.lose(fact);
+                }
+            }
+            changed |= std::mem::replace(own, joined) != joined;
+        }
+        let before = self.guesses.len();
+        self.guesses.retain(|guess| other.guesses.contains(guess));
+        changed || self.guesses.len() != before
+    }
+
+    pub(super) fn guess(&self, place: Place) -> Option<Const> {
+        self.guesses.iter().find(|it| it.0 == place).map(|it| it.1)
+    }
+}
+
+/// The nodes that can run, each after one of those that lead to it.
+pub(super) fn reachable(nodes: &[Node]) -> Vec<NodeId> {
+    let mut is_seen = vec![false; nodes.len()];
+    let (mut order, mut pending) = (Vec::new(), vec![0]);
+    while let Some(node) = pending.pop() {
+        if !std::mem::replace(&mut is_seen[node], true) {
+            order.push(node);
+            pending.extend(nodes[node].visit.next.iter().rev());
+        }
+    }
+    order
+}

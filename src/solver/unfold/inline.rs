@@ -1,0 +1,103 @@
+//! Which calls are solved as a part of their caller, so that each of their paths may end in its own state.
+
+use super::Stage;
+use super::graph::Scope;
+use super::roles::{Place, Variable};
+use super::visit::Visitor;
+use crate::fold::{self, Folded};
+use crate::ir::{AttrKind, Const, GlobalId, Inst, InstId, Op, Value};
+use crate::solver::evaluate::is_detachable;
+use crate::solver::{Fact, Program, Worth};
+
+const DEEPEST: usize = 6;
+/// The largest callee that gets any object, that gets something known, and that gets the program or its state.
+const LARGEST: [u64; 3] = [60, 150, 5_000];
+/// A larger function is not searched for the variables that it names.
+const LARGEST_SEARCHED: u64 = 1_000;
+
+impl Visitor<'_, '_, '_, '_> {
+    pub(super) fn callee_to_inline(&self, id: InstId, call: &Inst) -> Option<GlobalId> {
+        let ground = &*self.round.ground;
+        let (evaluator, program) = (ground.tools.evaluator, ground.program);
+        let callee = self.steps.facts().target(evaluator, call)?;
+        let frame = &ground.frames[self.point.frame];
+        let mut frames = std::iter::successors(Some(frame), |it| Some(&ground.frames[it.caller?.1.frame]));
+        let is_possible = program.module.bodies.contains_key(callee)
+            && self.scope != Scope::General
+            && frame.depth < DEEPEST
+            && frames.all(|frame| frame.function != callee)
+            && !call.is_terminator()
+            && is_detachable(evaluator.context, call)
+            && call.as_call().is_some_and(|it| {
+                it.function_type == evaluator.context[callee].value_type
+                    && !evaluator.context.attributes.has(it.attrs, AttrKind::NoInline)
+            });
+        let is_worth_it = || program.structure(callee).size <= self.largest_worth_inlining(id, call, callee);
+        (is_possible && is_worth_it() && (ground.may_inline)(callee)).then_some(callee)
+    }
+
+    fn largest_worth_inlining(&self, id: InstId, call: &Inst, callee: GlobalId) -> u64 {
+        let (ground, state) = (&*self.round.ground, &self.state);
+        let [helper, decided, interpreter] = LARGEST;
+        let by_argument = (0..).zip(call.args()).map(|(position, &arg)| {
+            let reading = |stage| ground.readings.of_parameter(ground.program, callee, position, stage);
+            let worth = ground.program.interests.worth(callee, position);
+            match self.steps.of(arg) {
+                Fact::Pointer(pointer) => {
+                    let is_there = |place: Place| place.object() == Some(pointer.object);
+                    let holds_state = match self.round.roles {
+                        Some(roles) => roles.steering_places.iter().any(|it| is_there(it.0)),
+                        None => {
+                            let is_known = state.store.fields.iter().any(|it| it.object == pointer.object);
+                            (is_known || state.guesses.iter().any(|it| is_there(it.0)))
+                                && reading(Stage::Address).matters()
+                        }
+                    };
+                    if holds_state { interpreter } else { helper }
+                }
+                fact if ground.tools.evaluator.is_data(fact) => match reading(Stage::Address) {
+                    reading if reading.breadth > 0 => interpreter,
+                    reading if reading.returns || worth.contains(Worth::CONTENTS) => decided,
+                    _ => 0,
+                },
+                Fact::Exact(_)
+                    if worth.intersects(Worth::DECIDES | Worth::CONTENTS) && arg.as_const().is_none() =>
+                {
+                    if reading(Stage::Fetched).dispatches() {
+                        interpreter
+                    } else {
+                        decided
+                    }
+                }
+                _ => 0,
+            }
+        });
+        let by_global = state.guesses.iter().any(
+            |&(place, _)| matches!(place, Place::Global(address) if names(ground.program, callee, address)),
+        );
+        let gives_state = self.round.steers(Variable::Value(self.function, Value::Inst(id)));
+        if by_global || gives_state { interpreter } else { by_argument.max().unwrap_or(0) }
+    }
+}
+
+/// Whether a function, or a small one that it calls, loads or stores at a constant address.
+pub(super) fn names(program: &Program<'_>, function: GlobalId, address: Const) -> bool {
+    let context = &program.module.context;
+    let insts = |function, largest| {
+        let body =
+            program.module.bodies.get(function).filter(|_| program.structure(function).size <= largest);
+        body.into_iter().flat_map(|body| body.insts().map(|(_, inst)| inst))
+    };
+    let accesses = |inst: &Inst| {
+        matches!(inst.op, Op::Load(_) | Op::Store(_))
+            && inst
+                .operands
+                .last()
+                .and_then(|it| it.as_const())
+                .is_some_and(|it| fold::canonical(context, it) == Folded::Value(address))
+    };
+    insts(function, LARGEST_SEARCHED).any(|inst| {
+        accesses(inst)
+            || inst.named_callee(context).is_some_and(|callee| insts(callee, LARGEST[0]).any(accesses))
+    })
+}

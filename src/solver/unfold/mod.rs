@@ -1,0 +1,249 @@
+//! Solves an interpreter once for each state of the constant program that it runs.
+//!
+//! What the state is, it finds out in rounds. The first solves the function as usual, and sees which
+//! values lead to the constant data that decides the first trip of a loop. The next keeps those apart,
+//! and may find more, such as a return address. All other values are joined as ever, so a counter or an
+//! accumulator that only starts known becomes unknown. Whatever is kept apart, each round is sound.
+
+mod graph;
+mod inline;
+mod liveness;
+mod reading;
+mod residual;
+mod roles;
+mod round;
+mod visit;
+
+use ahash::{AHashMap, AHashSet};
+
+use self::graph::{End, Frame, Node, Point, Scope, State, reachable};
+use self::liveness::Liveness;
+pub(crate) use self::reading::{Reading, Readings, Stage};
+pub(crate) use self::residual::{Jump, Residual};
+use self::roles::{Place, Roles, Trail, Variable, Variables};
+use self::round::{Ground, Round};
+use super::memory::Field;
+use super::walk::{Activation, Stepper};
+use super::{Entry, Fact, Oracle};
+use crate::analysis::Structure;
+use crate::ir::{BlockId, Body, Const, GlobalId, Type, Value};
+
+const MOST_ROUNDS: usize = 8;
+const MOST_COUNTERS: usize = 16;
+/// The steps that each round starts with, as a multiple of the function's size and besides.
+const ALLOWANCE: (u64, u64) = (8, 12_000);
+
+/// Whether a callee may be inlined in the function that is unfolded.
+type MayInline<'f> = &'f dyn Fn(GlobalId) -> bool;
+
+/// Why a function is not unfolded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// The first round took too long, so it is not known whether it interprets anything.
+    Unclear,
+    TooManyStates,
+    OutOfWork,
+}
+
+/// A function that is solved, and yet to be written.
+#[derive(Debug)]
+pub(crate) struct Unfolding {
+    frames: Vec<Frame>,
+    nodes: Vec<Node>,
+    /// The part of the entry that is the program or its state.
+    pub(crate) state: Entry,
+    /// The same, and the constants that decide something without changing.
+    pub(crate) needed: Entry,
+    /// How many copies its loops have beyond their first.
+    pub(crate) states: u32,
+    /// Whether constant data decides a branch or a callee.
+    pub(crate) dispatches: bool,
+}
+
+#[derive(Debug)]
+pub(crate) struct Unfolder<'a> {
+    oracle: Oracle<'a>,
+    liveness: AHashMap<GlobalId, Liveness>,
+    counters: Vec<(Const, Const)>,
+}
+
+impl<'a> Unfolder<'a> {
+    /// `counters` are addresses in variables, each with a guess of what it holds when a function starts.
+    pub(crate) fn new(oracle: Oracle<'a>, counters: Vec<(Const, Const)>) -> Self {
+        Self { oracle, liveness: AHashMap::new(), counters }
+    }
+
+    /// Takes its steps from `work`. The function, and those that `may_inline` accepts, must have no token,
+    /// no slot that is made more than once, and no terminator with an effect but `invoke` and `resume`.
+    pub(crate) fn unfold(
+        &mut self,
+        function: GlobalId,
+        entry: &Entry,
+        readings: &Readings,
+        may_inline: MayInline<'_>,
+        work: &mut u64,
+    ) -> Result<Unfolding, Stop> {
+        let (program, tools) = (self.oracle.program, self.oracle.tools);
+        let mut ground = Ground {
+            program,
+            tools,
+            readings,
+            may_inline,
+            liveness: &mut self.liveness,
+            frames: vec![Frame {
+                function,
+                caller: None,
+                waiting: [].into(),
+                saved: 0,
+                depth: 0,
+                runs_once: true,
+            }],
+            frame_ids: AHashMap::new(),
+            trail: Trail::default(),
+            work: 0,
+            reserve: *work,
+        };
+        let named =
+            self.counters.iter().take(MOST_COUNTERS).filter(|it| inline::names(program, function, it.0));
+        let guesses: Vec<_> = named.map(|&(address, value)| (Place::Global(address), value)).collect();
+        let solved = solve(&mut ground, &mut self.oracle, entry, &guesses);
+        *work = ground.work + ground.reserve;
+        let (nodes, roles) = solved?;
+        let invariants = ground.trail.invariants(program);
+        let keeping = |sets: &[&Variables]| {
+            let has = |variable| sets.iter().any(|set| set.contains(&variable));
+            let is_read = |field: &Field| {
+                let overlaps = |place: &&Place| matches!(**place, Place::Field(object, span) if object == field.object && tools.ruler.may_overlap(span, field.span));
+                ground.trail.loaded.keys().filter(overlaps).any(|&place| has(Variable::Place(place)))
+            };
+            entry.restricted(tools, |field, position, fact| {
+                tools.evaluator.is_data(fact)
+                    || field.is_some_and(|field| roles.programs.contains(&field.object))
+                    || field.map_or_else(|| has(Variable::Value(function, Value::Param(position))), is_read)
+            })
+        };
+        let (state, needed) = (keeping(&[&roles.steering]), keeping(&[&roles.state, &invariants]));
+        let headers = reachable(&nodes).into_iter().map(|id| &nodes[id]);
+        let headers = headers.filter(|node| node.scope != Scope::General && ground.is_header(node.point));
+        let mut loops = AHashSet::new();
+        let states = headers.filter(|node| !loops.insert((node.point, node.scope))).count() as u32;
+        let dispatches = !roles.dispatching.is_empty();
+        Ok(Unfolding { frames: ground.frames, nodes, state, needed, states, dispatches })
+    }
+}
+
+/// A round that came to its end.
+struct Solved {
+    nodes: Vec<Node>,
+    /// How many fetches are unknown in some state.
+    lost: usize,
+    /// How many variables it kept apart.
+    steering: usize,
+}
+
+fn solve<'a>(
+    ground: &mut Ground<'a, '_>,
+    oracle: &mut Oracle<'a>,
+    entry: &Entry,
+    guesses: &[(Place, Const)],
+) -> Result<(Vec<Node>, Roles), Stop> {
+    let mut stepper = Stepper::new(entry);
+    let (mut roles, mut best, mut stop) = (None::<Roles>, None::<(Solved, Roles)>, Stop::TooManyStates);
+    for _ in 0..MOST_ROUNDS {
+        ground.grant(ALLOWANCE.0 * ground.program.structure(ground.frames[0].function).size + ALLOWANCE.1);
+        let round = start(ground, oracle, &mut stepper, entry).and_then(|mut start| {
+            let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Place(place)));
+            start.guesses.extend(guesses.iter().filter(|it| is_state(it.0)));
+            let mut round = Round::new(ground, roles.as_ref(), start)?;
+            round.run(oracle, &mut stepper)?;
+            Ok((round.nodes, round.has_guessed && roles.is_none(), round.unknown))
+        });
+        ground.reserve += std::mem::take(&mut ground.work);
+        let (nodes, only_scouts, unknown) = match round {
+            Ok(round) => round,
+            Err(reason) => {
+                stop = if roles.is_some() { reason } else { Stop::Unclear };
+                // A first round that lost its way is no unfolding.
+                best.take_if(|(solved, _)| solved.steering == 0);
+                break;
+            }
+        };
+        let (used, learnt) = (roles.take().unwrap_or_default(), ground.trail.roles(ground.program));
+        let solved =
+            Solved { lost: count_lost(ground, &nodes, &learnt), steering: used.steering.len(), nodes };
+        let is_new = |place: &Place| {
+            learnt.state.contains(&Variable::Place(*place)) && !used.state.contains(&Variable::Place(*place))
+        };
+        let may_gain = (solved.lost > 0 && learnt.steering.len() > solved.steering)
+            || (!learnt.dispatching.is_empty() && (only_scouts || unknown.iter().any(is_new)));
+        // More states must earn their place.
+        let is_better = |(best, _): &(Solved, Roles)| {
+            solved.lost < best.lost
+                || (solved.lost == best.lost
+                    && (solved.lost == 0 || best.steering == 0 || best.steering == solved.steering))
+        };
+        if only_scouts {
+            stop = Stop::Unclear;
+        } else if best.as_ref().is_none_or(is_better) {
+            best = Some((solved, learnt.clone()));
+        }
+        if !may_gain {
+            break;
+        }
+        roles = Some(learnt);
+    }
+    best.map(|(solved, roles)| (solved.nodes, roles)).ok_or(stop)
+}
+
+fn start<'a>(
+    ground: &mut Ground<'a, '_>,
+    oracle: &mut Oracle<'a>,
+    stepper: &mut Stepper,
+    entry: &Entry,
+) -> Result<State, Stop> {
+    let (function, body, context) =
+        (ground.frames[0].function, ground.body(0), ground.tools.evaluator.context);
+    let (mut store, mut calls) = (entry.store(), Default::default());
+    let mut steps = stepper.enter(oracle, Activation { number: u32::MAX, function }, &mut calls);
+    let live = ground.live(Point { frame: 0, block: body.entry(), position: 0 })?;
+    let values = live.iter().map(|&param| {
+        let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };
+        let ty = body.params()[position as usize].ty;
+        match (entry.params.iter().find(|it| it.0 == position), u8::try_from(position)) {
+            (Some(&(_, fact)), _) => fact,
+            (None, Ok(position)) if context.types.is_pointer(ty) => {
+                steps.unknown_object(position, ty, &mut store)
+            }
+            (None, _) => Fact::Varying,
+        }
+    });
+    Ok(State { values: values.collect(), store, guesses: Vec::new() })
+}
+
+/// How many fetches and choices are unknown in some state, or are no longer reached in any.
+fn count_lost(ground: &Ground<'_, '_>, nodes: &[Node], roles: &Roles) -> usize {
+    let mut is_known: AHashMap<Variable, bool> = AHashMap::new();
+    for node in reachable(nodes).into_iter().map(|id| &nodes[id]).filter(|it| it.scope != Scope::General) {
+        let (function, body) = (ground.frames[node.point.frame].function, ground.body(node.point.frame));
+        let insts = &body[node.point.block].insts[node.point.position as usize..];
+        // Where a node ends in a call or a choice, the result is among the live values of the next.
+        let run = node.visit.results.len() - usize::from(node.visit.end != End::Kept);
+        let results = insts.iter().zip(&node.visit.results).take(run).filter(|it| !body[*it.0].is_phi());
+        let results = results.map(|(&id, &fact)| (Value::Inst(id), fact));
+        let values = &node.state.values[node.state.values.len() - node.live.len()..];
+        for (value, fact) in results.chain(node.live.iter().copied().zip(values.iter().copied())) {
+            let variable = Variable::Value(function, value);
+            if roles.dispatching.contains(&variable) {
+                let is_void = body.type_of(ground.tools.evaluator.context, value) == Type::VOID;
+                *is_known.entry(variable).or_insert(true) &= fact != Fact::Varying || is_void;
+            }
+        }
+    }
+    roles.dispatching.len() - is_known.into_values().filter(|&it| it).count()
+}
+
+/// What a value that is live at the start of a block is a copy of, on one edge into that.
+fn along_edge(body: &Body, structure: &Structure, (from, to): (BlockId, BlockId), value: Value) -> Value {
+    let phi = value.as_inst().filter(|&id| body[id].is_phi() && structure.uses.block_of(id) == to);
+    phi.and_then(|phi| body[phi].pairs().find(|it| it.1 == from)).map_or(value, |it| it.0)
+}

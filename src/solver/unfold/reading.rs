@@ -1,0 +1,177 @@
+//! A cheap look at what a function does with data that it is given. Nothing is concluded from it.
+//!
+//! It follows a value forward along its uses, through loads and into callees.
+
+use std::cell::RefCell;
+
+use ahash::{AHashMap, AHashSet};
+
+use crate::analysis::Builtin;
+use crate::ir::{GlobalId, IntOp, Op, Operator, Value};
+use crate::solver::{Program, base_of};
+
+const DEEPEST: u32 = 5;
+/// How many uses are followed in one function.
+const MOST_USES: usize = 400;
+/// What a test for the end of the data, a test for another value, and a computed call add to the breadth.
+const END_TEST: u32 = 1;
+const CASE: u32 = 2;
+const COMPUTED_CALL: u32 = 16;
+
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Reading {
+    /// How many ways the data can send the code.
+    pub(crate) breadth: u32,
+    /// The function that has most of those ways, and how many.
+    pub(crate) host: Option<(u32, GlobalId)>,
+    /// The place that is read moves on, in a loop or a recursion.
+    pub(crate) moves: bool,
+    /// The result follows from the data.
+    pub(crate) returns: bool,
+}
+
+/// Whether a value is the data, or says where that is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Stage {
+    Address,
+    Fetched,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Readings(RefCell<AHashMap<(GlobalId, u32, Stage), Option<Reading>>>);
+
+impl Reading {
+    pub(crate) fn add(&mut self, other: Self) {
+        self.breadth = self.breadth.saturating_add(other.breadth);
+        self.host = [self.host, other.host].into_iter().flatten().max_by_key(|it| it.0);
+        self.moves |= other.moves;
+    }
+
+    pub(crate) fn matters(self) -> bool {
+        self.breadth > 0 || self.returns
+    }
+
+    /// Whether it tells more apart than a search for an end, or for one mark, does.
+    pub(crate) fn dispatches(self) -> bool {
+        self.breadth > END_TEST + CASE
+    }
+}
+
+impl Readings {
+    pub(crate) fn of_parameter(
+        &self,
+        program: &Program<'_>,
+        function: GlobalId,
+        position: u32,
+        stage: Stage,
+    ) -> Reading {
+        self.nested(program, (function, position, stage), 0)
+    }
+
+    pub(crate) fn of_values(
+        &self,
+        program: &Program<'_>,
+        function: GlobalId,
+        starts: Vec<(Value, Stage)>,
+    ) -> Reading {
+        let structure = program.structure(function);
+        let is_repeated = |it: &(Value, Stage)| {
+            it.0.as_inst().is_some_and(|it| !structure.runs_once(structure.uses.block_of(it)))
+        };
+        let moves = starts.iter().any(is_repeated);
+        let reading = self.follow(program, function, starts, 0);
+        Reading { moves: moves || reading.moves, ..reading }
+    }
+
+    /// Recursion is bounded by `depth`.
+    fn nested(&self, program: &Program<'_>, key: (GlobalId, u32, Stage), depth: u32) -> Reading {
+        let known = self.0.borrow().get(&key).copied();
+        match known {
+            Some(Some(reading)) => reading,
+            // It is being followed, so this closes a recursion.
+            Some(None) => Reading { moves: true, ..Reading::default() },
+            None if depth > DEEPEST || key.1 as usize >= program.module.bodies[key.0].params().len() => {
+                Reading::default()
+            }
+            None => {
+                self.0.borrow_mut().insert(key, None);
+                let reading = self.follow(program, key.0, vec![(Value::Param(key.1), key.2)], depth);
+                self.0.borrow_mut().insert(key, Some(reading));
+                reading
+            }
+        }
+    }
+
+    fn follow(
+        &self,
+        program: &Program<'_>,
+        function: GlobalId,
+        mut pending: Vec<(Value, Stage)>,
+        depth: u32,
+    ) -> Reading {
+        let (context, body) = (&program.module.context, &program.module.bodies[function]);
+        let structure = program.structure(function);
+        let (mut reading, mut own, mut left) = (Reading::default(), 0, MOST_USES);
+        let (mut seen, mut callees) = (AHashSet::new(), AHashSet::new());
+        while let Some((value, stage)) = pending.pop() {
+            let uses = if seen.insert((value, stage)) { structure.uses.of(value) } else { &[] };
+            for found in &uses[..uses.len().min(left)] {
+                let (inst, result) = (&body[found.user], Value::Inst(found.user));
+                let is_repeated = !structure.runs_once(structure.uses.block_of(found.user));
+                let is_fetched = stage == Stage::Fetched;
+                match (&inst.op, found.position) {
+                    (Op::Load(_), _) => pending.push((result, Stage::Fetched)),
+                    (Op::Switch, _) if is_fetched => own += CASE * (inst.operands.len() as u32 / 2 - 1),
+                    (Op::Pure(Operator::ICmp(_)), _) if is_fetched => {
+                        let is_zero = |it| it == context.zero(context.constants.ty(it));
+                        own += inst.operands[1]
+                            .as_const()
+                            .map_or(0, |it| if is_zero(it) { END_TEST } else { CASE });
+                    }
+                    // A quantity, which is seldom a code.
+                    (Op::Pure(Operator::ICmp(_) | Operator::Int(IntOp::Mul | IntOp::Xor)), _)
+                        if is_fetched => {}
+                    (Op::Pure(_) | Op::Phi, _) => {
+                        let steps = matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. }) | Op::Phi);
+                        reading.moves |= steps && is_repeated;
+                        pending.push((result, stage));
+                    }
+                    (Op::Store(_), 0) if context.types.is_pointer(body.type_of(context, value)) => {
+                        let object = base_of(body, inst.operands[1]);
+                        let is_slot =
+                            object.as_inst().is_some_and(|it| matches!(body[it].op, Op::Alloca { .. }));
+                        pending.extend((is_slot || !is_fetched).then_some((object, Stage::Address)));
+                    }
+                    (Op::Ret, _) => reading.returns = true,
+                    (Op::Call(_), 0) => {
+                        own += COMPUTED_CALL;
+                        // A handler may go on to the next one itself.
+                        reading.moves |=
+                            inst.args().iter().any(|&arg| seen.iter().any(|it| it.0 == base_of(body, arg)));
+                    }
+                    (Op::Call(_), position) => {
+                        let callee =
+                            inst.named_callee(context).filter(|&it| program.module.bodies.contains_key(it));
+                        let Some(callee) = callee else {
+                            let is_copied =
+                                position == 2 && program.builtins.of(context, inst) == Some(Builtin::Copy);
+                            pending
+                                .extend(is_copied.then(|| (base_of(body, inst.operands[1]), Stage::Address)));
+                            continue;
+                        };
+                        let inner = self.nested(program, (callee, position - 1, stage), depth + 1);
+                        if callees.insert((callee, position)) {
+                            reading.add(inner);
+                        }
+                        reading.moves |= is_repeated && inner.matters();
+                        pending.extend(inner.returns.then_some((result, Stage::Fetched)));
+                    }
+                    _ => {}
+                }
+            }
+            left = left.saturating_sub(uses.len());
+        }
+        reading.add(Reading { breadth: own, host: Some((own, function)), ..Reading::default() });
+        reading
+    }
+}

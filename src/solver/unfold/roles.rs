@@ -1,0 +1,164 @@
+//! Works out which values are the state of an interpreter, from what they were seen to do.
+//!
+//! A value *steers* if it leads to the address of constant data that then decides a branch or a callee.
+//! Nothing is concluded from this, so it may err either way.
+
+use ahash::{AHashMap, AHashSet};
+use indexmap::IndexMap;
+
+use crate::ir::{Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
+use crate::solver::memory::{Object, Span};
+use crate::solver::{Fact, Program, Tools};
+
+/// A smaller mask folds a counter into a table that it goes round and round.
+const LEAST_ADDRESS_MASK: u64 = 255;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Place {
+    Field(Object, Span),
+    /// Whatever was copied into the object as a block.
+    Copied(Object),
+    /// An address in a variable that may be written.
+    Global(Const),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Variable {
+    Value(GlobalId, Value),
+    Place(Place),
+}
+
+pub(super) type Variables = AHashSet<Variable>;
+
+/// What the runs of all nodes have shown, beyond what the bodies do.
+#[derive(Debug, Default)]
+pub(super) struct Trail {
+    /// Where values have come from, through memory and inlined calls.
+    sources: AHashMap<Variable, Variables>,
+    /// The loads and calls that have read constant data.
+    pub(super) fetches: Variables,
+    /// The loads that have read a known field at a computed address. In an object that is never
+    /// written, that is a fetch too.
+    pub(super) lookups: AHashMap<Variable, (Variable, Object)>,
+    pub(super) changed: AHashSet<Object>,
+    /// The phis and selects that pick among fetched values, for a callee that reads through the result.
+    pub(super) choices: Variables,
+    /// The conditions, callees and divisors that have been known.
+    pub(super) deciders: Variables,
+    /// The values that have been indices into memory that has a name.
+    pub(super) indices: Variables,
+    /// The places that have been loaded, with the type of that.
+    pub(super) loaded: IndexMap<Place, Type, ahash::RandomState>,
+    pub(super) written: AHashSet<Place>,
+}
+
+#[derive(Debug, Default, Clone)]
+pub(super) struct Roles {
+    /// A block has a copy for each combination of the values of these.
+    pub(super) steering: Variables,
+    pub(super) steering_places: Vec<(Place, Type)>,
+    /// These, and what leads to an index such as a stack pointer. They are worth a test at run time.
+    pub(super) state: Variables,
+    /// The objects that serve as constant data.
+    pub(super) programs: AHashSet<Object>,
+    /// The fetches that have decided something, and the choices.
+    pub(super) dispatching: Variables,
+}
+
+impl Place {
+    /// `None` unless the pointer has a name and a known offset.
+    pub(super) fn at(tools: Tools<'_>, pointer: Fact, ty: Type) -> Option<Self> {
+        match pointer {
+            Fact::Pointer(it) => {
+                Some(Self::Field(it.object, tools.ruler.span(it.offset, tools.ruler.size_of(ty))?))
+            }
+            Fact::Exact(address) if !tools.evaluator.is_data(pointer) => Some(Self::Global(address)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn object(self) -> Option<Object> {
+        match self {
+            Self::Field(object, _) | Self::Copied(object) => Some(object),
+            Self::Global(_) => None,
+        }
+    }
+}
+
+impl Trail {
+    pub(super) fn flows(&mut self, from: Variable, to: Variable) {
+        if !matches!(from, Variable::Value(_, Value::Const(_))) {
+            self.sources.entry(to).or_default().insert(from);
+        }
+    }
+
+    pub(super) fn roles(&self, program: &Program<'_>) -> Roles {
+        let context = &program.module.context;
+        let deciding = self.slice(program, self.deciders.iter().copied(), |_, _| true);
+        let mut dispatching: Variables = self.fetches.intersection(&deciding).copied().collect();
+        let lookups =
+            self.lookups.iter().filter(|(load, it)| deciding.contains(load) && !self.changed.contains(&it.1));
+        // A condition has two values, and the branch or the fork on it keeps them apart.
+        let is_address = |_, inst: Option<&Inst>| match inst.map(|it| (&it.op, it.ty, &it.operands[..])) {
+            Some((_, Type::I1, _) | (Op::Pure(Operator::Int(IntOp::URem | IntOp::SRem)), ..)) => false,
+            Some((Op::Pure(Operator::Int(IntOp::And)), _, &[_, Value::Const(mask)])) => context
+                .constants
+                .as_int(mask)
+                .and_then(|it| it.to_u64())
+                .is_none_or(|it| it >= LEAST_ADDRESS_MASK),
+            _ => true,
+        };
+        let addresses = dispatching.iter().filter_map(|fetch| self.sources.get(fetch)).flatten();
+        let addresses = addresses.copied().chain(lookups.clone().map(|(_, it)| it.0));
+        let mut steering = self.slice(program, addresses, is_address);
+        dispatching.extend(lookups.clone().map(|it| it.0));
+        let programs: AHashSet<_> = lookups.map(|(_, it)| it.1).collect();
+        steering.extend(&self.choices);
+        dispatching.extend(&self.choices);
+        let mut state = self.slice(program, self.indices.iter().copied(), is_address);
+        state.extend(&steering);
+        let places = self.loaded.iter().filter(|&(&place, _)| steering.contains(&Variable::Place(place)));
+        let places = places.filter(|it| it.0.object().is_none_or(|object| !programs.contains(&object)));
+        let steering_places = places.map(|(&place, &ty)| (place, ty)).collect();
+        Roles { steering, steering_places, state, programs, dispatching }
+    }
+
+    /// What decides something without changing in a loop, such as the length of the program.
+    pub(super) fn invariants(&self, program: &Program<'_>) -> Variables {
+        self.slice(program, self.deciders.iter().copied(), |variable, inst| match variable {
+            Variable::Place(place) => !self.written.contains(&place),
+            Variable::Value(function, Value::Inst(id)) if inst.is_some_and(Inst::is_phi) => {
+                let structure = program.structure(function);
+                let block = structure.uses.block_of(id);
+                structure.loops.innermost(block) != Some(block)
+            }
+            Variable::Value(..) => true,
+        })
+    }
+
+    /// All that leads to `ends` through variables that `passes` accepts.
+    fn slice(
+        &self,
+        program: &Program<'_>,
+        ends: impl Iterator<Item = Variable>,
+        passes: impl Fn(Variable, Option<&Inst>) -> bool,
+    ) -> Variables {
+        let (mut found, mut pending) = (Variables::new(), Vec::from_iter(ends));
+        while let Some(variable) = pending.pop() {
+            let inst = match variable {
+                Variable::Value(_, Value::Const(_) | Value::Block(_)) => continue,
+                Variable::Value(function, Value::Inst(id)) => {
+                    Some((function, &program.module.bodies[function][id]))
+                }
+                _ => None,
+            };
+            if passes(variable, inst.map(|it| it.1)) && found.insert(variable) {
+                pending.extend(self.sources.get(&variable).into_iter().flatten());
+                if let Some((function, inst)) = inst.filter(|it| matches!(it.1.op, Op::Pure(_) | Op::Phi)) {
+                    pending.extend(inst.operands.iter().map(|&operand| Variable::Value(function, operand)));
+                }
+            }
+        }
+        found
+    }
+}

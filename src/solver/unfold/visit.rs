@@ -1,0 +1,379 @@
+//! Runs the instructions of one node, and passes its state on.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::Stop;
+use super::graph::{End, Frame, NodeId, Point, Scope, State, Visit};
+use super::roles::{Place, Variable};
+use super::round::Round;
+use crate::analysis::{Builtin, bulk};
+use crate::fold::FloatMode;
+use crate::ir::{BlockId, Body, CastOp, Const, GlobalId, Inst, InstId, Op, Operator, Type, Value};
+use crate::solver::walk::{Activation, Stepped, Stepper, Steps};
+use crate::solver::{Exits, Fact, Oracle, Worth};
+
+const MOST_GUESSES: usize = 24;
+
+/// A node that is running.
+pub(super) struct Visitor<'a, 'g, 'r, 'v> {
+    pub(super) round: &'v mut Round<'a, 'g, 'r>,
+    pub(super) steps: Steps<'a, 'v>,
+    id: NodeId,
+    pub(super) point: Point,
+    pub(super) function: GlobalId,
+    /// That of the nodes that follow.
+    pub(super) scope: Scope,
+    /// Its values are only those of the callers.
+    pub(super) state: State,
+    visit: Visit,
+}
+
+impl<'a> Round<'a, '_, '_> {
+    /// The oldest, so that a loop settles before what follows it is copied. The first round takes the
+    /// newest, so that it sees one path with all that is known on that.
+    fn next(&mut self) -> Option<NodeId> {
+        if self.roles.is_some() { self.pending.pop_first() } else { self.pending.pop_last() }
+    }
+
+    /// Runs to a fixed point.
+    pub(super) fn run(&mut self, oracle: &mut Oracle<'a>, stepper: &mut Stepper) -> Result<(), Stop> {
+        let mut calls = Default::default();
+        while let Some(id) = self.next() {
+            let (point, mut state) = (self.nodes[id].point, self.nodes[id].state.clone());
+            let Frame { function, saved, .. } = self.ground.frames[point.frame];
+            let mut steps =
+                stepper.enter(oracle, Activation { number: point.frame as u32, function }, &mut calls);
+            self.nodes[id]
+                .live
+                .iter()
+                .zip(state.values.drain(saved..))
+                .for_each(|(&it, fact)| steps.set(it, fact));
+            let (scope, visit) = (self.scope_after(id), Visit::default());
+            let visit = Visitor { round: self, steps, id, point, function, scope, state, visit }.run()?;
+            self.nodes[id].visit = visit;
+        }
+        Ok(())
+    }
+}
+
+type Next = (End, SmallVec<[NodeId; 2]>);
+
+impl Visitor<'_, '_, '_, '_> {
+    fn run(mut self) -> Result<Visit, Stop> {
+        let body = self.round.ground.body(self.point.frame);
+        for &id in &body[self.point.block].insts[self.point.position as usize..] {
+            self.point.position += 1;
+            self.visit.results.push(Fact::Varying);
+            if let Some((end, next)) = self.instruction(id, &body[id])? {
+                return Ok(Visit { end, next, ..self.visit });
+            }
+        }
+        unreachable!("a terminator ends a node")
+    }
+
+    pub(super) fn variable(&self, value: Value) -> Variable {
+        Variable::Value(self.function, value)
+    }
+
+    /// `None` if the node goes on.
+    fn instruction(&mut self, id: InstId, inst: &Inst) -> Result<Option<Next>, Stop> {
+        if inst.is_debug() || inst.is_phi() {
+            return Ok(None);
+        }
+        self.round.ground.spend(bulk(inst) as usize)?;
+        self.note_decider(inst);
+        let caller = self.round.ground.frames[self.point.frame].caller;
+        match (&inst.op, caller) {
+            (Op::Br | Op::CondBr | Op::Switch, _) => return self.branch(inst).map(Some),
+            (Op::Ret, Some(caller)) => return self.leave(inst, caller).map(Some),
+            (Op::Call(_), _) => {
+                if let Some(callee) = self.callee_to_inline(id, inst) {
+                    return self.enter(id, inst, callee).map(Some);
+                }
+            }
+            _ => {}
+        }
+        // A slot dies with its call, so its number may be used again.
+        let allocates = matches!(inst.op, Op::Alloca { .. }) || self.round.ground.runs_once(self.point);
+        let Stepped { result, call, is_evaluated, mut unwinding } =
+            self.steps.run(id, allocates, &mut self.state.store);
+        *self.visit.results.last_mut().expect("the instruction has its place") = result;
+        if inst.as_call().is_some() {
+            self.note_call(id, inst, result, call.as_ref().map(|call| call.callee));
+            self.visit.calls.extend(call);
+            self.visit.evaluated.extend(is_evaluated.then_some(id));
+        }
+        match inst.op {
+            Op::Load(_) if inst.is_plain_access() => return self.load(id, inst, result),
+            Op::Store(_) if inst.is_plain_access() => self.note_store(inst),
+            Op::Pure(operator) => return self.pure(id, inst, operator, result),
+            _ if inst.is_terminator() => {
+                let mut next = SmallVec::new();
+                for (edge, block) in inst.successors().enumerate() {
+                    if let Some(store) = unwinding.take_if(|_| edge > 0) {
+                        self.state.store = store;
+                    }
+                    next.push(self.follow(edge, block)?);
+                }
+                return Ok(Some((End::Kept, next)));
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    /// The state at a point of this frame, where `value_of` says what each live value is a copy of.
+    fn state_at(&mut self, point: Point, value_of: impl Fn(Value) -> Value) -> Result<State, Stop> {
+        let (live, mut state) = (self.round.ground.live(point)?, self.state.clone());
+        state.values.extend(live.iter().map(|&value| self.steps.of(value_of(value))));
+        Ok(state)
+    }
+
+    fn branch(&mut self, inst: &Inst) -> Result<Next, Stop> {
+        let exits = match inst.op {
+            Op::Br => Exits::All,
+            _ => self.round.ground.tools.evaluator.exits(inst, self.steps.of(inst.operands[0])),
+        };
+        if let Exits::Only(block) = exits {
+            return Ok((End::Folded, smallvec![self.follow(0, block)?]));
+        }
+        let next = inst.successors().enumerate().map(|(edge, block)| self.follow(edge, block));
+        Ok((End::Kept, next.collect::<Result<_, _>>()?))
+    }
+
+    fn follow(&mut self, edge: usize, block: BlockId) -> Result<NodeId, Stop> {
+        let (body, from) = (self.round.ground.body(self.point.frame), self.point.block);
+        let structure = self.round.ground.program.structure(self.function);
+        let point = Point { block, position: 0, ..self.point };
+        let state = self.state_at(point, |value| super::along_edge(body, structure, (from, block), value))?;
+        match structure.cfg.predecessors(block) {
+            [_] => self.round.pass_on((self.id, edge), point, self.scope, state),
+            _ => self.round.meet(point, self.round.scope_at(self.scope, block), state),
+        }
+    }
+
+    fn enter(&mut self, id: InstId, call: &Inst, callee: GlobalId) -> Result<Next, Stop> {
+        self.steps.set(Value::Inst(id), Fact::Varying);
+        let mut state = self.state_at(self.point, |value| value)?;
+        let point = self.round.ground.entry_of(callee, id, self.point)?;
+        for &param in self.round.ground.live(point)?.iter() {
+            let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };
+            let arg = call.args()[position as usize];
+            state.values.push(self.steps.of(arg));
+            let arg = self.variable(arg);
+            self.round.ground.trail.flows(arg, Variable::Value(callee, param));
+        }
+        Ok((End::Enters, smallvec![self.round.pass_on((self.id, 0), point, self.scope, state)?]))
+    }
+
+    fn leave(&mut self, ret: &Inst, (call, resume): (InstId, Point)) -> Result<Next, Stop> {
+        let (mut state, Frame { function, saved, .. }) =
+            (self.state.clone(), &self.round.ground.frames[resume.frame]);
+        let (caller, saved) = (*function, *saved);
+        if let Some(at) = self.round.ground.live(resume)?.iter().position(|&it| it == Value::Inst(call)) {
+            state.values[saved + at] = self.steps.of(ret.operands[0]);
+            let result = self.variable(ret.operands[0]);
+            self.round.ground.trail.flows(result, Variable::Value(caller, Value::Inst(call)));
+        }
+        Ok((End::Returns, smallvec![self.round.meet(resume, self.round.scope_on_return(self.scope), state)?]))
+    }
+
+    /// Goes on in a new node, in which the result of the last instruction is `fact`.
+    fn go_on(&mut self, id: InstId, fact: Fact, edge: usize, scope: Scope) -> Result<NodeId, Stop> {
+        self.steps.set(Value::Inst(id), fact);
+        let state = self.state_at(self.point, |value| value)?;
+        self.round.pass_on((self.id, edge), self.point, scope, state)
+    }
+
+    /// Forks where an unknown condition picks one of two known states.
+    fn pure(
+        &mut self,
+        id: InstId,
+        inst: &Inst,
+        operator: Operator,
+        result: Fact,
+    ) -> Result<Option<Next>, Stop> {
+        let ground = &*self.round.ground;
+        let (evaluator, body) = (ground.tools.evaluator, ground.body(self.point.frame));
+        match operator {
+            Operator::GetElementPtr { .. } => self.note_indices(inst),
+            Operator::Select | Operator::Cast(CastOp::ZExt | CastOp::SExt)
+                if result == Fact::Varying
+                    && self.scope != Scope::General
+                    && body.type_of(evaluator.context, inst.operands[0]) == Type::I1
+                    && self.round.steers(self.variable(Value::Inst(id))) =>
+            {
+                let mode = FloatMode::of(evaluator.context, self.function);
+                let mut operands: SmallVec<[Fact; 3]> =
+                    inst.operands.iter().map(|&it| self.steps.of(it)).collect();
+                let sides = [Const::TRUE, Const::FALSE].map(|condition| {
+                    operands[0] = Fact::Exact(condition);
+                    evaluator.operate(mode, inst, &operands).exact()
+                });
+                if let [Some(a), Some(b)] = sides {
+                    let next = [
+                        self.go_on(id, Fact::Exact(a), 0, self.scope)?,
+                        self.go_on(id, Fact::Exact(b), 1, self.scope)?,
+                    ];
+                    return Ok(Some((End::Forks([a, b]), next.into())));
+                }
+            }
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    /// Tests for a guess where part of the state is in memory that others may write.
+    fn load(&mut self, id: InstId, inst: &Inst, result: Fact) -> Result<Option<Next>, Stop> {
+        let (tools, pointer) = (self.round.ground.tools, self.steps.of(inst.operands[0]));
+        let (loaded, address) = (self.variable(Value::Inst(id)), self.variable(inst.operands[0]));
+        let trail = &mut self.round.ground.trail;
+        let Some(place) = Place::at(tools, pointer, inst.ty) else {
+            if tools.evaluator.is_data(pointer) && result != Fact::Varying {
+                trail.fetches.insert(loaded);
+                trail.flows(address, loaded);
+                self.round.fetched(pointer);
+            } else if tools.evaluator.is_data(pointer) && trail.fetches.contains(&loaded) {
+                // The counter has run off the end of the data, and would go on for ever.
+                self.scope = Scope::General;
+            }
+            return Ok(None);
+        };
+        trail.loaded.insert(place, inst.ty);
+        trail.flows(Variable::Place(place), loaded);
+        place
+            .object()
+            .into_iter()
+            .for_each(|object| trail.flows(Variable::Place(Place::Copied(object)), loaded));
+        if result != Fact::Varying {
+            let is_computed = is_computed(self.round.ground.body(self.point.frame), inst.operands[0]);
+            let lookup = place.object().filter(|_| is_computed).map(|object| (loaded, (address, object)));
+            self.round.ground.trail.lookups.extend(lookup);
+            if self.round.roles.is_some_and(|roles| roles.dispatching.contains(&loaded)) {
+                self.round.fetched(pointer);
+            }
+            self.remember(place, result);
+            return Ok(None);
+        }
+        let context = tools.evaluator.context;
+        let guess =
+            self.state.guess(place).filter(|&it| context.types.same(context.constants.ty(it), inst.ty));
+        let Some(guess) = guess.filter(|_| self.scope != Scope::General) else {
+            self.round.unknown.insert(place);
+            return Ok(None);
+        };
+        self.round.has_guessed = true;
+        if self.round.roles.is_none() {
+            self.steps.set(Value::Inst(id), Fact::Exact(guess));
+            return Ok(None);
+        }
+        let miss = self.go_on(id, Fact::Varying, 1, Scope::General)?;
+        self.steps.assume(pointer, inst.ty, Fact::Exact(guess), &mut self.state.store);
+        Ok(Some((End::Tests(guess), smallvec![self.go_on(id, Fact::Exact(guess), 0, self.scope)?, miss])))
+    }
+
+    fn remember(&mut self, place: Place, fact: Fact) {
+        let (evaluator, guesses) = (self.round.ground.tools.evaluator, &mut self.state.guesses);
+        if self.round.roles.is_none_or(|roles| roles.state.contains(&Variable::Place(place))) {
+            let is_number = |it| evaluator.context.constants.as_int(it).is_some();
+            let guess = fact.exact().filter(|&it| is_number(it) || evaluator.is_data(fact));
+            guesses.retain(|it| it.0 != place);
+            guesses.extend(guess.filter(|_| guesses.len() < MOST_GUESSES).map(|guess| (place, guess)));
+        }
+    }
+
+    fn note_store(&mut self, inst: &Inst) {
+        let (value, ground) = (inst.operands[0], &*self.round.ground);
+        let ty = ground.body(self.point.frame).type_of(ground.tools.evaluator.context, value);
+        if let Some(place) = Place::at(ground.tools, self.steps.of(inst.operands[1]), ty) {
+            let stored = self.variable(value);
+            self.round.ground.trail.flows(stored, Variable::Place(place));
+            self.round.ground.trail.written.extend(value.as_inst().map(|_| place));
+            self.remember(place, self.steps.of(value));
+        }
+        self.round.ground.trail.changed.extend(self.steps.of(inst.operands[1]).pointer().map(|it| it.object));
+    }
+
+    fn note_indices(&mut self, step: &Inst) {
+        let base = self.steps.of(step.operands[0]);
+        if base.pointer().is_some()
+            || (base.exact().is_some() && !self.round.ground.tools.evaluator.is_data(base))
+        {
+            let indices = step.operands[1..].iter().filter(|it| it.as_const().is_none());
+            self.round.ground.trail.indices.extend(indices.map(|&it| Variable::Value(self.function, it)));
+        }
+    }
+
+    fn note_decider(&mut self, inst: &Inst) {
+        let decider = match inst.op {
+            Op::CondBr | Op::Switch | Op::Call(_) | Op::Pure(Operator::Select) => inst.operands[0],
+            Op::Pure(Operator::Int(op)) if op.is_division() => inst.operands[1],
+            _ => return,
+        };
+        if decider.as_const().is_none() && self.steps.of(decider).scalar().is_some() {
+            let decider = self.variable(decider);
+            self.round.ground.trail.deciders.insert(decider);
+        }
+    }
+
+    /// For a call that stays. `callee` is its target, if that is defined.
+    fn note_call(&mut self, id: InstId, inst: &Inst, result: Fact, callee: Option<GlobalId>) {
+        let data = inst.args().iter().map(|&arg| self.steps.of(arg));
+        data.filter(|&it| self.round.ground.tools.evaluator.is_data(it))
+            .last()
+            .into_iter()
+            .for_each(|it| self.round.fetched(it));
+        let (ground, function) = (&mut *self.round.ground, self.function);
+        let (evaluator, call) = (ground.tools.evaluator, Variable::Value(function, Value::Inst(id)));
+        let args = inst.args().iter().map(|&arg| (Variable::Value(function, arg), self.steps.of(arg)));
+        let reads_data = args.clone().any(|(_, fact)| evaluator.is_data(fact));
+        let is_copy = ground.program.builtins.of(evaluator.context, inst) == Some(Builtin::Copy);
+        let copied_to =
+            args.clone().next().and_then(|(_, fact)| fact.pointer()).filter(|_| is_copy && reads_data);
+        if result.scalar().is_some() || copied_to.is_some() {
+            args.clone().for_each(|(arg, _)| ground.trail.flows(arg, call));
+            ground.trail.fetches.extend(reads_data.then_some(call));
+            copied_to
+                .into_iter()
+                .for_each(|it| ground.trail.flows(call, Variable::Place(Place::Copied(it.object))));
+        }
+        let Some(callee) = callee else { return };
+        let body = ground.body(self.point.frame);
+        for (position, &arg) in (0..).zip(inst.args()) {
+            let Some(choice) = arg.as_inst().map(|it| &body[it]) else { continue };
+            let sides = match choice.op {
+                Op::Phi => &choice.operands[..],
+                Op::Pure(Operator::Select) => &choice.operands[1..],
+                _ => continue,
+            };
+            let mut sides = sides.iter().filter(|it| it.as_block().is_none());
+            if ground.program.interests.worth(callee, position).contains(Worth::CONTENTS)
+                && sides.all(|&side| ground.trail.fetches.contains(&Variable::Value(function, side)))
+            {
+                ground.trail.choices.insert(Variable::Value(function, arg));
+            }
+        }
+        // The callee may be unfolded in turn, and then needs them.
+        ground
+            .trail
+            .deciders
+            .extend(args.clone().filter(|it| reads_data && it.1.exact().is_some()).map(|it| it.0));
+        let passed: SmallVec<[_; 4]> = args.filter_map(|(_, fact)| Some(fact.pointer()?.object)).collect();
+        self.state.guesses.retain(|&(place, _)| match place {
+            Place::Global(address) => !super::inline::names(ground.program, callee, address),
+            _ => place.object().is_none_or(|object| !passed.contains(&object)),
+        });
+    }
+}
+
+/// Whether an address comes from an index or a cursor, and not only from a base and constants.
+fn is_computed(body: &Body, address: Value) -> bool {
+    const MOST_STEPS: usize = 4;
+    let base = |inst: &&Inst| {
+        matches!(inst.op, Op::Pure(_)).then(|| Some(&body[inst.operands[0].as_inst()?])).flatten()
+    };
+    std::iter::successors(address.as_inst().map(|it| &body[it]), base).take(MOST_STEPS).any(|inst| {
+        inst.is_phi()
+            || (matches!(inst.op, Op::Pure(_)) && inst.operands[1..].iter().any(|it| it.as_const().is_none()))
+    })
+}

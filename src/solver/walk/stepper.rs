@@ -1,0 +1,127 @@
+//! Runs single instructions of several bodies, for a driver that keeps the states itself.
+
+use std::collections::BTreeMap;
+
+use ahash::AHashMap;
+
+use super::{Call, Origins, Walk};
+use crate::fold::FloatMode;
+use crate::ir::{GlobalId, InstId, Type, Value};
+use crate::solver::memory::{Entry, Objects, Offset, Pointer, Store, Summary};
+use crate::solver::{BodyFacts, Fact, Oracle};
+
+/// One call of a function, among those that are walked together. None of them holds itself.
+#[derive(Debug, Clone, Copy)]
+pub(in crate::solver) struct Activation {
+    pub(in crate::solver) number: u32,
+    pub(in crate::solver) function: GlobalId,
+}
+
+#[derive(Debug)]
+pub(in crate::solver) struct Stepped {
+    pub(in crate::solver) result: Fact,
+    /// For a call of a defined function.
+    pub(in crate::solver) call: Option<Call>,
+    /// It is a call that does nothing but return its known result.
+    pub(in crate::solver) is_evaluated: bool,
+    /// For the other edge of an `invoke`.
+    pub(in crate::solver) unwinding: Option<Store>,
+}
+
+/// It holds the facts about values only while one block runs. Objects keep their numbers for good.
+#[derive(Debug)]
+pub(in crate::solver) struct Stepper {
+    bodies: AHashMap<GlobalId, (BodyFacts, FloatMode)>,
+    given: u8,
+    objects: Origins,
+    heap: Objects,
+    summary: Summary,
+    pinned: AHashMap<InstId, Fact>,
+}
+
+/// A [`Stepper`] in one activation.
+pub(in crate::solver) struct Steps<'a, 'w>(Walk<'a, 'w>);
+
+impl Stepper {
+    pub(in crate::solver) fn new(entry: &Entry) -> Self {
+        let (bodies, objects, heap, summary, pinned) = Default::default();
+        Self { bodies, given: entry.objects, objects, heap, summary, pinned }
+    }
+
+    /// `calls` is scratch space.
+    pub(in crate::solver) fn enter<'a, 'w>(
+        &'w mut self,
+        oracle: &'w mut Oracle<'a>,
+        Activation { number, function }: Activation,
+        calls: &'w mut BTreeMap<(u32, usize), Call>,
+    ) -> Steps<'a, 'w> {
+        let (tools, body) = (oracle.tools, &oracle.program.module.bodies[function]);
+        let (facts, float_mode) = self.bodies.entry(function).or_insert_with(|| {
+            (BodyFacts::new(body, Fact::Varying), FloatMode::of(tools.evaluator.context, function))
+        });
+        Steps(Walk {
+            oracle,
+            tools,
+            body,
+            float_mode: *float_mode,
+            pinned: &self.pinned,
+            follows_memory: true,
+            follows_calls: true,
+            given: self.given,
+            activation: number,
+            facts,
+            objects: &mut self.objects,
+            heap: &mut self.heap,
+            calls,
+            summary: &mut self.summary,
+        })
+    }
+}
+
+impl Steps<'_, '_> {
+    pub(in crate::solver) fn facts(&self) -> &BodyFacts {
+        self.0.facts
+    }
+
+    pub(in crate::solver) fn of(&self, value: Value) -> Fact {
+        self.0.of(value)
+    }
+
+    pub(in crate::solver) fn set(&mut self, value: Value, fact: Fact) {
+        match value {
+            Value::Inst(inst) => self.0.facts.values[inst] = fact,
+            Value::Param(position) => self.0.facts.params[position as usize] = fact,
+            Value::Const(_) | Value::Block(_) => unreachable!("only results and parameters vary"),
+        }
+    }
+
+    /// Needs an instruction that is no phi, branch or return. It may make an object only if `allocates`:
+    /// one that runs again must not give its new object the number of one that is still in use.
+    pub(in crate::solver) fn run(&mut self, id: InstId, allocates: bool, store: &mut Store) -> Stepped {
+        let (walk, mut unwinding) = (&mut self.0, None);
+        walk.follows_memory = allocates;
+        // Nothing runs after a call that never returns, so anything may be said of it.
+        let result = walk.step((0, 0), (id, &walk.body[id]), store, &mut unwinding);
+        let result = result.filter(|&it| it != Fact::Unreached).unwrap_or(Fact::Varying);
+        walk.facts.values[id] = result;
+        let call = walk.calls.pop_first().map(|(_, call)| call);
+        Stepped { result, call, is_evaluated: walk.facts.evaluated.remove(&id), unwinding }
+    }
+
+    /// Takes in what a test has shown to be in memory.
+    pub(in crate::solver) fn assume(&mut self, pointer: Fact, ty: Type, fact: Fact, store: &mut Store) {
+        if let Some(pointer) = store.tracked(pointer) {
+            self.0.clobber(store, pointer, self.0.tools.ruler.size_of(ty));
+            self.0.write(store, pointer.object, pointer.offset, ty, fact);
+        }
+    }
+
+    /// A name for whatever a pointer parameter points to. Nothing is ever known of such an object.
+    pub(in crate::solver) fn unknown_object(&mut self, position: u8, ty: Type, store: &mut Store) -> Fact {
+        let first = self.0.body.terminator(self.0.body.entry());
+        self.0.allocate(first, position, ty, store).map_or(Fact::Varying, |object| {
+            store.escape(object);
+            Fact::Pointer(Pointer { object, offset: Offset::ZERO, nullable: true })
+        })
+    }
+}

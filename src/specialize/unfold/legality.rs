@@ -1,0 +1,190 @@
+//! Which bodies may have their blocks copied, and which may become a part of another.
+
+use std::cell::RefCell;
+
+use ahash::AHashMap;
+use itertools::Itertools;
+
+use crate::analysis::{Builtin, may_call_by_name};
+use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
+use crate::solver::{base_of, is_copied_or_pinned};
+use crate::specialize::legality::permission;
+use crate::specialize::trial::Originals;
+
+/// Attributes in which a callee may differ from the function that it becomes a part of, by how they start.
+const HARMLESS: &[&str] = &[
+    "alwaysinline",
+    "argmemonly",
+    "cold",
+    "hot",
+    "inaccessiblemem",
+    "inlinehint",
+    "memory",
+    "mustprogress",
+    "nocallback",
+    "nofree",
+    "noinline",
+    "nonlazybind",
+    "norecurse",
+    "noreturn",
+    "nosync",
+    "nounwind",
+    "readnone",
+    "readonly",
+    "speculatable",
+    "uwtable",
+    "willreturn",
+    "writeonly",
+    "\"fnspec\"",
+];
+/// Intrinsics that ask about the frame that they are in, by how they start.
+const ABOUT_THE_FRAME: &[&str] = &[
+    "llvm.addressofreturnaddress",
+    "llvm.eh.",
+    "llvm.experimental.deoptimize",
+    "llvm.frameaddress",
+    "llvm.gcroot",
+    "llvm.icall.",
+    "llvm.instrprof.",
+    "llvm.local",
+    "llvm.pseudoprobe",
+    "llvm.returnaddress",
+    "llvm.sponentry",
+    "llvm.stack",
+    "llvm.va_start",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Freedom {
+    None,
+    Unfolded,
+    Inlined,
+}
+
+#[derive(Debug)]
+pub(super) struct Legality {
+    freedoms: RefCell<AHashMap<GlobalId, Freedom>>,
+    /// Code before this place in the text may not use every struct.
+    last_type: u32,
+}
+
+impl Legality {
+    pub(super) fn new(context: &Context) -> Self {
+        Self { freedoms: RefCell::default(), last_type: context.types.last_defined_at() }
+    }
+
+    fn freedom(&self, originals: &Originals<'_>, function: GlobalId) -> Freedom {
+        *self.freedoms.borrow_mut().entry(function).or_insert_with(|| freedom(originals, function))
+    }
+
+    pub(super) fn may_unfold(&self, originals: &Originals<'_>, function: GlobalId) -> bool {
+        self.freedom(originals, function) >= Freedom::Unfolded
+    }
+
+    pub(super) fn may_inline(&self, originals: &Originals<'_>, root: GlobalId, callee: GlobalId) -> bool {
+        let context = &originals.module.context;
+        let must_progress = |function: GlobalId| {
+            spelled(context, context[function].attrs)
+                .iter()
+                .any(|&it| context.symbols.get(it) == b"mustprogress")
+        };
+        let settings = |function: GlobalId| {
+            let texts =
+                spelled(context, context[function].attrs).into_iter().map(|it| context.symbols.get(it));
+            texts.filter(|text| !starts_with_any(text, HARMLESS)).sorted().dedup()
+        };
+        self.freedom(originals, callee) == Freedom::Inlined
+            && (context[root].offset >= self.last_type || context[root].offset >= context[callee].offset)
+            && context[root].section == context[callee].section
+            && may_call_by_name(context, root, callee)
+            && (context[root].attrs == context[callee].attrs
+                || (settings(root).eq(settings(callee)) && must_progress(root) <= must_progress(callee)))
+    }
+}
+
+fn starts_with_any(text: &[u8], prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
+}
+
+/// Groups hold no groups, so this recurses once.
+fn spelled(context: &Context, attrs: Attrs) -> Vec<Symbol> {
+    let texts = |attribute: &Attribute| match *attribute {
+        Attribute::Single { text, .. } => vec![text],
+        Attribute::Group { members, .. } => spelled(context, members),
+    };
+    context.attributes.get(attrs).iter().flat_map(texts).collect()
+}
+
+fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
+    let (context, body) = (&originals.module.context, originals.body(function));
+    let header = context[function].as_function().expect("only functions have bodies");
+    let has_param = |kinds| header.param_attrs.iter().any(|&attrs| context.attributes.has_any(attrs, kinds));
+    if permission(originals, function).is_err()
+        || !originals.program.follows_memory(function)
+        || header.gc.is_some()
+        || has_param(&[AttrKind::SwiftError, AttrKind::InAlloca, AttrKind::Preallocated])
+    {
+        return Freedom::None;
+    }
+    let is_self_contained = header.personality.is_none()
+        && header.prologue.is_none()
+        && context.types.function(context[function].value_type).is_some_and(|it| !it.variadic)
+        && !header.param_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
+        && originals.graph.may_inline(context, function);
+    let marks_own_slot = |marker: &Inst| {
+        let object = marker.args().last().and_then(|&it| base_of(body, it).as_inst());
+        object.is_some_and(|it| matches!(body[it].op, Op::Alloca { .. }))
+    };
+    let is_marker =
+        |inst: &&Inst| originals.program.builtins.of(context, inst) == Some(Builtin::LifetimeMarker);
+    let is_self_contained =
+        is_self_contained && body.insts().map(|it| it.1).filter(is_marker).all(marks_own_slot);
+    let blocks = body.blocks().iter();
+    let by_inst = blocks.flat_map(|&block| {
+        body.insts_in(block).map(move |(_, it)| freedom_of(context, it, block == body.entry()))
+    });
+    by_inst.fold(if is_self_contained { Freedom::Inlined } else { Freedom::Unfolded }, Freedom::min)
+}
+
+fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
+    /// A larger slot would make the frame of a recursion deep.
+    const LARGEST_SLOT: u64 = 1 << 10;
+    // Neither goes through a phi.
+    if inst.ty == Type::TOKEN || context.types.is_target(inst.ty) {
+        return Freedom::None;
+    }
+    match &inst.op {
+        Op::IndirectBr | Op::CatchRet | Op::CleanupRet => Freedom::None,
+        Op::Alloca { allocated, .. } => {
+            let is_static = is_at_start && inst.operands.iter().all(|it| it.as_const().is_some());
+            let is_large = context.layout.size(&context.types, *allocated) > Some(LARGEST_SLOT)
+                || !inst.operands.is_empty();
+            match is_static && !inst.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR) {
+                false => Freedom::None,
+                true if is_large => Freedom::Unfolded,
+                true => Freedom::Inlined,
+            }
+        }
+        Op::Call(call) => {
+            let callee = inst.named_callee(context);
+            let is_convergent = context.attributes.has(call.attrs, AttrKind::Convergent)
+                || callee.is_some_and(|callee| context.has_attr(callee, AttrKind::Convergent));
+            let is_assumption = || callee.is_some_and(|callee| context.name_of(callee) == b"llvm.assume");
+            let names_block = || inst.args().iter().any(|arg| arg.as_block().is_some());
+            if is_convergent
+                || call.kind == CallKind::CallBr
+                || !(call.bundles.is_empty() || is_assumption())
+                || names_block()
+            {
+                Freedom::None
+            } else if call.is_musttail()
+                || callee.is_some_and(|it| starts_with_any(context.name_of(it), ABOUT_THE_FRAME))
+            {
+                Freedom::Unfolded
+            } else {
+                Freedom::Inlined
+            }
+        }
+        _ => Freedom::Inlined,
+    }
+}
