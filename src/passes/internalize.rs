@@ -87,6 +87,8 @@ fn must_stay_visible(context: &Context, id: GlobalId) -> bool {
         || matches!(global.linkage, Linkage::AvailableExternally | Linkage::Appending)
         || global.dll_storage == Some(DllStorage::Export)
         || global.as_variable().is_some_and(|variable| variable.externally_initialized)
+        // The linker gathers a section's variables into an array, from which LLVM would drop an internal one.
+        || (global.section.is_some() && global.as_variable().is_some())
         || context.is_frozen(id)
         || is_used_by_name(context.name_of(id))
 }

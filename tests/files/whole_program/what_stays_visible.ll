@@ -1,6 +1,7 @@
 ; options: --whole-program --export api_* --export counter
 ; check: @counter = global i32
 ; check: @hidden = internal global i32
+; check: @gathered = global i32
 ; check: define void @api_open(
 ; check: define ptr @malloc(
 ; check: define ptr @_Znwm(
@@ -14,6 +15,7 @@ module asm "call from_assembly"
 $helper = comdat any
 @counter = global i32 0
 @hidden = hidden global i32 0
+@gathered = global i32 0, section "table"
 @llvm.used = appending global [1 x ptr] [ptr @listed], section "llvm.metadata"
 
 define void @api_open() {
