@@ -41,6 +41,7 @@ impl Folder {
     fn command(&self, args: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_fnspec"));
         command.args(args.split_whitespace()).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.env_remove("FNSPEC_CACHE_DIR");
         command
     }
 

@@ -120,7 +120,8 @@ impl Project {
     #[track_caller]
     pub fn tool(&self, line: &str) -> String {
         let words = shlex::split(line).unwrap();
-        expect(Command::new(&words[0]).args(&words[1..]).current_dir(self.path("")), 0).stdout
+        let mut command = Command::new(&words[0]);
+        expect(command.args(&words[1..]).current_dir(self.path("")).env_remove("FNSPEC_CACHE_DIR"), 0).stdout
     }
 }
 

@@ -59,6 +59,7 @@ pub fn run(page: &Page, steps: &[&Step]) -> Vec<String> {
         .env("PATH", env::join_paths([bin].into_iter().chain(path)).unwrap())
         .env("EXAMPLES", fnspec.with_file_name("examples"))
         .env("SCRIPTS", scripts)
+        .env_remove("FNSPEC_CACHE_DIR")
         .env("NO_COLOR", "1")
         .env("LC_ALL", "C")
         .output()

@@ -36,7 +36,7 @@ impl Folder {
         let mut words = line.split_whitespace();
         let program = words.next().expect("a command line names a program");
         let mut command = Command::new("timeout");
-        command.args(["--verbose", &seconds.to_string()]);
+        command.args(["--verbose", &seconds.to_string()]).env_remove("FNSPEC_CACHE_DIR");
         command.arg(if program == "fnspec" { fnspec() } else { program.into() });
         let output = command.args(words).current_dir(&self.directory).output().expect("`timeout` runs");
         // `fnspec run` uses the same numbers.

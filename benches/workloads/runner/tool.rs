@@ -18,6 +18,7 @@ const TIMED_OUT: i32 = 124;
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("timeout");
     command.args(["--foreground", TIME_LIMIT_SECONDS]).arg(program).stdin(Stdio::null());
+    command.env_remove("FNSPEC_CACHE_DIR");
     command
 }
 
