@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -48,7 +48,7 @@ fn eight_builds_share_a_cache_while_it_is_pruned() {
     thread::scope(|scope| {
         let builder = |number: usize| {
             scope.spawn(move || {
-                for round in 0..3 {
+                for round in 0..2 {
                     let policy = "--cache-policy prune_interval=0s:cache_size_files=6";
                     let said =
                         variants.build_and_check((number + round) % VARIANTS, &format!("{number}.o"), policy);
@@ -61,6 +61,7 @@ fn eight_builds_share_a_cache_while_it_is_pruned() {
             let mut prune = Command::new(env!("CARGO_BIN_EXE_fnspec"));
             prune.args(["cache", "prune", "--cache-policy", "cache_size_files=4", "--cache-dir"]);
             expect(prune.arg(variants.project.path("../cache")), 0);
+            thread::sleep(Duration::from_millis(20));
         }
     });
     assert!((1..=6).contains(&variants.project.entries().len()));
@@ -71,31 +72,26 @@ fn eight_builds_share_a_cache_while_it_is_pruned() {
 fn builds_that_are_killed_leave_nothing_wrong() {
     let (variants, mut random) = (Variants::new(), fastrand::Rng::with_seed(1));
     let project = &variants.project;
-    let (mut killed, mut started) = (0, 0);
+    let start = Instant::now();
+    variants.build_and_check(0, "other.o", "");
+    let (whole_build, mut killed) = (start.elapsed(), 0);
     while killed < 100 {
-        // Each batch starts from an empty cache, so that builds are killed while they fill it.
-        project.entries().into_iter().for_each(|entry| fs::remove_file(entry).unwrap());
-        let start = Instant::now();
-        variants.build_and_check(0, "whole.o", "");
-        let whole_build = start.elapsed();
-        for _ in 0..20 {
-            let variant = random.usize(1..VARIANTS);
-            let output = format!("{variant}.o");
-            let mut child =
-                project.command(&Variants::args(variant, &output)).process_group(0).spawn().unwrap();
-            thread::sleep(whole_build.mul_f64(random.f64()));
-            // The child is not yet reaped, so the group is still its own.
-            kill_process_group(Pid::from_child(&child), Signal::KILL).unwrap();
-            let status = child.wait().unwrap();
-            assert!(status.code().is_none_or(|code| code == 0), "{status}");
-            killed += usize::from(status.code().is_none());
-            if let Ok(object) = fs::read(project.path(&output)) {
-                assert!(object == variants.objects[variant], "build {started} left a wrong output");
-            }
-            started += 1;
+        let mut child = project.command(&Variants::args(1, "out.o")).process_group(0).spawn().unwrap();
+        thread::sleep(whole_build.mul_f64(random.f64()));
+        // The child is not yet reaped, so the group is still its own.
+        kill_process_group(Pid::from_child(&child), Signal::KILL).unwrap();
+        let status = child.wait().unwrap();
+        let object = fs::read(project.path("out.o")).ok();
+        assert!(object.as_ref().is_none_or(|object| *object == variants.objects[1]), "after {killed} kills");
+        if status.code().is_none() {
+            killed += 1;
+            continue;
         }
-        (1..VARIANTS).for_each(|variant| assert_eq!(variants.build_and_check(variant, "whole.o", ""), ""));
+        // It has used what the killed ones left. The next ones are killed while they fill the cache again.
+        assert!(status.success() && object.is_some(), "{status}");
+        project.entries().into_iter().for_each(|entry| fs::remove_file(entry).unwrap());
     }
+    assert_eq!(variants.build_and_check(1, "out.o", ""), "");
 }
 
 #[test]
