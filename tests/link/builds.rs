@@ -11,9 +11,15 @@ fn a_makefile_with_a_static_archive_gains_clones() {
     project.write("Makefile", rules);
     let before = project.run("make -s CC=clang-22 CFLAGS=-O2; ./prog");
     assert!(!project.has_clones("prog"));
-    let after = project.run("make -sB CC='fnspec link clang-22' CFLAGS='-O2 -flto' AR=llvm-ar-22; ./prog");
-    assert_eq!(after, before);
-    assert!(project.has_clones("prog"));
+    for make in [
+        "make -sB CC='fnspec link clang-22' CFLAGS='-O2 -flto' AR=llvm-ar-22",
+        "CC='fnspec link clang-22 -flto' CFLAGS=-O2 make -sB",
+        "make -sB CC='fnspec link clang-22' AR=llvm-ar-22 CFLAGS='-O2 -flto -Xclang -disable-llvm-passes' \
+           LDFLAGS=\"-O2 -flto -fuse-ld=lld '-Wl,--lto-newpm-passes=default<O2>'\"",
+    ] {
+        assert_eq!(project.run(&format!("rm prog; {make}; ./prog")), before, "{make}");
+        assert!(project.has_clones("prog"), "{make}");
+    }
 }
 
 #[test]
