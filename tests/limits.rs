@@ -8,6 +8,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
+use rustix::process::{Pid, Signal, kill_process};
+
 const MAX_BYTES: u64 = 1_000_000_000;
 const MAX_NESTING: usize = 1024;
 const WIDEST: &str = "i8388608";
@@ -46,6 +48,7 @@ impl Folder {
         let mut command = Command::new("sh");
         command.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_fnspec")]).args(args.split_whitespace());
         command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
+        command.env_remove("FNSPEC_CACHE_DIR");
         command
     }
 
@@ -401,6 +404,22 @@ fn a_full_disk_leaves_the_old_output_and_nothing_else() {
     let (folder, output) = write_too_much("trap '' XFSZ");
     assert_refused(output, "cannot write out.ll: File too large");
     assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn an_interrupt_while_writing_leaves_no_temporary_file() {
+    let folder = Folder::with(&lines(LONG, |k| format!("define void @f{k}() {{ ret void }}")));
+    let names = || fs::read_dir(folder.0.path()).unwrap().map(|file| file.unwrap().file_name());
+    let mut child = folder.command("", "fmt in.ll -o out.ll").stderr(Stdio::null()).spawn().unwrap();
+    while names().count() == 1 {
+        assert!(child.try_wait().unwrap().is_none() || names().count() > 1, "nothing was written");
+    }
+    // The child may have ended by itself.
+    if child.try_wait().unwrap().is_none() {
+        kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    }
+    child.wait().unwrap();
+    assert!(names().all(|name| name == "in.ll" || name == "out.ll"));
 }
 
 #[test]

@@ -69,6 +69,11 @@ impl Tool {
     }
 }
 
+/// The commands in what `clang -###` has printed. `None` if a word has a line break.
+pub fn listed_commands(listing: &str) -> Option<Vec<Vec<String>>> {
+    listing.lines().filter(|line| line.starts_with(" \"")).map(shlex::split).collect()
+}
+
 impl Clang {
     /// The compiler that the user named, or else `clang`, or else the newest `clang-N`.
     pub fn find(named: Option<&OsStr>, scratch: &Scratch) -> Result<Self, LlvmError> {

@@ -2,8 +2,10 @@
 
 pub mod build;
 pub mod cache;
+pub mod files;
 pub mod interrupt;
 pub mod link;
 pub mod llvm;
+pub mod response;
 pub mod specialize;
 pub mod tool;

@@ -26,8 +26,7 @@ pub struct Printed {
 pub enum ToolFailure {
     #[error("error: cannot run {}: {error}\n{command}", command.program.display())]
     Start { command: Invocation, error: io::Error },
-    /// Whoever shows this shows `messages` first.
-    #[error("error: this command failed ({status}):\n{command}")]
+    #[error("{}error: this command failed ({status}):\n{command}", String::from_utf8_lossy(messages))]
     Failed { command: Invocation, status: ExitStatus, messages: Vec<u8> },
 }
 

@@ -50,7 +50,11 @@ fn an_output_never_replaces_an_input_or_another_output() {
         assert!(project.fail(&format!("main.c util.c {output}"), 2).contains("would replace the input"));
     }
     assert!(project.fail("main.c -o r.json --report r.json", 2).contains("two outputs"));
-    assert!(project.fail("main.c --emit ir,asm -o -", 2).contains("only one output"));
+    for output in ["-", "../tmp/", ".", "/dev/null"] {
+        assert!(
+            project.fail(&format!("main.c --emit ir,asm '-###' -o {output}"), 2).contains("only one output")
+        );
+    }
 }
 
 #[test]

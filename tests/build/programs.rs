@@ -61,6 +61,21 @@ fn symbols_stay_visible_unless_the_program_is_whole() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn a_whole_program_keeps_the_variables_that_only_the_linker_gathers() {
+    let project = Project::new();
+    let main = r#"
+        int printf(const char *, ...);
+        int first __attribute__((section("table"))) = 1, second __attribute__((section("table"))) = 2;
+        extern int __start_table[], __stop_table[];
+        static void start(void) { printf("started "); }
+        void (*starter)(void) __attribute__((section(".init_array"))) = start;
+        int main(void) { printf("%d", (int)(__stop_table - __start_table)); }"#;
+    project.write("main.c", main).build("main.c -O2");
+    assert_eq!(project.tool("./a.out"), "started 2");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn outputs_share_one_specialization_and_one_code_generation() {
     let project = Project::new();
     let args = "main.c util.c -O2 -g --force --emit exe,ir --emit asm,obj -o prog";
@@ -73,7 +88,9 @@ fn outputs_share_one_specialization_and_one_code_generation() {
     project.build(&format!("{args} --cc ./cc --cache-dir="));
     assert_eq!(project.text("log").matches(" -x ir ").count(), 1);
     assert!(["prog.ll", "prog.s"].iter().all(|name| project.text(name).contains("fold.spec.")));
-    assert!(project.tool("llvm-dwarfdump-22 --debug-line prog.o").contains("util.c"));
+    // The sources share one line table, which must still tell them apart.
+    let listing = project.tool("llvm-objdump-22 --line-numbers prog");
+    assert!(listing.contains("/main.c:6\n") && listing.contains("/util.c:3\n"), "{listing}");
     assert_eq!(project.tool("./prog"), "30 1024\n");
 }
 
@@ -90,9 +107,12 @@ fn without_optimization_the_program_is_built_and_the_remedy_given() {
 fn odd_names_stay_names() {
     let project = Project::new();
     project.write("-o.c", MAIN).write("a b;$(c)#.c", UTIL).write("@x.ll", "").write("x.ll", "--version");
-    let args = "-O1 -o '-p q' -- -o.c 'a b;$(c)#.c' @x.ll";
+    // As in clang, `#` starts no comment in a response file.
+    project.write("#.c", "int hash;").write("words", "\u{feff}-O1 #.c --export hash\r\n");
+    let args = "@words -o '-p q' -- -o.c 'a b;$(c)#.c' @x.ll";
     project.build(args);
     assert_eq!(project.tool("'./-p q'"), "30 1024\n");
+    assert!(project.tool("llvm-nm-22 './-p q'").contains(" B hash\n"));
     assert_eq!(project.ran(args), "link");
     assert!(project.write("@main.c", MAIN).fail("-- @main.c", 1).contains("rename either file"));
 }

@@ -25,9 +25,15 @@ fn a_missing_tool_is_named_with_what_to_install() {
     let project = Project::new();
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_fnspec"));
     command.args(["build", "main.c"]).current_dir(project.path("")).env("PATH", project.path(""));
+    command.env_remove("FNSPEC_CACHE_DIR");
     assert!(project.finish(&mut command, 1).stderr.contains("apt install clang llvm"));
     assert!(project.fail("main.c --cc absent-cc", 1).contains("cannot find the compiler `absent-cc`"));
 
     project.wrap_clang("printf 'clang version 99.0.0\\nTarget: t\\n'; exit");
     assert!(project.fail("main.c --cc ./cc", 1).contains("apt install llvm-99"));
+
+    project.wrap_clang("echo 'libLLVM.so is missing' >&2; exit 127");
+    assert!(
+        project.fail("main.c --cc ./cc", 1).starts_with("libLLVM.so is missing\nerror: this command failed")
+    );
 }

@@ -71,6 +71,13 @@ fn options_that_depend_on_the_original_files_are_named() {
 
 #[test]
 #[ignore = "needs clang-22 and lld-22"]
+fn without_optimization_the_remedy_is_one_that_suits_a_link() {
+    let note = Project::new().messages("fnspec link clang-22 -flto main.c fold.c", 0);
+    assert!(note.ends_with("compile with `-O2`\n"), "{note}");
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
 fn the_compilers_warnings_appear_once() {
     let project = Project::compiled();
     project.write("warns.c", "#warning careful\n");

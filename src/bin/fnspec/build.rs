@@ -14,7 +14,7 @@ use clap::{Args, ValueHint};
 use fnspec::Hint;
 use itertools::Itertools;
 
-use crate::args::{JobArgs, OutputArgs, unless_dash};
+use crate::args::{JobArgs, OutputArgs};
 use crate::cache::{self, CacheArgs};
 use crate::driver::build::{BuildError, Emit, Job, Listener, Outcome, Plan, Target, TargetArg, Wanted};
 use crate::pipeline::PipelineArgs;
@@ -106,12 +106,15 @@ pub fn build(args: BuildArgs) -> Result<ExitCode, Failure> {
         pipeline,
     } = args;
     let options = options_of(pipeline)?;
-    let is_streamed = output.as_deref().is_some_and(|path| unless_dash(path).is_none());
+    let no_stem = output.clone().filter(|path| !outputs::is_stem(path));
     let wanted =
         Wanted { words, output, emits: emit, targets: target, target_args: target_arg, compiler: cc };
     let plan = Plan::new(wanted).map_err(refusal)?;
-    if is_streamed && plan.outputs.len() > 1 {
-        return Err(usage("`-o -` takes only one output".to_owned()));
+    if let Some(path) = no_stem.filter(|_| plan.outputs.len() > 1) {
+        return Err(usage(format!(
+            "`-o {}` takes only one output; several need a file's name",
+            path.display()
+        )));
     }
     let files = outputs::list(&plan, &reports).map_err(usage)?;
     plan.warnings.iter().for_each(terminal::warn);
@@ -160,15 +163,10 @@ fn conclude(plan: &Plan, outcomes: &[Arc<Outcome>], terminal: Terminal) {
     }
 }
 
-/// The passes advise someone who runs clang by hand.
 fn advice(hint: &str, plan: &Plan) -> String {
     match &plan.openness {
-        _ if hint == Hint::OptNone.to_string() => {
-            "the functions are marked `optnone`, as clang marks them without `-O` and at `-O0`; compile with `-O2`"
-                .to_owned()
-        }
         Some(cause) if hint == Hint::NotWholeProgram.to_string() => format!("{cause}, so {hint}"),
-        _ => hint.to_owned(),
+        _ => terminal::advice_for_a_build(hint).to_owned(),
     }
 }
 

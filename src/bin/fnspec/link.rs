@@ -53,14 +53,16 @@ pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
             if let Some(obstacle) = obstacle {
                 terminal::warn(format_args!("linking without fnspec: {obstacle}"));
             }
-            show(&result.inspect_err(|failure| drop(io::stderr().write_all(failure.messages())))?);
+            show(&result?);
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
+#[deny(unused_variables)]
 fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
-    let LinkArgs { jobs, reports, cache, terminal, pipeline, .. } = args;
+    // No `..` here: a new flag must reach the `Request`, which is keyed, or be known not to change the result.
+    let LinkArgs { command: _, jobs, reports, cache, terminal, pipeline } = args;
     let scratch = Scratch::new()
         .map_err(|error| Failure::Write { file: std::env::temp_dir().display().to_string(), error })?;
     link::run(command, &scratch, |text, output: &Path| {
@@ -76,12 +78,12 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
         let specialized = specialize::run(request, cache.as_ref());
         drop(progress);
         cache::close(cache);
-        let mut specialized = specialized?;
+        let specialized = specialized?;
         // That advice is for a module that no linker has seen.
-        specialized.hint.take_if(|hint| *hint == Hint::NotWholeProgram.to_string());
+        let hint = specialized.hint.as_deref().filter(|hint| *hint != Hint::NotWholeProgram.to_string());
         // The reports come first, so that a failure leaves the output as it was.
         reports.save(&specialized)?;
-        terminal.conclude_specialized(&specialized);
+        terminal.sum_up(&specialized.summary, hint.map(terminal::advice_for_a_build));
         Ok(specialized.text)
     })
 }

@@ -1,4 +1,4 @@
-//! The `fnspec` command: arguments, files and terminal output around the library.
+//! The `fnspec` command: arguments and terminal output around the driver and the library.
 
 mod args;
 mod build;
@@ -7,7 +7,6 @@ mod check;
 // It is no part of the library, whose API must be kept for good.
 #[path = "../../driver/mod.rs"]
 mod driver;
-mod files;
 mod link;
 mod machine;
 mod manual;
@@ -28,6 +27,7 @@ use clap::Parser;
 use fnspec::{InputError, Module, OptimizeError, Options};
 
 use args::{Command, InputArgs, OutputArgs};
+use driver::files;
 use pipeline::PipelineArgs;
 use timings::Timings;
 

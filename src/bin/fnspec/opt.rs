@@ -101,7 +101,7 @@ fn opt_cached(
     drop(progress);
     reports.save(&specialized)?;
     save(output, |out| out.write_all(&specialized.text))?;
-    terminal.conclude_specialized(&specialized);
+    terminal.sum_up(&specialized.summary, specialized.hint.as_ref());
     Ok(())
 }
 

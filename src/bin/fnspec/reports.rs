@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use fnspec::Report;
 
+use crate::Failure;
+use crate::driver::files;
 use crate::driver::specialize::{ReportFormat, Specialized};
-use crate::{Failure, files};
 
 #[derive(Debug, clap::Args)]
 pub struct ReportArgs {

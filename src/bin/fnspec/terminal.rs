@@ -7,10 +7,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use fnspec::Report;
+use fnspec::{Hint, Report};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-
-use crate::driver::specialize::Specialized;
 
 /// Work that ends sooner than this shows no progress.
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -30,10 +28,6 @@ impl Terminal {
 
     pub fn conclude(self, report: &Report) {
         self.sum_up(report, report.hint);
-    }
-
-    pub fn conclude_specialized(self, specialized: &Specialized) {
-        self.sum_up(&specialized.summary, specialized.hint.as_ref());
     }
 
     /// The summary is only for a terminal. The advice is also for a log, since the run did nothing.
@@ -70,6 +64,14 @@ impl Terminal {
         let drawer = self.is_watched().then(|| thread::Builder::new().spawn(draw).ok()).flatten();
         Progress { bar, stop, drawer }
     }
+}
+
+/// The passes advise someone who runs clang by hand, and optimizes afterwards.
+pub fn advice_for_a_build(hint: &str) -> &str {
+    if hint != Hint::OptNone.to_string() {
+        return hint;
+    }
+    "the functions are marked `optnone`, as clang marks them without `-O` and at `-O0`; compile with `-O2`"
 }
 
 /// `--quiet` does not hide a warning.

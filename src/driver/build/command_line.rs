@@ -124,6 +124,7 @@ mod tests {
             ("-I", "needs a value"),
             ("-c", "--emit"),
             ("-MMD", "beside each object"),
+            ("-fsanitize=null,cfi-icall", "link-time optimization"),
             ("-xfortran", "not `fortran`"),
             ("-", "standard input"),
             ("a.h", "is a header"),

@@ -46,6 +46,7 @@ const LONG: &str = "--sysroot --param --config --no-default-config --std --stdli
     --system-header-prefix --no-system-header-prefix --no-warnings --pedantic --pedantic-errors";
 
 const STOPS_EARLY: &str = "-c -S -E -emit-llvm -emit-ast -fsyntax-only";
+const NEEDS_LTO: &str = "-fwhole-program-vtables -fvirtual-function-elimination";
 const SIDE_FILE_PREFIXES: &str = "-M -Wp,-M -save-temps -save-stats -gsplit-dwarf --coverage -coverage \
     -ftest-coverage -fprofile-arcs -ftime-trace -fstack-usage -fsave-optimization-record -foptimization-record- -fmodule-output \
     -fproc-stat-report -serialize-diagnostics";
@@ -76,9 +77,16 @@ pub fn objection(word: &str) -> Option<&'static str> {
         Some("choose the outputs with `--emit ir,asm,obj,exe`")
     } else if lists_prefix_of(SIDE_FILE_PREFIXES, word) {
         Some("it makes clang write a file beside each object; build with clang itself, and use `fnspec link`")
+    } else if lists(NEEDS_LTO, word) || sanitizers_in(word).any(|name| name.starts_with("cfi")) {
+        Some("it needs LLVM's own link-time optimization; build with clang itself and `-flto`")
     } else {
         None
     }
+}
+
+/// The names in `-fsanitize=LIST`, and none for another flag.
+pub fn sanitizers_in(word: &str) -> impl Iterator<Item = &str> {
+    word.strip_prefix("-fsanitize=").into_iter().flat_map(|list| list.split(','))
 }
 
 impl Flag {

@@ -1,10 +1,7 @@
 //! The files that a build starts from.
 
-use std::fs::File;
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::memmem;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -86,18 +83,6 @@ pub fn as_operand(path: &Path) -> PathBuf {
 pub struct Ir(pub Vec<u8>);
 
 impl Ir {
-    /// Text with a byte-order mark, which LLVM refuses, comes back as UTF-8 without it.
-    pub fn read(path: &Path) -> io::Result<Self> {
-        let mut bytes = Vec::new();
-        let file = File::open(path)?;
-        DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(file)
-            .read_to_end(&mut bytes)?;
-        Ok(Self(bytes))
-    }
-
     /// Whether it was made for some target, so that building it for another deserves clang's warning.
     pub fn has_triple(&self) -> bool {
         const START: &[u8] = b"target triple = \"";

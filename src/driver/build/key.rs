@@ -15,7 +15,7 @@ use super::job::{Destination, Job, Operands, ToolCall};
 use super::preprocess::{Preprocessed, Preprocessor};
 use crate::driver::cache::{Key, KeyBuilder};
 use crate::driver::interrupt::Scratch;
-use crate::driver::llvm::Tool;
+use crate::driver::llvm::{self, Tool};
 
 /// Makes keys, and shares among the jobs of one build what is the same for many.
 pub struct Keys<'a> {
@@ -120,10 +120,7 @@ fn resolve(clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolv
     let printed = clang.invocation().args(flags).args(["-###", "-", "-o", "-"]).run(scratch).ok()?;
     let command = String::from_utf8(printed.messages).ok()?;
     // With a second command, another program has a part in the result.
-    let [line] = command.lines().filter(|line| line.starts_with(" \"")).collect::<Vec<_>>()[..] else {
-        return None;
-    };
-    let words = shlex::split(line)?;
+    let [words] = <[_; 1]>::try_from(llvm::listed_commands(&command)?).ok()?;
     let [_, mode, words @ ..] = &words[..] else { return None };
     let is_closed = mode.starts_with("-cc1") && !dependencies::reads_modules(words);
     is_closed.then(|| Resolved { files: dependencies::files_among(words), command })

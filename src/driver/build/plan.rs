@@ -15,6 +15,7 @@ use super::input::{Input, Ir, Language};
 use super::output::{Emit, Output, name_outputs};
 use super::toolchain::{Target, TargetArg, Toolchain, Triple};
 use super::whole_program::{self, Openness};
+use crate::driver::files;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Clang;
 
@@ -94,7 +95,7 @@ impl Plan {
 /// Reads an input in IR. Of another, it only checks that tools can read it, and more than once.
 fn examine(input: &Input) -> io::Result<Option<Ir>> {
     match input.language {
-        Language::Ir => Ir::read(&input.path).map(Some),
+        Language::Ir => files::read(Some(&input.path)).map(Ir).map(Some),
         Language::Source(_) if let Some(other) = input.mistaken_for() => Err(io::Error::other(format!(
             "clang would take its name for a request to read flags from {other}; rename either file"
         ))),

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::command_line::{CommandLine, Item};
 use super::error::BuildError;
-use super::flags::{Flag, Role};
+use super::flags::{self, Flag, Role};
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Clang;
 
@@ -125,7 +125,7 @@ impl Toolchain {
             let Item::Flag(flag @ Flag { role: Role::Sanitize, .. }) = item else { return true };
             let text = flag.text();
             let (gone, kept): (Vec<_>, Vec<_>) =
-                text["-fsanitize=".len()..].split(',').partition(|name| names.contains(name));
+                flags::sanitizers_in(&text).partition(|name| names.contains(name));
             removed.extend(gone.into_iter().map(str::to_owned));
             flag.words = vec![format!("-fsanitize={}", kept.join(",")).into()];
             !kept.is_empty()

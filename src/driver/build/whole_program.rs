@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::command_line::CommandLine;
-use super::flags::{Flag, Role};
+use super::flags::{self, Flag, Role};
 use super::input::Language;
 use super::output::{Emit, Output};
 use super::toolchain::Toolchain;
@@ -27,8 +27,10 @@ const HARMLESS_LINKER_OPTIONS: &str = "s S O0 O1 O2 O3 strip-all strip-debug gc-
     sort-common compress-debug-sections dead_strip Map z";
 const LINKER_OPTIONS_WITH_VALUE: [&str; 3] = ["rpath", "Map", "z"];
 
-/// These bring in a library without `-l`, or a program with no `main`, or flags that are out of sight.
-const OTHER_CODE_PREFIXES: [&str; 4] = ["-fopenmp", "-ffreestanding", "-fveclib=", "--config"];
+/// These bring in a library without `-l`, a program with no `main`, flags that are out of sight, or calls that
+/// only code generation makes.
+const OTHER_CODE_PREFIXES: [&str; 5] =
+    ["-fopenmp", "-ffreestanding", "-fveclib=", "--config", "-ftrap-function="];
 
 /// `None` if the program is whole.
 pub fn openness(toolchains: &[Toolchain], outputs: &[Output]) -> Option<Openness> {
@@ -64,7 +66,7 @@ fn is_harmless(flag: &Flag, line: &CommandLine) -> bool {
     match (flag.role, text.strip_prefix("-l")) {
         (Role::Link, Some(name)) => SYSTEM_LIBRARIES.contains(&name) && !is_shadowed(name, line),
         (Role::Link, None) => HARMLESS_FLAGS.contains(&&*text) || starts_with_any(&HARMLESS_PREFIXES),
-        (Role::Sanitize, _) => !text.split(['=', ',']).any(|name| name == "fuzzer"),
+        (Role::Sanitize, _) => !flags::sanitizers_in(&text).any(|name| name == "fuzzer"),
         _ => !starts_with_any(&OTHER_CODE_PREFIXES),
     }
 }
@@ -112,7 +114,7 @@ mod tests {
     fn whatever_may_name_a_symbol_opens_it() {
         let cases = "b.o|libb.a|b.S|-lz|-l :libm.a|-rdynamic|-shared|-r|-e go|-u f|-Tx.ld|-nostartfiles|-fopenmp|\
             -Wl,--export-dynamic|-Wl,-E|-Xlinker -E|-Wl,-s,--wrap=f|-Wl,--defsym,a=b|-Wl,--dynamic-list=l|-Wl,b.o|\
-            -Wl,@more|-Wl,-z,now,-lz|-Wl,s|-fsanitize=address,fuzzer";
+            -Wl,@more|-Wl,-z,now,-lz|-Wl,s|-fsanitize=address,fuzzer|-ftrap-function=f";
         for flags in cases.split('|') {
             assert!(outside_user(&CommandLine::of(&format!("a.c {flags}"))).is_some(), "{flags}");
         }

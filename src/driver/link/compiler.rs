@@ -6,7 +6,7 @@ use std::process::{Command, ExitCode};
 
 use super::obstacle::{OLDEST_LLD, Obstacle};
 use crate::driver::interrupt::Scratch;
-use crate::driver::llvm::{Clang, LlvmError};
+use crate::driver::llvm::{self, Clang, LlvmError};
 use crate::driver::tool::{Invocation, ToolFailure};
 
 /// False for the common commands that link nothing, which thus pay for no question to clang.
@@ -87,8 +87,7 @@ impl Jobs {
             }
         })?;
         let listing = String::from_utf8(listing.messages).map_err(|_| Obstacle::OddName)?;
-        let jobs = listing.lines().filter(|line| line.starts_with(" \"")).map(shlex::split);
-        let mut jobs: Vec<_> = jobs.collect::<Option<_>>().ok_or(Obstacle::OddName)?;
+        let mut jobs = llvm::listed_commands(&listing).ok_or(Obstacle::OddName)?;
         let is_verbose = flags.iter().any(|flag| flag == "-v");
         let said = listing.split_inclusive('\n').filter(|line| is_verbose || is_warning(line));
         Ok(Self {

@@ -7,10 +7,8 @@ use itertools::Itertools;
 use super::obstacle::Obstacle;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Clang;
+use crate::driver::response::ResponseFiles;
 use crate::driver::tool::{Invocation, Printed};
-
-/// More response files than this must name each other in a circle.
-const MAX_RESPONSE_FILES: usize = 1000;
 
 #[derive(Debug)]
 pub(super) struct Linker {
@@ -102,39 +100,15 @@ fn is_option(arg: &str, option: &str) -> bool {
 
 /// Clang has read its own response files, but not those after `-Wl,`.
 fn expand(mut args: Vec<String>) -> Result<Vec<String>, Obstacle> {
-    let (mut expanded, mut files) = (Vec::new(), 0);
+    let (mut expanded, mut files) = (Vec::new(), ResponseFiles::default());
     args.reverse();
     while let Some(arg) = args.pop() {
-        let Some(file) = arg.strip_prefix('@').filter(|file| Path::new(file).is_file()) else {
-            expanded.push(arg);
-            continue;
-        };
-        files += 1;
-        if files > MAX_RESPONSE_FILES {
-            return Err(Obstacle::file(file, "it includes itself"));
+        match files.read(&arg).map_err(|error| Obstacle::file(&arg, error))? {
+            Some(words) => args.extend(words.into_iter().rev()),
+            None => expanded.push(arg),
         }
-        let text = std::fs::read_to_string(file).map_err(|error| Obstacle::file(file, error))?;
-        args.extend(words_of(text.trim_start_matches('\u{feff}')).into_iter().rev());
     }
     Ok(expanded)
-}
-
-/// Splits as LLVM does. Unlike in a shell, `#` starts no comment, and a backslash escapes within any quotes.
-fn words_of(text: &str) -> Vec<String> {
-    let (mut words, mut word, mut quote, mut letters) = (Vec::new(), None::<String>, None, text.chars());
-    while let Some(letter) = letters.next() {
-        match letter {
-            '\\' => word.get_or_insert_default().push(letters.next().unwrap_or(letter)),
-            _ if quote == Some(letter) => quote = None,
-            '"' | '\'' if quote.is_none() => {
-                quote = Some(letter);
-                word.get_or_insert_default();
-            }
-            ' ' | '\t' | '\r' | '\n' if quote.is_none() => words.extend(word.take()),
-            _ => word.get_or_insert_default().push(letter),
-        }
-    }
-    words.into_iter().chain(word).collect()
 }
 
 /// The option that makes lld read `to` wherever it would read `from`. It allows neither an `=`.
@@ -155,11 +129,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_response_file_splits_as_in_llvm() {
-        assert_eq!(words_of("a\\ b\t'c \\' d'e\r\n#f \"\" \"g'\""), ["a b", "c ' de", "#f", "", "g'"]);
-    }
-
-    #[test]
     fn the_last_output_wins_in_any_spelling() {
         for (args, output) in [
             ("-o a -o b", "b"),
@@ -167,7 +136,8 @@ mod tests {
             ("-o a --output=b", "b"),
             ("-o a -oformat=binary -orphan-handling=warn", "a"),
         ] {
-            let linker = Linker { program: String::new(), args: words_of(args), version: 22 };
+            let words = args.split(' ').map(str::to_owned).collect();
+            let linker = Linker { program: String::new(), args: words, version: 22 };
             assert_eq!(linker.output(), output, "{args}");
         }
     }

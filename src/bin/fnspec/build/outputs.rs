@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use crate::args::unless_dash;
 use crate::driver::build::{Emit, Outcome, Plan, name_report};
+use crate::driver::files::{self, Draft, Mode};
 use crate::driver::interrupt;
 use crate::driver::specialize::ReportFormat;
-use crate::files::{self, Draft, Mode};
 use crate::reports::ReportArgs;
 use crate::{Failure, name_of};
 
@@ -24,6 +24,13 @@ pub struct OutputFile {
 enum Contents {
     Product(Mode),
     Report(ReportFormat),
+}
+
+/// Whether the names of several outputs can derive from this one. `-`, `/dev/null` and `out/` have no stem.
+pub fn is_stem(path: &Path) -> bool {
+    let text = path.as_os_str().as_encoded_bytes();
+    let ends_in_name = path.file_name().is_some_and(|name| text.ends_with(name.as_encoded_bytes()));
+    ends_in_name && unless_dash(path).is_some() && (path.is_dir() || !files::is_stream(path))
 }
 
 /// Fails with a message if writing one would destroy an input or another.

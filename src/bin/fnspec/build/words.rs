@@ -2,29 +2,21 @@
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
-use std::io::ErrorKind;
-use std::path::Path;
 
 use crate::driver::build::{as_operand, flags};
-use crate::files;
-
-/// Stops a response file that names itself.
-const MAX_RESPONSE_FILES: usize = 1000;
+use crate::driver::response::ResponseFiles;
 
 /// Gives the words for `command`: its own, then `--`, then the inputs and clang's flags in their order.
 pub fn separate(command: &clap::Command, words: Vec<OsString>) -> Result<Vec<OsString>, String> {
     let (mut words, mut own, mut for_clang) = (VecDeque::from(words), Vec::new(), Vec::new());
-    let mut response_files = 0;
+    let mut response_files = ResponseFiles::default();
     while let Some(word) = words.pop_front() {
         let text = word.to_string_lossy().into_owned();
+        let unreadable = |error| format!("cannot read the response file {text}: {error}");
         if text == "--" {
             for_clang.extend(words.drain(..).map(|file| as_operand(file.as_ref()).into()));
-        } else if let Some(more) = text.strip_prefix('@').and_then(|name| response_file(name).transpose()) {
-            response_files += 1;
-            if response_files > MAX_RESPONSE_FILES {
-                return Err(format!("the response file {text} leads back to itself"));
-            }
-            more?.into_iter().rev().for_each(|word| words.push_front(word.into()));
+        } else if let Some(more) = response_files.read(&text).map_err(unreadable)? {
+            more.into_iter().rev().for_each(|word| words.push_front(word.into()));
         } else if text == "-###" {
             own.push("--dry-run".into());
         } else if let Some(name) = option_with_separate_value(command, &text) {
@@ -40,17 +32,6 @@ pub fn separate(command: &clap::Command, words: Vec<OsString>) -> Result<Vec<OsS
         }
     }
     Ok([own, vec!["--".into()], for_clang].concat())
-}
-
-/// `None` if there is no such file. As in clang, the word is then the name of an input.
-fn response_file(name: &str) -> Result<Option<Vec<String>>, String> {
-    let unreadable = |cause: &dyn std::fmt::Display| format!("cannot read the response file {name}: {cause}");
-    let bytes = match files::read(Some(Path::new(name))) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
-        other => other.map_err(|error| unreadable(&error))?,
-    };
-    let text = String::from_utf8(bytes).map_err(|error| unreadable(&error))?.replace("\r\n", "\n");
-    shlex::split(&text).map(Some).ok_or_else(|| unreadable(&"a quotation does not end"))
 }
 
 /// The long name of the option.

@@ -8,6 +8,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use same_file::Handle;
 use tempfile::NamedTempFile;
 
+use super::interrupt;
+
 /// Under 2^30, so that a buffer which doubles as it reads a pipe stays under 2 GiB.
 const MAX_INPUT_BYTES: u64 = 1_000_000_000;
 
@@ -48,7 +50,10 @@ pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> io::Resu
         Ok(existing) if !existing.is_file() => print(&mut File::create(path)?),
         // `/dev/stdout` may lead to a file, which the shell holds open and perhaps appends to.
         Ok(_) if is_standard_output(path) => print(&mut io::stdout().lock()),
-        _ => Draft::new(path, Mode::Plain, print)?.publish(),
+        _ => {
+            let _postponed = interrupt::postpone();
+            Draft::new(path, Mode::Plain, print)?.publish()
+        }
     }
 }
 
@@ -79,7 +84,7 @@ pub enum Mode {
     Executable,
 }
 
-/// The next contents of a regular file, in a temporary file beside it.
+/// The next contents of a regular file, in a temporary file beside it. Its owner postpones interrupts.
 pub struct Draft {
     temporary: NamedTempFile,
     target: PathBuf,
