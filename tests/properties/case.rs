@@ -7,7 +7,7 @@ use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
 use crate::dice::Dice;
-use crate::{branches, model, records};
+use crate::{branches, interpreters, model, records};
 
 /// Which generator makes the programs, and about how many functions they have.
 #[derive(Debug, Clone, Copy)]
@@ -16,6 +16,8 @@ pub enum Family {
     Records(usize),
     /// One function, whose branches nest this deep.
     Branches(usize),
+    /// One interpreter, whose guests' statements nest this deep.
+    Interpreters(usize),
 }
 
 #[derive(Debug, Clone)]
@@ -23,6 +25,7 @@ pub enum Program {
     Values(model::Program),
     Records(records::Program),
     Branches(branches::Program),
+    Interpreters(interpreters::Program),
 }
 
 #[derive(Debug, Clone)]
@@ -35,12 +38,16 @@ pub struct Case {
 
 impl Case {
     pub fn new(family: Family, seed: u64) -> Self {
-        let (Family::Values(size) | Family::Records(size) | Family::Branches(size)) = family;
+        let (Family::Values(size)
+        | Family::Records(size)
+        | Family::Branches(size)
+        | Family::Interpreters(size)) = family;
         let g = &mut Gen::from_size_and_seed(size, seed);
         let program = match family {
             Family::Values(_) => Program::Values(Arbitrary::arbitrary(g)),
             Family::Records(_) => Program::Records(Arbitrary::arbitrary(g)),
             Family::Branches(_) => Program::Branches(Arbitrary::arbitrary(g)),
+            Family::Interpreters(_) => Program::Interpreters(Arbitrary::arbitrary(g)),
         };
         Self { program, options: options(g), inputs: u64::arbitrary(g) }
     }
@@ -60,6 +67,7 @@ impl Program {
             Self::Values(program) => Box::new(program.shrink().map(Self::Values)),
             Self::Records(program) => Box::new(program.shrink().map(Self::Records)),
             Self::Branches(program) => Box::new(program.shrink().map(Self::Branches)),
+            Self::Interpreters(program) => Box::new(program.shrink().map(Self::Interpreters)),
         }
     }
 }
@@ -70,6 +78,7 @@ impl fmt::Display for Program {
             Self::Values(program) => program.fmt(f),
             Self::Records(program) => program.fmt(f),
             Self::Branches(program) => program.fmt(f),
+            Self::Interpreters(program) => program.fmt(f),
         }
     }
 }

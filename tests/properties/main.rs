@@ -8,10 +8,12 @@ mod dice;
 mod emit;
 mod generate;
 mod hoisting;
+mod interpreters;
 mod model;
 mod records;
 mod runner;
 mod shrink;
+mod unfolding;
 
 use std::collections::BTreeMap;
 use std::io::Write;
@@ -28,6 +30,7 @@ const SMALL: Family = Family::Values(3);
 const LARGE: Family = Family::Values(120);
 const RECORDS: Family = Family::Records(3);
 const BRANCHES: Family = Family::Branches(2);
+const INTERPRETERS: Family = Family::Interpreters(2);
 
 fn parse(text: &str, property: &'static str) -> Checked<Module> {
     let refused = |error| failure(property, format!("{error}\n{text}"));
@@ -172,7 +175,7 @@ fn each_pass_alone_preserves_behaviour() {
                 .map_err(|it| failure(it.property, format!("{pass} alone: {}", it.detail)))?;
             Ok(outcomes.output != case.program.to_string())
         };
-        for (count, family) in [(60, SMALL), (20, RECORDS)] {
+        for (count, family) in [(60, SMALL), (20, RECORDS), (10, INTERPRETERS)] {
             for_all(count, family, property, |has_changed| {
                 programs += 1;
                 changed += usize::from(has_changed);
@@ -202,6 +205,7 @@ fn printing_and_parsing_round_trip() {
     };
     for_all(80, SMALL, property, drop);
     for_all(20, RECORDS, property, drop);
+    for_all(20, INTERPRETERS, property, drop);
 }
 
 #[test]
@@ -224,6 +228,8 @@ fn threads_change_nothing() {
     };
     // Less work than this is not shared between threads.
     for_all(5, LARGE, property, |instructions| assert!(instructions > 2_000, "{instructions} are too few"));
+    // Hash maps differ between any two runs, so small programs show whether one orders the output.
+    for_all(40, INTERPRETERS, property, drop);
 }
 
 #[test]
@@ -231,6 +237,7 @@ fn a_failure_shrinks_to_a_few_lines() {
     assert_shrinks(SMALL, "switch", 25);
     assert_shrinks(RECORDS, "@llvm.memmove", 30);
     assert_shrinks(BRANCHES, "srem", 100);
+    assert_shrinks(INTERPRETERS, "@meddle", 170);
 }
 
 fn assert_shrinks(family: Family, word: &str, most_lines: usize) {
@@ -274,4 +281,5 @@ fn llvm_runs_the_programs_as_the_interpreter_does() {
     for_all(50, SMALL, property, drop);
     for_all(50, RECORDS, property, drop);
     for_all(20, BRANCHES, property, drop);
+    for_all(40, INTERPRETERS, property, drop);
 }

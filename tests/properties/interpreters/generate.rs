@@ -1,0 +1,93 @@
+//! Chooses a style and some guests.
+
+use quickcheck::Gen;
+
+use super::model::*;
+use crate::dice::Dice;
+
+pub fn program(g: &mut Gen) -> Program {
+    let style = style(g);
+    // Most of them lose the counter, so a program has at most one kind.
+    let leap = g.pick(&[Leap::Jump, Leap::Jump, Leap::Computed, Leap::Poke, Leap::Meddle]);
+    // Few kinds of operation keep the interpreter small.
+    let binary = [Op::Add, g.pick(&[Op::Xor, Op::And, Op::Less])];
+    let texts = [Op::Strlen, Op::Strcmp, Op::Strchr, Op::Memcmp];
+    let special = [g.pick(&texts), Op::Triangle, Op::GetAt, Op::SetAt, Op::Exchange, Op::Shuffle, Op::Slide];
+    let special = [g.pick(&special), g.pick(&special)];
+    let count = g.pick(&[1, 1, 1, 2]);
+    let mut chooser = Chooser { g, leap, binary, special, routines: 0 };
+    Program { style, guests: (0..count).map(|_| chooser.guest()).collect() }
+}
+
+fn style(g: &mut Gen) -> Style {
+    use Home::*;
+    let home = g.pick(&[Slots, Slots, Local, Caller, Heap, Escaped, Globals, GlobalStruct]);
+    let is_split = home != Slots;
+    let dispatches = [Dispatch::Switch, Dispatch::Switch, Dispatch::Chain, Dispatch::Table];
+    Style {
+        engine: g.pick(&[Engine::Stack, Engine::Stack, Engine::Registers, Engine::Registers, Engine::Tree]),
+        counter: g.pick(&[Counter::Index, Counter::Pointer]),
+        home,
+        supply: g.pick(&[Supply::Named, Supply::Passed, Supply::Passed, Supply::InState]),
+        dispatch: g.pick(&dispatches[..3 + usize::from(is_split)]),
+        condition: g.pick(&[Condition::Branch, Condition::Select, Condition::Product, Condition::Mask]),
+        stranger: g.pick(&[Stranger::Plain, Stranger::NoInline, Stranger::Weak, Stranger::Volatile]),
+        fetches_by_helper: is_split && g.percent(40),
+        has_handlers: is_split && g.percent(20),
+        has_return_stack: g.percent(50),
+        has_cycles: g.percent(50),
+        has_layout: g.percent(80),
+        rewrites_code: g.percent(8),
+    }
+}
+
+struct Chooser<'g> {
+    g: &'g mut Gen,
+    leap: Leap,
+    binary: [Op; 2],
+    special: [Op; 2],
+    routines: usize,
+}
+
+impl Chooser<'_> {
+    fn guest(&mut self) -> Guest {
+        self.routines = self.g.pick(&[1, 1, 1, 2, 2, 3]);
+        let depth = self.g.size();
+        (0..self.routines)
+            .map(|at| if at == 0 { self.block(2, 3, depth) } else { self.block(1, 2, 1) })
+            .collect()
+    }
+
+    fn block(&mut self, least: usize, most: usize, depth: usize) -> Vec<Statement> {
+        (0..self.g.between(least, most)).map(|_| self.statement(depth)).collect()
+    }
+
+    fn statement(&mut self, depth: usize) -> Statement {
+        match (self.g.below(100), self.g.pick(&self.special)) {
+            (..22, _) if depth > 0 => {
+                let leap = self.g.pick(&[Leap::Jump, self.leap, self.leap]);
+                let condition = Expr::Leaf(Op::Get, self.g.below(VARIABLES));
+                let condition = if self.g.percent(70) { condition } else { self.expr(1) };
+                Statement::If(leap, condition, [self.block(1, 1, depth - 1), self.block(0, 1, depth - 1)])
+            }
+            (22..36, _) if depth > 0 => Statement::Repeat(self.expr(0), self.block(1, 2, depth - 1)),
+            (36..58, _) if self.routines > 1 => Statement::Call(self.g.between(1, self.routines - 1)),
+            (58..80, Op::SetAt) => Statement::SetAt([self.expr(0), self.expr(0)]),
+            (58..80, Op::Slide) => Statement::Slide(self.expr(0)),
+            (80..88, _) => Statement::Print(self.expr(0)),
+            _ => Statement::Set(self.g.below(VARIABLES), self.expr(1)),
+        }
+    }
+
+    fn expr(&mut self, depth: usize) -> Expr {
+        match (self.g.below(100), self.g.pick(&self.special)) {
+            (..50, _) if depth > 0 => {
+                Expr::Apply(self.g.pick(&self.binary), vec![self.expr(depth - 1), self.expr(depth - 1)])
+            }
+            (50..70, op @ (Op::GetAt | Op::Exchange | Op::Shuffle)) => Expr::Apply(op, vec![self.expr(0)]),
+            (50..70, op) if op != Op::SetAt && op != Op::Slide => Expr::Leaf(op, self.g.below(8)),
+            (70..82, _) => Expr::Leaf(Op::Number, self.g.below(8)),
+            _ => Expr::Leaf(Op::Get, self.g.below(VARIABLES)),
+        }
+    }
+}

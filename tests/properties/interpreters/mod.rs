@@ -1,0 +1,10 @@
+//! A fourth family of programs: a small interpreter, and the guest programs that it runs.
+
+mod assemble;
+mod emit;
+mod features;
+mod generate;
+mod model;
+mod shrink;
+
+pub use model::Program;
