@@ -308,3 +308,27 @@ fn a_field_is_named_by_its_parameter_and_offsets() {
         self::report(include_str!("files/memory/aliases_get_their_own_clone.ll"), |it| it.force = true);
     assert!(aliased.explain(None).unwrap().contains("cloned for %a[0] = 7, %b = parameter 0,"));
 }
+
+#[test]
+fn unfolding_in_place_is_reported_as_no_clone() {
+    let report = report(include_str!("files/unfold/in_place.ll"), |_| {});
+    assert!(report.to_string().contains("no clones, 1 function unfolded in place"), "{report}");
+    let text = report.explain(Some("main")).unwrap();
+    assert!(text.contains("  unfolded in place\n") && text.contains("folds 5 loop states"), "{text}");
+    let json = json_of(&report);
+    let decision = &function(&json, "main")["decisions"][0];
+    assert_eq!((&decision["clone"], &decision["refusal"]), (&Value::Null, &Value::Null));
+    assert_eq!(decision["folded"]["states"], 5);
+    assert_eq!((&json["summary"]["clones"], &json["summary"]["declined"]), (&json!(0), &json!(0)));
+}
+
+#[test]
+fn a_loop_with_too_many_states_is_reported() {
+    let report = report(include_str!("files/unfold/too_many_states.ll"), |_| {});
+    let text = report.explain(Some("run")).unwrap();
+    assert!(text.contains("not unfolded for %code = @code") && text.contains("too many states"), "{text}");
+    let json = json_of(&report);
+    let decision = &function(&json, "run")["decisions"][0];
+    assert_eq!(decision["refusal"]["code"], "too-many-states");
+    assert_eq!(decision["sites"][0]["caller"], "user");
+}

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use fnspec::{Decision, Options, Outcome, Pass};
+use fnspec::{Decision, Entry, Interpreter, Limits, Options, Outcome, Pass};
 
 use crate::case::{Case, Program};
 use crate::runner::{Checked, failure, for_all, require};
 use crate::{INTERPRETERS, behaviour, parse, parse_input};
 
 /// The features that programs have whose code is constant.
-const FEATURES: usize = 55;
+const FEATURES: usize = 56;
 
 #[derive(Debug, Default, Clone, Copy)]
 struct Share {
@@ -64,6 +64,44 @@ fn unfolding_preserves_behaviour() {
     }
 }
 
+/// Plants a miscompile, to show that the programs reach the code behind the tests.
+#[test]
+fn some_guesses_are_wrong_at_run_time() {
+    let property = |case: &Case| {
+        let input = case.program.to_string();
+        if !["@meddle", "@slide", "Poke"].iter().any(|word| input.contains(word)) {
+            return Ok(None);
+        }
+        let (before, mut module, mut options) =
+            (parse_input(&input)?, parse_input(&input)?, Options::default());
+        options.force = true;
+        module.optimize(&options).map_err(|error| failure("optimizing succeeds", error))?;
+        let output = module.to_string();
+        let trusting = output.lines().map(|line| match line.split_once(", ") {
+            Some((_, targets)) if is_test_of_guess(line) => format!("  br i1 true, {targets}\n"),
+            _ => format!("{line}\n"),
+        });
+        let trusting = parse(&trusting.collect::<String>(), "the output reads back as valid IR")?;
+        let mut limits = Limits::default();
+        limits.fuel = 100_000;
+        let run = |module| Interpreter::new(limits).run(module, &Entry::main()).output;
+        Ok(output.lines().any(is_test_of_guess).then(|| run(&before) != run(&trusting)))
+    };
+    let (mut programs, mut guessing, mut wrong) = (0, 0, 0);
+    for_all(200, INTERPRETERS, property, |differs| {
+        programs += 1;
+        guessing += usize::from(differs.is_some());
+        wrong += usize::from(differs == Some(true));
+    });
+    println!("of {guessing} programs that change their state unseen and get tests, {wrong} need them");
+    assert!(programs < 200 || wrong >= programs / 50, "only {wrong} of {programs} programs need their tests");
+}
+
+/// The input has no weights.
+fn is_test_of_guess(line: &str) -> bool {
+    line.starts_with("  br i1") && line.contains("!prof")
+}
+
 fn unfold_and_judge(case: &Case) -> Checked<Verdict> {
     let Program::Interpreters(program) = &case.program else {
         unreachable!("the family is that of interpreters")
@@ -76,10 +114,10 @@ fn unfold_and_judge(case: &Case) -> Checked<Verdict> {
     behaviour::compare(&before, &parse(&output, "the output reads back as valid IR")?, case.inputs)?;
 
     let is_unfolded = report.decisions.iter().any(unfolds_loop) || walks_tree(&report.decisions);
-    let rewrites_code = program.style.rewrites_code;
+    let rewrites_code = program.writes_to_global_code();
     require(!(rewrites_code && is_unfolded), "code that is written to is not unfolded", || output.clone())?;
     let features = if !rewrites_code && is_free(&case.options) { program.features() } else { Vec::new() };
-    Ok(Verdict { features, rewrites_code, is_unfolded, tests_guesses: output.contains("branch_weights") })
+    Ok(Verdict { features, rewrites_code, is_unfolded, tests_guesses: output.lines().any(is_test_of_guess) })
 }
 
 fn is_free(options: &Options) -> bool {

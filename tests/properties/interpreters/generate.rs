@@ -21,7 +21,7 @@ pub fn program(g: &mut Gen) -> Program {
 
 fn style(g: &mut Gen) -> Style {
     use Home::*;
-    let home = g.pick(&[Slots, Slots, Local, Caller, Heap, Escaped, Globals, GlobalStruct]);
+    let home = g.pick(&[Slots, Slots, Struct, Struct, Heap, Escaped, Globals, GlobalStruct]);
     let is_split = home != Slots;
     let dispatches = [Dispatch::Switch, Dispatch::Switch, Dispatch::Chain, Dispatch::Table];
     Style {
@@ -32,11 +32,13 @@ fn style(g: &mut Gen) -> Style {
         dispatch: g.pick(&dispatches[..3 + usize::from(is_split)]),
         condition: g.pick(&[Condition::Branch, Condition::Select, Condition::Product, Condition::Mask]),
         stranger: g.pick(&[Stranger::Plain, Stranger::NoInline, Stranger::Weak, Stranger::Volatile]),
+        is_one_function: g.percent(if home.is_exposed() { 70 } else { 40 }),
         fetches_by_helper: is_split && g.percent(40),
         has_handlers: is_split && g.percent(20),
         has_return_stack: g.percent(50),
         has_cycles: g.percent(50),
         has_layout: g.percent(80),
+        copies_code: g.percent(12),
         rewrites_code: g.percent(8),
     }
 }

@@ -21,6 +21,8 @@ pub struct Style {
     pub dispatch: Dispatch,
     pub condition: Condition,
     pub stranger: Stranger,
+    /// The function that sets up the state has the loop too.
+    pub is_one_function: bool,
     pub fetches_by_helper: bool,
     /// A switch or a chain calls a function for each operation.
     pub has_handlers: bool,
@@ -29,6 +31,8 @@ pub struct Style {
     /// A tree's loops are cycles of nodes, not loops of the walker.
     pub has_cycles: bool,
     pub has_layout: bool,
+    /// The interpreter gets a copy in a slot.
+    pub copies_code: bool,
     /// Each guest starts by changing one of its own instructions.
     pub rewrites_code: bool,
 }
@@ -51,10 +55,9 @@ pub enum Counter {
 pub enum Home {
     /// A slot for each field, which `promote` makes values of.
     Slots,
-    Local,
-    Caller,
+    Struct,
     Heap,
-    /// A caller's struct whose address is in a global.
+    /// A struct whose address is in a global.
     Escaped,
     Globals,
     GlobalStruct,
@@ -178,21 +181,18 @@ impl Style {
     /// With the choices that do not go together changed.
     pub fn settled(mut self) -> Self {
         self.has_handlers |= self.dispatch == Dispatch::Table;
-        self.home = match self.home {
-            Home::Slots | Home::Local if self.engine == Engine::Tree => Home::Caller,
-            Home::Slots if self.has_handlers || self.fetches_by_helper => Home::Local,
-            home => home,
-        };
+        if self.home == Home::Slots
+            && (self.engine == Engine::Tree || self.has_handlers || self.fetches_by_helper)
+        {
+            self.home = Home::Struct;
+        }
+        self.is_one_function |= self.home == Home::Slots;
+        self.copies_code &= self.has_layout && self.supply != Supply::Named;
         self
     }
 }
 
 impl Home {
-    /// Whether the function with the loop makes the state.
-    pub fn is_local(self) -> bool {
-        matches!(self, Self::Slots | Self::Local)
-    }
-
     /// Whether any function can find the state.
     pub fn is_exposed(self) -> bool {
         matches!(self, Self::Escaped | Self::Globals | Self::GlobalStruct)

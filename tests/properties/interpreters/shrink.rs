@@ -25,6 +25,8 @@ fn program(editor: &mut Editor, Program { style, guests }: &mut Program) -> bool
     editor.remove(guests, spare)
         || guests.iter_mut().flatten().any(|routine| block(editor, routine))
         || editor.reset(&mut style.rewrites_code, false)
+        || editor.reset(&mut style.copies_code, false)
+        || editor.reset(&mut style.is_one_function, true)
         || editor.reset(&mut style.dispatch, Dispatch::Switch)
         || editor.reset(&mut style.has_handlers, false)
         || editor.reset(&mut style.fetches_by_helper, false)

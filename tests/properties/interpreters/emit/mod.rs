@@ -22,7 +22,8 @@ const COMMON: &str = r#"@inputs = internal global [2 x i32] [i32 45, i32 -46]
 @format = private constant [4 x i8] c"%d\0A\00"
 declare i32 @printf(ptr, ...)
 declare ptr @malloc(i64)
-declare void @free(ptr)"#;
+declare void @free(ptr)
+declare ptr @memcpy(ptr, ptr, i64)"#;
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -37,6 +38,7 @@ impl fmt::Display for Program {
         writer.support(&ops);
         writer.helpers(&ops);
         writer.start(&ops);
+        codes.iter().enumerate().for_each(|(number, code)| writer.guest(number, code.len()));
         writer.main(codes.len());
         f.write_str(&writer.text)
     }
@@ -62,7 +64,7 @@ impl Writer {
 
     /// An operation's code is its position in `ops`.
     fn data(&mut self, number: usize, code: &[Instruction], ops: &[Op]) {
-        let Style { engine, counter, condition, rewrites_code, .. } = self.style;
+        let Style { engine, counter, condition, rewrites_code, copies_code, .. } = self.style;
         let ty = if engine == Engine::Tree { "%node" } else { "i32" };
         let array = format!("[{} x {ty}]", code.len());
         let child = |index: usize| match counter {
@@ -80,7 +82,7 @@ impl Writer {
                 _ => format!("i32 {word}"),
             }
         });
-        let kind = if rewrites_code { "global" } else { "constant" };
+        let kind = if rewrites_code && !copies_code { "global" } else { "constant" };
         self.line(format!("@code{number} = internal {kind} {array} [{}]", elements.format(", ")));
     }
 
@@ -120,7 +122,7 @@ impl Writer {
                 it.effect(format!("ret ptr {at}"));
             });
         }
-        if !style.home.is_local() {
+        if !style.is_one_function {
             self.function("internal void @run(ptr %m, ptr %code)", |it| {
                 it.run(ops);
                 it.effect("ret void");
@@ -206,7 +208,7 @@ impl Writer {
             if style.engine == Engine::Tree {
                 let root = it.counter_at("0");
                 it.evaluate(&root);
-            } else if style.home.is_local() {
+            } else if style.is_one_function {
                 it.run(ops);
             } else {
                 it.effect("call void @run(ptr %m, ptr %code)");
@@ -227,7 +229,7 @@ impl Writer {
     fn make_state(&mut self) {
         let style = self.style;
         self.effect(match style.home {
-            Home::Local | Home::Caller | Home::Escaped => "%m = alloca %state",
+            Home::Struct | Home::Escaped => "%m = alloca %state",
             Home::Heap => "%m = call ptr @malloc(i64 160)",
             Home::Slots | Home::Globals | Home::GlobalStruct => "%m = bitcast ptr null to ptr",
         });
@@ -265,14 +267,22 @@ impl Writer {
         }
     }
 
+    fn guest(&mut self, number: usize, length: usize) {
+        let Style { engine, counter, supply, copies_code, .. } = self.style;
+        self.function(format!("i32 @guest{number}(i32 %x)"), |it| {
+            let mut code = if supply == Supply::Named { "null".into() } else { format!("@code{number}") };
+            if copies_code {
+                let node = if counter == Counter::Index { 16 } else { 32 };
+                let bytes = length * if engine == Engine::Tree { node } else { 4 };
+                let copy = it.value(format!("alloca [{bytes} x i8], align 8"));
+                it.effect(format!("call ptr @memcpy(ptr {copy}, ptr {code}, i64 {bytes})"));
+                code = copy;
+            }
+            it.line(format!("  %digest = call i32 @start(ptr {code}, i32 %x)\n  ret i32 %digest"));
+        });
+    }
+
     fn main(&mut self, guests: usize) {
-        for number in 0..guests {
-            let code =
-                if self.style.supply == Supply::Named { "null".into() } else { format!("@code{number}") };
-            self.function(format!("i32 @guest{number}(i32 %x)"), |it| {
-                it.line(format!("  %digest = call i32 @start(ptr {code}, i32 %x)\n  ret i32 %digest"));
-            });
-        }
         self.function("i32 @main()", |it| {
             it.line("entry:\n  br label %loop\nloop:\n  %i = phi i32 [ 0, %entry ], [ %next, %loop ]");
             it.line("  %at = getelementptr i32, ptr @inputs, i32 %i\n  %x = load volatile i32, ptr %at");

@@ -1,0 +1,21 @@
+; The user asks for that.
+; options: --never sum
+; unchanged
+define i32 @sum(i32 %n) {
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %loop ]
+  %old = phi i32 [ 0, %entry ], [ %total, %loop ]
+  %total = add i32 %old, %i
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %i, %n
+  br i1 %more, label %loop, label %done
+done:
+  ret i32 %total
+}
+
+define i32 @user() {
+  %r = call i32 @sum(i32 10)
+  ret i32 %r
+}
