@@ -84,7 +84,7 @@ fn some_guesses_are_wrong_at_run_time() {
         let trusting = parse(&trusting.collect::<String>(), "the output reads back as valid IR")?;
         let mut limits = Limits::default();
         limits.fuel = 100_000;
-        let run = |module| Interpreter::new(limits).run(module, &Entry::main()).output;
+        let run = |module| Interpreter::default().limits(limits).run(module, &Entry::main()).output;
         Ok(output.lines().any(is_test_of_guess).then(|| run(&before) != run(&trusting)))
     };
     let (mut programs, mut guessing, mut wrong) = (0, 0, 0);
