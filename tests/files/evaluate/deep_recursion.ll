@@ -1,7 +1,8 @@
 ; The depth is bounded.
 ; check: define i32 @user()
 ; check-next: call i32 @sum
-define i32 @sum(i32 %n) {
+define i32 @sum(i32 %wide) {
+  %n = and i32 %wide, 255
   %small = icmp ult i32 %n, 2
   br i1 %small, label %base, label %step
 base:
@@ -14,6 +15,6 @@ step:
 }
 
 define i32 @user() {
-  %r = call i32 @sum(i32 500)
+  %r = call i32 @sum(i32 200)
   ret i32 %r
 }

@@ -3,13 +3,14 @@
 ; check-next: call i32 @sum
 define i32 @sum(i32 %n) {
 entry:
+  %limit = and i32 %n, 15
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
   %old = phi i32 [ 0, %entry ], [ %total, %loop ]
   %total = add i32 %old, %i
   %next = add i32 %i, 1
-  %more = icmp ult i32 %i, %n
+  %more = icmp ult i32 %i, %limit
   br i1 %more, label %loop, label %done
 done:
   ret i32 %total

@@ -3,19 +3,20 @@
 ; check-next: call i32 @sum
 define i32 @sum(i32 %n) {
 entry:
+  %limit = and i32 %n, 8192
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
   %old = phi i32 [ 0, %entry ], [ %total, %loop ]
   %total = add i32 %old, %i
   %next = add i32 %i, 1
-  %more = icmp ult i32 %i, %n
+  %more = icmp ult i32 %i, %limit
   br i1 %more, label %loop, label %done
 done:
   ret i32 %total
 }
 
 define i32 @user() {
-  %r = call i32 @sum(i32 1000000)
+  %r = call i32 @sum(i32 8192)
   ret i32 %r
 }

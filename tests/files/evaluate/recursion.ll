@@ -1,8 +1,8 @@
 ; Equal calls are run once, so this needs little fuel.
 ; clones: 0
-; check: define i32 @user()
+; check: define i32 @user(ptr %p)
 ; check-next: ret i32 102334155
-define i32 @fib(i32 %n) {
+define internal i32 @fib(i32 %n) {
   %small = icmp ult i32 %n, 2
   br i1 %small, label %base, label %step
 base:
@@ -16,7 +16,7 @@ step:
   ret i32 %r
 }
 
-define i32 @user() {
+define i32 @user(ptr %p) {
   %r = call i32 @fib(i32 40)
   ret i32 %r
 }

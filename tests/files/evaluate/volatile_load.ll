@@ -5,6 +5,7 @@
 
 define i32 @sum(i32 %n) {
 entry:
+  %limit = and i32 %n, 15
   br label %loop
 loop:
   %i = phi i32 [ 0, %entry ], [ %next, %loop ]
@@ -12,7 +13,7 @@ loop:
   load volatile i32, ptr @port
   %total = add i32 %old, %i
   %next = add i32 %i, 1
-  %more = icmp ult i32 %i, %n
+  %more = icmp ult i32 %i, %limit
   br i1 %more, label %loop, label %done
 done:
   ret i32 %total

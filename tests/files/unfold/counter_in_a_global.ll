@@ -4,6 +4,7 @@
 ; check: icmp eq i64 {{%\w+}}, 2
 ; check: switch i8
 @pc = global i64 0
+@place = global ptr @pc
 @code = internal constant [6 x i8] c"\02\01\02\02\02\00"
 @format = private constant [4 x i8] c"%d\0A\00"
 declare i32 @printf(ptr, ...)
@@ -11,9 +12,10 @@ declare i32 @printf(ptr, ...)
 define weak void @skip_if_odd(i32 %x) {
   %bit = and i32 %x, 1
   %distance = zext i32 %bit to i64
-  %old = load i64, ptr @pc
+  %pc = load ptr, ptr @place
+  %old = load i64, ptr %pc
   %new = add i64 %old, %distance
-  store i64 %new, ptr @pc
+  store i64 %new, ptr %pc
   ret void
 }
 

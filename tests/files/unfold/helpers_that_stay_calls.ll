@@ -18,6 +18,7 @@
 ; check: @by_value
 ; check-next: call void @observe(ptr null
 ; check-not: switch
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 @code = internal constant [5 x i8] c"\02\01\02\02\00"
 declare void @observe(ptr, i32)
 declare ptr @llvm.frameaddress.p0(i32)

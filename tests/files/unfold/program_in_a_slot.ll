@@ -1,6 +1,8 @@
 ; A local array that is copied from a constant is a program too.
-; check: define internal i32 @run.spec.
+; check: define i32 @user(
+; check-not: call i32 @run(
 ; check-not: switch
+; check: ret i32
 target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128"
 @code = internal constant [33 x i8] c"\01\02\01\02\01\02\02\02\02\02\02\02\01\01\01\01\01\02\02\01\01\01\02\02\02\01\02\01\02\01\01\02\00"
 declare void @llvm.memcpy.p0.p0.i64(ptr, ptr, i64, i1)

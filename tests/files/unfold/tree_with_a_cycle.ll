@@ -1,5 +1,5 @@
 ; A node that leads back to itself closes the recursion, though the number starts known.
-; options: --passes propagate,specialize --force
+; options: --passes propagate,specialize
 ; clones: 4
 ; check-not: switch
 %node = type { i32, ptr, ptr }
