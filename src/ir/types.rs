@@ -91,6 +91,12 @@ impl Type {
     pub(crate) const FLOAT: Self = Self(9);
     pub(crate) const DOUBLE: Self = Self(10);
     pub(crate) const PTR: Self = Self(11);
+
+    /// Whether it is one of `i1`, `i8`, `i16`, `i32` and `i64`.
+    #[inline]
+    pub(crate) fn is_common_int(self) -> bool {
+        (Self::I1.0..=Self::I64.0).contains(&self.0)
+    }
 }
 
 impl Default for Types {

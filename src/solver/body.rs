@@ -65,7 +65,7 @@ impl BodyFacts {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn of(&self, evaluator: Evaluator<'_>, value: Value) -> Fact {
         match value {
             Value::Inst(inst) => self.values[inst],

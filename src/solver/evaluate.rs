@@ -11,8 +11,8 @@ use super::{Exits, Fact, Lattice};
 use crate::analysis::{References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};
 use crate::ir::{
-    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, Op, Operator, Type,
-    TypeKind, Value,
+    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, IntOp, IntPredicate, Op,
+    Operator, Type, TypeKind, Value,
 };
 
 /// What solving needs to know of the module.
@@ -29,6 +29,19 @@ pub(crate) fn is_copied_or_pinned(context: &Context, attrs: Attrs) -> bool {
     context.attributes.has_any(attrs, &kinds)
 }
 
+/// Whether an operation's result is unknown once its first operand is, whatever the others are.
+#[inline]
+pub(super) fn follows_first_operand(operator: Operator) -> bool {
+    use {IntOp::*, IntPredicate::*};
+    matches!(
+        operator,
+        Operator::GetElementPtr { .. }
+            | Operator::Cast(_)
+            | Operator::Int(Add | Sub | Xor | Shl | LShr | AShr)
+            | Operator::ICmp(Eq | Ne)
+    )
+}
+
 /// Whether a call only hands its arguments to its callee, and takes the result.
 pub(super) fn is_detachable(context: &Context, inst: &Inst) -> bool {
     inst.as_call().is_some_and(|call| {
@@ -41,6 +54,15 @@ pub(super) fn is_detachable(context: &Context, inst: &Inst) -> bool {
 impl Evaluator<'_> {
     #[inline]
     pub(crate) fn constant(self, written: Const) -> Fact {
+        let constant = self.context.constants.get(written);
+        match constant.kind {
+            ConstKind::Int(_) if constant.ty.is_common_int() => Fact::Exact(written),
+            ConstKind::Null if constant.ty == Type::PTR => Fact::Exact(written),
+            _ => self.uncommon_constant(written),
+        }
+    }
+
+    fn uncommon_constant(self, written: Const) -> Fact {
         match self.context.constants.kind(written) {
             ConstKind::Null | ConstKind::Float(_) | ConstKind::Int(_) | ConstKind::Global(_) => {
                 match fold::canonical(self.context, written) {
@@ -133,7 +155,12 @@ impl Evaluator<'_> {
         address.is_some_and(|at| self.references.is_read_only(self.context, at.base))
     }
 
+    #[inline]
     pub(super) fn load(self, inst: &Inst, pointer: Fact) -> Fact {
+        if pointer == Fact::Varying { Fact::Varying } else { self.load_from_constant(inst, pointer) }
+    }
+
+    fn load_from_constant(self, inst: &Inst, pointer: Fact) -> Fact {
         if !inst.is_plain_access() {
             return Fact::Varying;
         }

@@ -3,7 +3,6 @@
 //! Nothing is concluded from this, so it may err either way.
 
 use bitflags::bitflags;
-use itertools::Itertools;
 
 use super::{Evaluator, is_copied_or_pinned};
 use crate::analysis::{Builtin, Builtins, Cfg};
@@ -32,6 +31,7 @@ bitflags! {
 pub(crate) struct Interests {
     params: Table<GlobalId, Box<[Worth]>>,
     constructors: SlotSet<GlobalId>,
+    folding: SlotSet<GlobalId>,
 }
 
 impl Interests {
@@ -42,19 +42,23 @@ impl Interests {
         builtins: &Builtins,
         is_forced: impl Fn(GlobalId) -> bool + Sync,
     ) -> Self {
-        let context = evaluator.context;
-        let mut interests =
-            Self { params: context.global_table(Box::default()), constructors: context.global_set() };
-        let mut passed_on = context.global_table(Vec::new());
-        let mut returned_on = context.global_table(Vec::new());
-        let mut pending = Vec::new();
-        // Nothing shows through the stack slots of a frozen function, yet its refusal should be reported.
         let flows = module.map_bodies(|function, body| {
             (
                 function,
-                Flows::new(evaluator, builtins, body, is_forced(function) || context.is_frozen(function)),
+                Flows::new(evaluator, builtins, (function, body), &Cfg::new(body), is_forced(function)),
             )
         });
+        Self::from_flows(module, flows.into_iter())
+    }
+
+    pub(super) fn from_flows(module: &Module, flows: impl Iterator<Item = (GlobalId, Flows)>) -> Self {
+        let context = &module.context;
+        let (params, constructors, folding) =
+            (context.global_table(Box::default()), context.global_set(), context.global_set());
+        let mut interests = Self { params, constructors, folding };
+        let mut passed_on = context.global_table(Vec::new());
+        let mut returned_on = context.global_table(Vec::new());
+        let mut pending = Vec::new();
         for (function, flows) in flows {
             interests.params[function] = flows.params.into();
             flows
@@ -64,6 +68,9 @@ impl Interests {
             flows.returned_calls.into_iter().for_each(|callee| returned_on[callee].push(function));
             if flows.returns_allocation {
                 interests.constructors.insert(function);
+            }
+            if flows.result_may_fold {
+                interests.folding.insert(function);
             }
             pending.push(function);
         }
@@ -95,6 +102,11 @@ impl Interests {
         self.params[function].get(position as usize).copied().unwrap_or_default()
     }
 
+    /// Whether constant arguments could make the function's result constant.
+    pub(super) fn may_fold(&self, function: GlobalId) -> bool {
+        self.folding.contains(function)
+    }
+
     /// Whether the function may return an object that it has allocated.
     pub(crate) fn constructs(&self, function: GlobalId) -> bool {
         self.constructors.contains(function)
@@ -119,10 +131,13 @@ impl Sources {
 
     /// Raises the parameters behind a value that has this worth. Returns whether any rose.
     fn mark(self, worth: Worth, params: &mut [Worth]) -> bool {
+        if self == Self::default() {
+            return false;
+        }
         let through_memory =
             if (worth - Worth::HANDED_BACK).is_empty() { Worth::empty() } else { Worth::CONTENTS };
         let mut rose = false;
-        for (position, param) in params.iter_mut().enumerate().filter(|_| self != Self::default()) {
+        for (position, param) in params.iter_mut().enumerate() {
             for (bits, worth) in [(self.by_value, worth), (self.by_contents, through_memory)] {
                 if bits & Self::bit(position) != 0 && !param.contains(worth) {
                     (*param, rose) = (*param | worth, true);
@@ -143,22 +158,30 @@ struct Argument {
 
 /// Where a body's parameters lead.
 #[derive(Debug, Default)]
-struct Flows {
+pub(super) struct Flows {
     params: Vec<Worth>,
     arguments: Vec<(GlobalId, Argument)>,
     returns_allocation: bool,
+    result_may_fold: bool,
     /// The functions whose results it may return.
     returned_calls: Vec<GlobalId>,
 }
 
 impl Flows {
     /// One pass, in which a value that goes round a loop follows from what it starts as.
-    fn new(evaluator: Evaluator<'_>, builtins: &Builtins, body: &Body, all_decide: bool) -> Self {
+    pub(super) fn new(
+        evaluator: Evaluator<'_>,
+        builtins: &Builtins,
+        (function, body): (GlobalId, &Body),
+        cfg: &Cfg,
+        is_forced: bool,
+    ) -> Self {
         let context = evaluator.context;
+        // Nothing shows through the stack slots of a frozen function, yet its refusal should be reported.
+        let all_decide = is_forced || context.is_frozen(function);
         let mut flows = Self { params: vec![Worth::empty(); body.params().len()], ..Self::default() };
         // `None` for a result that no constant parameter can make constant.
         let mut results: Table<_, Option<Sources>> = body.inst_table(None);
-        let cfg = Cfg::new(body);
         let insts = cfg.reverse_postorder().iter().flat_map(|&block| body.insts_in(block));
         for (id, inst) in insts.filter(|(_, inst)| !inst.is_debug()) {
             let of = |value: &Value| match *value {
@@ -169,11 +192,12 @@ impl Flows {
                 Value::Const(_) => Some(Sources::default()),
                 Value::Block(_) => None,
             };
-            let of_all =
-                |values: &[Value]| values.iter().map(of).fold_options(Sources::default(), Sources::union);
+            let of_all = |values: &[Value]| {
+                values.iter().try_fold(Sources::default(), |all, it| Some(all.union(of(it)?)))
+            };
             let of_any = |values: &[Value]| values.iter().filter_map(of).reduce(Sources::union);
             let operands = &inst.operands[..];
-            let builtin = builtins.of(context, inst);
+            let builtin = inst.as_call().and_then(|_| builtins.of(context, inst));
             let mut mark =
                 |value: &Value, worth| of(value).map(|sources| sources.mark(worth, &mut flows.params));
             if all_decide {
@@ -210,6 +234,7 @@ impl Flows {
                 Op::Load(_) => of(&operands[0])
                     .map(|from| Sources { by_value: 0, by_contents: from.by_value | from.by_contents }),
                 Op::Ret => {
+                    flows.result_may_fold |= of_any(operands).is_some();
                     operands.iter().for_each(|&result| flows.note_result(evaluator, builtins, body, result));
                     None
                 }
@@ -231,6 +256,11 @@ impl Flows {
                         }));
                         of_all(inst.args())
                     }
+                    Some(_) if builtin == Some(Builtin::Inspect) || builtin == Some(Builtin::Search) => {
+                        let read =
+                            |it: Sources| Sources { by_value: 0, by_contents: it.by_value | it.by_contents };
+                        of_all(inst.args()).map(read)
+                    }
                     // The callee may become known, and then want any of these.
                     None if inst.as_call().is_some()
                         && of(&operands[0]).is_some_and(|it| it != Sources::default()) =>
@@ -242,6 +272,7 @@ impl Flows {
                         pointers
                             .filter_map(of)
                             .for_each(|sources| _ = sources.mark(Worth::CONTENTS, &mut flows.params));
+                        flows.result_may_fold = true;
                         None
                     }
                     _ => None,

@@ -10,6 +10,7 @@ mod calculator;
 mod evaluate;
 mod interest;
 mod lattice;
+mod literal;
 mod memory;
 mod module;
 mod oracle;
@@ -19,6 +20,7 @@ mod tests;
 mod unfold;
 mod walk;
 
+pub(crate) use allowance::{Ease, is_callback};
 use body::BodySolver;
 pub(crate) use body::{BodyFacts, Exits};
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};

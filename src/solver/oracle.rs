@@ -19,19 +19,18 @@ use super::memory::{Entry, Summary, Tools};
 use super::walk::{Answer, Progress};
 use super::{Fact, Program};
 use crate::ir::{GlobalId, Inst, InstId, Type};
+use crate::support::Table;
 
 /// Questions nest no deeper than this on the native stack. Deeper ones wait.
 const MOST_NESTED: usize = 10;
 const MOST_RISES: u8 = 24;
-/// A larger callee is not walked only to learn its result.
-const LARGEST_FOR_RESULT: u64 = 200;
 
 type QuestionId = usize;
 
 #[derive(Debug)]
 struct Question {
     function: GlobalId,
-    entry: Entry,
+    entry: Rc<Entry>,
     /// `None` for a trial, which the specializer limits itself.
     account: Option<(usize, AccountId)>,
     /// The join of what all runs of its walk have found.
@@ -41,7 +40,7 @@ struct Question {
     users: BTreeSet<(QuestionId, u32)>,
     /// Its own blocks that have used a summary which has risen since.
     stale: Vec<u32>,
-    /// Between runs, until all questions have settled. Then there is the answer.
+    /// Between runs, until all questions have settled. Then a trial has its answer. Few others are ever asked for theirs.
     progress: Option<Box<Progress>>,
     answer: Option<Arc<Answer>>,
 }
@@ -52,7 +51,7 @@ pub(crate) struct Oracle<'a> {
     pub(crate) tools: Tools<'a>,
     pub(super) calculator: Calculator,
     questions: Vec<Question>,
-    by_entry: AHashMap<GlobalId, AHashMap<Entry, QuestionId>>,
+    by_entry: Table<GlobalId, AHashMap<Rc<Entry>, QuestionId>>,
     /// For the questions that walks ask, many of which are about a state that passes, and for the others.
     allowances: [Allowances; 2],
     /// The questions before this one have their answers.
@@ -66,7 +65,8 @@ pub(crate) struct Oracle<'a> {
 
 impl<'a> Oracle<'a> {
     pub(crate) fn new(program: &'a Program<'a>, tools: Tools<'a>, work: u64) -> Self {
-        let (questions, by_entry, allowances, settled, open, outdated) = Default::default();
+        let by_entry = program.module.context.global_table(AHashMap::new());
+        let (questions, allowances, settled, open, outdated) = Default::default();
         let calculator = Calculator::default();
         Self { program, tools, calculator, questions, by_entry, allowances, settled, open, outdated, work }
     }
@@ -78,6 +78,9 @@ impl<'a> Oracle<'a> {
             .find(function, entry)
             .or_else(|| may_be_new.then(|| self.ask(function, entry.clone(), None)))?;
         self.settle();
+        if self.questions[id].answer.is_none() {
+            self.questions[id].answer = Some(self.walk(function, entry, &AHashMap::new()));
+        }
         self.questions[id].answer.clone()
     }
 
@@ -88,13 +91,17 @@ impl<'a> Oracle<'a> {
         entry: &Entry,
         results: &AHashMap<InstId, Fact>,
     ) -> Option<Arc<Answer>> {
-        let mut progress = (self.work > 0).then(|| Progress::new(self.program, function, entry))?;
+        (self.work > 0).then(|| self.walk(function, entry, results))
+    }
+
+    fn walk(&mut self, function: GlobalId, entry: &Entry, results: &AHashMap<InstId, Fact>) -> Arc<Answer> {
+        let mut progress = Progress::new(self.program, function, entry);
         // No question is open, so each that this walk asks settles at once.
         let steps = progress.run(self, function, entry, results);
         self.buy_work(steps);
         self.settle();
         let result = progress.summary(entry).result();
-        Some(Arc::new(progress.into_answer(result)))
+        Arc::new(progress.into_answer(result))
     }
 
     /// The entry with only the places that the function is seen to read.
@@ -130,8 +137,7 @@ impl<'a> Oracle<'a> {
         position: u32,
     ) -> Option<Rc<Summary>> {
         let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
-        let for_result =
-            || call.ty != Type::VOID && is_news && self.program.structure(callee).size <= LARGEST_FOR_RESULT;
+        let for_result = || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee);
         let is_worth_it = entry.objects > 0 || self.program.interests.constructs(callee) || for_result();
         if !is_worth_it || !self.tools.evaluator.shares_result(callee) {
             return None;
@@ -144,7 +150,7 @@ impl<'a> Oracle<'a> {
     }
 
     fn find(&self, function: GlobalId, entry: &Entry) -> Option<QuestionId> {
-        self.by_entry.get(&function)?.get(entry).copied()
+        self.by_entry[function].get(entry).copied()
     }
 
     /// The question for this entry, or for one with the same objects and fewer constants.
@@ -161,13 +167,16 @@ impl<'a> Oracle<'a> {
             }
         };
         let may_be_new = self.work > 0 && detail != Detail::Spent;
-        self.find(function, &entry)
+        (detail != Detail::Full)
+            .then(|| self.find(function, &entry))
+            .flatten()
             .or_else(|| may_be_new.then(|| self.ask(function, entry, Some((asker, account)))))
     }
 
     fn ask(&mut self, function: GlobalId, entry: Entry, account: Option<(usize, AccountId)>) -> QuestionId {
         let id = self.questions.len();
-        self.by_entry.entry(function).or_default().insert(entry.clone(), id);
+        let entry = Rc::new(entry);
+        self.by_entry[function].insert(entry.clone(), id);
         let (summary, rises, users, stale, progress, answer) = Default::default();
         self.questions.push(Question {
             function,
@@ -231,8 +240,11 @@ impl<'a> Oracle<'a> {
     fn settle(&mut self) {
         self.catch_up(0);
         for question in &mut self.questions[self.settled..] {
-            question.answer =
-                question.progress.take().map(|it| Arc::new(it.into_answer(question.summary.result())));
+            question.answer = question
+                .progress
+                .take()
+                .filter(|_| question.account.is_none())
+                .map(|it| Arc::new(it.into_answer(question.summary.result())));
             question.users.clear();
         }
         self.settled = self.questions.len();

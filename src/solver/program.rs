@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::interest::{Interests, Worth};
-use super::{Evaluator, Fact};
+use super::interest::{Flows, Interests, Worth};
+use super::{Ease, Evaluator, Fact};
 use crate::analysis::{Builtin, Builtins, References, Structure};
 use crate::fold;
 use crate::ir::{AttrKind, GlobalId, Module};
@@ -14,29 +14,62 @@ pub(crate) struct Program<'a> {
     pub(crate) module: &'a Module,
     pub(crate) builtins: &'a Builtins,
     pub(crate) interests: Interests,
+    /// In instructions, by their bulk.
+    pub(crate) size: u64,
+    pub(crate) ease: Ease,
     /// The functions whose calls the user has a wish for, so that none is evaluated away.
     pub(super) spared: SlotSet<GlobalId>,
     references: &'a References,
-    structures: Table<GlobalId, OnceLock<Structure>>,
+    structures: Table<GlobalId, Option<Structure>>,
     follows_memory: Table<GlobalId, OnceLock<bool>>,
 }
 
 impl<'a> Program<'a> {
+    /// For a function that `is_forced`, every parameter that it uses is of interest.
     pub(crate) fn new(
+        evaluator: Evaluator<'a>,
         module: &'a Module,
-        references: &'a References,
         builtins: &'a Builtins,
-        interests: Interests,
+        is_forced: impl Fn(GlobalId) -> bool + Sync,
         spared: SlotSet<GlobalId>,
     ) -> Self {
         let context = &module.context;
-        let (structures, follows_memory) =
-            (context.global_table_with(OnceLock::new), context.global_table_with(OnceLock::new));
-        Self { module, builtins, interests, spared, references, structures, follows_memory }
+        let (mut structures, mut size) = (context.global_table_with(|| None), 0);
+        let surveyed = module.map_bodies(|function, body| {
+            let structure = Structure::new(body);
+            let flows =
+                Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function));
+            (function, structure, flows)
+        });
+        let flows = surveyed.into_iter().map(|(function, structure, flows)| {
+            size += structure.size;
+            structures[function] = Some(structure);
+            (function, flows)
+        });
+        let interests = Interests::from_flows(module, flows);
+        let (references, follows_memory) = (evaluator.references, context.global_table_with(OnceLock::new));
+        Self {
+            module,
+            builtins,
+            interests,
+            size,
+            ease: Ease::new(size),
+            spared,
+            references,
+            structures,
+            follows_memory,
+        }
     }
 
+    #[inline]
     pub(crate) fn structure(&self, function: GlobalId) -> &Structure {
-        self.structures[function].get_or_init(|| Structure::new(&self.module.bodies[function]))
+        self.structures[function].as_ref().expect("only a defined function has a structure")
+    }
+
+    /// Whether it is worth walking a callee only to learn its result.
+    pub(super) fn is_walked_for_result(&self, callee: GlobalId) -> bool {
+        const LARGEST: [u64; 2] = [45, 200];
+        self.interests.may_fold(callee) && self.structure(callee).size <= self.ease.between(LARGEST)
     }
 
     /// False if control comes back along edges that the CFG does not show, or null may be an object.

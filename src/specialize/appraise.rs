@@ -73,7 +73,10 @@ impl Candidates {
             let Some(&call) = self.onward(id).get(step / 2) else {
                 let frame = stack.pop().expect("there is a frame");
                 open.remove(&self[id].callee);
-                self[id].appraisal = Some(self.sum_up(originals, frame, &open));
+                let appraisal = self.sum_up(originals, frame, &open);
+                let is_gainful = appraisal.inlined.is_none() && appraisal.total().gains_in_each_call();
+                originals.trials[self[id].callee].gainful += u64::from(is_gainful);
+                self[id].appraisal = Some(appraisal);
                 continue;
             };
             match open.get(&self[call.target].callee) {

@@ -132,10 +132,8 @@ impl<'a> Solved<'a> {
                     let savings = self.instruction(base, block, id, inst, &mut measure.folded);
                     measure.savings.add(savings, frequencies[block]);
                     if savings.saved < savings.time {
-                        measure.size += self
-                            .facts
-                            .target(self.evaluator, inst)
-                            .map_or(1, |it| self.graph.size_of_call(it));
+                        let target = inst.as_call().and_then(|_| self.facts.target(self.evaluator, inst));
+                        measure.size += target.map_or(1, |it| self.graph.size_of_call(it));
                     }
                 } else {
                     measure.folded.unreachable += 1;

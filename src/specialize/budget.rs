@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::{Declined, Policy};
 use crate::ir::GlobalId;
+use crate::solver::Ease;
 
 /// The default for the clones of one function, as a rule and where some form a chain.
 const CLONES: u32 = 8;
@@ -17,11 +18,29 @@ const LEAST_GROWTH: [u64; 2] = [3_000, 10_000];
 const WORK_FACTOR: u64 = 20;
 const LEAST_WORK: u64 = 1_000_000;
 
-/// A function's signatures are tried until they come to this many instructions, and to twice its clones.
-const TRIED_EACH: u64 = 20_000;
+/// A function's signatures are tried until they come to this many instructions, a range for [`Ease`].
+const TRIED_EACH: [u64; 2] = [150, 20_000];
+/// After that, twice its clones are tried, but numbers only until this many have gained nothing.
+const MOST_BARREN: u64 = 2;
 
-pub(super) fn may_try(policy: &Policy, trials: u64, size: u64) -> bool {
-    trials * size < TRIED_EACH || trials < 2 * u64::from(policy.max_clones.unwrap_or(CLONES))
+/// The signatures of one function that have been tried.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Trials {
+    made: u64,
+    pub(super) gainful: u64,
+}
+
+impl Trials {
+    /// Counts one more, if it may be made.
+    pub(super) fn admit(&mut self, policy: &Policy, ease: Ease, size: u64, is_wanted: bool) -> bool {
+        let is_promising =
+            is_wanted || policy.max_clones.is_some() || self.made < MOST_BARREN + 2 * self.gainful;
+        let allowed = if is_wanted { TRIED_EACH[1] } else { ease.between(TRIED_EACH) };
+        let is_admitted = self.made * size < allowed
+            || (is_promising && self.made < 2 * u64::from(policy.max_clones.unwrap_or(CLONES)));
+        self.made += u64::from(is_admitted);
+        is_admitted
+    }
 }
 
 pub(super) fn work_for(module_size: u64) -> u64 {
@@ -32,7 +51,7 @@ pub(super) fn work_for(module_size: u64) -> u64 {
 const UNFOLDED_CLONES: u32 = 1_024;
 const LEAST_UNFOLDED_GROWTH: u64 = 30_000;
 /// Unfolding starts nothing new after this many steps that gained nothing, and one for every few instructions.
-const VAIN_WORK: (u64, u64) = (8_000, 8);
+const VAIN_WORK: ([u64; 2], u64) = ([2_000, 100_000], 16);
 /// The same, for steps that gained.
 const FRUITFUL_WORK: u64 = 10_000_000;
 /// An interpreter is given up once this many more of its programs have gained nothing than have gained.
@@ -49,7 +68,7 @@ pub(super) struct Patience {
 impl Patience {
     pub(super) fn new(module_size: u64) -> Self {
         Self {
-            vain: VAIN_WORK.0 + module_size / VAIN_WORK.1,
+            vain: Ease::new(module_size).between(VAIN_WORK.0) + module_size / VAIN_WORK.1,
             fruitful: FRUITFUL_WORK,
             strikes: AHashMap::new(),
         }

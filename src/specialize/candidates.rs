@@ -1,6 +1,6 @@
 //! The ordered set of signatures, and the one trial that each of them gets.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, hash_map};
 use std::ops::{Index, IndexMut};
 
 use ahash::AHashMap;
@@ -66,6 +66,8 @@ pub(super) struct Onward {
 #[derive(Debug)]
 pub(super) struct Candidates {
     by_signature: BTreeMap<Signature, CandidateId>,
+    /// Equal entries have one signature, which takes longer to spell out.
+    by_entry: AHashMap<(GlobalId, Entry), CandidateId>,
     all: SlotMap<CandidateId, Candidate>,
     /// The signatures of the calls in the originals.
     pub(super) written: AHashMap<(GlobalId, InstId), CandidateId>,
@@ -102,6 +104,7 @@ impl Candidates {
     pub(super) fn new(originals: &Originals<'_>) -> Self {
         Self {
             by_signature: BTreeMap::new(),
+            by_entry: AHashMap::new(),
             all: SlotMap::with_key(),
             written: AHashMap::new(),
             permissions: originals.module.context.global_table(None),
@@ -121,8 +124,12 @@ impl Candidates {
         callee: GlobalId,
         entry: &Entry,
     ) -> CandidateId {
+        let unknown = match self.by_entry.entry((callee, entry.clone())) {
+            hash_map::Entry::Occupied(known) => return *known.get(),
+            hash_map::Entry::Vacant(unknown) => unknown,
+        };
         let signature = bindings::signature(originals.tools, callee, originals.body(callee), entry);
-        *self.by_signature.entry(signature).or_insert_with_key(|signature| {
+        let id = *self.by_signature.entry(signature).or_insert_with_key(|signature| {
             self.all.insert(Candidate {
                 signature: signature.clone(),
                 callee,
@@ -135,7 +142,8 @@ impl Candidates {
                 estimate: None,
                 verdict: None,
             })
-        })
+        });
+        *unknown.insert(id)
     }
 
     /// The candidate that is judged for this one. Each leader binds less, so there is a last.

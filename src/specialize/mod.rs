@@ -35,7 +35,7 @@ pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
 pub(crate) use self::write::Written;
 use crate::analysis::{Builtins, References};
 use crate::ir::{GlobalId, Module};
-use crate::solver::{Evaluator, Interests, Lattice, Program, Ruler, Tools};
+use crate::solver::{Evaluator, Lattice, Program, Ruler, Tools};
 
 #[derive(Debug)]
 pub(crate) struct Specialized {
@@ -72,12 +72,11 @@ pub(crate) fn run(
     let (orders, mut decisions, trials) = {
         let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
         let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
-        let interests = Interests::new(evaluator, module, &builtins, |function| policy.forces(function));
         let mut spared = module.context.global_set();
         let wished =
             module.functions().map(|it| it.0).filter(|&it| policy.force || policy.wish(it).is_some());
         wished.for_each(|function| _ = spared.insert(function));
-        let program = Program::new(module, &references, &builtins, interests, spared);
+        let program = Program::new(evaluator, module, &builtins, |function| policy.forces(function), spared);
         decide(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy), stage)
     };
     if orders.is_empty() {

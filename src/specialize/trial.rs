@@ -6,9 +6,9 @@ use ahash::AHashMap;
 
 use super::benefit::{Measure, Solved};
 use super::{Declined, Policy, bindings, budget};
-use crate::analysis::{CallGraph, Frequencies};
+use crate::analysis::{CallGraph, Frequencies, block_frequencies, trip_count};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
-use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Readings, Tools, Worth};
+use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Readings, Tools, Worth, is_callback};
 use crate::support::{SlotSet, Table};
 
 /// A call to a defined function that passes something worth binding, or has a result.
@@ -46,7 +46,9 @@ pub(super) struct Originals<'a> {
     pub(super) readings: Readings,
     /// The clones that unfolding has made. They bind all that they need, and get no clones in turn.
     pub(super) finished: SlotSet<GlobalId>,
-    trials: Table<GlobalId, u64>,
+    /// For the functions whose answer for every caller needs no walk.
+    literal: Table<GlobalId, Option<Arc<Answer>>>,
+    pub(super) trials: Table<GlobalId, budget::Trials>,
     narrowed: AHashMap<(GlobalId, Entry), Entry>,
 }
 
@@ -55,7 +57,11 @@ impl<'a> Originals<'a> {
         let module = program.module;
         let graph =
             CallGraph::new(module, tools.evaluator.references, |function| program.structure(function));
-        let size = module.functions().map(|(function, _)| program.structure(function).size).sum();
+        let (size, evaluator, mut literal) =
+            (program.size, tools.evaluator, module.context.global_table(None));
+        let answers = module
+            .map_bodies(|function, _| (function, program.literal_answer(evaluator, function).map(Arc::new)));
+        answers.into_iter().for_each(|(function, answer)| literal[function] = answer);
         let oracle = Oracle::new(program, tools, budget::work_for(size));
         Self {
             module,
@@ -67,7 +73,8 @@ impl<'a> Originals<'a> {
             oracle,
             readings: Readings::default(),
             finished: module.context.global_set(),
-            trials: module.context.global_table(0),
+            literal,
+            trials: module.context.global_table(budget::Trials::default()),
             narrowed: AHashMap::new(),
         }
     }
@@ -78,7 +85,10 @@ impl<'a> Originals<'a> {
 
     /// What holds in a function for every caller.
     pub(super) fn base(&mut self, function: GlobalId) -> Arc<Answer> {
-        self.oracle.answer(function, &Entry::default()).expect("an empty entry is always answered")
+        self.literal[function]
+            .clone()
+            .or_else(|| self.oracle.answer(function, &Entry::default()))
+            .expect("an empty entry is always answered")
     }
 
     pub(super) fn survey(&mut self, function: GlobalId, answer: Arc<Answer>) -> Survey {
@@ -87,9 +97,10 @@ impl<'a> Originals<'a> {
 
     /// `None` if the work has run out.
     pub(super) fn trial(&mut self, function: GlobalId, entry: &Entry) -> Option<(Survey, Measure)> {
-        budget::may_try(self.policy, self.trials[function], self.program.structure(function).size)
-            .then_some(())?;
-        self.trials[function] += 1;
+        let is_wanted =
+            self.policy.forces(function) || entry.facts().any(|fact| is_callback(self.tools, fact));
+        let size = self.program.structure(function).size;
+        self.trials[function].admit(self.policy, self.program.ease, size, is_wanted).then_some(())?;
         let (answer, base) = (self.oracle.answer(function, entry)?, self.base(function));
         let solved = self.solved(function, &answer);
         let frequencies = solved.frequencies();
@@ -97,7 +108,15 @@ impl<'a> Originals<'a> {
         Some((Survey { calls: self.calls(function, &answer, Some(frequencies)), answer }, measure))
     }
 
-    pub(super) fn solved<'s>(&'s self, function: GlobalId, answer: &'s Answer) -> Solved<'s>
+    /// Going by the body alone.
+    pub(super) fn written_frequencies(&self, function: GlobalId) -> Frequencies {
+        let (context, body, structure) =
+            (&self.module.context, self.body(function), self.program.structure(function));
+        let trips = |header| trip_count(context, body, structure, header, Value::as_const);
+        block_frequencies(context, body, structure, |_, _| true, trips)
+    }
+
+    fn solved<'s>(&'s self, function: GlobalId, answer: &'s Answer) -> Solved<'s>
     where
         'a: 's,
     {
@@ -140,7 +159,7 @@ impl<'a> Originals<'a> {
 
     /// The part of an entry that can matter to the callee's own code, or to those that it calls.
     pub(super) fn narrow(&mut self, callee: GlobalId, entry: &Entry) -> Entry {
-        if self.finished.contains(callee) {
+        if entry.is_empty() || self.finished.contains(callee) {
             return Entry::default();
         }
         let (tools, interests) = (self.tools, &self.program.interests);
@@ -175,7 +194,9 @@ impl<'a> Originals<'a> {
         let folds = |&block: &_| {
             answer.facts.exits(block) != Exits::All || body[block].insts.iter().any(|&id| is_constant(id))
         };
-        !evaluator.context.is_frozen(function) && body.blocks().iter().any(folds)
+        self.literal[function].is_none()
+            && !evaluator.context.is_frozen(function)
+            && body.blocks().iter().any(folds)
     }
 
     pub(super) fn obstacle(&self, caller: GlobalId, call: &Inst, callee: GlobalId) -> Option<Declined> {

@@ -31,6 +31,14 @@ impl Entry {
         self.params.is_empty()
     }
 
+    pub(crate) fn facts(&self) -> impl Iterator<Item = Fact> {
+        self.params.iter().map(|it| it.1).chain(self.fields.iter().map(|it| it.fact))
+    }
+
+    pub(crate) fn has_constants(&self) -> bool {
+        self.facts().any(|fact| fact.pointer().is_none())
+    }
+
     /// Whether so much of an object is known, as numbers, that it may be a program.
     pub(crate) fn is_table(&self, object: Object) -> bool {
         const LEAST_FIELDS: usize = 4;
@@ -49,6 +57,9 @@ impl Entry {
         store: &mut Store,
         args: &[(u32, Fact)],
     ) -> (Self, Passed) {
+        if args.iter().all(|it| it.1.pointer().is_none()) {
+            return (Self { params: args.into(), ..Self::default() }, Passed::new());
+        }
         loop {
             let (mut entry, mut passed) = (Self::default(), Passed::new());
             let rename = |passed: &mut Passed, fact: Fact| {
@@ -66,7 +77,10 @@ impl Entry {
             let mut unfit = None;
             while let Some(&(object, zero)) = passed.get(usize::from(entry.objects)) {
                 let fields = store.fields.iter().filter(|field| field.object == object);
-                for field in fields.sorted_unstable_by_key(|field| tools.ruler.lanes(field.span.start)) {
+                let mut fields: SmallVec<[&Field; 16]> = fields.collect();
+                fields.sort_unstable_by(|a, b| tools.ruler.order(a.span.start, b.span.start));
+                entry.fields.reserve(fields.len());
+                for field in fields {
                     let span = tools.ruler.moved(field.span, tools.ruler.subtract(Offset::ZERO, zero));
                     unfit = unfit.or(span.is_none().then_some(object));
                     let renamed = span.zip(rename(&mut passed, field.fact));
@@ -143,6 +157,12 @@ impl Entry {
 
     /// Leaves out the objects that lead to no constant. No pointer to another object is lost by that.
     fn pruned(tools: Tools<'_>, mut store: Store, params: &[(u32, Fact)]) -> Self {
+        if store.fields.is_empty() {
+            return Self {
+                params: params.iter().copied().filter(|it| it.1.pointer().is_none()).collect(),
+                ..Self::default()
+            };
+        }
         let mut useful = Objects::default();
         let leads_on = |useful: Objects, field: &&Field| {
             field.fact.pointer().is_none_or(|it| useful.contains(it.object))

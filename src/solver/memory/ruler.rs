@@ -4,6 +4,7 @@
 //! apart, only if they are so under all four.
 
 use std::array;
+use std::cmp::Ordering;
 
 use crate::fold;
 use crate::ir::{CastOp, Const, ConstKind, Context, DataLayout, Int, Operator, Type};
@@ -44,6 +45,8 @@ pub(crate) struct Ruler<'a> {
     context: &'a Context,
     /// `None` if the module has a layout, and then an offset is its number of bytes.
     assumed: Option<Box<Assumed>>,
+    /// What most accesses need: the size of a plain pointer, and whether it can be measured.
+    pointer: (Offset, bool),
 }
 
 impl<'a> Ruler<'a> {
@@ -54,22 +57,34 @@ impl<'a> Ruler<'a> {
             assert_eq!(offsets.intern([0; 4]), 0, "zero is interned first");
             Box::new((layouts, offsets))
         });
-        Self { context, assumed }
+        let ruler = Self { context, assumed, pointer: (Offset::UNKNOWN, false) };
+        Self { pointer: (ruler.measure_type(Type::PTR), ruler.is_wide(Type::PTR)), ..ruler }
     }
 
     /// Whether pointers of this type are wide enough for offsets not to wrap round.
     pub(crate) fn can_measure(&self, pointer: Type) -> bool {
+        if pointer == Type::PTR { self.pointer.1 } else { self.is_wide(pointer) }
+    }
+
+    fn is_wide(&self, pointer: Type) -> bool {
         let space = self.context.types.address_space(pointer);
         space
             .is_some_and(|space| self.assumed.is_some() || self.context.layout.index_width(space) >= Some(32))
     }
 
     /// The bytes under each layout, the first of which is the module's or else that of x86-64.
+    #[inline]
     pub(crate) fn lanes(&self, offset: Offset) -> [i32; 4] {
         match &self.assumed {
             Some(assumed) if offset != Offset::UNKNOWN => *assumed.1.get(offset.0 as u32),
             _ => [offset.0; 4],
         }
+    }
+
+    /// Some total order, which does not depend on how offsets were interned.
+    #[inline]
+    pub(crate) fn order(&self, a: Offset, b: Offset) -> Ordering {
+        if self.assumed.is_none() { a.0.cmp(&b.0) } else { self.lanes(a).cmp(&self.lanes(b)) }
     }
 
     /// `None` without a layout, unless the offset does not depend on one.
@@ -80,13 +95,10 @@ impl<'a> Ruler<'a> {
 
     #[inline]
     fn measure(&self, bytes: impl Fn(usize, &DataLayout) -> Option<i64>) -> Offset {
-        let near = |bytes: Option<i64>| {
-            bytes.filter(|bytes| (-FARTHEST..FARTHEST).contains(bytes)).map(|it| it as i32)
-        };
         let Some(assumed) = &self.assumed else {
-            return near(bytes(0, &self.context.layout)).map_or(Offset::UNKNOWN, Offset);
+            return bytes(0, &self.context.layout).and_then(near).map_or(Offset::UNKNOWN, Offset);
         };
-        match array::from_fn(|lane| near(bytes(lane, &assumed.0[lane]))) {
+        match array::from_fn(|lane| bytes(lane, &assumed.0[lane]).and_then(near)) {
             [Some(a), Some(b), Some(c), Some(d)] => Offset(assumed.1.intern([a, b, c, d]) as i32),
             _ => Offset::UNKNOWN,
         }
@@ -97,6 +109,10 @@ impl<'a> Ruler<'a> {
     }
 
     pub(crate) fn size_of(&self, ty: Type) -> Offset {
+        if ty == Type::PTR { self.pointer.0 } else { self.measure_type(ty) }
+    }
+
+    fn measure_type(&self, ty: Type) -> Offset {
         self.measure(|_, layout| layout.store_size(&self.context.types, ty)?.try_into().ok())
     }
 
@@ -134,29 +150,37 @@ impl<'a> Ruler<'a> {
             _ if a == Offset::UNKNOWN => a,
             Offset::UNKNOWN => b,
             Offset::ZERO => a,
+            _ if self.assumed.is_none() => {
+                near(i64::from(a.0) + sign * i64::from(b.0)).map_or(Offset::UNKNOWN, Offset)
+            }
             _ => self.measure(|lane, _| {
                 Some(i64::from(self.lanes(a)[lane]) + sign * i64::from(self.lanes(b)[lane]))
             }),
         }
     }
 
+    #[inline]
     pub(crate) fn add(&self, a: Offset, b: Offset) -> Offset {
         self.combine(a, b, 1)
     }
 
+    #[inline]
     pub(crate) fn subtract(&self, a: Offset, b: Offset) -> Offset {
         self.combine(a, b, -1)
     }
 
     /// `None` if either end is not known.
+    #[inline]
     pub(crate) fn span(&self, start: Offset, length: Offset) -> Option<Span> {
         Some(Span { start, end: self.add(start, length) }).filter(|span| span.end != Offset::UNKNOWN)
     }
 
+    #[inline]
     pub(crate) fn length_of(&self, span: Span) -> Offset {
         self.subtract(span.end, span.start)
     }
 
+    #[inline]
     pub(crate) fn moved(&self, span: Span, by: Offset) -> Option<Span> {
         self.span(self.add(span.start, by), self.length_of(span))
     }
@@ -169,6 +193,7 @@ impl<'a> Ruler<'a> {
         }
     }
 
+    #[inline]
     pub(crate) fn may_overlap(&self, a: Span, b: Span) -> bool {
         !self.is_at_most(a.end, b.start) && !self.is_at_most(b.end, a.start)
     }
@@ -181,4 +206,9 @@ impl<'a> Ruler<'a> {
     pub(crate) fn is_same(&self, a: Span, b: Span) -> bool {
         a.start == b.start && self.lanes(a.end)[0] == self.lanes(b.end)[0]
     }
+}
+
+#[inline]
+fn near(bytes: i64) -> Option<i32> {
+    (-FARTHEST..FARTHEST).contains(&bytes).then_some(bytes as i32)
 }

@@ -103,11 +103,13 @@ impl Store {
     }
 
     /// The pointer, if its object has not escaped.
+    #[inline]
     pub(crate) fn tracked(&self, fact: Fact) -> Option<Pointer> {
         fact.pointer().filter(|pointer| !self.escaped.contains(pointer.object))
     }
 
     /// Gives up on what a value points to, and on all that can be reached from there.
+    #[inline]
     pub(crate) fn lose(&mut self, fact: Fact) {
         if let Some(pointer) = self.tracked(fact) {
             self.escape(pointer.object);
@@ -190,17 +192,21 @@ impl Store {
 
     /// Keeps what also holds in `other`. Returns whether anything changed.
     pub(crate) fn join(&mut self, tools: Tools<'_>, other: &Self) -> bool {
-        if self == other {
+        if self.fields == other.fields
+            && self.escaped == other.escaped.union(self.escaped)
+            && self.born == other.born
+        {
             return false;
         }
         let mut joined = Self { born: self.born.union(other.born), ..Self::default() };
+        joined.fields.reserve(self.fields.len());
         let mut lost: SmallVec<[Fact; 4]> = SmallVec::new();
         for field in &self.fields {
-            let fact = other.weakened(tools, field);
+            let fact = if other.fields.contains(field) { field.fact } else { other.weakened(tools, field) };
             lost.extend((fact == Fact::Varying).then_some(field.fact));
             joined.add(Field { fact, ..*field });
         }
-        for field in &other.fields {
+        for field in other.fields.iter().filter(|field| !self.fields.contains(field)) {
             let kept = joined.touched(tools, field.object, Some(field.span));
             let fact = if kept.is_empty() { self.weakened(tools, field) } else { Fact::Varying };
             let is_followed = kept.iter().any(|it| it.span == field.span && it.fact.pointer().is_some());

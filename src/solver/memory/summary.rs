@@ -1,5 +1,7 @@
 //! What a call does to the objects that it is passed, and what it returns.
 
+use smallvec::SmallVec;
+
 use super::{Field, Object, Objects, Offset, Passed, Pointer, Span, Store, Tools};
 use crate::fold;
 use crate::ir::Type;
@@ -52,7 +54,7 @@ impl Exit {
     /// Keeps what a caller can reach: the `given` objects, and the `heap` objects that those or the
     /// result lead to, which it numbers next.
     pub(crate) fn for_caller(mut self, given: u8, heap: Objects) -> Self {
-        let mut order: Vec<Object> = (0..given).map(Object).collect();
+        let mut order: SmallVec<[Object; 16]> = (0..given).map(Object).collect();
         loop {
             let reached = self.store.fields.iter().filter(|field| order.contains(&field.object));
             let targets = [self.result].into_iter().chain(reached.map(|field| field.fact));
@@ -119,6 +121,9 @@ impl Summary {
 
     /// Returns whether anything changed.
     pub(in crate::solver) fn join(&mut self, tools: Tools<'_>, other: &Self) -> bool {
+        if self.exit.is_none() && self.touched.is_empty() && self.reads.is_empty() {
+            return std::mem::replace(self, other.clone()) != *other;
+        }
         let before = self.clone();
         other.exit.iter().for_each(|exit| Exit::join(&mut self.exit, tools, exit));
         self.touched = self.touched.union(other.touched);
@@ -139,7 +144,7 @@ impl Summary {
         let exit = self.exit.as_ref()?;
         let given = passed.iter().copied().map(Some);
         let fresh = exit.store.born.iter().skip(passed.len()).map(|_| Some((create(store)?, Offset::ZERO)));
-        let objects: Vec<_> = given.chain(fresh).collect();
+        let objects: SmallVec<[_; 8]> = given.chain(fresh).collect();
         let own = |object: Object| objects[usize::from(object.0)];
         let rename = |fact: Fact| match fact {
             Fact::Pointer(it) => own(it.object).map_or(Fact::Varying, |(object, zero)| {

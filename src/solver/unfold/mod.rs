@@ -30,8 +30,8 @@ use crate::ir::{BlockId, Body, Const, GlobalId, Type, Value};
 
 const MOST_ROUNDS: usize = 8;
 const MOST_COUNTERS: usize = 16;
-/// The steps that each round starts with, as a multiple of the function's size and besides.
-const ALLOWANCE: (u64, u64) = (8, 12_000);
+/// The steps that each round starts with, as a multiple of the size of the function and its host, and besides.
+const ALLOWANCE: (u64, u64) = (6, 2_500);
 
 /// Whether a callee may be inlined in the function that is unfolded.
 type MayInline<'f> = &'f dyn Fn(GlobalId) -> bool;
@@ -73,11 +73,13 @@ impl<'a> Unfolder<'a> {
         Self { oracle, liveness: AHashMap::new(), counters }
     }
 
+    /// `host` is the function that probably holds the dispatch.
+    ///
     /// Takes its steps from `work`. The function, and those that `may_inline` accepts, must have no token,
     /// no slot that is made more than once, and no terminator with an effect but `invoke` and `resume`.
     pub(crate) fn unfold(
         &mut self,
-        function: GlobalId,
+        [function, host]: [GlobalId; 2],
         entry: &Entry,
         readings: &Readings,
         may_inline: MayInline<'_>,
@@ -100,6 +102,8 @@ impl<'a> Unfolder<'a> {
             }],
             frame_ids: AHashMap::new(),
             trail: Trail::default(),
+            allowance: ALLOWANCE.0 * (program.structure(function).size + program.structure(host).size)
+                + ALLOWANCE.1,
             work: 0,
             reserve: *work,
         };
@@ -150,7 +154,7 @@ fn solve<'a>(
     let mut stepper = Stepper::new(entry);
     let (mut roles, mut best, mut stop) = (None::<Roles>, None::<(Solved, Roles)>, Stop::TooManyStates);
     for _ in 0..MOST_ROUNDS {
-        ground.grant(ALLOWANCE.0 * ground.program.structure(ground.frames[0].function).size + ALLOWANCE.1);
+        ground.grant(ground.allowance);
         let round = start(ground, oracle, &mut stepper, entry).and_then(|mut start| {
             let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Place(place)));
             start.guesses.extend(guesses.iter().filter(|it| is_state(it.0)));
@@ -203,8 +207,8 @@ fn start<'a>(
 ) -> Result<State, Stop> {
     let (function, body, context) =
         (ground.frames[0].function, ground.body(0), ground.tools.evaluator.context);
-    let (mut store, mut calls) = (entry.store(), Default::default());
-    let mut steps = stepper.enter(oracle, Activation { number: u32::MAX, function }, &mut calls);
+    let mut store = entry.store();
+    let mut steps = stepper.enter(oracle, Activation { number: u32::MAX, function });
     let live = ground.live(Point { frame: 0, block: body.entry(), position: 0 })?;
     let values = live.iter().map(|&param| {
         let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };

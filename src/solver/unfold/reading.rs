@@ -146,8 +146,8 @@ impl Readings {
                     (Op::Call(_), 0) => {
                         own += COMPUTED_CALL;
                         // A handler may go on to the next one itself.
-                        reading.moves |=
-                            inst.args().iter().any(|&arg| seen.iter().any(|it| it.0 == base_of(body, arg)));
+                        let is_cursor = |&arg: &Value| seen.contains(&(base_of(body, arg), Stage::Address));
+                        reading.moves |= inst.args().iter().any(is_cursor);
                     }
                     (Op::Call(_), position) => {
                         let callee =

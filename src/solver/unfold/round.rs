@@ -49,6 +49,8 @@ pub(super) struct Ground<'a, 'g> {
     pub(super) frames: Vec<Frame>,
     pub(super) frame_ids: AHashMap<(Point, GlobalId), FrameId>,
     pub(super) trail: Trail,
+    /// The steps that each round starts with.
+    pub(super) allowance: u64,
     /// The steps that the round has left, and those that it may yet earn.
     pub(super) work: u64,
     pub(super) reserve: u64,

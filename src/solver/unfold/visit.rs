@@ -37,12 +37,10 @@ impl<'a> Round<'a, '_, '_> {
 
     /// Runs to a fixed point.
     pub(super) fn run(&mut self, oracle: &mut Oracle<'a>, stepper: &mut Stepper) -> Result<(), Stop> {
-        let mut calls = Default::default();
         while let Some(id) = self.next() {
             let (point, mut state) = (self.nodes[id].point, self.nodes[id].state.clone());
             let Frame { function, saved, .. } = self.ground.frames[point.frame];
-            let mut steps =
-                stepper.enter(oracle, Activation { number: point.frame as u32, function }, &mut calls);
+            let mut steps = stepper.enter(oracle, Activation { number: point.frame as u32, function });
             self.nodes[id]
                 .live
                 .iter()
@@ -99,7 +97,13 @@ impl Visitor<'_, '_, '_, '_> {
             self.steps.run(id, allocates, &mut self.state.store);
         *self.visit.results.last_mut().expect("the instruction has its place") = result;
         if inst.as_call().is_some() {
-            self.note_call(id, inst, result, call.as_ref().map(|call| call.callee));
+            let ground = &*self.round.ground;
+            let callee = self
+                .steps
+                .facts()
+                .target(ground.tools.evaluator, inst)
+                .filter(|&it| ground.program.module.bodies.contains_key(it));
+            self.note_call(id, inst, result, callee);
             self.visit.calls.extend(call);
             self.visit.evaluated.extend(is_evaluated.then_some(id));
         }

@@ -6,6 +6,7 @@ use super::Walk;
 use crate::fold::{self, Folded};
 use crate::ir::{CastOp, Const, ConstKind, Inst, Int, IntOp, IntPredicate, Op, Operator, Type, Value};
 use crate::solver::Fact;
+use crate::solver::evaluate::follows_first_operand;
 use crate::solver::lattice::tracked_members;
 use crate::solver::memory::{Field, Object, Offset, Pointer, Read, Span, Store};
 
@@ -14,7 +15,21 @@ const MOST_FILLED: i64 = 192;
 const MOST_COPIED: i64 = 512;
 
 impl Walk<'_, '_> {
+    #[inline]
     pub(super) fn pure(&mut self, inst: &Inst, store: Option<&mut Store>) -> Fact {
+        // Most operations are on values of which nothing is known.
+        let is_unknown = |&value: &Value| value.as_const().is_none() && self.of(value) == Fact::Varying;
+        if let (Op::Pure(operator), [first, rest @ ..]) = (&inst.op, &inst.operands[..])
+            && follows_first_operand(*operator)
+            && is_unknown(first)
+            && rest.iter().all(|it| it.as_const().is_some() || is_unknown(it))
+        {
+            return Fact::Varying;
+        }
+        self.operate(inst, store)
+    }
+
+    fn operate(&mut self, inst: &Inst, store: Option<&mut Store>) -> Fact {
         let mut operands: SmallVec<[Fact; 4]> = inst.operands.iter().map(|&value| self.of(value)).collect();
         if operands.iter().any(|fact| fact.pointer().is_some()) {
             if let Some(fact) = self.on_pointers(inst, &operands) {
@@ -92,6 +107,7 @@ impl Walk<'_, '_> {
         }
     }
 
+    #[inline]
     pub(super) fn load(&mut self, inst: &Inst, store: &mut Store) -> Fact {
         match self.of(inst.operands[0]) {
             Fact::Pointer(pointer) => self.read(store, pointer.object, pointer.offset, inst.ty),
@@ -264,6 +280,7 @@ impl Walk<'_, '_> {
 }
 
 /// The sparse solver waits to see what becomes of an undefined operand. This one assumes the worst.
+#[inline]
 pub(super) fn settled(result: Fact, operands: &[Fact]) -> Fact {
     if result == Fact::Unreached && operands.contains(&Fact::Undefined) { Fact::Varying } else { result }
 }

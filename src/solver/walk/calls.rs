@@ -26,8 +26,9 @@ impl Walk<'_, '_> {
         let (context, builtins) = (evaluator.context, self.oracle.program.builtins);
         let details = inst.as_call().expect("only calls come here");
         let can_unwind = !matches!(details.kind, CallKind::Plain(_));
-        self.calls.remove(&place);
-        self.facts.evaluated.remove(&id);
+        if !self.facts.evaluated.is_empty() {
+            self.facts.evaluated.remove(&id);
+        }
         let is_reached = |value: &Value| value.as_const().is_some() || self.of(*value) != Fact::Unreached;
         inst.operands[..=inst.args().len()].iter().all(is_reached).then_some(())?;
 
@@ -40,13 +41,15 @@ impl Walk<'_, '_> {
         let evaluated = self.evaluate(inst, builtin, target);
         self.facts.evaluated.extend(evaluated.filter(|_| !can_unwind).map(|_| id));
         let settled = evaluated.or_else(|| self.builtin(builtin?, inst, store));
+        let mut call = None;
         let mut result = match (settled, target) {
             (Some(result), _) => Some(result),
             (None, Some(callee)) if self.oracle.program.module.bodies.contains_key(callee) => {
                 let (entry, passed) = self.describe(id, callee, store);
                 let summary =
                     self.follows_calls.then(|| self.oracle.summary(callee, &entry, inst, place.0)).flatten();
-                self.calls.insert(place, Call { inst: id, callee, entry });
+                call =
+                    (!entry.is_empty() || inst.ty != Type::VOID).then_some(Call { inst: id, callee, entry });
                 match summary {
                     Some(summary) => {
                         *unwinding = can_unwind.then(|| store.clone());
@@ -57,10 +60,14 @@ impl Walk<'_, '_> {
             }
             _ => Some(self.opaque(inst, target, store)),
         };
+        self.calls.set(place, call);
         if can_unwind && unwinding.is_none() {
             *unwinding = Some(store.clone());
         }
-        if let (Some(Fact::Varying), Some(initially)) = (result, builtins.allocation(context, inst)) {
+        if result == Some(Fact::Varying)
+            && inst.ty != Type::VOID
+            && let Some(initially) = builtins.allocation(context, inst)
+        {
             result = Some(self.fresh_object(id, initially, store));
         }
         // These results must keep their uses.
@@ -68,7 +75,7 @@ impl Walk<'_, '_> {
             store.lose(result?);
             return Some(Fact::Varying);
         }
-        let pinned = self.pinned.get(&id).copied();
+        let pinned = if self.pinned.is_empty() { None } else { self.pinned.get(&id).copied() };
         result.map(|result| pinned.filter(|&it| evaluator.lattice.improves_on(it, result)).unwrap_or(result))
     }
 
@@ -160,6 +167,12 @@ impl Walk<'_, '_> {
         self.lose_operands(&inst.args()[declared.len()..], store);
         let mut args: SmallVec<[(u32, Fact); 4]> = SmallVec::new();
         for (position, (&arg, attrs)) in (0..).zip(inst.args().iter().zip(declared.iter().zip(passed))) {
+            if arg.as_const().is_none()
+                && self.of(arg) == Fact::Varying
+                && !context.attributes.has(*attrs.0, AttrKind::ByVal)
+            {
+                continue;
+            }
             let [formal, actual] =
                 [*attrs.0, *attrs.1].map(|it| context.attributes.type_argument(it, AttrKind::ByVal));
             let fact = match (

@@ -10,8 +10,6 @@ mod progress;
 mod stepper;
 mod sweep;
 
-use std::collections::BTreeMap;
-
 use ahash::AHashMap;
 
 pub(super) use self::progress::Progress;
@@ -26,7 +24,7 @@ use crate::ir::{Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
 #[derive(Debug)]
 pub(crate) struct Answer {
     pub(crate) facts: BodyFacts,
-    /// The calls to defined functions that can run.
+    /// The calls to defined functions that can run, and pass something known or have a result.
     pub(crate) calls: Vec<Call>,
     /// What the function returns, unless that points to an object.
     pub(crate) result: Fact,
@@ -39,8 +37,27 @@ pub(crate) struct Call {
     pub(crate) entry: Entry,
 }
 
-/// An instruction's activation, the instruction, and which of its objects is meant.
-type Origins = AHashMap<(u32, InstId, u8), Object>;
+/// The calls that a walk has met, in the order of their blocks and of their places in those.
+#[derive(Debug, Default)]
+pub(super) struct Calls(Vec<((u32, usize), Call)>);
+
+impl Calls {
+    fn set(&mut self, place: (u32, usize), call: Option<Call>) {
+        match (self.0.binary_search_by_key(&place, |it| it.0), call) {
+            (Ok(at), Some(call)) => self.0[at].1 = call,
+            (Ok(at), None) => _ = self.0.remove(at),
+            (Err(at), Some(call)) => self.0.insert(at, (place, call)),
+            (Err(_), None) => {}
+        }
+    }
+
+    fn into_list(self) -> Vec<Call> {
+        self.0.into_iter().map(|(_, call)| call).collect()
+    }
+}
+
+/// For each object that a walk makes: the activation, the instruction, and which of its objects it is.
+type Origins = Vec<(u32, InstId, u8)>;
 
 /// What running an instruction reads and changes, beside the store.
 struct Walk<'a, 'w> {
@@ -59,7 +76,7 @@ struct Walk<'a, 'w> {
     facts: &'w mut BodyFacts,
     objects: &'w mut Origins,
     heap: &'w mut Objects,
-    calls: &'w mut BTreeMap<(u32, usize), Call>,
+    calls: &'w mut Calls,
     summary: &'w mut Summary,
 }
 
@@ -99,6 +116,7 @@ impl Walk<'_, '_> {
         Some(Fact::Varying)
     }
 
+    #[inline]
     fn lose_operands(&self, operands: &[Value], store: &mut Store) {
         operands
             .iter()
@@ -110,11 +128,14 @@ impl Walk<'_, '_> {
     fn allocate(&mut self, inst: InstId, index: u8, pointer: Type, store: &mut Store) -> Option<Object> {
         let origin = (self.activation, inst, index);
         let next = usize::from(self.given) + self.objects.len();
-        let object = match self.objects.get(&origin) {
-            Some(&object) => object,
+        let object = match self.objects.iter().position(|&it| it == origin) {
+            Some(known) => Object(self.given + known as u8),
             None if next >= Objects::CAPACITY.into() || !self.follows_memory => return None,
             None if !self.tools.carries_pointers(pointer) => return None,
-            None => *self.objects.entry(origin).or_insert(Object(next as u8)),
+            None => {
+                self.objects.push(origin);
+                Object(next as u8)
+            }
         };
         store.create(object);
         Some(object)

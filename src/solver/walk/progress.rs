@@ -1,12 +1,10 @@
 //! Starts a walk, runs it to a fixed point, and keeps it so that it can go on.
 
-use std::collections::BTreeMap;
-
 use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 
 use super::sweep::Sweep;
-use super::{Answer, Call, Origins, Walk};
+use super::{Answer, Calls, Origins, Walk};
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, GlobalId, InstId};
 use crate::solver::memory::{Entry, Objects, Store, Summary};
@@ -26,11 +24,11 @@ pub(in crate::solver) struct Progress {
     stores: Table<BlockId, Option<Store>>,
     /// By position in the reverse postorder.
     dirty: FixedBitSet,
+    visited: FixedBitSet,
     /// The objects of the entry come first, then those of each instruction as it is met.
     objects: Origins,
     heap: Objects,
-    /// By the position of the block, and the place in it.
-    calls: BTreeMap<(u32, usize), Call>,
+    calls: Calls,
     /// With the objects as this walk numbers them.
     summary: Summary,
     steps: u64,
@@ -52,14 +50,16 @@ impl Progress {
 
     fn with_care(program: &Program<'_>, function: GlobalId, entry: &Entry, care: Care) -> Self {
         let body = &program.module.bodies[function];
+        let blocks = program.structure(function).cfg.reverse_postorder().len();
         let mut progress = Self {
             care,
             facts: BodyFacts::new(body, Fact::Varying),
             stores: body.block_table(None),
-            dirty: FixedBitSet::with_capacity(program.structure(function).cfg.reverse_postorder().len()),
-            objects: AHashMap::new(),
+            dirty: FixedBitSet::with_capacity(blocks),
+            visited: FixedBitSet::with_capacity(blocks),
+            objects: Origins::new(),
             heap: Objects::default(),
-            calls: BTreeMap::new(),
+            calls: Calls::default(),
             summary: Summary::default(),
             steps: 0,
         };
@@ -100,7 +100,7 @@ impl Progress {
     ) -> u64 {
         let (program, tools) = (oracle.program, oracle.tools);
         let structure = program.structure(function);
-        let mut total = 0;
+        let (float_mode, mut total) = (FloatMode::of(tools.evaluator.context, function), 0);
         while !self.dirty.is_clear() {
             if self.steps > LEAST_STEPS + MOST_SWEEPS * structure.size {
                 let less = if self.care == Care::Everything { Care::Values } else { Care::Nothing };
@@ -111,7 +111,7 @@ impl Progress {
                 oracle,
                 tools,
                 body: &program.module.bodies[function],
-                float_mode: FloatMode::of(tools.evaluator.context, function),
+                float_mode,
                 pinned,
                 follows_memory: self.care == Care::Everything && program.follows_memory(function),
                 follows_calls: self.care == Care::Everything,
@@ -123,7 +123,14 @@ impl Progress {
                 calls: &mut self.calls,
                 summary: &mut self.summary,
             };
-            let steps = Sweep { walk, structure, stores: &mut self.stores, dirty: &mut self.dirty }.run();
+            let steps = Sweep {
+                walk,
+                structure,
+                stores: &mut self.stores,
+                dirty: &mut self.dirty,
+                visited: &mut self.visited,
+            }
+            .run();
             (self.steps, total) = (self.steps + steps, total + steps);
         }
         total
@@ -139,6 +146,6 @@ impl Progress {
 
     /// Needs every summary that the walk used to be final.
     pub(in crate::solver) fn into_answer(self, result: Fact) -> Answer {
-        Answer { facts: self.facts, calls: self.calls.into_values().collect(), result }
+        Answer { facts: self.facts, calls: self.calls.into_list(), result }
     }
 }

@@ -1,10 +1,8 @@
 //! Runs single instructions of several bodies, for a driver that keeps the states itself.
 
-use std::collections::BTreeMap;
-
 use ahash::AHashMap;
 
-use super::{Call, Origins, Walk};
+use super::{Call, Calls, Origins, Walk};
 use crate::fold::FloatMode;
 use crate::ir::{GlobalId, InstId, Type, Value};
 use crate::solver::memory::{Entry, Objects, Offset, Pointer, Store, Summary};
@@ -35,6 +33,7 @@ pub(in crate::solver) struct Stepper {
     given: u8,
     objects: Origins,
     heap: Objects,
+    calls: Calls,
     summary: Summary,
     pinned: AHashMap<InstId, Fact>,
 }
@@ -44,16 +43,14 @@ pub(in crate::solver) struct Steps<'a, 'w>(Walk<'a, 'w>);
 
 impl Stepper {
     pub(in crate::solver) fn new(entry: &Entry) -> Self {
-        let (bodies, objects, heap, summary, pinned) = Default::default();
-        Self { bodies, given: entry.objects, objects, heap, summary, pinned }
+        let (bodies, objects, heap, calls, summary, pinned) = Default::default();
+        Self { bodies, given: entry.objects, objects, heap, calls, summary, pinned }
     }
 
-    /// `calls` is scratch space.
     pub(in crate::solver) fn enter<'a, 'w>(
         &'w mut self,
         oracle: &'w mut Oracle<'a>,
         Activation { number, function }: Activation,
-        calls: &'w mut BTreeMap<(u32, usize), Call>,
     ) -> Steps<'a, 'w> {
         let (tools, body) = (oracle.tools, &oracle.program.module.bodies[function]);
         let (facts, float_mode) = self.bodies.entry(function).or_insert_with(|| {
@@ -72,7 +69,7 @@ impl Stepper {
             facts,
             objects: &mut self.objects,
             heap: &mut self.heap,
-            calls,
+            calls: &mut self.calls,
             summary: &mut self.summary,
         })
     }
@@ -104,7 +101,7 @@ impl Steps<'_, '_> {
         let result = walk.step((0, 0), (id, &walk.body[id]), store, &mut unwinding);
         let result = result.filter(|&it| it != Fact::Unreached).unwrap_or(Fact::Varying);
         walk.facts.values[id] = result;
-        let call = walk.calls.pop_first().map(|(_, call)| call);
+        let call = walk.calls.0.pop().map(|(_, call)| call);
         Stepped { result, call, is_evaluated: walk.facts.evaluated.remove(&id), unwinding }
     }
 

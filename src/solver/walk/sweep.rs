@@ -17,6 +17,7 @@ pub(super) struct Sweep<'a, 'w> {
     pub(super) structure: &'a Structure,
     pub(super) stores: &'w mut Table<BlockId, Option<Store>>,
     pub(super) dirty: &'w mut FixedBitSet,
+    pub(super) visited: &'w mut FixedBitSet,
 }
 
 impl Sweep<'_, '_> {
@@ -38,11 +39,12 @@ impl Sweep<'_, '_> {
         let mut store = self.stores[block].clone();
         let mut unwinding = None;
         let mut steps = 0;
+        let is_new = !self.visited.put(self.structure.positions[block] as usize);
         for (place, (id, inst)) in body.insts_in(block).enumerate().filter(|(_, (_, it))| !it.is_debug()) {
             steps += bulk(inst);
             let fact = match (&inst.op, &mut store) {
                 (Op::Phi, _) => self.phi(block, id, inst, store.as_mut()),
-                (Op::Br | Op::Unreachable, _) => continue,
+                (Op::Br | Op::CondBr | Op::Unreachable, _) => continue,
                 (Op::Pure(_), _) => self.walk.pure(inst, store.as_mut()),
                 (_, None) => Fact::Unreached,
                 (Op::Ret, Some(store)) => {
@@ -58,7 +60,10 @@ impl Sweep<'_, '_> {
                     result.unwrap_or(Fact::Unreached)
                 }
             };
-            if inst.ty != Type::VOID {
+            // No user has run yet, and a phi takes the value in only once an edge is taken.
+            if is_new {
+                self.walk.facts.values[id] = if inst.ty == Type::VOID { Fact::Unreached } else { fact };
+            } else if inst.ty != Type::VOID {
                 self.raise(block, id, fact, store.as_mut());
             }
         }

@@ -9,13 +9,15 @@ use super::measure::{measure, time_of_call};
 use super::suspects::Suspects;
 use crate::ir::{GlobalId, InstId};
 use crate::solver::{Entry, Oracle, Residual, Stop, Unfolder, Unfolding};
-use crate::specialize::benefit::{CALL, Measure, Savings};
+use crate::specialize::benefit::{CALL, LEAST_SHARE, Measure, Savings};
 use crate::specialize::signature::Signature;
 use crate::specialize::trial::Originals;
 use crate::specialize::{Declined, Folded, bindings};
 
 /// The most copies that one call may lead to.
 const LARGEST_FAMILY: usize = 256;
+/// After this many steps, a family grows only while its members gain.
+const TRIAL_WORK: u64 = 4_000;
 /// The steps for one family.
 const WORK_EACH: u64 = 1_500_000;
 
@@ -75,22 +77,25 @@ impl<'a> Copies<'a> {
         &mut self,
         originals: &Originals<'a>,
         suspects: &Suspects,
-        function: GlobalId,
-        entry: &Entry,
+        (function, entry): (GlobalId, &Entry),
     ) -> Result<Vec<CopyId>, Refusal> {
         self.deadline = self.work + WORK_EACH;
         let mut family = vec![self.copy(originals, suspects, (function, entry), None)?];
         let mut members: AHashSet<_> = family.iter().copied().collect();
-        let mut next = 0;
+        let (mut next, start, mut so_far) = (0, self.work, Savings::default());
         while let Some(&id) = family.get(next) {
             for (call, callee, entry, frequency) in std::mem::take(&mut self.all[id].unfollowed) {
-                if family.len() + self.all[id].calls.len() < LARGEST_FAMILY
+                let is_promising =
+                    self.work - start < TRIAL_WORK || 100.0 * so_far.share() >= LEAST_SHARE.into();
+                if is_promising
+                    && family.len() + self.all[id].calls.len() < LARGEST_FAMILY
                     && let Ok(target) = self.copy(originals, suspects, (callee, &entry), Some(id))
                 {
                     // The callee's time is now that of its copy, which the back end inlines if it is small.
                     let saved = if self.all[target].measure.is_small() { CALL } else { 0.0 };
                     let change = Savings { saved, time: CALL - time_of_call(originals, callee) };
                     self.all[id].measure.savings.add(change, frequency);
+                    so_far.add(self.all[target].measure.savings, 1.0);
                     self.all[id].calls.push((call, target, frequency));
                 }
             }
@@ -143,7 +148,7 @@ impl<'a> Copies<'a> {
         parent: Option<CopyId>,
     ) -> Result<CopyId, Refusal> {
         let tools = originals.tools;
-        let mut unfolding = self.unfold(originals, function, given)?;
+        let mut unfolding = self.unfold(originals, suspects, function, given)?;
         // Round a recursion, a number that is not the state stays only if it is passed on unchanged.
         let mut ancestors = std::iter::successors(parent, |&id| self.all[id].parent).map(|id| &self.all[id]);
         let entry = match ancestors.find(|it| it.function == function) {
@@ -162,7 +167,7 @@ impl<'a> Copies<'a> {
         if let Some(&known) = self.by_signature.get(&signature) {
             return Ok(known);
         } else if entry != *given {
-            unfolding = self.unfold(originals, function, &entry)?;
+            unfolding = self.unfold(originals, suspects, function, &entry)?;
         }
         let residual = unfolding.residual(originals.program, tools.evaluator, &entry);
         let (mut measure, structure, frequencies) = measure(originals, &residual);
@@ -195,13 +200,17 @@ impl<'a> Copies<'a> {
     fn unfold(
         &mut self,
         originals: &Originals<'a>,
+        suspects: &Suspects,
         function: GlobalId,
         entry: &Entry,
     ) -> Result<Unfolding, Refusal> {
         let granted = self.deadline - self.work;
         let (mut left, legality) = (granted, &self.legality);
         let may_inline = |callee| legality.may_inline(originals, function, callee);
-        let unfolding = self.unfolder.unfold(function, entry, &originals.readings, &may_inline, &mut left);
+        let host =
+            suspects.reading(originals, function, entry).and_then(|it| it.host).map_or(function, |it| it.1);
+        let unfolding =
+            self.unfolder.unfold([function, host], entry, &originals.readings, &may_inline, &mut left);
         self.work += granted - left;
         unfolding.map_err(|stop| (stop != Stop::Unclear).then_some(Declined::TooManyStates))
     }

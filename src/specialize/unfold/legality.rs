@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::analysis::{Builtin, may_call_by_name};
 use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
-use crate::solver::{base_of, is_copied_or_pinned};
+use crate::solver::{Tools, base_of, is_copied_or_pinned};
 use crate::specialize::legality::permission;
 use crate::specialize::trial::Originals;
 
@@ -141,14 +141,15 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
         is_self_contained && body.insts().map(|it| it.1).filter(is_marker).all(marks_own_slot);
     let blocks = body.blocks().iter();
     let by_inst = blocks.flat_map(|&block| {
-        body.insts_in(block).map(move |(_, it)| freedom_of(context, it, block == body.entry()))
+        body.insts_in(block).map(move |(_, it)| freedom_of(originals.tools, it, block == body.entry()))
     });
     by_inst.fold(if is_self_contained { Freedom::Inlined } else { Freedom::Unfolded }, Freedom::min)
 }
 
-fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
+fn freedom_of(tools: Tools<'_>, inst: &Inst, is_at_start: bool) -> Freedom {
     /// A larger slot would make the frame of a recursion deep.
-    const LARGEST_SLOT: u64 = 1 << 10;
+    const LARGEST_SLOT: i32 = 1 << 10;
+    let (context, ruler) = (tools.evaluator.context, tools.ruler);
     // Neither goes through a phi.
     if inst.ty == Type::TOKEN || context.types.is_target(inst.ty) {
         return Freedom::None;
@@ -157,8 +158,9 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
         Op::IndirectBr | Op::CatchRet | Op::CleanupRet => Freedom::None,
         Op::Alloca { allocated, .. } => {
             let is_static = is_at_start && inst.operands.iter().all(|it| it.as_const().is_some());
-            let is_large = context.layout.size(&context.types, *allocated) > Some(LARGEST_SLOT)
-                || !inst.operands.is_empty();
+            let is_large =
+                ruler.lanes(ruler.size_of(*allocated)).iter().any(|size| !(0..=LARGEST_SLOT).contains(size))
+                    || !inst.operands.is_empty();
             match is_static && !inst.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR) {
                 false => Freedom::None,
                 true if is_large => Freedom::Unfolded,

@@ -8,6 +8,7 @@ mod copies;
 mod counters;
 mod legality;
 mod measure;
+mod requests;
 mod suspects;
 
 use std::sync::Arc;
@@ -17,28 +18,19 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use self::copies::{Copies, Copy, CopyId};
-use self::suspects::{Suspects, is_interpreter};
+use self::requests::Request;
+use self::suspects::Suspects;
 use super::benefit::Savings;
 use super::budget::{Patience, Spent};
 use super::orders::Order;
 use super::trial::Originals;
 use super::{CallSite, Decision, Declined, Estimate, Location, Outcome, bindings};
 use crate::analysis::MOST_CALLS;
-use crate::ir::{GlobalId, InstId, Linkage};
-use crate::solver::{Entry, Reading};
+use crate::ir::{GlobalId, InstId};
+use crate::solver::Entry;
 
 /// The share of its time, in percent, that a family must save.
 pub(crate) const LEAST_UNFOLDED_SHARE: u32 = 35;
-/// A call that runs less often than this is not worth solving.
-const LEAST_CALLS: f64 = 0.05;
-
-/// The calls that pass one function the same, or with none, the function as it is.
-#[derive(Debug, Default)]
-struct Request {
-    sites: Vec<(GlobalId, InstId)>,
-    calls: f64,
-    reading: Reading,
-}
 
 /// A request with the copy that it leads to first.
 #[derive(Debug)]
@@ -54,7 +46,7 @@ struct Offer {
 /// The orders, clones first and in the order of their signatures, and the decisions behind them.
 pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Order>, Vec<Decision>) {
     let suspects = Suspects::new(originals);
-    let requests = requests(originals, &suspects);
+    let requests = requests::find(originals, &suspects);
     if requests.is_empty() {
         return Default::default();
     }
@@ -62,7 +54,9 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
     let (mut copies, mut patience) = (Copies::new(originals, &suspects), Patience::new(originals.size));
     let (mut offers, mut decisions) = (IndexMap::<CopyId, Offer>::new(), Vec::new());
     // Should the work run out, it has gone to the likeliest interpreters, and to the calls that run most.
-    let rank = |request: &Request| f64::from(request.reading.breadth).powi(2) * request.calls.ln_1p();
+    let rank = |request: &Request| {
+        f64::from(request.reading.host.map_or(0, |it| it.0)).powi(2) * request.calls.ln_1p()
+    };
     for ((function, entry), request) in
         requests.into_iter().sorted_by(|a, b| rank(&b.1).total_cmp(&rank(&a.1)))
     {
@@ -70,7 +64,7 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
         if !patience.lasts(host) {
             continue;
         }
-        let family = copies.family(originals, &suspects, function, &entry);
+        let family = copies.family(originals, &suspects, (function, &entry));
         let family = family.and_then(|family| copies.interprets(&family).then_some(family).ok_or(None));
         let found = family.map(|family| (savings(&copies, &family), family));
         let is_fruitful = found.as_ref().is_ok_and(|it| gains(it.0) || originals.policy.forces(function));
@@ -94,46 +88,6 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
     let bought = buy(originals, &copies, &mut offers, spent);
     let orders = write_up(originals, copies, &offers, &bought, &mut decisions);
     (orders, decisions)
-}
-
-fn requests(originals: &mut Originals<'_>, suspects: &Suspects) -> IndexMap<(GlobalId, Entry), Request> {
-    let module = originals.module;
-    let mut requests: IndexMap<_, Request> = IndexMap::new();
-    for (caller, body) in module.functions() {
-        let (answer, mut frequencies) = (originals.base(caller), None);
-        let reading = |function, entry: &Entry| {
-            suspects.reading(originals, function, entry).filter(|&it| is_interpreter(it))
-        };
-        let (structure, calls) = (originals.program.structure(caller), originals.graph.frequency(caller));
-        if let Some(reading) = reading(caller, &Entry::default())
-            && module.context[caller].linkage != Linkage::AvailableExternally
-        {
-            requests.insert((caller, Entry::default()), Request { sites: Vec::new(), calls, reading });
-        }
-        let passes_constant = |entry: &Entry| {
-            entry
-                .params
-                .iter()
-                .map(|it| it.1)
-                .chain(entry.fields.iter().map(|it| it.fact))
-                .any(|it| it.exact().is_some())
-        };
-        for call in answer.calls.iter().filter(|call| passes_constant(&call.entry)) {
-            if let Some(reading) = reading(call.callee, &call.entry)
-                && originals.obstacle(caller, &body[call.inst], call.callee).is_none()
-            {
-                let frequencies =
-                    frequencies.get_or_insert_with(|| originals.solved(caller, &answer).frequencies());
-                let request = requests.entry((call.callee, call.entry.clone())).or_default();
-                request.sites.push((caller, call.inst));
-                request.calls += calls * frequencies[structure.uses.block_of(call.inst)];
-                request.reading = reading;
-            }
-        }
-    }
-    requests
-        .retain(|&(function, _), request| request.calls >= LEAST_CALLS || originals.policy.forces(function));
-    requests
 }
 
 /// Of one call of the first copy. A call that goes back to an earlier copy counts as any other call.

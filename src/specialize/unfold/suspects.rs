@@ -5,7 +5,7 @@ use ahash::{AHashMap, AHashSet};
 use super::counters;
 use crate::analysis::{Builtin, Structure};
 use crate::fold::{self, Folded};
-use crate::ir::{Body, Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
+use crate::ir::{Body, Const, GlobalId, Inst, InstId, IntOp, Op, Operator, Type, Value};
 use crate::solver::{Entry, Evaluator, Fact, Program, Reading, Stage, Worth, base_of};
 use crate::specialize::trial::Originals;
 
@@ -18,6 +18,8 @@ const MOST_LEVELS: usize = 2;
 pub(super) struct Suspects {
     /// What functions do with constant data that they, or their callees, name.
     own: AHashMap<GlobalId, Reading>,
+    /// For each function: its calls that pass the address of data, and whether it may put one in an object.
+    passing: AHashMap<GlobalId, (Vec<InstId>, bool)>,
     /// The counters and cursors in variables, each with what it probably starts as.
     pub(super) counters: Vec<(Const, Const)>,
 }
@@ -32,6 +34,8 @@ impl Suspects {
         let counters = counters::first_values(evaluator, found.iter().flat_map(|it| &it.1.stores));
         let cursors: AHashSet<_> =
             counters.iter().filter(|it| evaluator.is_data(Fact::Exact(it.1))).map(|it| it.0).collect();
+        let passing = found.iter().filter(|it| it.1.keeps_data || !it.1.sites.is_empty());
+        let passing = passing.map(|(function, it)| (*function, (it.sites.clone(), it.keeps_data))).collect();
         let starts = found.into_iter().map(|(function, Found { mut starts, loads, .. })| {
             starts.extend(
                 loads.into_iter().filter(|it| cursors.contains(&it.0)).map(|it| (it.1, Stage::Address)),
@@ -60,7 +64,28 @@ impl Suspects {
                 helpers.extend((known.matters() && !is_interpreter(*known)).then_some((function, *known)));
             }
         }
-        Self { own, counters }
+        Self { own, passing, counters }
+    }
+
+    pub(super) fn sites(&self, function: GlobalId) -> &[InstId] {
+        self.passing.get(&function).map_or(&[], |it| &it.0)
+    }
+
+    pub(super) fn keeps_data(&self, function: GlobalId) -> bool {
+        self.passing.get(&function).is_some_and(|it| it.1)
+    }
+
+    /// The calls in a function to those that may interpret data which they name.
+    pub(super) fn calls_of_readers(&self, originals: &Originals<'_>, function: GlobalId) -> Vec<InstId> {
+        let is_reader = |callee| self.own.get(&callee).is_some_and(|&it| is_interpreter(it));
+        if !originals.graph.callees(function).any(is_reader) {
+            return Vec::new();
+        }
+        let calls = originals.body(function).insts();
+        calls
+            .filter(|it| it.1.named_callee(&originals.module.context).is_some_and(is_reader))
+            .map(|it| it.0)
+            .collect()
     }
 
     /// What a function does with the data that it names, and that a call passes it, if that may be a program.
@@ -121,6 +146,8 @@ struct Found {
     /// The pointers that are loaded from constant addresses.
     loads: Vec<(Const, Value)>,
     stores: Vec<counters::Stored>,
+    sites: Vec<InstId>,
+    keeps_data: bool,
 }
 
 struct Search<'a> {
@@ -134,6 +161,9 @@ impl Search<'_> {
     fn run(&self) -> Found {
         let (body, mut found) = (self.body, Found::default());
         for (id, inst) in body.insts() {
+            if inst.as_call().is_some() {
+                self.note_call(id, inst, &mut found);
+            }
             let start = match (&inst.op, &inst.operands[..]) {
                 (Op::Pure(Operator::GetElementPtr { .. }), [base, indices @ ..]) => {
                     let is_indexed = indices.iter().any(|it| it.as_const().is_none())
@@ -159,7 +189,10 @@ impl Search<'_> {
                     None
                 }
                 (Op::Store(_), &[value, target]) if self.is_data(value) => {
-                    Some(base_of(body, target)).filter(|&it| self.is_slot(it))
+                    let object = base_of(body, target);
+                    found.keeps_data |=
+                        object.as_inst().is_some_and(|it| !matches!(body[it].op, Op::Load(_) | Op::Phi));
+                    Some(object).filter(|&it| self.is_slot(it))
                 }
                 // An initializer, or a constructor.
                 (Op::Call(_), &[_, target, source, ..])
@@ -172,6 +205,21 @@ impl Search<'_> {
             found.starts.extend(start.map(|start| (start, Stage::Address)));
         }
         found
+    }
+
+    fn note_call(&self, id: InstId, call: &Inst, found: &mut Found) {
+        let (context, program) = (self.evaluator.context, self.program);
+        let Some(callee) = call.named_callee(context) else { return };
+        let is_copy =
+            context[callee].is_declaration() && program.builtins.of(context, call) == Some(Builtin::Copy);
+        let args = (0..).zip(call.args()).filter(|_| is_copy || !context[callee].is_declaration());
+        for (position, _) in args.filter(|&(_, &arg)| self.is_data(arg)) {
+            let is_handed_back = program.interests.worth(callee, position).contains(Worth::HANDED_BACK);
+            found.keeps_data |=
+                (is_copy || is_handed_back) && self.is_slot(base_of(self.body, call.args()[0]));
+            found.keeps_data |= is_handed_back && program.interests.constructs(callee);
+            found.sites.extend((!is_copy && found.sites.last() != Some(&id)).then_some(id));
+        }
     }
 
     fn is_data(&self, value: Value) -> bool {

@@ -1,0 +1,64 @@
+//! What a function's calls pass, going only by how they are written.
+//!
+//! Propagation has left nothing to fold in a body, unless it has objects or asks callees for results.
+//! Most have neither, and their answer needs no walk.
+
+use super::walk::Call;
+use super::{Answer, BodyFacts, Entry, Evaluator, Fact, Program, is_copied_or_pinned};
+use crate::ir::{AttrKind, GlobalId, Inst, Op, Type};
+
+impl Program<'_> {
+    /// The defined function that a call names, and the constants among its arguments.
+    pub(crate) fn literal_entry(&self, evaluator: Evaluator<'_>, call: &Inst) -> Option<(GlobalId, Entry)> {
+        let callee =
+            evaluator.target(call, || Fact::Varying).filter(|&it| self.module.bodies.contains_key(it))?;
+        let mut entry = Entry::default();
+        for (position, (arg, &attrs)) in (0..).zip(call.args().iter().zip(&call.as_call()?.arg_attrs)) {
+            if let Some(constant) = arg.as_const().filter(|_| !is_copied_or_pinned(evaluator.context, attrs))
+            {
+                let fact = self.interesting(evaluator, callee, position, evaluator.constant(constant));
+                entry.params.extend((fact != Fact::Varying).then_some((position, fact)));
+            }
+        }
+        Some((callee, entry))
+    }
+
+    /// What holds in a function for every caller. `None` if a walk may find more.
+    pub(crate) fn literal_answer(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Option<Answer> {
+        let (context, body) = (evaluator.context, &self.module.bodies[function]);
+        let (mut calls, mut results) = (Vec::new(), Fact::Unreached);
+        for &block in self.structure(function).cfg.reverse_postorder() {
+            for (id, inst) in body.insts_in(block) {
+                let details = match &inst.op {
+                    Op::Alloca { .. } => return None,
+                    Op::Ret => {
+                        let constant = inst.operands.first().and_then(|it| it.as_const());
+                        results = evaluator
+                            .lattice
+                            .join(results, constant.map_or(Fact::Varying, |it| evaluator.constant(it)));
+                        continue;
+                    }
+                    Op::Call(details) => details,
+                    _ => continue,
+                };
+                let has_result = inst.ty != Type::VOID;
+                let is_on_constants = has_result && inst.args().iter().all(|arg| arg.as_const().is_some());
+                let is_cast = inst.operands[0].as_const().is_some() && inst.named_callee(context).is_none();
+                if is_cast
+                    || details.arg_attrs.iter().any(|&attrs| context.attributes.has(attrs, AttrKind::ByVal))
+                    || (has_result && self.builtins.allocation(context, inst).is_some())
+                    || (is_on_constants && self.builtins.of(context, inst).is_some())
+                {
+                    return None;
+                }
+                let Some((callee, entry)) = self.literal_entry(evaluator, inst) else { continue };
+                let asks_for_result = has_result && !entry.is_empty() && self.is_walked_for_result(callee);
+                if is_on_constants || asks_for_result || self.interests.constructs(callee) {
+                    return None;
+                }
+                calls.extend((has_result || !entry.is_empty()).then_some(Call { inst: id, callee, entry }));
+            }
+        }
+        Some(Answer { facts: BodyFacts::unknown(body), calls, result: results })
+    }
+}
