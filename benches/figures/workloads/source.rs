@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use crate::tool::Failure;
+use crate::tool::Result;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/workloads");
 
@@ -30,22 +30,16 @@ pub enum Language {
     Cxx,
 }
 
-/// The workloads with these names, or all if there are no names.
-pub fn select(names: &[String]) -> Result<Vec<Workload>, Failure> {
+pub fn names() -> Result<Vec<String>> {
     let files: Vec<_> = fs::read_dir(FOLDER)?.try_collect()?;
-    let known = files
+    let names = files
         .iter()
         .filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".expected")?.to_owned()));
-    let known = known.sorted().collect_vec();
-    if let Some(name) = names.iter().find(|name| !known.contains(name)) {
-        return Err(format!("there is no workload `{name}`; choose from {}", known.join(", ")).into());
-    }
-    let chosen = if names.is_empty() { &known } else { names };
-    chosen.iter().unique().map(|name| Workload::read(name)).collect()
+    Ok(names.sorted().collect())
 }
 
 impl Workload {
-    fn read(name: &str) -> Result<Self, Failure> {
+    pub fn read(name: &str) -> Result<Self> {
         let folder = Path::new(FOLDER);
         Ok(Self {
             name: name.to_owned(),
@@ -57,7 +51,7 @@ impl Workload {
 }
 
 impl Source {
-    fn find(stem: &Path) -> Result<Self, Failure> {
+    fn find(stem: &Path) -> Result<Self> {
         [("c", Language::C), ("cpp", Language::Cxx)]
             .into_iter()
             .map(|(extension, language)| Self { path: stem.with_extension(extension), language })
