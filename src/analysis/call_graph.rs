@@ -1,7 +1,7 @@
 //! How often each function is called in one run of the program, and which the back end will inline.
 //! These are guesses too.
 
-use super::{References, Structure, block_frequencies, trip_count};
+use super::{References, Shapes, Structure, block_frequencies, trip_count};
 use crate::ir::{AttrKind, Context, GlobalId, Inst, Module, Op, Operator, Value};
 use crate::support::{SlotSet, Table};
 use crate::text;
@@ -14,43 +14,57 @@ pub(crate) const MOST_CALLS: f64 = 1e7;
 /// The back end inlines a function of this size, with what it has inlined there, and without what is free.
 pub(crate) const LARGEST_INLINED: u64 = 45;
 
+/// What one body adds to the graph.
 #[derive(Debug)]
-pub(crate) struct CallGraph {
+pub(crate) struct Outgoing {
     /// The direct calls of defined functions, and how often each runs in one call of its own function.
-    calls: Table<GlobalId, Vec<(GlobalId, f64)>>,
+    calls: Vec<(GlobalId, f64)>,
+    /// The instructions that are not free.
+    size: u64,
+}
+
+impl Outgoing {
+    pub(super) fn new(module: &Module, function: GlobalId, structure: &Structure) -> Self {
+        let (context, body) = (&module.context, &module.bodies[function]);
+        let trips = |header| trip_count(context, body, structure, header, Value::as_const);
+        let (mut outgoing, mut frequencies) = (Self { calls: Vec::new(), size: 0 }, None);
+        for &block in body.blocks() {
+            for (_, inst) in body.insts_in(block) {
+                outgoing.size += u64::from(!is_free(context, inst));
+                if let Some(callee) = inst.named_callee(context).filter(|&it| module.bodies.contains_key(it))
+                {
+                    let frequencies = frequencies.get_or_insert_with(|| {
+                        block_frequencies(context, body, structure, |_, _| true, trips)
+                    });
+                    outgoing.calls.push((callee, frequencies[block]));
+                }
+            }
+        }
+        outgoing
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct CallGraph<'a> {
+    calls: Table<GlobalId, &'a [(GlobalId, f64)]>,
     frequencies: Table<GlobalId, f64>,
     /// At least one function in each cycle of direct calls.
     recursive: SlotSet<GlobalId>,
     inlined_sizes: Table<GlobalId, Option<u64>>,
 }
 
-impl CallGraph {
-    pub(crate) fn new<'a>(
-        module: &Module,
-        references: &References,
-        structure: impl Fn(GlobalId) -> &'a Structure + Sync,
-    ) -> Self {
+impl<'a> CallGraph<'a> {
+    pub(crate) fn new(module: &Module, references: &References, shapes: &'a Shapes) -> Self {
         let context = &module.context;
-        let mut calls = context.global_table(Vec::new());
-        let found = module.map_bodies(|function, body| {
-            let structure = structure(function);
-            let trips = |header| trip_count(context, body, structure, header, Value::as_const);
-            let frequencies = block_frequencies(context, body, structure, |_, _| true, trips);
-            let calls = body.blocks().iter().flat_map(|&block| {
-                let callees = body.insts_in(block).filter_map(|(_, inst)| inst.named_callee(context));
-                let frequency = frequencies[block];
-                callees.filter(|&callee| module.bodies.contains_key(callee)).map(move |it| (it, frequency))
-            });
-            let size = body.insts().filter(|(_, inst)| !is_free(context, inst)).count() as u64;
-            (function, calls.collect::<Vec<_>>(), size)
-        });
-        let mut sizes = context.global_table(0);
-        for (function, found, size) in found {
-            (calls[function], sizes[function]) = (found, size);
+        let (mut calls, mut sizes) = (context.global_table(&[][..]), context.global_table(0));
+        for (function, found) in
+            module.map_bodies(|function, _| (function, shapes.outgoing(module, function)))
+        {
+            (calls[function], sizes[function]) = (&found.calls, found.size);
         }
 
         let mut graph = Self {
-            calls: Table::new(0, Vec::new()),
+            calls: Table::new(0, &[][..]),
             frequencies: context.global_table(0.0),
             recursive: context.global_set(),
             inlined_sizes: context.global_table(None),
@@ -87,7 +101,7 @@ impl CallGraph {
         &mut self,
         module: &Module,
         roots: &[GlobalId],
-        calls: &Table<GlobalId, Vec<(GlobalId, f64)>>,
+        calls: &Table<GlobalId, &[(GlobalId, f64)]>,
     ) -> Vec<GlobalId> {
         let (mut seen, mut open) = (module.context.global_set(), module.context.global_set());
         let mut order = Vec::new();
@@ -116,6 +130,15 @@ impl CallGraph {
 
     pub(crate) fn frequency(&self, function: GlobalId) -> f64 {
         self.frequencies[function]
+    }
+
+    pub(crate) fn into_frequencies(self) -> Table<GlobalId, f64> {
+        self.frequencies
+    }
+
+    /// True for at least one function in each cycle of direct calls.
+    pub(crate) fn is_recursive(&self, function: GlobalId) -> bool {
+        self.recursive.contains(function)
     }
 
     /// Whether anything but its size keeps the back end from inlining a function.

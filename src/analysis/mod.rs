@@ -10,6 +10,7 @@ mod effects;
 mod frequency;
 mod frontiers;
 mod loops;
+mod memo;
 mod post_dominators;
 mod references;
 #[cfg(test)]
@@ -29,6 +30,7 @@ pub(crate) use effects::{Effects, Touch};
 pub(crate) use frequency::{Frequencies, TRIPS, block_frequencies};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
+pub(crate) use memo::{Memo, Shapes};
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
 pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by};
 pub(crate) use structure::{Structure, bulk};

@@ -32,7 +32,7 @@ impl Legality {
         let pinned = || pinned_calls(context, survey.body(site.function));
         !context.is_frozen(site.function)
             && !survey.references.is_coroutine(site.function)
-            && !call.is_musttail()
+            && !call.is_guaranteed_tail(context)
             && call.kind != CallKind::CallBr
             && !context.attributes.has_any(call.attrs, &SINGULAR)
             && !inst.named_callee(context).is_some_and(|callee| is_singular(context, callee))

@@ -25,7 +25,7 @@ use self::fork::{Cases, Fork};
 use self::legality::Legality;
 use self::survey::Survey;
 use self::targets::Likely;
-use crate::analysis::References;
+use crate::analysis::{References, Shapes};
 use crate::ir::{AttrKind, CastOp, Context, GlobalId, Module, Operator, Type};
 use crate::specialize::{CallSite, Location, Policy, Wish};
 use crate::{fold, text};
@@ -38,13 +38,23 @@ const LEAST_GROWTH: [usize; 2] = [500, 5_000];
 const CASE_SIZE: usize = 4;
 
 /// Splits calls so that each copy passes a constant, for which the specializer can then clone.
-pub(crate) fn split_calls(module: &mut Module, references: &References, policy: &Policy) -> Vec<Guard> {
-    run(module, references, policy, split::plan)
+pub(crate) fn split_calls(
+    module: &mut Module,
+    references: &References,
+    shapes: &mut Shapes,
+    policy: &Policy,
+) -> Vec<Guard> {
+    run(module, references, shapes, policy, split::plan)
 }
 
 /// Tests the pointer of an indirect call for its likely targets, and calls those directly.
-pub(crate) fn guard_calls(module: &mut Module, references: &References, policy: &Policy) -> Vec<Guard> {
-    run(module, references, policy, indirect::plan)
+pub(crate) fn guard_calls(
+    module: &mut Module,
+    references: &References,
+    shapes: &mut Shapes,
+    policy: &Policy,
+) -> Vec<Guard> {
+    run(module, references, shapes, policy, indirect::plan)
 }
 
 /// A fork that would pay. `gain` only ranks it among the others of its step.
@@ -56,16 +66,18 @@ struct Wanted {
 fn run(
     module: &mut Module,
     references: &References,
+    shapes: &mut Shapes,
     policy: &Policy,
     plan: fn(&Survey<'_>, &Policy) -> Vec<Wanted>,
 ) -> Vec<Guard> {
-    let survey = Survey::new(module, references);
+    let survey = Survey::new(module, references, shapes);
     let forks = afford(&survey, policy, plan(&survey, policy));
     let guards = forks.iter().map(|fork| describe(&survey, fork)).collect();
     drop(survey);
     // Each edit is confined to its body, so their order does not show.
     for (function, forks) in forks.iter().into_group_map_by(|fork| fork.site.function) {
         fork::apply(&module.context, function, &mut module.bodies[function], &forks);
+        shapes.forget(function);
     }
     guards
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use crate::analysis::{CallGraph, Frequencies, References, Structure, block_frequencies};
+use crate::analysis::{CallGraph, Frequencies, References, Shapes, Structure, block_frequencies};
 use crate::ir::{
     BlockId, Body, Const, ConstKind, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value,
 };
@@ -30,13 +30,14 @@ pub(super) struct Survey<'a> {
     pub(super) indirect: Vec<Site>,
     /// The calls to each defined function, in program order.
     pub(super) callers: Table<GlobalId, Vec<Site>>,
-    structures: Table<GlobalId, OnceLock<Box<Structure>>>,
+    shapes: &'a Shapes,
     frequencies: Table<GlobalId, OnceLock<Frequencies>>,
-    graph: OnceLock<CallGraph>,
+    /// How often each function is called.
+    calls: OnceLock<Table<GlobalId, f64>>,
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(module: &'a Module, references: &'a References) -> Self {
+    pub(super) fn new(module: &'a Module, references: &'a References, shapes: &'a Shapes) -> Self {
         let context = &module.context;
         let found = module.map_bodies(|function, body| {
             let (mut calls, mut size) = (Vec::new(), 0);
@@ -70,9 +71,9 @@ impl<'a> Survey<'a> {
             size,
             indirect,
             callers,
-            structures: context.global_table_with(OnceLock::new),
+            shapes,
             frequencies: context.global_table_with(OnceLock::new),
-            graph: OnceLock::new(),
+            calls: OnceLock::new(),
         }
     }
 
@@ -85,7 +86,7 @@ impl<'a> Survey<'a> {
     }
 
     pub(super) fn structure(&self, function: GlobalId) -> &Structure {
-        self.structures[function].get_or_init(|| Box::new(Structure::new(self.body(function))))
+        self.shapes.structure(self.module, function)
     }
 
     /// How often a block runs for each call of its function.
@@ -98,8 +99,8 @@ impl<'a> Survey<'a> {
 
     /// How often a call is made in one run of the program.
     pub(super) fn total_frequency(&self, site: Site) -> f64 {
-        let graph = || CallGraph::new(self.module, self.references, |function| self.structure(function));
-        self.graph.get_or_init(graph).frequency(site.function) * self.frequency(site.function, site.block)
+        let calls = || CallGraph::new(self.module, self.references, self.shapes).into_frequencies();
+        self.calls.get_or_init(calls)[site.function] * self.frequency(site.function, site.block)
     }
 }
 

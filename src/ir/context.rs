@@ -117,6 +117,14 @@ impl Context {
         SlotSet::new(self.global_slots)
     }
 
+    /// Whether a call of the function runs code that its body does not show.
+    pub(crate) fn has_hidden_code(&self, function: GlobalId) -> bool {
+        use AttrKind::{InstrumentEntry, InstrumentEntryInlined, InstrumentExit};
+        self.attributes
+            .has_any(self[function].attrs, &[InstrumentEntry, InstrumentEntryInlined, InstrumentExit])
+            || self[function].as_function().is_some_and(|it| it.prologue.is_some())
+    }
+
     pub(crate) fn has_attr(&self, global: GlobalId, kind: AttrKind) -> bool {
         self.attributes.has(self[global].attrs, kind)
     }

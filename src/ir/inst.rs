@@ -315,6 +315,15 @@ impl Call {
         self.kind == CallKind::Plain(Some(Tail::Must))
     }
 
+    /// Whether the program relies on this call taking no stack, so that it must stay just before its `ret`.
+    pub(crate) fn is_guaranteed_tail(&self, context: &Context) -> bool {
+        const GUARANTEEING: [&[u8]; 7] =
+            [b"tailcc", b"swifttailcc", b"ghccc", b"cc 10", b"cc 11", b"cc 18", b"cc 20"];
+        let guarantees = |convention| GUARANTEEING.contains(&context.symbols.get(convention));
+        self.is_musttail()
+            || (self.kind == CallKind::Plain(Some(Tail::May)) && self.convention.is_some_and(guarantees))
+    }
+
     /// How many operands come before the blocks that the call may go on to.
     pub(crate) fn value_operand_count(&self) -> usize {
         let bundled: u32 = self.bundles.iter().map(|bundle| bundle.operand_count).sum();

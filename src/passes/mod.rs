@@ -12,11 +12,12 @@ mod wishes;
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use wishes::UnknownFunction;
 
-use crate::analysis::References;
+use crate::analysis::{References, Shapes};
 use crate::explain::{self, Recorder};
 use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
+use crate::solver::Groundwork;
 use crate::specialize::{self, Policy, Stage};
 
 impl Module {
@@ -128,10 +129,12 @@ impl Pipeline {
     }
 
     fn specialize(&mut self, module: &mut Module, mut references: References) {
-        let mut guards = guard::split_calls(module, &references, &self.policy);
+        let mut shapes = Shapes::new(module);
+        let mut guards = guard::split_calls(module, &references, &mut shapes, &self.policy);
+        let mut groundwork = Groundwork::new(module, shapes);
         let (mut stage, first) = (Stage::default(), self.report.decisions.len());
         while !matches!(stage, Stage::Done) {
-            let mut done = specialize::run(module, references, &self.policy, &mut stage);
+            let mut done = specialize::run(module, references, &mut groundwork, &self.policy, &mut stage);
             if let Some(recorder) = &mut self.recorder {
                 recorder.specialized(
                     module,
@@ -148,7 +151,7 @@ impl Pipeline {
             references = done.references;
         }
         self.report.decisions[first..].sort_by(|a, b| a.function.cmp(&b.function));
-        guards.extend(guard::guard_calls(module, &references, &self.policy));
+        guards.extend(guard::guard_calls(module, &references, &mut groundwork.shapes, &self.policy));
         if let Some(recorder) = &self.recorder {
             recorder.guarded(module, &mut guards);
         }

@@ -212,7 +212,10 @@ impl Page {
 impl Decision<'_> {
     fn is_about_unfolding(&self) -> bool {
         self.folded.as_ref().is_some_and(|it| it.states > 0)
-            || self.refusal.as_ref().is_some_and(|it| it.code == "too-many-states")
+            || self
+                .refusal
+                .as_ref()
+                .is_some_and(|it| matches!(it.code, "too-many-states" | "out-of-patience"))
     }
 }
 

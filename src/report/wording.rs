@@ -124,6 +124,7 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
             "too-many-states",
             "split the program, or keep counters that run at run time out of the addresses of its data".into(),
         ),
+        Declined::OutOfPatience => ("out-of-patience", anyway),
         Declined::OutOfWork => (
             "out-of-work",
             "raise `--max-clones` to have more of its signatures tried, or pass `--never` for other large functions".into(),

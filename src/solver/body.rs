@@ -278,7 +278,7 @@ impl<'a> BodySolver<'a> {
         }
         let result = on_call(&self.facts, id, callee);
         // These results must keep their uses.
-        let pinned = inst.as_call().is_some_and(|call| call.is_musttail())
+        let pinned = inst.as_call().is_some_and(|call| call.is_guaranteed_tail(self.evaluator.context))
             || inst.has_bundle(self.evaluator.context, b"clang.arc.attachedcall");
         if pinned || inst.ty == Type::VOID { Fact::Varying } else { result }
     }

@@ -72,6 +72,7 @@ impl Run<'_> {
         let context = self.evaluator.context;
         let declared = &context[callee].as_function()?.param_attrs;
         let is_plain = is_detachable(context, call)
+            && !context.has_hidden_code(callee)
             && declared.len() == args.len()
             && !declared.iter().any(|&attrs| is_copied_or_pinned(context, attrs));
         (is_plain && self.open.len() < DEEPEST && self.evaluator.shares_result(callee)).then_some(())?;

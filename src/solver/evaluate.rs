@@ -46,7 +46,7 @@ pub(super) fn follows_first_operand(operator: Operator) -> bool {
 pub(super) fn is_detachable(context: &Context, inst: &Inst) -> bool {
     inst.as_call().is_some_and(|call| {
         call.bundles.is_empty()
-            && !call.is_musttail()
+            && !call.is_guaranteed_tail(context)
             && !call.arg_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
     })
 }

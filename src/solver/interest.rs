@@ -48,10 +48,13 @@ impl Interests {
                 Flows::new(evaluator, builtins, (function, body), &Cfg::new(body), is_forced(function)),
             )
         });
-        Self::from_flows(module, flows.into_iter())
+        Self::from_flows(module, flows.iter().map(|(function, flows)| (*function, flows)))
     }
 
-    pub(super) fn from_flows(module: &Module, flows: impl Iterator<Item = (GlobalId, Flows)>) -> Self {
+    pub(super) fn from_flows<'a>(
+        module: &Module,
+        flows: impl Iterator<Item = (GlobalId, &'a Flows)>,
+    ) -> Self {
         let context = &module.context;
         let (params, constructors, folding) =
             (context.global_table(Box::default()), context.global_set(), context.global_set());
@@ -60,12 +63,12 @@ impl Interests {
         let mut returned_on = context.global_table(Vec::new());
         let mut pending = Vec::new();
         for (function, flows) in flows {
-            interests.params[function] = flows.params.into();
+            interests.params[function] = flows.params[..].into();
             flows
                 .arguments
-                .into_iter()
-                .for_each(|(callee, argument)| passed_on[callee].push((function, argument)));
-            flows.returned_calls.into_iter().for_each(|callee| returned_on[callee].push(function));
+                .iter()
+                .for_each(|&(callee, argument)| passed_on[callee].push((function, argument)));
+            flows.returned_calls.iter().for_each(|&callee| returned_on[callee].push(function));
             if flows.returns_allocation {
                 interests.constructors.insert(function);
             }

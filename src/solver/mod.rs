@@ -29,6 +29,6 @@ pub(crate) use lattice::{Fact, Lattice};
 pub(crate) use memory::{Entry, Object, Offset, Ruler, Tools};
 pub(crate) use module::solve_module;
 pub(crate) use oracle::Oracle;
-pub(crate) use program::Program;
+pub(crate) use program::{Groundwork, Program};
 pub(crate) use unfold::{Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::Answer;

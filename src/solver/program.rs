@@ -4,15 +4,35 @@ use std::sync::OnceLock;
 
 use super::interest::{Flows, Interests, Worth};
 use super::{Ease, Evaluator, Fact};
-use crate::analysis::{Builtin, Builtins, References, Structure};
+use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure};
 use crate::fold;
 use crate::ir::{AttrKind, GlobalId, Module};
 use crate::support::{SlotSet, Table};
+
+/// What is known of each body alone. One [`Program`] leaves it to the next.
+#[derive(Debug)]
+pub(crate) struct Groundwork {
+    pub(crate) shapes: Shapes,
+    flows: Memo<Flows>,
+}
+
+impl Groundwork {
+    pub(crate) fn new(module: &Module, shapes: Shapes) -> Self {
+        Self { shapes, flows: Memo::new(module) }
+    }
+
+    /// Must be told of each function that is edited or added.
+    pub(crate) fn forget(&mut self, function: GlobalId) {
+        self.shapes.forget(function);
+        self.flows.forget(function);
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct Program<'a> {
     pub(crate) module: &'a Module,
     pub(crate) builtins: &'a Builtins,
+    pub(crate) shapes: &'a Shapes,
     pub(crate) interests: Interests,
     /// In instructions, by their bulk.
     pub(crate) size: u64,
@@ -20,7 +40,7 @@ pub(crate) struct Program<'a> {
     /// The functions whose calls the user has a wish for, so that none is evaluated away.
     pub(super) spared: SlotSet<GlobalId>,
     references: &'a References,
-    structures: Table<GlobalId, Option<Structure>>,
+    structures: Table<GlobalId, Option<&'a Structure>>,
     follows_memory: Table<GlobalId, OnceLock<bool>>,
 }
 
@@ -30,15 +50,19 @@ impl<'a> Program<'a> {
         evaluator: Evaluator<'a>,
         module: &'a Module,
         builtins: &'a Builtins,
+        Groundwork { shapes, flows }: &'a Groundwork,
         is_forced: impl Fn(GlobalId) -> bool + Sync,
         spared: SlotSet<GlobalId>,
     ) -> Self {
         let context = &module.context;
         let (mut structures, mut size) = (context.global_table_with(|| None), 0);
         let surveyed = module.map_bodies(|function, body| {
-            let structure = Structure::new(body);
-            let flows =
-                Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function));
+            let structure = shapes.structure(module, function);
+            let flows = flows.get(function, || {
+                Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function))
+            });
+            // The call graph comes next, and the body is in the processor's cache now.
+            shapes.outgoing(module, function);
             (function, structure, flows)
         });
         let flows = surveyed.into_iter().map(|(function, structure, flows)| {
@@ -51,6 +75,7 @@ impl<'a> Program<'a> {
         Self {
             module,
             builtins,
+            shapes,
             interests,
             size,
             ease: Ease::new(size),
@@ -63,7 +88,7 @@ impl<'a> Program<'a> {
 
     #[inline]
     pub(crate) fn structure(&self, function: GlobalId) -> &Structure {
-        self.structures[function].as_ref().expect("only a defined function has a structure")
+        self.structures[function].expect("only a defined function has a structure")
     }
 
     /// Whether it is worth walking a callee only to learn its result.

@@ -97,7 +97,7 @@ impl Measure {
 pub(super) struct Solved<'a> {
     pub(super) evaluator: Evaluator<'a>,
     pub(super) program: &'a Program<'a>,
-    pub(super) graph: &'a CallGraph,
+    pub(super) graph: &'a CallGraph<'a>,
     pub(super) function: GlobalId,
     pub(super) facts: &'a BodyFacts,
 }

@@ -60,7 +60,7 @@ const MOST_STRIKES: i32 = 3;
 /// How much more unfolding may try.
 #[derive(Debug)]
 pub(super) struct Patience {
-    vain: u64,
+    pub(super) vain: u64,
     fruitful: u64,
     strikes: AHashMap<GlobalId, i32>,
 }
@@ -75,9 +75,9 @@ impl Patience {
     }
 
     /// One that has gained before is tried even when the vain work has run out.
-    pub(super) fn lasts(&self, interpreter: GlobalId) -> bool {
+    pub(super) fn lasts(&self, interpreter: GlobalId, is_demanded: bool) -> bool {
         let strikes = self.strikes.get(&interpreter).copied().unwrap_or(0);
-        self.fruitful > 0 && strikes < if self.vain > 0 { MOST_STRIKES } else { 0 }
+        self.fruitful > 0 && (is_demanded || strikes < if self.vain > 0 { MOST_STRIKES } else { 0 })
     }
 
     pub(super) fn charge(&mut self, interpreter: GlobalId, steps: u64, is_fruitful: bool) {

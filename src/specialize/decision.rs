@@ -182,6 +182,8 @@ pub enum Declined {
     },
     /// Constant data steers a loop through too many states to give each its own code.
     TooManyStates,
+    /// The call may pass a program to an interpreter, but unfolding was not tried, as earlier tries gained nothing.
+    OutOfPatience,
     /// The pass had used up the work that it allows itself.
     OutOfWork,
 }
@@ -214,6 +216,7 @@ impl fmt::Display for Declined {
                 return write!(f, "the module may grow by only {remaining} more instructions");
             }
             Self::TooManyStates => "constant data steers a loop through too many states to unfold it",
+            Self::OutOfPatience => "unfolding was not tried, as earlier tries had used up its budget of work",
             Self::OutOfWork => "the pass had used up its budget of work",
         })
     }

@@ -35,7 +35,7 @@ pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
 pub(crate) use self::write::Written;
 use crate::analysis::{Builtins, References};
 use crate::ir::{GlobalId, Module};
-use crate::solver::{Evaluator, Lattice, Program, Ruler, Tools};
+use crate::solver::{Evaluator, Groundwork, Lattice, Program, Ruler, Tools};
 
 #[derive(Debug)]
 pub(crate) struct Specialized {
@@ -61,10 +61,11 @@ pub(crate) enum Stage {
 
 /// Runs stages until one changes the module, or none is left.
 ///
-/// Needs constants propagated, and `references` as the module then stands.
+/// Needs constants propagated, and `references` as the module then stands. Keeps `groundwork` true.
 pub(crate) fn run(
     module: &mut Module,
     references: References,
+    groundwork: &mut Groundwork,
     policy: &Policy,
     stage: &mut Stage,
 ) -> Specialized {
@@ -76,14 +77,23 @@ pub(crate) fn run(
         let wished =
             module.functions().map(|it| it.0).filter(|&it| policy.force || policy.wish(it).is_some());
         wished.for_each(|function| _ = spared.insert(function));
-        let program = Program::new(evaluator, module, &builtins, |function| policy.forces(function), spared);
+        let program = Program::new(
+            evaluator,
+            module,
+            &builtins,
+            groundwork,
+            |function| policy.forces(function),
+            spared,
+        );
         decide(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy), stage)
     };
     if orders.is_empty() {
         return Specialized { decisions, clones: Vec::new(), unused: AHashSet::new(), references, trials };
     }
 
+    orders.iter().filter(|it| it.clone_name.is_none()).for_each(|order| groundwork.forget(order.function));
     let written = write::run(module, &references, &lattice, orders);
+    written.iter().for_each(|written| groundwork.forget(written.clone));
     if let Stage::Clone(_, unfolded) = stage {
         unfolded.extend(written.iter().map(|it| it.clone));
     }

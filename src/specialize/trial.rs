@@ -40,7 +40,7 @@ pub(super) struct Originals<'a> {
     pub(super) program: &'a Program<'a>,
     pub(super) tools: Tools<'a>,
     pub(super) policy: &'a Policy,
-    pub(super) graph: CallGraph,
+    pub(super) graph: CallGraph<'a>,
     pub(super) size: u64,
     pub(super) oracle: Oracle<'a>,
     pub(super) readings: Readings,
@@ -55,8 +55,7 @@ pub(super) struct Originals<'a> {
 impl<'a> Originals<'a> {
     pub(super) fn new(program: &'a Program<'a>, tools: Tools<'a>, policy: &'a Policy) -> Self {
         let module = program.module;
-        let graph =
-            CallGraph::new(module, tools.evaluator.references, |function| program.structure(function));
+        let graph = CallGraph::new(module, tools.evaluator.references, program.shapes);
         let (size, evaluator, mut literal) =
             (program.size, tools.evaluator, module.context.global_table(None));
         let answers = module

@@ -6,8 +6,8 @@ use crate::analysis::{Effects, Touch};
 use crate::fold::Intrinsic;
 use crate::fold::scalar::IntIntrinsic;
 use crate::ir::{
-    Access, Align, AttrKind, Attrs, Call, CallKind, CastOp, ConstKind, Context, FloatOp, FloatPredicate,
-    Inst, IntOp, IntPredicate, Op, Operands, Operator, Tail, Type, TypeKind, Value,
+    Access, Align, AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp,
+    IntPredicate, Op, Operands, Operator, Type, TypeKind, Value,
 };
 
 /// An instruction without what [`merge`] can weaken: its flags, alignment, metadata and promises.
@@ -124,7 +124,7 @@ fn can_merge_call(context: &Context, inst: &Inst, call: &Call) -> bool {
     let is_value =
         |ty| !matches!(context.types.kind(ty), TypeKind::Void | TypeKind::Token | TypeKind::Metadata);
     let is_assembly = |callee| matches!(context.constants.kind(callee), ConstKind::InlineAsm(_));
-    call.kind != CallKind::Plain(Some(Tail::Must))
+    !call.is_guaranteed_tail(context)
         && is_value(inst.ty)
         && context
             .types

@@ -4,16 +4,13 @@ use super::Stage;
 use super::graph::Scope;
 use super::roles::{Place, Variable};
 use super::visit::Visitor;
-use crate::fold::{self, Folded};
-use crate::ir::{AttrKind, Const, GlobalId, Inst, InstId, Op, Value};
+use crate::ir::{AttrKind, GlobalId, Inst, InstId, Value};
 use crate::solver::evaluate::is_detachable;
-use crate::solver::{Fact, Program, Worth};
+use crate::solver::{Fact, Worth};
 
 const DEEPEST: usize = 6;
 /// The largest callee that gets any object, that gets something known, and that gets the program or its state.
 const LARGEST: [u64; 3] = [60, 150, 5_000];
-/// A larger function is not searched for the variables that it names.
-const LARGEST_SEARCHED: u64 = 1_000;
 
 impl Visitor<'_, '_, '_, '_> {
     pub(super) fn callee_to_inline(&self, id: InstId, call: &Inst) -> Option<GlobalId> {
@@ -73,31 +70,9 @@ impl Visitor<'_, '_, '_, '_> {
             }
         });
         let by_global = state.guesses.iter().any(
-            |&(place, _)| matches!(place, Place::Global(address) if names(ground.program, callee, address)),
+            |&(place, _)| matches!(place, Place::Global(address) if ground.accesses.includes(ground.program, callee, address)),
         );
         let gives_state = self.round.steers(Variable::Value(self.function, Value::Inst(id)));
         if by_global || gives_state { interpreter } else { by_argument.max().unwrap_or(0) }
     }
-}
-
-/// Whether a function, or a small one that it calls, loads or stores at a constant address.
-pub(super) fn names(program: &Program<'_>, function: GlobalId, address: Const) -> bool {
-    let context = &program.module.context;
-    let insts = |function, largest| {
-        let body =
-            program.module.bodies.get(function).filter(|_| program.structure(function).size <= largest);
-        body.into_iter().flat_map(|body| body.insts().map(|(_, inst)| inst))
-    };
-    let accesses = |inst: &Inst| {
-        matches!(inst.op, Op::Load(_) | Op::Store(_))
-            && inst
-                .operands
-                .last()
-                .and_then(|it| it.as_const())
-                .is_some_and(|it| fold::canonical(context, it) == Folded::Value(address))
-    };
-    insts(function, LARGEST_SEARCHED).any(|inst| {
-        accesses(inst)
-            || inst.named_callee(context).is_some_and(|callee| insts(callee, LARGEST[0]).any(accesses))
-    })
 }

@@ -5,6 +5,7 @@
 //! and may find more, such as a return address. All other values are joined as ever, so a counter or an
 //! accumulator that only starts known becomes unknown. Whatever is kept apart, each round is sound.
 
+mod accesses;
 mod graph;
 mod inline;
 mod liveness;
@@ -16,6 +17,7 @@ mod visit;
 
 use ahash::{AHashMap, AHashSet};
 
+use self::accesses::Accesses;
 use self::graph::{End, Frame, Node, Point, Scope, State, reachable};
 use self::liveness::Liveness;
 pub(crate) use self::reading::{Reading, Readings, Stage};
@@ -32,6 +34,8 @@ const MOST_ROUNDS: usize = 8;
 const MOST_COUNTERS: usize = 16;
 /// The steps that each round starts with, as a multiple of the size of the function and its host, and besides.
 const ALLOWANCE: (u64, u64) = (6, 2_500);
+/// How many steps besides it may get, if there is slack.
+const GENEROUS_ALLOWANCE: u64 = 12_000;
 
 /// Whether a callee may be inlined in the function that is unfolded.
 type MayInline<'f> = &'f dyn Fn(GlobalId) -> bool;
@@ -64,13 +68,16 @@ pub(crate) struct Unfolding {
 pub(crate) struct Unfolder<'a> {
     oracle: Oracle<'a>,
     liveness: AHashMap<GlobalId, Liveness>,
+    accesses: Accesses,
     counters: Vec<(Const, Const)>,
+    /// The steps that may still be spent in vain.
+    pub(crate) slack: u64,
 }
 
 impl<'a> Unfolder<'a> {
     /// `counters` are addresses in variables, each with a guess of what it holds when a function starts.
     pub(crate) fn new(oracle: Oracle<'a>, counters: Vec<(Const, Const)>) -> Self {
-        Self { oracle, liveness: AHashMap::new(), counters }
+        Self { oracle, liveness: AHashMap::new(), accesses: Accesses::default(), counters, slack: 0 }
     }
 
     /// `host` is the function that probably holds the dispatch.
@@ -90,6 +97,7 @@ impl<'a> Unfolder<'a> {
             program,
             tools,
             readings,
+            accesses: &self.accesses,
             may_inline,
             liveness: &mut self.liveness,
             frames: vec![Frame {
@@ -103,12 +111,15 @@ impl<'a> Unfolder<'a> {
             frame_ids: AHashMap::new(),
             trail: Trail::default(),
             allowance: ALLOWANCE.0 * (program.structure(function).size + program.structure(host).size)
-                + ALLOWANCE.1,
+                + self.slack.clamp(ALLOWANCE.1, GENEROUS_ALLOWANCE),
             work: 0,
             reserve: *work,
         };
-        let named =
-            self.counters.iter().take(MOST_COUNTERS).filter(|it| inline::names(program, function, it.0));
+        let named = self
+            .counters
+            .iter()
+            .filter(|it| self.accesses.includes(program, function, it.0))
+            .take(MOST_COUNTERS);
         let guesses: Vec<_> = named.map(|&(address, value)| (Place::Global(address), value)).collect();
         let solved = solve(&mut ground, &mut self.oracle, entry, &guesses);
         *work = ground.work + ground.reserve;

@@ -11,6 +11,7 @@ use std::rc::Rc;
 use ahash::{AHashMap, AHashSet};
 use smallvec::SmallVec;
 
+use super::accesses::Accesses;
 use super::graph::{Frame, FrameId, Node, NodeId, Point, Scope, State, Visit};
 use super::liveness::Liveness;
 use super::roles::{Place, Roles, Trail, Variable};
@@ -44,6 +45,7 @@ pub(super) struct Ground<'a, 'g> {
     pub(super) program: &'a Program<'a>,
     pub(super) tools: Tools<'a>,
     pub(super) readings: &'g Readings,
+    pub(super) accesses: &'g Accesses,
     pub(super) may_inline: MayInline<'g>,
     pub(super) liveness: &'g mut AHashMap<GlobalId, Liveness>,
     pub(super) frames: Vec<Frame>,
@@ -92,7 +94,8 @@ impl<'a> Ground<'a, '_> {
             self.liveness.insert(function, liveness.ok_or(Stop::OutOfWork)?);
         }
         if point.position > 0 {
-            self.spend((body[point.block].insts.len() - point.position as usize) / 8)?;
+            let rest = body.insts_in(point.block).skip(point.position as usize);
+            self.spend(rest.filter(|it| !it.1.is_debug()).count() / 8)?;
         }
         Ok(self.liveness.get_mut(&function).expect("it was just added").at(body, point.block, point.position))
     }

@@ -364,7 +364,7 @@ impl Visitor<'_, '_, '_, '_> {
             .extend(args.clone().filter(|it| reads_data && it.1.exact().is_some()).map(|it| it.0));
         let passed: SmallVec<[_; 4]> = args.filter_map(|(_, fact)| Some(fact.pointer()?.object)).collect();
         self.state.guesses.retain(|&(place, _)| match place {
-            Place::Global(address) => !super::inline::names(ground.program, callee, address),
+            Place::Global(address) => !ground.accesses.includes(ground.program, callee, address),
             _ => place.object().is_none_or(|object| !passed.contains(&object)),
         });
     }

@@ -71,7 +71,7 @@ impl Walk<'_, '_> {
             result = Some(self.fresh_object(id, initially, store));
         }
         // These results must keep their uses.
-        if details.is_musttail() || inst.has_bundle(context, b"clang.arc.attachedcall") {
+        if details.is_guaranteed_tail(context) || inst.has_bundle(context, b"clang.arc.attachedcall") {
             store.lose(result?);
             return Some(Fact::Varying);
         }

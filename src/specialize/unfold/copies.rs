@@ -16,7 +16,7 @@ use crate::specialize::{Declined, Folded, bindings};
 
 /// The most copies that one call may lead to.
 const LARGEST_FAMILY: usize = 256;
-/// After this many steps, a family grows only while its members gain.
+/// After this many steps, or the slack if that is more, a family grows only while its members gain.
 const TRIAL_WORK: u64 = 4_000;
 /// The steps for one family.
 const WORK_EACH: u64 = 1_500_000;
@@ -72,13 +72,15 @@ impl<'a> Copies<'a> {
         }
     }
 
-    /// The copy for a call, and all that it leads to, itself first.
+    /// The copy for a call, and all that it leads to, itself first. `slack` is how many steps may be in vain.
     pub(super) fn family(
         &mut self,
         originals: &Originals<'a>,
         suspects: &Suspects,
         (function, entry): (GlobalId, &Entry),
+        slack: u64,
     ) -> Result<Vec<CopyId>, Refusal> {
+        self.unfolder.slack = slack;
         self.deadline = self.work + WORK_EACH;
         let mut family = vec![self.copy(originals, suspects, (function, entry), None)?];
         let mut members: AHashSet<_> = family.iter().copied().collect();
@@ -86,7 +88,7 @@ impl<'a> Copies<'a> {
         while let Some(&id) = family.get(next) {
             for (call, callee, entry, frequency) in std::mem::take(&mut self.all[id].unfollowed) {
                 let is_promising =
-                    self.work - start < TRIAL_WORK || 100.0 * so_far.share() >= LEAST_SHARE.into();
+                    self.work - start < TRIAL_WORK.max(slack) || 100.0 * so_far.share() >= LEAST_SHARE.into();
                 if is_promising
                     && family.len() + self.all[id].calls.len() < LARGEST_FAMILY
                     && let Ok(target) = self.copy(originals, suspects, (callee, &entry), Some(id))
@@ -173,7 +175,9 @@ impl<'a> Copies<'a> {
         let (mut measure, structure, frequencies) = measure(originals, &residual);
         measure.folded.states = unfolding.states;
         let calls = residual.answer.calls.iter().filter(|call| {
-            !call.entry.is_empty() && suspects.reading(originals, call.callee, &call.entry).is_some()
+            !call.entry.is_empty()
+                && originals.obstacle(function, &residual.body[call.inst], call.callee).is_none()
+                && suspects.reading(originals, call.callee, &call.entry).is_some()
         });
         let calls = calls.map(|call| {
             (call.inst, call.callee, call.entry.clone(), frequencies[structure.uses.block_of(call.inst)])

@@ -6,7 +6,9 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use crate::analysis::{Builtin, may_call_by_name};
-use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
+use crate::ir::{
+    AttrKind, Attribute, Attrs, Body, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type,
+};
 use crate::solver::{Tools, base_of, is_copied_or_pinned};
 use crate::specialize::legality::permission;
 use crate::specialize::trial::Originals;
@@ -46,6 +48,7 @@ const ABOUT_THE_FRAME: &[&str] = &[
     "llvm.gcroot",
     "llvm.icall.",
     "llvm.instrprof.",
+    "llvm.invariant.",
     "llvm.local",
     "llvm.pseudoprobe",
     "llvm.returnaddress",
@@ -54,10 +57,15 @@ const ABOUT_THE_FRAME: &[&str] = &[
     "llvm.va_start",
 ];
 
+/// The bytes that the slots of an inlined callee may add to a frame, in a recursion and elsewhere.
+const LARGEST_FRAME: [i64; 2] = [64, 256];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
     None,
     Unfolded,
+    /// Its slots would make a recursion's frames large.
+    InlinedOutsideRecursion,
     Inlined,
 }
 
@@ -93,7 +101,12 @@ impl Legality {
                 spelled(context, context[function].attrs).into_iter().map(|it| context.symbols.get(it));
             texts.filter(|text| !starts_with_any(text, HARMLESS)).sorted().dedup()
         };
-        self.freedom(originals, callee) == Freedom::Inlined
+        let needed = if originals.graph.is_recursive(root) {
+            Freedom::Inlined
+        } else {
+            Freedom::InlinedOutsideRecursion
+        };
+        self.freedom(originals, callee) >= needed
             && (context[root].offset >= self.last_type || context[root].offset >= context[callee].offset)
             && context[root].section == context[callee].section
             && may_call_by_name(context, root, callee)
@@ -127,7 +140,7 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
         return Freedom::None;
     }
     let is_self_contained = header.personality.is_none()
-        && header.prologue.is_none()
+        && !context.has_hidden_code(function)
         && context.types.function(context[function].value_type).is_some_and(|it| !it.variadic)
         && !header.param_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
         && originals.graph.may_inline(context, function);
@@ -141,29 +154,40 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
         is_self_contained && body.insts().map(|it| it.1).filter(is_marker).all(marks_own_slot);
     let blocks = body.blocks().iter();
     let by_inst = blocks.flat_map(|&block| {
-        body.insts_in(block).map(move |(_, it)| freedom_of(originals.tools, it, block == body.entry()))
+        body.insts_in(block).map(move |(_, it)| freedom_of(context, it, block == body.entry()))
     });
-    by_inst.fold(if is_self_contained { Freedom::Inlined } else { Freedom::Unfolded }, Freedom::min)
+    let by_frame = match frame_size(originals.tools, body) {
+        Some(bytes) if is_self_contained && bytes <= LARGEST_FRAME[0] => Freedom::Inlined,
+        Some(bytes) if is_self_contained && bytes <= LARGEST_FRAME[1] => Freedom::InlinedOutsideRecursion,
+        _ => Freedom::Unfolded,
+    };
+    by_inst.fold(by_frame, Freedom::min)
 }
 
-fn freedom_of(tools: Tools<'_>, inst: &Inst, is_at_start: bool) -> Freedom {
-    /// A larger slot would make the frame of a recursion deep.
-    const LARGEST_SLOT: i32 = 1 << 10;
-    let (context, ruler) = (tools.evaluator.context, tools.ruler);
+/// The most bytes that the slots at the start of a body take, if that is known.
+fn frame_size(tools: Tools<'_>, body: &Body) -> Option<i64> {
+    let size = |(_, inst): (_, &Inst)| match inst.op {
+        Op::Alloca { allocated, .. } => {
+            let sizes = tools.ruler.lanes(tools.ruler.size_of(allocated));
+            let is_known = inst.operands.is_empty() && sizes.iter().all(|&size| size >= 0);
+            sizes.into_iter().max().filter(|_| is_known).map(i64::from)
+        }
+        _ => Some(0),
+    };
+    body.insts_in(body.entry()).map(size).sum()
+}
+
+fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
     // Neither goes through a phi.
     if inst.ty == Type::TOKEN || context.types.is_target(inst.ty) {
         return Freedom::None;
     }
     match &inst.op {
         Op::IndirectBr | Op::CatchRet | Op::CleanupRet => Freedom::None,
-        Op::Alloca { allocated, .. } => {
+        Op::Alloca { .. } => {
             let is_static = is_at_start && inst.operands.iter().all(|it| it.as_const().is_some());
-            let is_large =
-                ruler.lanes(ruler.size_of(*allocated)).iter().any(|size| !(0..=LARGEST_SLOT).contains(size))
-                    || !inst.operands.is_empty();
             match is_static && !inst.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR) {
                 false => Freedom::None,
-                true if is_large => Freedom::Unfolded,
                 true => Freedom::Inlined,
             }
         }
@@ -179,7 +203,7 @@ fn freedom_of(tools: Tools<'_>, inst: &Inst, is_at_start: bool) -> Freedom {
                 || names_block()
             {
                 Freedom::None
-            } else if call.is_musttail()
+            } else if call.is_guaranteed_tail(context)
                 || callee.is_some_and(|it| starts_with_any(context.name_of(it), ABOUT_THE_FRAME))
             {
                 Freedom::Unfolded

@@ -24,7 +24,7 @@ use super::benefit::Savings;
 use super::budget::{Patience, Spent};
 use super::orders::Order;
 use super::trial::Originals;
-use super::{CallSite, Decision, Declined, Estimate, Location, Outcome, bindings};
+use super::{CallSite, Decision, Declined, Estimate, Location, Outcome, Wish, bindings};
 use crate::analysis::MOST_CALLS;
 use crate::ir::{GlobalId, InstId};
 use crate::solver::Entry;
@@ -61,10 +61,13 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
         requests.into_iter().sorted_by(|a, b| rank(&b.1).total_cmp(&rank(&a.1)))
     {
         let (host, before) = (request.reading.host.map_or(function, |it| it.1), copies.work);
-        if !patience.lasts(host) {
+        let is_demanded = originals.policy.wish(function) == Some(Wish::Always);
+        if !patience.lasts(host, is_demanded) {
+            decisions.push(refusal(originals, (function, &entry), &request, Declined::OutOfPatience));
             continue;
         }
-        let family = copies.family(originals, &suspects, (function, &entry));
+        let slack = if is_demanded { u64::MAX } else { patience.vain };
+        let family = copies.family(originals, &suspects, (function, &entry), slack);
         let family = family.and_then(|family| copies.interprets(&family).then_some(family).ok_or(None));
         let found = family.map(|family| (savings(&copies, &family), family));
         let is_fruitful = found.as_ref().is_ok_and(|it| gains(it.0) || originals.policy.forces(function));
@@ -78,10 +81,7 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
                 known.calls += request.calls;
             }
             Err(None) => {}
-            Err(Some(reason)) => decisions.push(Decision {
-                sites: sites(originals, &request),
-                ..decision(originals, function, &entry, Outcome::Declined(reason))
-            }),
+            Err(Some(reason)) => decisions.push(refusal(originals, (function, &entry), &request, reason)),
         }
     }
     let mut offers = offers.into_values().collect_vec();
@@ -240,6 +240,18 @@ fn sites(originals: &Originals<'_>, request: &Request) -> Vec<CallSite> {
         location: Location::default(),
     };
     request.sites.iter().map(site).collect()
+}
+
+fn refusal(
+    originals: &Originals<'_>,
+    (function, entry): (GlobalId, &Entry),
+    request: &Request,
+    reason: Declined,
+) -> Decision {
+    Decision {
+        sites: sites(originals, request),
+        ..decision(originals, function, entry, Outcome::Declined(reason))
+    }
 }
 
 fn decision(originals: &Originals<'_>, function: GlobalId, entry: &Entry, outcome: Outcome) -> Decision {

@@ -1,5 +1,7 @@
 //! A cheap look for code that may run a constant program. Only solving it can tell.
 
+use std::cell::OnceCell;
+
 use ahash::{AHashMap, AHashSet};
 
 use super::counters;
@@ -27,8 +29,13 @@ pub(super) struct Suspects {
 impl Suspects {
     pub(super) fn new(originals: &Originals<'_>) -> Self {
         let (module, program, evaluator) = (originals.module, originals.program, originals.tools.evaluator);
-        let search =
-            |function, body| Search { program, evaluator, body, structure: program.structure(function) };
+        let search = |function, body| Search {
+            program,
+            evaluator,
+            body,
+            structure: program.structure(function),
+            makes_calls: OnceCell::new(),
+        };
         let found =
             module.map_bodies(|function, _| (function, search(function, &module.bodies[function]).run()));
         let counters = counters::first_values(evaluator, found.iter().flat_map(|it| &it.1.stores));
@@ -155,6 +162,7 @@ struct Search<'a> {
     evaluator: Evaluator<'a>,
     body: &'a Body,
     structure: &'a Structure,
+    makes_calls: OnceCell<bool>,
 }
 
 impl Search<'_> {
@@ -269,7 +277,7 @@ impl Search<'_> {
             }
             Some(inst) => inst.named_callee(self.evaluator.context).is_some(),
             // A recursion over a table of nodes.
-            None => body.insts().any(|(_, it)| it.as_call().is_some()),
+            None => *self.makes_calls.get_or_init(|| body.insts().any(|(_, it)| it.as_call().is_some())),
         }
     }
 }
