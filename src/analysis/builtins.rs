@@ -1,6 +1,6 @@
 //! The functions whose effect on memory is known from their name or their attributes.
 
-use crate::ir::{AttrKind, Attrs, ConstKind, Context, GlobalId, Inst, Module};
+use crate::ir::{AttrKind, Attrs, Call, ConstKind, Context, GlobalId, Inst, Module};
 use crate::support::Table;
 
 /// Hand-written declarations of these often lack `returns_twice`.
@@ -58,8 +58,12 @@ impl Builtins {
         Self(builtins)
     }
 
+    #[inline]
     pub(crate) fn of(&self, context: &Context, inst: &Inst) -> Option<Builtin> {
-        let call = inst.as_call()?;
+        self.of_call(context, inst, inst.as_call()?)
+    }
+
+    fn of_call(&self, context: &Context, inst: &Inst, call: &Call) -> Option<Builtin> {
         if context.attributes.has(call.attrs, AttrKind::ReturnsTwice) {
             return Some(Builtin::ReturnsTwice);
         }

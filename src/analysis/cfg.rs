@@ -1,47 +1,76 @@
 //! The edges between the blocks of a body.
 
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
 use crate::ir::{BlockId, Body};
-use crate::support::{Lists, Slot, SlotSet, Table};
+use crate::support::{Slot, SlotSet, Table};
 
 /// Valid until a terminator changes, or a block is added or deleted.
 #[derive(Debug)]
 pub(crate) struct Cfg {
-    predecessors: Lists<BlockId>,
-    successors: Lists<BlockId>,
+    /// By the slot of a block.
+    neighbours: Vec<Neighbours>,
+    /// The targets of all edges, then their sources.
+    ends: Vec<BlockId>,
     reverse_postorder: Vec<BlockId>,
     reachable: SlotSet<BlockId>,
 }
 
+/// Parts of [`Cfg::ends`].
+#[derive(Debug, Clone, Default)]
+struct Neighbours {
+    successors: Range<u32>,
+    predecessors: Range<u32>,
+}
+
+#[inline]
+fn part<'a>(ends: &'a [BlockId], range: &Range<u32>) -> &'a [BlockId] {
+    &ends[range.start as usize..range.end as usize]
+}
+
 impl Cfg {
     pub(crate) fn new(body: &Body) -> Self {
-        let mut edges = Vec::with_capacity(2 * (body.blocks().len() - 1));
-        let mut reversed = Vec::with_capacity(edges.capacity());
+        let mut neighbours = vec![Neighbours::default(); body.block_slots()];
+        let mut ends = Vec::with_capacity(4 * (body.blocks().len() - 1));
         for &from in body.blocks() {
+            let start = ends.len() as u32;
             for to in body.successors(from) {
-                edges.push((from.slot() as u32, to));
-                reversed.push((to.slot() as u32, from));
+                ends.push(to);
+                neighbours[to.slot()].predecessors.end += 1;
+            }
+            neighbours[from.slot()].successors = start..ends.len() as u32;
+        }
+        let mut next = ends.len() as u32;
+        for Neighbours { predecessors, .. } in &mut neighbours {
+            (*predecessors, next) = (next..next, next + predecessors.end);
+        }
+        ends.resize(next as usize, body.entry());
+        for &from in body.blocks() {
+            for edge in neighbours[from.slot()].successors.clone() {
+                let predecessors = &mut neighbours[ends[edge as usize].slot()].predecessors;
+                ends[predecessors.end as usize] = from;
+                predecessors.end += 1;
             }
         }
-        let mut cfg = Self {
-            predecessors: Lists::new(body.block_slots(), &reversed),
-            successors: Lists::new(body.block_slots(), &edges),
-            reverse_postorder: Vec::with_capacity(body.blocks().len()),
-            reachable: body.block_set(),
-        };
+        let reverse_postorder = Vec::with_capacity(body.blocks().len());
+        let mut cfg = Self { neighbours, ends, reverse_postorder, reachable: body.block_set() };
         cfg.search_from(body.entry());
         cfg
     }
 
     fn search_from(&mut self, entry: BlockId) {
         self.reachable.insert(entry);
-        let mut path = Vec::new();
-        let mut current = Some((entry, self.successors.get(entry.slot()).iter()));
+        let successors = |block: BlockId| part(&self.ends, &self.neighbours[block.slot()].successors).iter();
+        let mut path = SmallVec::<[_; 32]>::new();
+        let mut current = Some((entry, successors(entry)));
         while let Some((block, mut rest)) = current {
             // Last successor first, so that the reversed order is close to program order.
             current = match rest.rfind(|&&next| self.reachable.insert(next)) {
                 Some(&next) => {
                     path.push((block, rest));
-                    Some((next, self.successors.get(next.slot()).iter()))
+                    Some((next, successors(next)))
                 }
                 None => {
                     self.reverse_postorder.push(block);
@@ -55,13 +84,13 @@ impl Cfg {
     /// One for each edge, in program order, unreachable blocks included.
     #[inline]
     pub(crate) fn predecessors(&self, block: BlockId) -> &[BlockId] {
-        self.predecessors.get(block.slot())
+        part(&self.ends, &self.neighbours[block.slot()].predecessors)
     }
 
     /// One for each edge, in the terminator's order.
     #[inline]
     pub(crate) fn successors(&self, block: BlockId) -> &[BlockId] {
-        self.successors.get(block.slot())
+        part(&self.ends, &self.neighbours[block.slot()].successors)
     }
 
     /// The reachable blocks, each after its dominators.

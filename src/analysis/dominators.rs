@@ -52,14 +52,17 @@ impl<Point: Slot> Dominators<Point> {
 
         // Until the tree is laid out, `start` is a point's number in this depth-first search.
         let (mut found, mut nodes) = (Vec::with_capacity(slots), Vec::with_capacity(slots));
-        let mut pending = vec![(root, 0)];
+        let mut pending = Vec::with_capacity(slots);
+        pending.push((root, 0));
         while let Some((point, parent)) = pending.pop() {
             if places[point].start == NONE {
                 let number = found.len() as u32;
                 places[point] = Place { start: number, size: 1, parent: NONE };
                 found.push(point);
                 nodes.push(Node::new(number, parent));
-                pending.extend(successors(point).iter().rev().map(|&next| (next, number)));
+                for &next in successors(point).iter().rev().filter(|&&next| places[next].start == NONE) {
+                    pending.push((next, number));
+                }
             }
         }
         find_immediate_dominators(&mut nodes, |node| {

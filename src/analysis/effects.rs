@@ -22,6 +22,7 @@ pub(crate) struct Effects {
 impl Effects {
     const ANY: Self = Self { memory: Touch::Write, may_stop: true };
 
+    #[inline]
     pub(crate) fn of(context: &Context, inst: &Inst) -> Self {
         let only = |memory| Self { memory, may_stop: false };
         match &inst.op {
@@ -49,10 +50,13 @@ impl Effects {
         }
         let declared = callee.and_then(|callee| context[callee].as_function()).into_iter();
         let mut params = declared.flat_map(|header| &header.param_attrs).chain(&call.arg_attrs);
-        let copies = params.any(|&attrs| context.attributes.has(attrs, AttrKind::ByVal));
+        let mut copies = || params.any(|&attrs| context.attributes.has(attrs, AttrKind::ByVal));
         let [by_call, by_callee] = promises.map(|attrs| allowed_by(context, attrs));
         Self {
-            memory: by_call.min(by_callee).max(if copies { Touch::Read } else { Touch::Nothing }),
+            memory: match by_call.min(by_callee) {
+                Touch::Nothing if copies() => Touch::Read,
+                allowed => allowed,
+            },
             may_stop: !(has(AttrKind::NoUnwind) && has(AttrKind::WillReturn)),
         }
     }
@@ -61,12 +65,11 @@ impl Effects {
 fn allowed_by(context: &Context, attrs: Attrs) -> Touch {
     let attributes = &context.attributes;
     if let Some(text) = attributes.text(attrs, AttrKind::Memory) {
-        let mentions = |word: &[u8]| context.symbols.get(text).windows(word.len()).any(|it| it == word);
-        return match (mentions(b"write"), mentions(b"read")) {
-            (true, _) => Touch::Write,
-            (false, true) => Touch::Read,
-            (false, false) => Touch::Nothing,
-        };
+        let mentions = |word: &[u8]| context.symbols.get(text).windows(word.len()).rev().any(|it| it == word);
+        if mentions(b"write") {
+            return Touch::Write;
+        }
+        return if mentions(b"read") { Touch::Read } else { Touch::Nothing };
     }
     match (attributes.has(attrs, AttrKind::ReadNone), attributes.has(attrs, AttrKind::ReadOnly)) {
         (true, _) => Touch::Nothing,

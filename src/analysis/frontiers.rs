@@ -31,7 +31,8 @@ struct Summary {
 
 impl Frontiers {
     pub(crate) fn new(body: &Body, cfg: &Cfg, dominators: &Dominators) -> Self {
-        let (mut targets, mut leaves) = (Vec::new(), Vec::new());
+        let blocks = body.blocks().len();
+        let (mut targets, mut leaves) = (Vec::with_capacity(blocks), Vec::with_capacity(blocks));
         let mut edges_before = Vec::with_capacity(dominators.preorder().len() + 1);
         let mut previous_source = body.block_table(None);
         for (place, &from) in (0..).zip(dominators.preorder()) {

@@ -32,7 +32,7 @@ pub(crate) use frontiers::Frontiers;
 pub(crate) use loops::Loops;
 pub(crate) use memo::{Memo, Shapes};
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
-pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by};
+pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by, uses_address};
 pub(crate) use structure::{Structure, bulk};
 pub(crate) use trips::trip_count;
 pub(crate) use unwritten::find_unwritten_tables;

@@ -45,7 +45,8 @@ impl PostDominators {
                 doomed.insert(block);
             }
         }
-        let (mut onward, mut backward) = (Vec::new(), Vec::new());
+        let edges = 2 * body.blocks().len();
+        let (mut onward, mut backward) = (Vec::with_capacity(edges), Vec::with_capacity(edges));
         for &block in cfg.reverse_postorder() {
             let mut targets = cfg.successors(block).iter().filter(|&&to| !doomed.contains(to)).peekable();
             let end = targets.peek().is_none().then_some(Point::Exit);

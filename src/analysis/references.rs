@@ -5,10 +5,10 @@ use itertools::Itertools;
 
 use super::named_in_assembly;
 use crate::ir::{
-    AttrKind, Body, CastOp, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, InstId, Module, Op,
-    Operator, Symbol, Value,
+    AttrKind, Body, CastOp, Const, ConstKind, Context, Convention, Definition, Flags, GlobalId, Inst, InstId,
+    Mention, Module, Op, Operator, Symbol, Type, Usage, Value,
 };
-use crate::support::{SlotSet, Table};
+use crate::support::SlotSet;
 
 /// What the live part of a module does with each global.
 #[derive(Debug)]
@@ -20,31 +20,17 @@ pub(crate) struct References {
     describing_the_dead: Vec<GlobalId>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Use {
-    /// Named by a debug record, which keeps nothing alive.
-    Described,
-    /// Called by name with its own type, read, or compared.
-    Contained,
-    /// Anything else, after which it may be called or written out of our sight.
-    Escaping,
-}
-
 impl References {
     pub(crate) fn new(module: &Module) -> Self {
         let context = &module.context;
-        let mut mentions = context.global_table(Vec::new());
-        for (function, found) in module.map_bodies(|id, body| (id, mentions_in_body(context, id, body))) {
-            mentions[function] = found;
-        }
-        let coroutines = find_coroutines(module, &mentions);
+        let changed = module.functions().filter(|(_, body)| body.mentions().get().is_none()).collect_vec();
+        let walk = |(): &mut (), (id, body)| Self::prepare(context, id, body);
+        module.workers.map_sized(changed, |(_, body)| body.inst_count(), || (), walk);
+
         let mut comdats: AHashMap<Symbol, Vec<GlobalId>> = AHashMap::new();
         let mut pending = Vec::new();
         for id in module.globals() {
             let global = &context[id];
-            for constant in global.constants() {
-                collect_mentions(context, constant, Use::Escaping, &mut mentions[id]);
-            }
             if let Some(comdat) = global.comdat {
                 comdats.entry(comdat).or_default().push(id);
             }
@@ -54,35 +40,59 @@ impl References {
                 || (global.section.is_some() && global.as_variable().is_some())
                 || context.is_frozen(id)
             {
-                pending.push((id, Use::Escaping));
+                pending.push(id);
             }
         }
-        pending.extend(named_in_assembly(module).into_iter().map(|id| (id, Use::Escaping)));
+        pending.extend(named_in_assembly(module));
 
-        let (live, escaping) = (context.global_set(), context.global_set());
+        let (live, escaping, coroutines) =
+            (context.global_set(), context.global_set(), find_coroutines(module));
         let mut references = Self { live, escaping, coroutines, describing_the_dead: Vec::new() };
-        let mut described = Vec::new();
-        while let Some((id, how)) = pending.pop() {
-            if how == Use::Escaping {
-                references.escaping.insert(id);
+        pending.retain(|&id| references.reach(id, true));
+        let (mut described, mut outside_body) = (Vec::new(), Vec::new());
+        while let Some(id) = pending.pop() {
+            outside_body.clear();
+            for constant in context[id].constants() {
+                collect_mentions(context, constant, Usage::Escaping, &mut outside_body);
             }
-            if references.live.insert(id) {
-                for (named, how) in std::mem::take(&mut mentions[id]) {
-                    if how == Use::Described {
-                        described.push((id, named))
-                    } else {
-                        pending.push((named, how))
+            // The linker keeps or replaces a comdat as a whole, so its members have users elsewhere.
+            let group = context[id].comdat.and_then(|comdat| comdats.remove(&comdat));
+            outside_body
+                .extend(group.into_iter().flatten().map(|global| Mention { global, usage: Usage::Escaping }));
+            let in_body = module.bodies.get(id).map_or(&[][..], |body| mentions_in_body(context, id, body));
+            for &Mention { global, usage } in in_body.iter().chain(&outside_body) {
+                let escapes = match usage {
+                    Usage::Described => {
+                        described.push((id, global));
+                        continue;
                     }
+                    Usage::Called(ty, convention) => !has_prototype(context, global, ty, convention),
+                    Usage::Contained => false,
+                    Usage::Escaping => true,
+                };
+                if references.reach(global, escapes) {
+                    pending.push(global);
                 }
-                // The linker keeps or replaces a comdat as a whole, so its members have users elsewhere.
-                let group = context[id].comdat.and_then(|comdat| comdats.remove(&comdat));
-                pending.extend(group.into_iter().flatten().map(|member| (member, Use::Escaping)));
             }
         }
         described.retain(|&(_, named)| !references.is_live(named));
         references.describing_the_dead =
             described.into_iter().map(|(function, _)| function).dedup().collect();
         references
+    }
+
+    /// Does one body's share of [`Self::new`] ahead of time, best while it is in the processor's cache.
+    pub(crate) fn prepare(context: &Context, function: GlobalId, body: &Body) {
+        mentions_in_body(context, function, body);
+    }
+
+    /// Returns whether the global was not known to be live.
+    #[inline]
+    fn reach(&mut self, global: GlobalId, escapes: bool) -> bool {
+        if escapes {
+            self.escaping.insert(global);
+        }
+        self.live.insert(global)
     }
 
     /// The live functions whose debug records must be edited before the dead globals go.
@@ -115,16 +125,17 @@ impl References {
     }
 }
 
-fn find_coroutines(module: &Module, mentions: &Table<GlobalId, Vec<(GlobalId, Use)>>) -> SlotSet<GlobalId> {
+fn find_coroutines(module: &Module) -> SlotSet<GlobalId> {
     let context = &module.context;
     let marks = [AttrKind::PresplitCoroutine, AttrKind::PresplitCoroutineString];
+    let is_id = |global| context.name_of(global).starts_with(b"llvm.coro.id");
+    let has_ids = context.global_ids().any(is_id);
     let mut coroutines = context.global_set();
-    for (function, _) in module.functions() {
+    for (function, body) in module.functions() {
         // Older front ends do not mark the function itself.
-        let has_id = || {
-            mentions[function].iter().any(|&(named, _)| context.name_of(named).starts_with(b"llvm.coro.id"))
-        };
-        if context.attributes.has_any(context[function].attrs, &marks) || has_id() {
+        if context.attributes.has_any(context[function].attrs, &marks)
+            || has_ids && globals_named_by(context, function, body).any(is_id)
+        {
             coroutines.insert(function);
         }
     }
@@ -132,42 +143,59 @@ fn find_coroutines(module: &Module, mentions: &Table<GlobalId, Vec<(GlobalId, Us
 }
 
 /// Whether a call passes its arguments as `callee` expects them.
+#[inline]
 pub(crate) fn fits_callee(context: &Context, inst: &Inst, callee: GlobalId) -> bool {
-    let (Some(call), Some(function)) = (inst.as_call(), context[callee].as_function()) else { return false };
-    context.types.same(call.function_type, context[callee].value_type)
-        && call.convention == function.convention
+    inst.as_call().is_some_and(|call| has_prototype(context, callee, call.function_type, call.convention))
 }
 
-fn mentions_in_body(context: &Context, function: GlobalId, body: &Body) -> Vec<(GlobalId, Use)> {
-    let mut mentions = Vec::new();
+#[inline]
+fn has_prototype(context: &Context, callee: GlobalId, ty: Type, convention: Convention) -> bool {
+    let global = &context[callee];
+    global
+        .as_function()
+        .is_some_and(|it| it.convention == convention && context.types.same(ty, global.value_type))
+}
+
+fn mentions_in_body<'a>(context: &Context, function: GlobalId, body: &'a Body) -> &'a [Mention] {
+    body.mentions().get_or_init(|| find_mentions(context, function, body))
+}
+
+fn find_mentions(context: &Context, function: GlobalId, body: &Body) -> Vec<Mention> {
+    let mut mentions = Vec::with_capacity(body.inst_count() / 4);
     // Worked out only if the body computes with a global's address.
     let mut escaping_results = None;
     let frozen = context.is_frozen(function);
-    for (id, inst) in body.insts() {
+    body.insts().for_each(|(id, inst)| {
         for (position, operand) in inst.operands.iter().enumerate() {
-            let Value::Const(constant) = *operand else { continue };
-            let how = match context.constants.kind(constant) {
-                ConstKind::Int(_) | ConstKind::Null | ConstKind::Float(_) => continue,
-                _ if inst.is_debug() && !frozen => {
-                    for_each_global(context, constant, |global| mentions.push((global, Use::Described)));
+            let Some(constant) = operand.as_const().filter(|&it| !context.constants.is_plain(it)) else {
+                continue;
+            };
+            let usage = match &inst.op {
+                Op::Debug(_) if !frozen => {
+                    let describe = |global| mentions.push(Mention { global, usage: Usage::Described });
+                    for_each_global(context, constant, describe);
                     continue;
                 }
                 // A callee's changed attributes could not be repaired at a call in a frozen function.
-                &ConstKind::Global(callee)
-                    if position == 0 && !frozen && fits_callee(context, inst, callee) =>
+                Op::Call(call)
+                    if position == 0
+                        && !frozen
+                        && let Some(global) = inst.named_callee(context) =>
                 {
-                    Use::Contained
+                    mentions
+                        .push(Mention { global, usage: Usage::Called(call.function_type, call.convention) });
+                    continue;
                 }
                 _ if position == 0 && derives_pointer(inst) => {
                     let escaping =
                         escaping_results.get_or_insert_with(|| find_escaping_results(context, body));
-                    if escaping.contains(id) { Use::Escaping } else { Use::Contained }
+                    if escaping.contains(id) { Usage::Escaping } else { Usage::Contained }
                 }
                 _ => pointer_use(context, inst, position),
             };
-            collect_mentions(context, constant, how, &mut mentions);
+            collect_mentions(context, constant, usage, &mut mentions);
         }
-    }
+    });
     mentions
 }
 
@@ -175,16 +203,18 @@ fn is_pointer_step(operator: Operator) -> bool {
     matches!(operator, Operator::GetElementPtr { .. } | Operator::Cast(CastOp::BitCast))
 }
 
+#[inline]
 fn derives_pointer(inst: &Inst) -> bool {
     matches!(inst.op, Op::Pure(operator) if is_pointer_step(operator))
 }
 
-fn pointer_use(context: &Context, inst: &Inst, position: usize) -> Use {
+#[inline]
+fn pointer_use(context: &Context, inst: &Inst, position: usize) -> Usage {
     match inst.op {
-        Op::Load(_) if !inst.flags.contains(Flags::VOLATILE) => Use::Contained,
-        Op::Pure(Operator::ICmp(_)) | Op::Debug(_) => Use::Contained,
-        Op::Call(_) if position == 2 && is_plain_copy(context, inst) => Use::Contained,
-        _ => Use::Escaping,
+        Op::Load(_) if !inst.flags.contains(Flags::VOLATILE) => Usage::Contained,
+        Op::Pure(Operator::ICmp(_)) | Op::Debug(_) => Usage::Contained,
+        Op::Call(_) if position == 2 && is_plain_copy(context, inst) => Usage::Contained,
+        _ => Usage::Escaping,
     }
 }
 
@@ -198,32 +228,36 @@ fn is_plain_copy(context: &Context, inst: &Inst) -> bool {
 /// The results that are used for more than reading, themselves or through a pointer derived from them.
 fn find_escaping_results(context: &Context, body: &Body) -> SlotSet<InstId> {
     let mut escaping = body.inst_set();
-    for (_, inst) in body.insts() {
-        for (position, operand) in inst.operands.iter().enumerate().skip(derives_pointer(inst).into()) {
-            let mut next =
-                operand.as_inst().filter(|_| pointer_use(context, inst, position) == Use::Escaping);
-            while let Some(source) = next.filter(|&source| escaping.insert(source)) {
-                next = derives_pointer(&body[source]).then(|| body[source].operands[0].as_inst()).flatten();
+    body.insts().for_each(|(_, inst)| {
+        for (position, operand) in inst.operands.iter().enumerate() {
+            let &Value::Inst(mut source) = operand else { continue };
+            if position == 0 && derives_pointer(inst)
+                || pointer_use(context, inst, position) != Usage::Escaping
+            {
+                continue;
+            }
+            while escaping.insert(source)
+                && derives_pointer(&body[source])
+                && let Value::Inst(base) = body[source].operands[0]
+            {
+                source = base;
             }
         }
-    }
+    });
     escaping
 }
 
-/// `how` applies to the base of a pointer. Every other global in `constant` escapes.
-fn collect_mentions(context: &Context, constant: Const, how: Use, mentions: &mut Vec<(GlobalId, Use)>) {
-    let mut pending: smallvec::SmallVec<[_; 8]> = smallvec::smallvec![(constant, how)];
-    while let Some((constant, how)) = pending.pop() {
+/// `usage` applies to the base of a pointer. Every other global in `constant` escapes.
+fn collect_mentions(context: &Context, mut constant: Const, usage: Usage, mentions: &mut Vec<Mention>) {
+    let mut escape = |global| mentions.push(Mention { global, usage: Usage::Escaping });
+    loop {
         match context.constants.kind(constant) {
-            &ConstKind::Global(global) => mentions.push((global, how)),
-            &ConstKind::BlockAddress { function: global, .. }
-            | &ConstKind::DsoLocalEquivalent(global)
-            | &ConstKind::NoCfi(global) => mentions.push((global, Use::Escaping)),
+            &ConstKind::Global(global) => return mentions.push(Mention { global, usage }),
             ConstKind::Expr(expr) if is_pointer_step(expr.operator) => {
-                pending.push((expr.operands[0], how));
-                pending.extend(expr.operands[1..].iter().map(|&index| (index, Use::Escaping)));
+                expr.operands[1..].iter().for_each(|&index| for_each_global(context, index, &mut escape));
+                constant = expr.operands[0];
             }
-            _ => pending.extend(context.constants.parts(constant).iter().map(|&part| (part, Use::Escaping))),
+            _ => return for_each_global(context, constant, escape),
         }
     }
 }
@@ -245,11 +279,22 @@ pub(crate) fn for_each_global(context: &Context, constant: Const, mut visit: imp
     }
 }
 
+/// Whether a body may do more with one of the `wanted` globals than call it by name.
+pub(crate) fn uses_address(
+    context: &Context,
+    function: GlobalId,
+    body: &Body,
+    wanted: impl Fn(GlobalId) -> bool,
+) -> bool {
+    let mut mentions = mentions_in_body(context, function, body).iter();
+    mentions.any(|mention| !matches!(mention.usage, Usage::Called(..)) && wanted(mention.global))
+}
+
 /// The globals that a body names.
 pub(crate) fn globals_named_by(
     context: &Context,
     function: GlobalId,
     body: &Body,
 ) -> impl Iterator<Item = GlobalId> + use<> {
-    mentions_in_body(context, function, body).into_iter().map(|(global, _)| global)
+    mentions_in_body(context, function, body).iter().map(|mention| mention.global).collect_vec().into_iter()
 }

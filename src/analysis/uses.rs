@@ -26,16 +26,19 @@ impl Uses {
         let mut homes = body.inst_table(body.entry());
         let mut pairs = Vec::with_capacity(body.inst_count() * 3 / 2);
         for &block in body.blocks() {
-            for (user, inst) in body.insts_in(block).filter(|(_, inst)| !inst.is_debug()) {
+            for (user, inst) in body.insts_in(block) {
+                if inst.is_debug() {
+                    continue;
+                }
                 homes[user] = block;
-                for (position, &operand) in (0..).zip(&inst.operands) {
+                for (position, &operand) in inst.operands.as_slice().iter().enumerate() {
                     let list = match operand {
                         Value::Inst(inst) => inst.slot(),
                         Value::Param(param) => first_param + param as usize,
                         Value::Block(block) if inst.is_phi() => first_block + block.slot(),
                         Value::Block(_) | Value::Const(_) => continue,
                     };
-                    pairs.push((list as u32, Use { user, position }));
+                    pairs.push((list as u32, Use { user, position: position as u32 }));
                 }
             }
         }

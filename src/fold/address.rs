@@ -139,7 +139,7 @@ impl Address {
 pub(crate) fn distance(types: &Types, layout: &DataLayout, source: Type, indices: &[&Int]) -> Option<i64> {
     let (mut ty, mut total) = (source, 0u64);
     for (position, index) in indices.iter().enumerate() {
-        let index = int::resize(index, Sign::Signed, 64).to_u64()?;
+        let index = index.to_i64().or_else(|| int::resize(index, Sign::Signed, 64).to_i64())? as u64;
         let outer = (position > 0).then_some(ty);
         if let Some(outer) = outer {
             ty = types.member(outer, index)?;

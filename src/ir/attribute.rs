@@ -82,6 +82,11 @@ pub(crate) struct Attrs(u32);
 
 impl Attrs {
     pub(crate) const NONE: Self = Self(0);
+
+    /// For a table whose order never shows.
+    pub(crate) fn id(self) -> u32 {
+        self.0
+    }
 }
 
 #[derive(Debug)]
@@ -109,6 +114,10 @@ impl Attributes {
             kinds: attributes.iter().fold(0, |kinds, &attribute| kinds | self.kinds_in(attribute)),
         };
         Attrs(self.0.intern_by(attributes, |known, list| *known.attributes == **list, entry))
+    }
+
+    pub(super) fn settle(&mut self) {
+        self.0.settle();
     }
 
     fn kinds_in(&self, attribute: Attribute) -> u64 {

@@ -1,10 +1,11 @@
 //! The body of a function: arenas of instructions and blocks, and their order.
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use slotmap::SlotMap;
 
-use super::{Context, Inst, Span, Type, Value};
+use super::{Context, Inst, Mention, Span, Type, Value};
 use crate::support::{Slot, SlotSet, Table};
 
 slotmap::new_key_type! {
@@ -58,10 +59,25 @@ pub(crate) struct Body {
     block_slots: usize,
     spellings: Vec<u8>,
     spelling_ends: Vec<u32>,
-    /// The text from `{` to `}`, for as long as it says what the arenas do.
-    source: Option<Span>,
+    until_changed: UntilChanged,
     /// The source has `uselistorder` directives, which are wrong once anything in the module changes.
     pub(crate) has_use_list_order: bool,
+}
+
+/// What is true of a body only until it is edited.
+#[derive(Debug, Clone, Default)]
+struct UntilChanged {
+    /// The text from `{` to `}`.
+    source: Option<Span>,
+    mentions: OnceLock<Vec<Mention>>,
+}
+
+impl UntilChanged {
+    #[inline]
+    fn forget(&mut self) {
+        self.source = None;
+        self.mentions.take();
+    }
 }
 
 impl Index<InstId> for Body {
@@ -84,24 +100,29 @@ impl Index<BlockId> for Body {
 
 /// Reading.
 impl Body {
+    #[inline]
     pub(crate) fn params(&self) -> &[Param] {
         &self.params
     }
 
+    #[inline]
     pub(crate) fn entry(&self) -> BlockId {
         self.order[0]
     }
 
     /// The blocks in program order.
+    #[inline]
     pub(crate) fn blocks(&self) -> &[BlockId] {
         &self.order
     }
 
     /// The instructions in program order.
+    #[inline]
     pub(crate) fn insts(&self) -> impl Iterator<Item = (InstId, &Inst)> {
         self.order.iter().flat_map(|&block| self.insts_in(block))
     }
 
+    #[inline]
     pub(crate) fn insts_in(&self, block: BlockId) -> impl DoubleEndedIterator<Item = (InstId, &Inst)> {
         self[block].insts.iter().map(|&inst| (inst, &self[inst]))
     }
@@ -110,24 +131,34 @@ impl Body {
         self.insts_in(block).take_while(|(_, inst)| inst.is_phi())
     }
 
+    #[inline]
     pub(crate) fn terminator(&self, block: BlockId) -> InstId {
         *self[block].insts.last().expect("a block ends with a terminator")
     }
 
     /// One for each edge, so a block may repeat.
+    #[inline]
     pub(crate) fn successors(&self, block: BlockId) -> impl DoubleEndedIterator<Item = BlockId> + Clone {
         self[self.terminator(block)].successors()
     }
 
+    #[inline]
+    pub(crate) fn get(&self, inst: InstId) -> Option<&Inst> {
+        self.insts.get(inst)
+    }
+
+    #[inline]
     pub(crate) fn contains(&self, inst: InstId) -> bool {
         self.insts.contains_key(inst)
     }
 
+    #[inline]
     pub(crate) fn contains_block(&self, block: BlockId) -> bool {
         self.blocks.contains_key(block)
     }
 
     /// Debug records included.
+    #[inline]
     pub(crate) fn inst_count(&self) -> usize {
         self.insts.len()
     }
@@ -150,7 +181,12 @@ impl Body {
 
     /// The text that the body was parsed from, unless it has changed since.
     pub(crate) fn source(&self) -> Option<Span> {
-        self.source
+        self.until_changed.source
+    }
+
+    /// A place for `analysis` to keep the globals that the body names. An edit empties it.
+    pub(crate) fn mentions(&self) -> &OnceLock<Vec<Mention>> {
+        &self.until_changed.mentions
     }
 }
 
@@ -189,18 +225,18 @@ impl Body {
 
     /// Declares that `source` says exactly what the body now holds, or with `None` that no text does.
     pub(crate) fn set_source(&mut self, source: Option<Span>) {
-        self.source = source;
+        self.until_changed.source = source;
     }
 
     pub(crate) fn add_param(&mut self, param: Param) -> Value {
-        self.source = None;
+        self.until_changed.forget();
         self.params.push(param);
         Value::Param(self.params.len() as u32 - 1)
     }
 
     /// Deletes the parameters at the positions that `keep` refuses. Nothing may use them.
     pub(crate) fn retain_params(&mut self, keep: impl Fn(usize) -> bool) {
-        self.source = None;
+        self.until_changed.forget();
         let mut positions = Vec::with_capacity(self.params.len());
         for (position, param) in std::mem::take(&mut self.params).into_iter().enumerate() {
             positions.push(self.params.len() as u32);
@@ -227,14 +263,15 @@ impl Body {
     }
 
     pub(crate) fn append_block(&mut self, block: BlockId) {
-        self.source = None;
+        self.until_changed.forget();
         self.order.push(block);
     }
 
     /// `order` must hold each block once, the entry first.
     pub(crate) fn set_block_order(&mut self, order: Vec<BlockId>) {
         debug_assert_eq!(order.len(), self.blocks.len(), "every block has a place");
-        (self.order, self.source) = (order, None);
+        self.until_changed.forget();
+        self.order = order;
     }
 
     /// Makes an instruction, which the caller must put in one block's list.
@@ -247,12 +284,13 @@ impl Body {
 
     #[inline]
     pub(crate) fn inst_mut(&mut self, inst: InstId) -> &mut Inst {
-        self.source = None;
+        self.until_changed.forget();
         &mut self.insts[inst]
     }
 
+    #[inline]
     pub(crate) fn block_mut(&mut self, block: BlockId) -> &mut Block {
-        self.source = None;
+        self.until_changed.forget();
         &mut self.blocks[block]
     }
 
@@ -264,7 +302,7 @@ impl Body {
             list.retain(|&inst| keep(inst, &self.insts[inst]) || self.insts.remove(inst).is_none());
         }
         if self.insts.len() != before {
-            self.source = None;
+            self.until_changed.forget();
         }
     }
 
@@ -273,7 +311,7 @@ impl Body {
         self.order.retain(|&block| {
             let kept = keep(block);
             if !kept {
-                self.source = None;
+                self.until_changed.forget();
                 for inst in self.blocks.remove(block).expect("an ordered block exists").insts {
                     self.insts.remove(inst);
                 }
@@ -284,11 +322,38 @@ impl Body {
 
     /// Replaces each operand for which `replacement` has another value, in no particular order.
     pub(crate) fn replace_operands(&mut self, mut replacement: impl FnMut(Value) -> Option<Value>) {
-        for operand in self.insts.values_mut().flat_map(|inst| &mut inst.operands) {
-            if let Some(value) = replacement(*operand) {
-                *operand = value;
-                self.source = None;
+        let mut has_changed = false;
+        for inst in self.insts.values_mut() {
+            for operand in inst.operands.as_mut_slice() {
+                if let Some(value) = replacement(*operand) {
+                    (*operand, has_changed) = (value, true);
+                }
             }
         }
+        if has_changed {
+            self.until_changed.forget();
+        }
+    }
+
+    /// Closes the gaps that deleted instructions have left, if there are many. That gives the others new keys.
+    ///
+    /// Side tables shrink, and a walk in program order becomes a walk through memory.
+    pub(crate) fn compact(&mut self) {
+        const LEAST_GAPS: usize = 16;
+        let count = self.insts.len();
+        if self.inst_slots < count + count / 4 + LEAST_GAPS {
+            return;
+        }
+        let mut moved = self.inst_table(InstId::default());
+        let mut old = std::mem::replace(&mut self.insts, SlotMap::with_capacity_and_key(count));
+        self.inst_slots = 0;
+        for &block in &self.order {
+            for id in &mut self.blocks[block].insts {
+                moved[*id] = self.insts.insert(old.remove(*id).expect("a listed instruction exists"));
+                *id = moved[*id];
+                self.inst_slots = id.slot() + 1;
+            }
+        }
+        self.replace_operands(|value| Some(Value::Inst(moved[value.as_inst()?])));
     }
 }

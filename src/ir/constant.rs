@@ -107,6 +107,10 @@ impl Constants {
         Const(self.0.intern(Constant { ty, kind }))
     }
 
+    pub(super) fn settle(&mut self) {
+        self.0.settle();
+    }
+
     /// A constant expression without flags. Nothing is folded.
     pub(crate) fn expr(&self, ty: Type, operator: Operator, operands: &[Const]) -> Const {
         let expr = ConstExpr { operator, flags: Flags::empty(), operands: operands.into(), in_range: None };
@@ -128,6 +132,7 @@ impl Constants {
         self.get(constant).ty
     }
 
+    #[inline]
     pub(crate) fn as_int(&self, constant: Const) -> Option<&Int> {
         match self.kind(constant) {
             ConstKind::Int(int) => Some(int),
@@ -143,12 +148,19 @@ impl Constants {
         }
     }
 
+    /// Whether a constant is a number or null, as most are, and so names no global.
+    #[inline]
+    pub(crate) fn is_plain(&self, constant: Const) -> bool {
+        matches!(self.kind(constant), ConstKind::Int(_) | ConstKind::Null | ConstKind::Float(_))
+    }
+
     /// Every constant that has ever been made, in no particular order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &Constant> {
         self.0.iter()
     }
 
     /// The constants that `constant` is directly made of.
+    #[inline]
     pub(crate) fn parts(&self, constant: Const) -> &[Const] {
         match self.kind(constant) {
             ConstKind::Aggregate(parts) | ConstKind::PtrAuth(parts) => parts,

@@ -100,7 +100,9 @@ impl Context {
     /// A global's name or number, for a report.
     pub(crate) fn display_name(&self, global: GlobalId) -> String {
         match self[global].name {
-            Name::Text(name) => String::from_utf8_lossy(self.symbols.get(name)).into_owned(),
+            // The strict check is several times faster.
+            Name::Text(name) => String::from_utf8(self.symbols.get(name).to_vec())
+                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
             Name::Number(number) => number.to_string(),
         }
     }
@@ -171,6 +173,15 @@ impl Context {
 
 /// Types, constants and metadata that depend on more than one table.
 impl Context {
+    /// Makes all that is interned so far quicker to use. Worth doing before work on many bodies.
+    pub(crate) fn settle(&mut self) {
+        self.symbols.settle();
+        self.types.settle();
+        self.constants.settle();
+        self.attributes.settle();
+        self.metadata.settle();
+    }
+
     /// The type of a pointer to `pointee`, in the module's style.
     pub(crate) fn pointer_to(&self, pointee: Type, address_space: u32) -> Type {
         // No LLVM reads `ptr*`.

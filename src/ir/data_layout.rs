@@ -2,13 +2,12 @@
 
 mod specs;
 
-use std::sync::{Arc, RwLock};
-
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashSet;
 
 pub(crate) use self::specs::LayoutError;
 use self::specs::{PointerSpec, Specs};
 use super::{StructBody, Type, TypeKind, Types};
+use crate::support::OnceTable;
 
 /// LLVM counts sizes in bits, in 64 of them, so larger ones wrap around there.
 const MAX_SIZE: u64 = 1 << 60;
@@ -30,7 +29,7 @@ pub(crate) struct DataLayout {
     /// Whether the triple is of a target whose `va_list` is not that of x86-64 Linux.
     pub(crate) has_other_va_list: bool,
     specs: Option<Specs>,
-    structs: RwLock<AHashMap<Type, Option<Arc<StructLayout>>>>,
+    structs: OnceTable<Option<StructLayout>>,
 }
 
 /// In bytes. The size is a multiple of the alignment.
@@ -151,12 +150,12 @@ impl DataLayout {
         }
     }
 
-    fn cached(&self, ty: Type) -> Option<Option<Arc<StructLayout>>> {
-        self.structs.read().expect("no thread panics while caching").get(&ty).cloned()
+    fn cached(&self, ty: Type) -> Option<Option<&StructLayout>> {
+        self.structs.cell(ty.id()).get().map(Option::as_ref)
     }
 
     /// Lays out inner structs first, with a stack of its own, since named structs nest without limit.
-    fn struct_layout(&self, types: &Types, ty: Type) -> Option<Arc<StructLayout>> {
+    fn struct_layout(&self, types: &Types, ty: Type) -> Option<&StructLayout> {
         self.specs.as_ref()?;
         if let Some(known) = self.cached(ty) {
             return known;
@@ -165,7 +164,7 @@ impl DataLayout {
         let mut stack = vec![(ty, types.struct_body(ty)?, 0)];
         while let Some((outer, body, next)) = stack.pop() {
             let layout = match body.fields.get(next) {
-                None => self.lay_out(types, body).map(Arc::new),
+                None => self.lay_out(types, body),
                 Some(&field) => {
                     let (inner, _) = flatten_arrays(types, field);
                     let waiting = types.struct_body(inner).filter(|_| self.cached(inner).is_none());
@@ -178,7 +177,7 @@ impl DataLayout {
                     None
                 }
             };
-            self.structs.write().expect("no thread panics while caching").insert(outer, layout);
+            self.structs.cell(outer.id()).get_or_init(|| layout);
         }
         self.cached(ty).flatten()
     }

@@ -19,14 +19,17 @@ pub(crate) enum Value {
 }
 
 impl Value {
+    #[inline]
     pub(crate) fn as_inst(self) -> Option<InstId> {
         if let Self::Inst(inst) = self { Some(inst) } else { None }
     }
 
+    #[inline]
     pub(crate) fn as_const(self) -> Option<Const> {
         if let Self::Const(constant) = self { Some(constant) } else { None }
     }
 
+    #[inline]
     pub(crate) fn as_block(self) -> Option<BlockId> {
         if let Self::Block(block) = self { Some(block) } else { None }
     }
@@ -242,6 +245,7 @@ impl Inst {
         }
     }
 
+    #[inline]
     pub(crate) fn is_terminator(&self) -> bool {
         match &self.op {
             Op::Call(call) => !matches!(call.kind, CallKind::Plain(_)),
@@ -251,26 +255,31 @@ impl Inst {
         }
     }
 
+    #[inline]
     pub(crate) fn is_phi(&self) -> bool {
         matches!(self.op, Op::Phi)
     }
 
+    #[inline]
     pub(crate) fn is_debug(&self) -> bool {
         matches!(self.op, Op::Debug(_))
     }
 
     /// Whether this starts a block that only unwinding enters.
+    #[inline]
     pub(crate) fn is_pad(&self) -> bool {
         matches!(self.op, Op::LandingPad | Op::CatchPad | Op::CleanupPad | Op::CatchSwitch { .. })
     }
 
     /// Whether a load or store is neither volatile nor atomic.
+    #[inline]
     pub(crate) fn is_plain_access(&self) -> bool {
         matches!(self.op, Op::Load(access) | Op::Store(access) if access.ordering.is_none())
             && !self.flags.contains(Flags::VOLATILE)
     }
 
     /// The targets of a terminator, one for each edge.
+    #[inline]
     pub(crate) fn successors(&self) -> impl DoubleEndedIterator<Item = BlockId> + Clone {
         let skipped = self.as_call().map_or(0, Call::value_operand_count);
         self.operands[skipped..].iter().filter_map(|operand| operand.as_block())
@@ -284,6 +293,7 @@ impl Inst {
         self.operands.chunks_exact(2).map(move |pair| (pair[0], block(pair[1])))
     }
 
+    #[inline]
     pub(crate) fn as_call(&self) -> Option<&Call> {
         if let Op::Call(call) = &self.op { Some(call) } else { None }
     }
@@ -299,12 +309,14 @@ impl Inst {
         context.constants.as_global(self.operands[0].as_const()?)
     }
 
+    #[inline]
     pub(crate) fn has_bundle(&self, context: &Context, tag: &[u8]) -> bool {
         self.as_call()
             .is_some_and(|call| call.bundles.iter().any(|bundle| context.symbols.get(bundle.tag) == tag))
     }
 
     /// The arguments of a call; empty for any other instruction.
+    #[inline]
     pub(crate) fn args(&self) -> &[Value] {
         self.as_call().map_or(&[], |call| &self.operands[1..=call.arg_attrs.len()])
     }
@@ -325,6 +337,7 @@ impl Call {
     }
 
     /// How many operands come before the blocks that the call may go on to.
+    #[inline]
     pub(crate) fn value_operand_count(&self) -> usize {
         let bundled: u32 = self.bundles.iter().map(|bundle| bundle.operand_count).sum();
         1 + self.arg_attrs.len() + bundled as usize

@@ -30,13 +30,20 @@ pub(crate) struct Attachments(u32);
 
 impl Attachments {
     pub(crate) const NONE: Self = Self(0);
+
+    /// For a table whose order never shows.
+    pub(crate) fn id(self) -> u32 {
+        self.0
+    }
 }
 
 /// The numbered nodes of a module, and its lists of attachments.
 #[derive(Debug)]
 pub(crate) struct MetadataTable {
-    /// What follows `!N =` for each node of the input.
-    parsed: AHashMap<NodeId, Span>,
+    /// What follows `!N =` for the nodes of the input with low numbers; empty where there is no node.
+    dense: Vec<Span>,
+    /// The same for the others.
+    sparse: AHashMap<NodeId, Span>,
     /// Nodes that passes made, numbered from `first_added`.
     added: Vec<Box<[u8]>>,
     first_added: u64,
@@ -47,23 +54,32 @@ impl Default for MetadataTable {
     fn default() -> Self {
         let attachments = Interner::default();
         assert_eq!(attachments.intern_slice(&[]), Attachments::NONE.0, "the empty list is interned first");
-        Self { parsed: AHashMap::new(), added: Vec::new(), first_added: 0, attachments }
+        Self { dense: Vec::new(), sparse: AHashMap::new(), added: Vec::new(), first_added: 0, attachments }
     }
 }
 
 impl MetadataTable {
+    /// Says how many nodes the input has, before any is defined.
     pub(crate) fn reserve(&mut self, nodes: usize) {
-        self.parsed.reserve(nodes);
+        self.dense = vec![Span::default(); nodes + nodes / 8];
     }
 
     /// Records a node of the input. Returns false if the number is taken.
     pub(crate) fn define(&mut self, id: NodeId, text: Span) -> bool {
         self.first_added = self.first_added.max(u64::from(id.0) + 1);
-        self.parsed.insert(id, text).is_none()
+        match self.dense.get_mut(id.0 as usize) {
+            Some(span) => std::mem::replace(span, text) == Span::default(),
+            None => self.sparse.insert(id, text).is_none(),
+        }
+    }
+
+    fn parsed(&self, id: NodeId) -> Option<Span> {
+        let span = self.dense.get(id.0 as usize).or_else(|| self.sparse.get(&id));
+        span.copied().filter(|&span| span != Span::default())
     }
 
     pub(crate) fn is_defined(&self, id: NodeId) -> bool {
-        self.parsed.contains_key(&id)
+        self.parsed(id).is_some()
     }
 
     /// The number of the node that will be added after `later` others, if numbers have not run out.
@@ -83,7 +99,7 @@ impl MetadataTable {
     pub(crate) fn text<'a>(&'a self, id: NodeId, source: &'a [u8]) -> Option<&'a [u8]> {
         match u64::from(id.0).checked_sub(self.first_added) {
             Some(index) => self.added.get(index as usize).map(|text| &**text),
-            None => self.parsed.get(&id).map(|span| &source[span.range()]),
+            None => self.parsed(id).map(|span| &source[span.range()]),
         }
     }
 
@@ -91,6 +107,11 @@ impl MetadataTable {
         Attachments(self.attachments.intern_slice(list))
     }
 
+    pub(super) fn settle(&mut self) {
+        self.attachments.settle();
+    }
+
+    #[inline]
     pub(crate) fn attachments(&self, list: Attachments) -> &[Attachment] {
         self.attachments.get(list.0)
     }

@@ -14,6 +14,7 @@ mod global;
 mod inst;
 mod int;
 mod keyword;
+mod mention;
 mod metadata;
 mod module;
 mod operator;
@@ -27,5 +28,5 @@ pub use module::Module;
 pub use operator::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate};
 pub(crate) use {
     attribute::*, body::*, constant::*, context::*, data_layout::*, float::*, global::*, inst::*, int::*,
-    keyword::keyword_enum, metadata::*, module::Item, operator::*, symbol::*, types::*,
+    keyword::keyword_enum, mention::*, metadata::*, module::Item, operator::*, symbol::*, types::*,
 };

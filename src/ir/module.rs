@@ -52,7 +52,8 @@ impl Module {
 
     /// Reads every body, in parallel. The results are in program order.
     pub(crate) fn map_bodies<R: Send>(&self, job: impl Fn(GlobalId, &Body) -> R + Sync) -> Vec<R> {
-        self.workers.map(self.functions().collect_vec(), self.inst_count(), |(id, body)| job(id, body))
+        let bodies = self.functions().collect_vec();
+        self.workers.map_sized(bodies, |(_, body)| body.inst_count(), || (), |(), (id, body)| job(id, body))
     }
 
     /// Edits every body that may be changed, in parallel. The results are in no particular order.
@@ -60,9 +61,12 @@ impl Module {
         &mut self,
         job: impl Fn(&Context, GlobalId, &mut Body) -> R + Sync,
     ) -> Vec<R> {
-        let (work, context) = (self.inst_count(), &self.context);
+        let context = &self.context;
         let bodies = self.bodies.iter_mut().filter(|&(id, _)| !context.is_frozen(id)).collect_vec();
-        self.workers.map(bodies, work, |(id, body)| job(context, id, body))
+        let edit = |(): &mut (), (id, body)| job(context, id, body);
+        let results = self.workers.map_sized(bodies, |(_, body)| body.inst_count(), || (), edit);
+        self.context.settle();
+        results
     }
 
     /// Gives new globals their place in the text: each (anchor, new) puts `new` after `anchor`.

@@ -16,6 +16,11 @@ impl Symbols {
         Symbol(self.0.intern_slice(bytes))
     }
 
+    pub(super) fn settle(&mut self) {
+        self.0.settle();
+    }
+
+    #[inline]
     pub(crate) fn get(&self, symbol: Symbol) -> &[u8] {
         self.0.get(symbol.0)
     }

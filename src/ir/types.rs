@@ -97,6 +97,11 @@ impl Type {
     pub(crate) fn is_common_int(self) -> bool {
         (Self::I1.0..=Self::I64.0).contains(&self.0)
     }
+
+    /// For a table whose order never shows.
+    pub(crate) fn id(self) -> u32 {
+        self.0
+    }
 }
 
 impl Default for Types {
@@ -127,6 +132,10 @@ impl Types {
         let erased = self.erase_parts(&kind).map(|erased| self.intern(erased));
         let entry = |kind| Entry { kind, erased, body: OnceLock::new() };
         Type(self.0.intern_by(kind, |known, kind| known.kind == *kind, entry))
+    }
+
+    pub(super) fn settle(&mut self) {
+        self.0.settle();
     }
 
     /// `kind` without pointees, or `None` if it has none.
@@ -204,6 +213,7 @@ impl Types {
     }
 
     /// The fields of a literal or named struct; `None` for an opaque struct or any other type.
+    #[inline]
     pub(crate) fn struct_body(&self, ty: Type) -> Option<&StructBody> {
         let entry = self.0.get(ty.0);
         match &entry.kind {
@@ -212,6 +222,7 @@ impl Types {
         }
     }
 
+    #[inline]
     pub(crate) fn function(&self, ty: Type) -> Option<&FunctionType> {
         match self.kind(ty) {
             TypeKind::Function(function) => Some(function),
@@ -219,6 +230,7 @@ impl Types {
         }
     }
 
+    #[inline]
     pub(crate) fn int_width(&self, ty: Type) -> Option<u32> {
         match *self.kind(ty) {
             TypeKind::Int(width) => Some(width),
@@ -227,6 +239,7 @@ impl Types {
     }
 
     /// `None` unless the type is a pointer.
+    #[inline]
     pub(crate) fn address_space(&self, ty: Type) -> Option<u32> {
         match *self.kind(ty) {
             TypeKind::Pointer { address_space, .. } => Some(address_space),
@@ -243,6 +256,7 @@ impl Types {
     }
 
     /// The element of a vector, or else the type itself.
+    #[inline]
     pub(crate) fn scalar(&self, ty: Type) -> Type {
         match *self.kind(ty) {
             TypeKind::Vector { element, .. } => element,
@@ -270,6 +284,7 @@ impl Types {
     }
 
     /// The type of a member. Only a struct's `index` is checked, as in `getelementptr`.
+    #[inline]
     pub(crate) fn member(&self, ty: Type, index: u64) -> Option<Type> {
         match *self.kind(ty) {
             TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => Some(element),

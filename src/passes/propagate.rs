@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::analysis::{References, find_unwritten_tables, fits_callee};
+use crate::analysis::{References, find_unwritten_tables, fits_callee, globals_named_by};
 use crate::explain::Recorder;
 use crate::ir::{GlobalId, GlobalKind, Module};
 use crate::rewrite::{self, Unhooked};
@@ -20,6 +20,7 @@ pub(super) fn run(module: &mut Module, recorder: Option<&mut Recorder>) -> (Refe
     let unhooked = module.edit_bodies(|context, function, body| {
         let evaluator = Evaluator { context, references: &references, lattice: &lattice };
         let unhooked = rewrite::apply_facts(evaluator, function, body, facts.get(function)?);
+        References::prepare(context, function, body);
         (!unhooked.is_empty()).then_some((function, unhooked))
     });
     drop(facts);
@@ -48,7 +49,10 @@ fn repair_attributes(module: &mut Module, functions: Vec<(GlobalId, Unhooked)>) 
         rewrite::repair_header(&mut module.context, function, &params);
         unhooked[function] = params;
     }
-    module.edit_bodies(|context, _, body| {
+    module.edit_bodies(|context, function, body| {
+        if globals_named_by(context, function, body).all(|global| unhooked[global].is_empty()) {
+            return;
+        }
         let calls = body.insts().filter_map(|(id, inst)| {
             let callee = inst.named_callee(context)?;
             (!unhooked[callee].is_empty() && fits_callee(context, inst, callee)).then_some((id, callee))

@@ -10,12 +10,13 @@ use crate::support::SlotSet;
 
 /// Needs the edges into unreached blocks to be gone.
 pub(super) fn run(evaluator: Evaluator<'_>, body: &mut Body, facts: &BodyFacts) {
-    let (kept, kept_count) = find_needed(evaluator, body, facts);
-    if kept_count == body.inst_count() {
+    let Needed { kept, count, records } = find_needed(evaluator, body, facts);
+    if count == body.inst_count() {
         return;
     }
     // Only debug records can name what is about to go.
-    let dangling = body.insts().filter(|&(id, _)| kept.contains(id)).flat_map(|(id, inst)| {
+    let dangling = records.into_iter().flat_map(|id| {
+        let inst = &body[id];
         let sources = inst
             .operands
             .iter()
@@ -54,39 +55,62 @@ pub(super) fn forget_dead_globals(context: &Context, references: &References, bo
     });
 }
 
-/// The instructions that stay, and their number.
-fn find_needed(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> (SlotSet<InstId>, usize) {
-    let (mut needed, mut count) = (body.inst_set(), 0);
-    let mut can_run = body.inst_set();
-    let mut pending = Vec::new();
-    for &block in body.blocks().iter().filter(|&&block| facts.is_reached(block)) {
-        for (id, inst) in body.insts_in(block) {
-            can_run.insert(id);
-            if !is_removable(evaluator.context, inst) && !facts.is_evaluated(id) {
-                needed.insert(id);
-                pending.push(id);
+/// The instructions that stay.
+struct Needed {
+    kept: SlotSet<InstId>,
+    count: usize,
+    /// The debug records among them.
+    records: Vec<InstId>,
+}
+
+/// Goes backwards, so that most instructions are known to be needed by the time that they are visited.
+fn find_needed(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> Needed {
+    let (mut kept, mut count, mut records) = (body.inst_set(), 0, Vec::new());
+    let (mut used, mut passed_over, mut late) = (body.inst_set(), body.inst_set(), Vec::new());
+    for &block in body.blocks().iter().rev().filter(|&&block| facts.is_reached(block)) {
+        for (id, inst) in body.insts_in(block).rev() {
+            if !used.contains(id) && (is_removable(evaluator.context, inst) || facts.is_evaluated(id)) {
+                passed_over.insert(id);
+                continue;
+            }
+            let mut next = Some((id, inst));
+            while let Some((id, inst)) = next {
+                kept.insert(id);
+                count += 1;
+                if inst.is_debug() {
+                    records.push(id);
+                    break;
+                }
+                for operand in inst.operands.as_slice() {
+                    if let &Value::Inst(source) = operand
+                        && used.insert(source)
+                        && passed_over.contains(source)
+                    {
+                        late.push(source);
+                    }
+                }
+                next = late.pop().map(|id| (id, &body[id]));
             }
         }
     }
-    while let Some(id) = pending.pop() {
-        count += 1;
-        if !body[id].is_debug() {
-            let sources = body[id].operands.iter().filter_map(|operand| operand.as_inst());
-            pending.extend(sources.filter(|&source| can_run.contains(source) && needed.insert(source)));
-        }
-    }
-    (needed, count)
+    Needed { kept, count, records }
 }
 
 /// Whether the result is all that the instruction is there for.
+#[inline]
 pub(crate) fn is_removable(context: &Context, inst: &Inst) -> bool {
     match inst.op {
         Op::Pure(_) | Op::Phi => true,
         Op::Alloca { .. } => !inst.flags.contains(Flags::INALLOCA),
         Op::Load(_) => inst.is_plain_access(),
-        Op::Call(_) if !inst.is_terminator() => inst.named_callee(context).is_some_and(|callee| {
-            context[callee].is_declaration() && Intrinsic::from_name(context.name_of(callee)).is_some()
-        }),
+        Op::Call(_) => calls_pure_intrinsic(context, inst),
         _ => false,
     }
+}
+
+fn calls_pure_intrinsic(context: &Context, call: &Inst) -> bool {
+    !call.is_terminator()
+        && call.named_callee(context).is_some_and(|callee| {
+            context[callee].is_declaration() && Intrinsic::from_name(context.name_of(callee)).is_some()
+        })
 }

@@ -25,7 +25,7 @@ pub(super) fn run(
                     Value::Const(_) | Value::Block(_) => continue,
                 };
                 // LLVM allows a signed pointer only in an indirect call.
-                if fact == Fact::Varying || position == 0 && inst.has_bundle(context, b"ptrauth") {
+                if matches!(fact, Fact::Varying) || position == 0 && inst.has_bundle(context, b"ptrauth") {
                     continue;
                 }
                 let ty = body.type_of(context, operand);

@@ -7,10 +7,11 @@ use std::collections::BTreeSet;
 
 use smallvec::SmallVec;
 
+use super::evaluate::follows_first_operand;
 use super::{Evaluator, Fact, is_copied_or_pinned};
 use crate::analysis::{Use, Uses};
 use crate::fold::FloatMode;
-use crate::ir::{BlockId, Body, GlobalId, Inst, InstId, Op, Type, Value};
+use crate::ir::{BlockId, Body, GlobalId, Inst, InstId, Op, Operator, Type, Value};
 use crate::support::{SlotSet, Table};
 
 /// The edges out of a block that can be taken.
@@ -75,19 +76,23 @@ impl BodyFacts {
         }
     }
 
+    #[inline]
     pub(crate) fn is_reached(&self, block: BlockId) -> bool {
         self.reached.contains(block)
     }
 
+    #[inline]
     pub(crate) fn is_evaluated(&self, call: InstId) -> bool {
         self.evaluated.contains(&call)
     }
 
+    #[inline]
     pub(crate) fn exits(&self, block: BlockId) -> Exits {
         self.exits[block]
     }
 
     /// Whether an edge of the CFG can be taken.
+    #[inline]
     pub(crate) fn is_taken(&self, from: BlockId, to: BlockId) -> bool {
         self.exits[from] == Exits::All || self.exits[from] == Exits::Only(to)
     }
@@ -214,7 +219,7 @@ impl<'a> BodySolver<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn of(&self, value: Value) -> Fact {
         self.facts.of(self.evaluator, value)
     }
@@ -223,14 +228,18 @@ impl<'a> BodySolver<'a> {
         values.iter().map(|&value| self.of(value)).collect()
     }
 
-    #[inline]
+    #[inline(always)]
     fn raise(&mut self, inst: InstId, fact: Fact) {
-        let old = self.facts.values[inst];
-        let new = self.evaluator.lattice.join(old, fact);
-        if new != old {
-            self.facts.values[inst] = new;
-            self.risen.push(Value::Inst(inst));
-        }
+        let known = &mut self.facts.values[inst];
+        *known = match (*known, fact) {
+            (Fact::Varying, _) | (_, Fact::Unreached) => return,
+            (Fact::Unreached, _) => fact,
+            (old, _) => match self.evaluator.lattice.join(old, fact) {
+                new if new == old => return,
+                new => new,
+            },
+        };
+        self.risen.push(Value::Inst(inst));
     }
 
     fn visit(&mut self, id: InstId, on_call: &mut impl FnMut(&BodyFacts, InstId, GlobalId) -> Fact) {
@@ -244,18 +253,30 @@ impl<'a> BodySolver<'a> {
                 return;
             }
             Op::Call(_) => self.call(id, inst, on_call),
-            _ if self.facts.values[id] == Fact::Varying => return,
-            Op::Pure(_) => self.evaluator.operate(self.float_mode, inst, &self.of_each(&inst.operands)),
+            _ if matches!(self.facts.values[id], Fact::Varying) => return,
+            Op::Pure(operator) if self.varies_with_first(operator, inst) => Fact::Varying,
+            Op::Pure(_) => match inst.operands[..] {
+                [a, b] => self.evaluator.operate(self.float_mode, inst, &[self.of(a), self.of(b)]),
+                _ => self.evaluator.operate(self.float_mode, inst, &self.of_each(&inst.operands)),
+            },
             Op::Load(_) => self.evaluator.load(inst, self.of(inst.operands[0])),
             _ => Fact::Varying,
         };
-        if fact == Fact::Unreached && self.waits_on_undefined(inst) {
+        if matches!(fact, Fact::Unreached) && self.waits_on_undefined(inst) {
             self.stalled.push(id);
         }
         self.raise(id, fact);
         if inst.is_terminator() {
             self.open(id, Exits::All);
         }
+    }
+
+    /// A short cut for the commonest case.
+    #[inline]
+    fn varies_with_first(&self, operator: Operator, inst: &Inst) -> bool {
+        follows_first_operand(operator)
+            && matches!(self.of(inst.operands[0]), Fact::Varying)
+            && inst.operands[1..].iter().all(|&it| !matches!(self.of(it), Fact::Unreached | Fact::Undefined))
     }
 
     fn call(

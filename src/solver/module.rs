@@ -111,18 +111,20 @@ impl ModuleSolver<'_> {
             findings.push((function, calls));
         }
         // Every call subscribes before any result moves, so none misses a change.
+        let mut args = Vec::new();
         for (function, calls) in &findings {
-            calls.iter().for_each(|&(call, callee)| self.take_in_call(*function, call, callee));
+            calls.iter().for_each(|&(call, callee)| self.take_in_call(*function, call, callee, &mut args));
         }
         findings.iter().for_each(|&(function, _)| self.publish_result(function));
     }
 
-    fn take_in_call(&mut self, caller: GlobalId, call: InstId, callee: GlobalId) {
+    /// `args` is scratch space.
+    fn take_in_call(&mut self, caller: GlobalId, call: InstId, callee: GlobalId, args: &mut Vec<Fact>) {
         let inst = &self.module.bodies[caller][call];
         let facts = self.solvers[caller].facts();
-        let args: smallvec::SmallVec<[Fact; 8]> =
-            (0..inst.args().len()).map(|position| facts.argument(self.evaluator, inst, position)).collect();
-        self.enter(callee, args.into_iter());
+        args.clear();
+        args.extend((0..inst.args().len()).map(|position| facts.argument(self.evaluator, inst, position)));
+        self.enter(callee, args.iter().copied());
         // A call has at most one known target, since the fact about its callee only rises.
         if inst.ty != Type::VOID
             && self.results[callee] != Fact::Varying

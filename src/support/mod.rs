@@ -6,5 +6,5 @@ mod table;
 mod workers;
 
 pub(crate) use interner::Interner;
-pub(crate) use table::{Lists, Slot, SlotSet, Table};
+pub(crate) use table::{Lists, OnceTable, Slot, SlotSet, Table};
 pub(crate) use workers::Workers;

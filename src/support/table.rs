@@ -4,6 +4,7 @@
 
 use std::marker::PhantomData;
 use std::ops::{Index, IndexMut};
+use std::sync::OnceLock;
 
 use fixedbitset::FixedBitSet;
 
@@ -52,6 +53,28 @@ impl<K: Slot, V> IndexMut<K> for Table<K, V> {
     #[inline]
     fn index_mut(&mut self, key: K) -> &mut V {
         &mut self.values[key.slot()]
+    }
+}
+
+/// A cell for every number, which threads read without a lock. Takes room up to the highest that is used.
+#[derive(Debug)]
+pub(crate) struct OnceTable<V> {
+    /// Each is twice as long as the one before.
+    rows: [OnceLock<Box<[OnceLock<V>]>>; 32],
+}
+
+impl<V> Default for OnceTable<V> {
+    fn default() -> Self {
+        Self { rows: Default::default() }
+    }
+}
+
+impl<V> OnceTable<V> {
+    #[inline]
+    pub(crate) fn cell(&self, number: u32) -> &OnceLock<V> {
+        let row = (number + 1).ilog2() as usize;
+        let cells = self.rows[row].get_or_init(|| (0..1usize << row).map(|_| OnceLock::new()).collect());
+        &cells[number as usize + 1 - (1 << row)]
     }
 }
 

@@ -120,12 +120,25 @@ pub(crate) fn decimal(digits: &[u8]) -> Option<u64> {
         let digit = byte.wrapping_sub(b'0');
         if digit < 10 { number.checked_mul(10)?.checked_add(digit.into()) } else { None }
     };
-    if digits.is_empty() { None } else { digits.iter().try_fold(0, append) }
+    match digits.len() {
+        ..10 => short_decimal(digits, 0).filter(|&(_, end)| end == digits.len()).map(|(it, _)| it.into()),
+        _ => digits.iter().try_fold(0, append),
+    }
+}
+
+/// The number at `start`, and its end. `None` unless it has from one to nine digits, which cannot overflow.
+#[inline]
+pub(crate) fn short_decimal(text: &[u8], start: usize) -> Option<(u32, usize)> {
+    let (mut end, mut number) = (start, 0u32);
+    while let Some(digit @ ..10) = text.get(end).map(|byte| byte.wrapping_sub(b'0')) {
+        (end, number) = (end + 1, number.wrapping_mul(10).wrapping_add(digit.into()));
+    }
+    (1..10).contains(&(end - start)).then_some((number, end))
 }
 
 /// Resolves `\\` and `\XX` in the text between quotes. Any other backslash stands for itself.
 pub(crate) fn unescape(text: &[u8]) -> Cow<'_, [u8]> {
-    if !text.contains(&b'\\') {
+    if memchr(b'\\', text).is_none() {
         return Cow::Borrowed(text);
     }
     let hex = |byte: u8| char::from(byte).to_digit(16);
@@ -216,6 +229,8 @@ impl<'a> Lexer<'a> {
             b'!' if self.is(next, DIGIT) => {
                 return self.token(MetadataNumber, start, self.past(next + 1, DIGIT));
             }
+            b'(' => return self.token(OpenParen, start, next),
+            b')' => return self.token(CloseParen, start, next),
             _ => return self.any_token(start),
         };
         if self.is(end, NAME | COLON) { self.any_token(start) } else { self.token(kind, start, end) }
@@ -289,7 +304,12 @@ impl<'a> Lexer<'a> {
                 _ => (Stray, start + first_char(&self.source[start..]).map_or(1, char::len_utf8)),
             };
         };
-        self.token(kind, start, end)
+        let token = self.token(kind, start, end);
+        // LLVM pads a label up to the column of its comment.
+        while kind == Label && self.source[self.position..].starts_with(b"        ") {
+            self.position += 8;
+        }
+        token
     }
 
     /// Beyond the end, a byte of no class.
@@ -311,6 +331,15 @@ impl<'a> Lexer<'a> {
         position
     }
 
+    /// Mangled names are long, so this takes several bytes at a step.
+    #[inline]
+    fn past_name(&self, start: usize) -> usize {
+        let is_name =
+            |chunk: &&[u8; 8]| chunk.iter().fold(NAME, |all, &byte| all & CLASSES[byte as usize]) != 0;
+        let chunks = self.source[start..].as_chunks().0.iter().take_while(is_name).count();
+        self.past(start + 8 * chunks, NAME)
+    }
+
     /// The token that ends at `end`, unless it is only the start of a label.
     #[inline]
     fn unless_label(&mut self, kind: TokenKind, end: usize) -> (TokenKind, usize) {
@@ -329,7 +358,7 @@ impl<'a> Lexer<'a> {
         match self.byte(start) {
             b'0'..=b'9' => (numbered, self.past(start + 1, DIGIT)),
             b'"' => self.quoted(start, named),
-            _ if self.is(start, NAME) => (named, self.past(start + 1, NAME)),
+            _ if self.is(start, NAME) => (named, self.past_name(start + 1)),
             _ => (TokenKind::Stray, start),
         }
     }

@@ -25,6 +25,8 @@ impl<'a> Walk<'a, '_> {
             Op::Pure(_) | Op::Load(_) | Op::Store(_) | Op::Alloca { .. } | Op::Debug(_) => Ok(()),
             Op::Phi => self.phi(place, inst),
             Op::Call(call) if call.is_musttail() => self.musttail(place),
+            Op::Call(call) if matches!(call.kind, CallKind::Plain(_)) => Ok(()),
+            Op::Br | Op::CondBr | Op::Ret => self.terminator(place, inst),
             _ => {
                 self.exception_handling(place, inst)?;
                 if inst.is_terminator() { self.terminator(place, inst) } else { Ok(()) }
@@ -43,8 +45,7 @@ impl<'a> Walk<'a, '_> {
     fn terminator(&self, place: Place, inst: &Inst) -> Check {
         let is_last = place.position as usize + 1 == self.body[place.block].insts.len();
         require!(is_last, "a terminator must be the last instruction of its block");
-        let targets = self.cfg.successors(place.block);
-        for (index, &target) in targets.iter().enumerate() {
+        for (index, target) in inst.successors().enumerate() {
             require!(
                 target != self.body.entry(),
                 "nothing may jump to the entry block {}; put a new block before it",
@@ -52,7 +53,9 @@ impl<'a> Walk<'a, '_> {
             );
             let edge = match &inst.op {
                 Op::Call(call) if call.kind == CallKind::Invoke && index == 1 => Edge::Throw,
-                Op::CatchSwitch { unwinds_to_caller: false } if index + 1 == targets.len() => Edge::Rethrow,
+                Op::CatchSwitch { unwinds_to_caller: false } if index + 2 == inst.operands.len() => {
+                    Edge::Rethrow
+                }
                 Op::CatchSwitch { .. } => Edge::Handler,
                 Op::CleanupRet => Edge::Rethrow,
                 _ => Edge::Normal,
@@ -93,7 +96,7 @@ impl<'a> Walk<'a, '_> {
                 let is_in_switch = matches!(parent(), Some(Op::CatchSwitch { .. }));
                 require!(is_in_switch, "a `catchpad` must be within a `catchswitch`");
                 let is_parent = |&from: &BlockId| Value::Inst(self.body.terminator(from)) == inst.operands[0];
-                let is_private = self.cfg.predecessors(place.block).iter().all(is_parent);
+                let is_private = self.graph.cfg().predecessors(place.block).iter().all(is_parent);
                 require!(is_private, "only its own `catchswitch` may lead to a `catchpad`");
             }
             Op::CleanupPad | Op::CatchSwitch { .. } => require!(
@@ -149,7 +152,7 @@ impl<'a> Walk<'a, '_> {
             "a phi must come before all other instructions of its block"
         );
         let mut edges = self.edges.take().unwrap_or_else(|| self.body.block_table((0, None)));
-        let predecessors = self.cfg.predecessors(place.block);
+        let predecessors = self.graph.cfg().predecessors(place.block);
         for &from in predecessors {
             edges[from].0 += 1;
         }
@@ -175,7 +178,7 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn miscounted(&self, block: BlockId, phi: &Inst, from: BlockId) -> String {
-        let edges = self.cfg.predecessors(block).iter().filter(|&&other| other == from).count();
+        let edges = self.graph.cfg().predecessors(block).iter().filter(|&&other| other == from).count();
         let entries = phi.pairs().filter(|&(_, other)| other == from).count();
         let (from, block) = (self.label(from), self.label(block));
         match (edges, entries) {

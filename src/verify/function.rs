@@ -1,6 +1,6 @@
 //! The walk over a body: its layout, then each instruction's operands, their dominance, and its rules.
 
-use smallvec::SmallVec;
+use std::cell::OnceCell;
 
 use super::instructions::Typing;
 use super::operators::Operand;
@@ -12,20 +12,18 @@ use crate::text::{InputError, value_text};
 
 pub(super) fn verify(checker: &mut Checker, function: &Global, body: &Body) -> Result<(), Fault> {
     let places = lay_out(body)?;
-    let cfg = Cfg::new(body);
-    let dominators = Dominators::new(body, &cfg);
+    let graph = Graph { body, cfg: OnceCell::new(), dominators: OnceCell::new() };
     let mut walk = Walk {
         checker,
         function,
         body,
-        cfg: &cfg,
-        dominators,
+        graph: &graph,
         places,
         sole_entries: None,
         edges: None,
         first_pads: first_pads(body),
     };
-    let mut operands = SmallVec::new();
+    let mut operands = Vec::with_capacity(8);
     for &block in body.blocks() {
         for (position, (id, inst)) in (0..).zip(body.insts_in(block)) {
             walk.inst(Place { block, position }, inst, &mut operands)
@@ -41,12 +39,32 @@ pub(super) struct Place {
     pub(super) position: u32,
 }
 
+/// Worked out on demand, since most values are used in their own block or come from the entry.
+pub(super) struct Graph<'a> {
+    body: &'a Body,
+    cfg: OnceCell<Cfg>,
+    dominators: OnceCell<Dominators>,
+}
+
+impl Graph<'_> {
+    pub(super) fn cfg(&self) -> &Cfg {
+        self.cfg.get_or_init(|| Cfg::new(self.body))
+    }
+
+    fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        self.dominators.get_or_init(|| Dominators::new(self.body, self.cfg())).dominates(above, below)
+    }
+
+    fn is_reachable(&self, block: BlockId) -> bool {
+        self.cfg().is_reachable(block)
+    }
+}
+
 pub(super) struct Walk<'a, 'm> {
     pub(super) checker: &'a mut Checker<'m>,
     pub(super) function: &'a Global,
     pub(super) body: &'a Body,
-    pub(super) cfg: &'a Cfg,
-    dominators: Dominators,
+    pub(super) graph: &'a Graph<'a>,
     places: Table<InstId, Option<Place>>,
     /// For each block, the source of the one edge by which it is first entered, if there is only one.
     sole_entries: Option<Table<BlockId, Option<BlockId>>>,
@@ -124,21 +142,23 @@ impl Walk<'_, '_> {
         self.name(Value::Block(block))
     }
 
-    fn inst(&mut self, place: Place, inst: &Inst, operands: &mut SmallVec<[Operand; 8]>) -> Check {
+    #[inline]
+    fn inst(&mut self, place: Place, inst: &Inst, operands: &mut Vec<Operand>) -> Check {
         operands.clear();
-        let mut all_precede = true;
+        let (mut all_precede, entry) = (true, self.body.entry());
         for &value in &inst.operands {
             let ty = match value {
                 Value::Inst(id) => {
-                    let Some(defined) = self.body.contains(id).then(|| self.places[id]).flatten() else {
+                    let Some((used, defined)) = self.body.get(id).and_then(|it| Some((it, self.places[id]?)))
+                    else {
                         return Err("an operand names an instruction that was deleted".into());
                     };
-                    all_precede &= defined.block == place.block && defined.position < place.position;
-                    require!(
-                        self.body[id].ty != Type::VOID,
-                        "an operand names an instruction without a result"
-                    );
-                    self.body[id].ty
+                    all_precede &= match defined.block == place.block {
+                        true => defined.position < place.position,
+                        false => defined.block == entry && used.as_call().is_none(),
+                    };
+                    require!(used.ty != Type::VOID, "an operand names an instruction without a result");
+                    used.ty
                 }
                 Value::Param(position) => {
                     self.body
@@ -160,7 +180,7 @@ impl Walk<'_, '_> {
         match inst.op {
             Op::Phi => self.phi_dominance(place, inst),
             Op::Debug(_) => Ok(()),
-            _ if all_precede || !self.cfg.is_reachable(place.block) => Ok(()),
+            _ if all_precede => Ok(()),
             _ => self.dominance(place, inst),
         }
     }
@@ -168,7 +188,10 @@ impl Walk<'_, '_> {
     fn dominance(&mut self, place: Place, inst: &Inst) -> Check {
         for (index, operand) in inst.operands.iter().enumerate() {
             let &Value::Inst(used) = operand else { continue };
-            if !self.is_available(used, place) && !self.is_wrapped_in_metadata(inst, index) {
+            if !self.is_available(used, place)
+                && self.graph.is_reachable(place.block)
+                && !self.is_wrapped_in_metadata(inst, index)
+            {
                 let name = self.name(*operand);
                 require!(
                     !std::ptr::eq(inst, &self.body[used]),
@@ -191,7 +214,7 @@ impl Walk<'_, '_> {
             let is_own_edge =
                 self.body.terminator(from) == used && self.normal_target(used) == Some(place.block);
             require!(
-                is_own_edge || !self.cfg.is_reachable(from) || self.is_available(used, end),
+                is_own_edge || self.is_available(used, end) || !self.graph.is_reachable(from),
                 "{} does not dominate the edge from {}: {}",
                 self.name(value),
                 self.label(from),
@@ -226,21 +249,20 @@ impl Walk<'_, '_> {
         let defined = self.place_of(used);
         match self.normal_target(used) {
             Some(target) => {
-                self.dominators.dominates(target, place.block)
-                    && self.sole_entry(target) == Some(defined.block)
+                self.graph.dominates(target, place.block) && self.sole_entry(target) == Some(defined.block)
             }
             None if defined.block == place.block => defined.position < place.position,
-            None => self.dominators.dominates(defined.block, place.block),
+            None => defined.block == self.body.entry() || self.graph.dominates(defined.block, place.block),
         }
     }
 
     fn sole_entry(&mut self, block: BlockId) -> Option<BlockId> {
         self.sole_entries.get_or_insert_with(|| {
             let mut entries = self.body.block_table(None);
-            for &to in self.cfg.reverse_postorder() {
+            for &to in self.graph.cfg().reverse_postorder() {
                 let enters =
-                    |&&from: &&BlockId| self.cfg.is_reachable(from) && !self.dominators.dominates(to, from);
-                let mut sources = self.cfg.predecessors(to).iter().filter(enters);
+                    |&&from: &&BlockId| self.graph.is_reachable(from) && !self.graph.dominates(to, from);
+                let mut sources = self.graph.cfg().predecessors(to).iter().filter(enters);
                 entries[to] = sources.next().copied().filter(|_| sources.next().is_none());
             }
             entries

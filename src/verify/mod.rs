@@ -18,7 +18,7 @@ use std::hash::Hash;
 use ahash::AHashSet;
 use itertools::Itertools;
 
-use crate::ir::{Const, Context, GlobalId, InstId, Module, Type, TypeKind};
+use crate::ir::{Body, Const, Context, GlobalId, InstId, Module, Type, TypeKind};
 use crate::text::{InputError, type_text};
 
 impl Module {
@@ -33,7 +33,8 @@ impl Module {
     pub fn verify(&self) -> Result<(), InputError> {
         let check = |checker: &mut Checker, id| checker.global_and_body(self, id).err().map(Box::new);
         let globals = self.globals().collect_vec();
-        let faults = self.workers.map_with(globals, self.inst_count(), || Checker::new(&self.context), check);
+        let size = |&id: &GlobalId| 1 + self.bodies.get(id).map_or(0, Body::inst_count);
+        let faults = self.workers.map_sized(globals, size, || Checker::new(&self.context), check);
         match faults.into_iter().flatten().next() {
             Some(fault) => Err(InputError::at(&self.context.source, fault.offset, fault.message)),
             None => {

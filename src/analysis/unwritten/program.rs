@@ -60,7 +60,9 @@ impl<'a> Program<'a> {
             for (id, inst) in body.insts().take_while(|_| references.is_live(function)) {
                 let mention = Mention::Inst(Site { function, inst: id });
                 for constant in inst.operands.iter().filter_map(|operand| operand.as_const()) {
-                    found.extend(hidden_in(constant).map(|global| (global, mention)));
+                    if !context.constants.is_plain(constant) {
+                        found.extend(hidden_in(constant).map(|global| (global, mention)));
+                    }
                 }
             }
             found

@@ -58,7 +58,10 @@ impl Intrinsic {
     /// `name` is that of the function, such as `llvm.smax.i32`.
     pub(crate) fn from_name(name: &[u8]) -> Option<Self> {
         use {FloatIntrinsic as F, IntIntrinsic as I, Sign::*};
-        let mut name = str::from_utf8(name.strip_prefix(b"llvm.")?).ok()?;
+        // The commonest intrinsics by far are about memory, and need no closer look.
+        let is_about_memory = |name: &[u8]| name.starts_with(b"lifetime.") || name.starts_with(b"mem");
+        let name = name.strip_prefix(b"llvm.").filter(|name| !is_about_memory(name))?;
+        let mut name = str::from_utf8(name).ok()?;
         // Each suffix that names a type has a digit, and no part of these names has one.
         while let Some((stem, suffix)) = name.rsplit_once('.')
             && suffix.contains(|letter: char| letter.is_ascii_digit())

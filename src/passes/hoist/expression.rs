@@ -1,14 +1,17 @@
 //! What makes two instructions copies of each other.
 
+use std::hash::{Hash, Hasher};
+
 use super::merge;
 use super::places::Places;
 use crate::analysis::{Effects, Touch};
 use crate::fold::Intrinsic;
 use crate::fold::scalar::IntIntrinsic;
 use crate::ir::{
-    Access, Align, AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp,
+    AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp,
     IntPredicate, Op, Operands, Operator, Type, TypeKind, Value,
 };
+use crate::support::Slot;
 
 /// An instruction without what [`merge`] can weaken: its flags, alignment, metadata and promises.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -21,8 +24,78 @@ pub(super) struct Expression {
     memory: Option<u32>,
 }
 
+/// The same for most instructions, in a form that is cheap to hash and to compare. It stands for its mirror image too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Brief {
+    kind: BriefKind,
+    ty: Type,
+    memory: Option<u32>,
+    /// 0 where there is no operand.
+    operands: [u64; 3],
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum BriefKind {
+    Pure(Operator),
+    /// An alignment that is not written may be more or less than one that is.
+    Load {
+        is_aligned: bool,
+    },
+    Store {
+        is_aligned: bool,
+    },
+}
+
+impl Hash for Brief {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let [a, b, c] = self.operands;
+        self.kind.hash(state);
+        state.write_u64(a ^ b.rotate_left(32));
+        state.write_u64(c ^ u64::from(self.memory.unwrap_or(self.ty.id())) << 32);
+    }
+}
+
+impl Brief {
+    /// `None` if the instruction needs an [`Expression`], or has none.
+    #[inline]
+    pub(super) fn of(
+        places: &Places<'_>,
+        inst: &Inst,
+        memory: Option<u32>,
+        leader: impl Fn(Value) -> Value,
+    ) -> Option<Self> {
+        let mut kind = match inst.op {
+            Op::Pure(operator) if inst.operands.len() <= 3 && !reveals_a_moving_address(places, inst) => {
+                BriefKind::Pure(operator)
+            }
+            Op::Load(it) if inst.is_plain_access() => BriefKind::Load { is_aligned: it.align.is_some() },
+            Op::Store(it) if inst.is_plain_access() => BriefKind::Store { is_aligned: it.align.is_some() },
+            _ => return None,
+        };
+        let mut operands = [0; 3];
+        for (code, &operand) in operands.iter_mut().zip(inst.operands.as_slice()) {
+            *code = match leader(operand) {
+                Value::Inst(inst) => (inst.slot() as u64) << 2 | 1,
+                Value::Param(position) => u64::from(position) << 2 | 2,
+                Value::Const(constant) => u64::from(constant.id()) << 2 | 3,
+                Value::Block(_) => return None,
+            };
+        }
+        // Of the two ways to write it, this picks one.
+        if let BriefKind::Pure(operator) = kind
+            && let Some(mirrored) = mirror_operator(operator)
+            && (operands[1], predicate(mirrored)) < (operands[0], predicate(operator))
+        {
+            kind = BriefKind::Pure(mirrored);
+            operands.swap(0, 1);
+        }
+        Some(Self { kind, ty: inst.ty, memory, operands })
+    }
+}
+
 impl Expression {
-    /// `None` for an instruction that must stay as it is.
+    /// For an instruction that has no [`Brief`]. `None` for an instruction that must stay as it is.
     pub(super) fn of(
         places: &Places<'_>,
         inst: &Inst,
@@ -31,13 +104,9 @@ impl Expression {
         leader: impl Fn(Value) -> Value,
     ) -> Option<Self> {
         let context = places.context;
-        // An alignment that is not written may be more or less than one that is.
-        let aligned = |access: Access| Access { align: access.align.and(Align::from_bytes(1)), ..access };
         let op = match &inst.op {
             _ if effects.may_stop => return None,
             Op::Pure(operator) if !reveals_a_moving_address(places, inst) => Op::Pure(*operator),
-            Op::Load(access) => Op::Load(aligned(*access)),
-            Op::Store(access) => Op::Store(aligned(*access)),
             Op::Call(call) if effects.memory < Touch::Write && can_merge_call(context, inst, call) => {
                 Op::Call(Box::new(merge::without_promises(context, call)))
             }
@@ -46,26 +115,32 @@ impl Expression {
         Some(Self { op, ty: inst.ty, operands: inst.operands.iter().map(|&it| leader(it)).collect(), memory })
     }
 
-    /// The same value with its two operands in the other order, if it can be written so.
+    /// The same call with its two arguments in the other order, if it can be written so.
     pub(super) fn mirrored(&self, context: &Context, inst: &Inst) -> Option<Self> {
-        let Op::Pure(operator) = self.op else {
-            let [callee, a, b] = self.operands[..] else { return None };
-            let operands = Operands::from_slice(&[callee, b, a]);
-            return is_commutative_call(context, inst).then(|| Self {
-                op: self.op.clone(),
-                operands,
-                ..*self
-            });
-        };
-        let operator = match operator {
-            Operator::Int(IntOp::Add | IntOp::Mul | IntOp::And | IntOp::Or | IntOp::Xor) => operator,
-            Operator::Float(FloatOp::Add | FloatOp::Mul) => operator,
-            Operator::ICmp(predicate) => Operator::ICmp(mirror_int(predicate)),
-            Operator::FCmp(predicate) => Operator::FCmp(mirror_float(predicate)),
-            _ => return None,
-        };
-        let operands = self.operands.iter().rev().copied().collect();
-        Some(Self { op: Op::Pure(operator), operands, ..*self })
+        let [callee, a, b] = self.operands[..] else { return None };
+        let operands = Operands::from_slice(&[callee, b, a]);
+        is_commutative_call(context, inst).then(|| Self { op: self.op.clone(), operands, ..*self })
+    }
+}
+
+/// What gives the same value from two operands in the other order.
+#[inline]
+fn mirror_operator(operator: Operator) -> Option<Operator> {
+    Some(match operator {
+        Operator::Int(IntOp::Add | IntOp::Mul | IntOp::And | IntOp::Or | IntOp::Xor) => operator,
+        Operator::Float(FloatOp::Add | FloatOp::Mul) => operator,
+        Operator::ICmp(predicate) => Operator::ICmp(mirror_int(predicate)),
+        Operator::FCmp(predicate) => Operator::FCmp(mirror_float(predicate)),
+        _ => return None,
+    })
+}
+
+/// A number that tells a comparison from its mirror image.
+fn predicate(operator: Operator) -> u8 {
+    match operator {
+        Operator::ICmp(predicate) => predicate as u8,
+        Operator::FCmp(predicate) => predicate as u8,
+        _ => 0,
     }
 }
 
@@ -87,6 +162,7 @@ pub(super) fn may_trap(context: &Context, inst: &Inst) -> bool {
 }
 
 /// A collector may move what such a pointer points to, so the number depends on when it is taken.
+#[inline]
 fn reveals_a_moving_address(places: &Places<'_>, inst: &Inst) -> bool {
     let Places { context, body, .. } = places;
     let pointer = match inst.op {

@@ -7,12 +7,11 @@
 //! The blocks are walked in reverse postorder, so operands have lower numbers than their users.
 
 use ahash::AHashMap;
-use itertools::Itertools;
 
-use super::expression::Expression;
+use super::expression::{Brief, Expression};
 use super::places::{Place, Places};
 use crate::analysis::{Cfg, Effects, Touch};
-use crate::ir::{BlockId, InstId, Op, Value};
+use crate::ir::{BlockId, Inst, InstId, Op, Value};
 use crate::support::{Lists, Table};
 
 /// How many writes to other places a load looks past.
@@ -67,6 +66,12 @@ struct Point {
     sure_from: BlockId,
 }
 
+/// The number of each value so far.
+struct Numbers {
+    brief: AHashMap<Brief, u32>,
+    other: AHashMap<Expression, u32>,
+}
+
 impl Numbering {
     pub(super) fn new(places: &Places<'_>, cfg: &Cfg) -> Self {
         let (body, entry) = (places.body, places.body.entry());
@@ -77,19 +82,24 @@ impl Numbering {
                 state: None,
                 leader: None,
             }),
-            readers: Vec::new(),
-            states: Vec::new(),
+            readers: Vec::with_capacity(body.inst_count() / 4),
+            states: Vec::with_capacity(body.inst_count() / 2 + 1),
             firsts: Vec::with_capacity(body.inst_count()),
             copies: Vec::new(),
         };
-        let mut numbers = AHashMap::with_capacity(body.inst_count());
+        let mut numbers =
+            Numbers { brief: AHashMap::with_capacity(body.inst_count()), other: AHashMap::new() };
         let mut ends: Table<BlockId, Option<Point>> = body.block_table(None);
         for &block in cfg.reverse_postorder() {
             // The end of a block that an edge comes back from is not known yet, and so differs.
-            let before =
+            let mut before =
                 cfg.predecessors(block).iter().filter(|&&it| cfg.is_reachable(it)).map(|&it| ends[it]);
-            let state = before.clone().map(|end| Some(end?.state)).all_equal_value().ok().flatten();
-            let sure_from = before.map(|end| Some(end?.sure_from)).all_equal_value().ok().flatten();
+            let first = before.next().flatten();
+            let (mut state, mut sure_from) = (first.map(|end| end.state), first.map(|end| end.sure_from));
+            for end in before {
+                state = state.filter(|&it| end.is_some_and(|end| end.state == it));
+                sure_from = sure_from.filter(|&it| end.is_some_and(|end| end.sure_from == it));
+            }
             let mut point = Point {
                 state: state.unwrap_or_else(|| numbering.add_state(Source::Start(block), None, 0, None)),
                 sure_from: sure_from.unwrap_or(block),
@@ -102,25 +112,25 @@ impl Numbering {
         numbering
     }
 
+    #[inline]
     fn visit(
         &mut self,
         places: &Places<'_>,
-        numbers: &mut AHashMap<Expression, u32>,
+        numbers: &mut Numbers,
         block: BlockId,
         id: InstId,
         point: &mut Point,
     ) {
         let inst = &places.body[id];
         let effects = Effects::of(places.context, inst);
-        let place = (effects.memory != Touch::Nothing).then(|| self.place(places, id)).flatten();
         let state = match inst.op {
             _ if effects.memory == Touch::Nothing => None,
-            Op::Load(_) => Some(self.last_to_change(places, point.state, place)),
+            Op::Load(_) => Some(self.last_to_change(places, point.state, id)),
             _ => Some(point.state),
         };
         let memory = state.map(|state| self.states[state as usize].number);
-        let expression = Expression::of(places, inst, effects, memory, |value| self.leader(value));
-        let first = expression.and_then(|expression| self.enter(places, numbers, id, expression));
+        let first =
+            self.number(places, numbers, inst, effects, memory).and_then(|number| self.enter(id, number));
         self.standings[id] =
             Standing { block, sure_from: point.sure_from, state, leader: first.map(|(leader, _)| leader) };
         match effects.memory {
@@ -128,7 +138,7 @@ impl Numbering {
             Touch::Read => self.readers.push((self.states[point.state as usize].number, id)),
             Touch::Write => {
                 let equal = first.map(|(_, state)| state);
-                point.state = self.add_state(Source::Write(id), equal, point.state, place);
+                point.state = self.add_state(Source::Write(id), equal, point.state, self.place(places, id));
             }
         }
         if effects.may_stop {
@@ -136,20 +146,30 @@ impl Numbering {
         }
     }
 
-    /// Returns the entry in `firsts` if the value has a number already.
-    fn enter(
-        &mut self,
+    /// The next free number if the value is new; `None` for an instruction that must stay as it is.
+    #[inline]
+    fn number(
+        &self,
         places: &Places<'_>,
-        numbers: &mut AHashMap<Expression, u32>,
-        inst: InstId,
-        expression: Expression,
-    ) -> Option<(InstId, StateId)> {
-        let fresh = self.firsts.len() as u32;
-        let mirrored = expression
-            .mirrored(places.context, &places.body[inst])
-            .and_then(|mirrored| numbers.get(&mirrored).copied());
-        let number = mirrored.unwrap_or_else(|| *numbers.entry(expression).or_insert(fresh));
-        if number == fresh {
+        numbers: &mut Numbers,
+        inst: &Inst,
+        effects: Effects,
+        memory: Option<u32>,
+    ) -> Option<u32> {
+        let (fresh, leader) = (self.firsts.len() as u32, |value| self.leader(value));
+        if let Some(brief) = Brief::of(places, inst, memory, leader) {
+            return Some(*numbers.brief.entry(brief).or_insert(fresh));
+        }
+        let expression = Expression::of(places, inst, effects, memory, leader)?;
+        let mirrored =
+            expression.mirrored(places.context, inst).and_then(|it| numbers.other.get(&it).copied());
+        Some(mirrored.unwrap_or_else(|| *numbers.other.entry(expression).or_insert(fresh)))
+    }
+
+    /// Returns the entry in `firsts` if the value has a number already.
+    #[inline]
+    fn enter(&mut self, inst: InstId, number: u32) -> Option<(InstId, StateId)> {
+        if number as usize == self.firsts.len() {
             self.firsts.push((inst, self.states.len() as StateId));
             return None;
         }
@@ -157,6 +177,7 @@ impl Numbering {
         Some(self.firsts[number as usize])
     }
 
+    #[inline]
     fn add_state(
         &mut self,
         source: Source,
@@ -169,7 +190,9 @@ impl Numbering {
         id
     }
 
-    fn last_to_change(&self, places: &Places<'_>, mut state: StateId, place: Option<Place>) -> StateId {
+    fn last_to_change(&self, places: &Places<'_>, mut state: StateId, load: InstId) -> StateId {
+        // After a call or a join, it does not matter what the load reads.
+        let place = self.states[state as usize].written.and_then(|_| self.place(places, load));
         for _ in 0..MOST_SKIPPED {
             let State { previous, written, .. } = self.states[state as usize];
             if !places.are_apart(place, written) {
@@ -180,6 +203,7 @@ impl Numbering {
         state
     }
 
+    #[inline]
     fn leader(&self, value: Value) -> Value {
         value.as_inst().and_then(|inst| self.standings[inst].leader).map_or(value, Value::Inst)
     }

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::analysis::{Builtin, Builtins};
-use crate::ir::{Body, CastOp, ConstKind, Context, GlobalId, Inst, Op, Operands, Operator, Value};
+use crate::ir::{Body, CastOp, Const, ConstKind, Context, GlobalId, Inst, Op, Operator, Value};
 use crate::solver::{Offset, Ruler};
 
 /// How many address computations are followed back from an access.
@@ -57,30 +57,33 @@ impl Places<'_> {
     }
 
     fn step_back(&self, pointer: Value) -> Option<(Value, Offset)> {
-        let constants = &self.context.constants;
-        let (operator, operands): (_, Operands) = match pointer {
-            Value::Inst(inst) => match self.body[inst].op {
-                Op::Pure(operator) => (operator, self.body[inst].operands.clone()),
-                _ => return None,
-            },
-            Value::Const(constant) => match constants.kind(constant) {
-                ConstKind::Expr(expr) => {
-                    (expr.operator, expr.operands.iter().map(|&it| Value::Const(it)).collect())
-                }
-                _ => return None,
-            },
-            _ => return None,
-        };
-        let distance = match operator {
-            Operator::Cast(CastOp::BitCast) => Offset::ZERO,
-            Operator::GetElementPtr { source } => {
-                let indices = operands[1..].iter().map(|index| constants.as_int(index.as_const()?));
-                let indices: Option<SmallVec<[_; 4]>> = indices.collect();
-                indices.map_or(Offset::UNKNOWN, |indices| self.ruler.distance(source, &indices))
+        match pointer {
+            Value::Inst(inst) => {
+                let Inst { op: Op::Pure(operator), operands, .. } = &self.body[inst] else { return None };
+                Some((operands[0], self.distance(*operator, operands[1..].iter().map(|it| it.as_const()))?))
             }
-            _ => return None,
+            Value::Const(constant) => {
+                let ConstKind::Expr(expr) = self.context.constants.kind(constant) else { return None };
+                let distance = self.distance(expr.operator, expr.operands[1..].iter().copied().map(Some))?;
+                Some((Value::Const(expr.operands[0]), distance))
+            }
+            _ => None,
+        }
+    }
+
+    /// `None` unless the operator computes an address from its first operand.
+    fn distance(&self, operator: Operator, indices: impl Iterator<Item = Option<Const>>) -> Option<Offset> {
+        let Operator::GetElementPtr { source } = operator else {
+            return (operator == Operator::Cast(CastOp::BitCast)).then_some(Offset::ZERO);
         };
-        Some((operands[0], distance))
+        let mut known = SmallVec::<[_; 4]>::new();
+        for index in indices {
+            let Some(index) = index.and_then(|it| self.context.constants.as_int(it)) else {
+                return Some(Offset::UNKNOWN);
+            };
+            known.push(index);
+        }
+        Some(self.ruler.distance(source, &known))
     }
 
     pub(super) fn are_apart(&self, a: Option<Place>, b: Option<Place>) -> bool {

@@ -2,7 +2,8 @@
 //!
 //! [`slots`] finds the slots and their accesses, [`values`] works out what each load reads, and only
 //! then is the body rewritten. [`split`] cuts the slots that are left into more of that kind. Needs a
-//! verified module. Keeps the blocks, and all edges but those that [`short_circuit`] shortens.
+//! verified module. Keeps the blocks, and all edges but those that [`short_circuit`] shortens, but not
+//! the keys of instructions.
 
 mod debug;
 mod short_circuit;
@@ -16,18 +17,25 @@ use self::debug::Variables;
 use self::slots::Slots;
 use self::split::Split;
 use self::values::{Held, Values};
-use crate::analysis::{Builtins, Cfg, Dominators};
-use crate::ir::{Body, Context, Inst, InstId, LocalName, Module, Op, Operands, Value};
+use crate::analysis::{Builtins, Cfg, Dominators, References};
+use crate::ir::{Body, Context, Inst, InstId, LocalName, Module, Op, Operands, Type, Value};
 use crate::rewrite::repair_direct_calls;
 
 /// Each round costs a walk over the body, and sees through one more level of pointers to slots.
 const MAX_ROUNDS: usize = 8;
 
 pub(super) fn run(module: &mut Module) {
+    // Each slot starts as `undef`. Once settled, the usual ones are found without a lock.
+    for ty in [Type::PTR, Type::I8, Type::I32, Type::I64] {
+        module.context.undef(ty);
+    }
+    module.context.settle();
     let builtins = Builtins::new(module, &[]);
     let call_value_intrinsic = module.edit_bodies(|context, function, body| {
         let calls_value_intrinsic = promote(context, &builtins, body);
         repair_direct_calls(context, function, body);
+        body.compact();
+        References::prepare(context, function, body);
         calls_value_intrinsic
     });
     if call_value_intrinsic.contains(&true) {
@@ -80,9 +88,7 @@ fn promote_whole_slots(
 
 fn rewrite(context: &Context, body: &mut Body, cfg: &Cfg, slots: &Slots, mut values: Values) {
     let mut doomed = body.inst_set();
-    for inst in slots.promoted().flat_map(|(slot, _)| slots.uses(slot)) {
-        doomed.insert(inst.inst);
-    }
+    slots.promoted().flat_map(|(slot, _)| slots.uses(slot)).for_each(|found| _ = doomed.insert(found.inst));
     let variables = Variables::convert(context, body, slots, &mut doomed);
     // Deleting comes first, so that the phis reuse the room. Until their operands are filled in,
     // every operand in the body is still an old key, which is what `values` knows.

@@ -64,15 +64,13 @@ impl Slots {
     /// `None` if no slot can be promoted.
     pub(super) fn find(context: &Context, builtins: &Builtins, body: &Body) -> Option<Self> {
         let (mut slots, mut casts) = (Vec::new(), Vec::new());
-        for (id, inst) in body.insts() {
-            match inst.op {
-                Op::Alloca { allocated, .. } if is_plain_single_element(context, inst) => {
-                    slots.push(StackSlot { alloca: id, ty: allocated, name: inst.name, promotable: true });
-                }
-                Op::Pure(_) => casts.extend(cast_alloca(context, body, inst).map(|alloca| (id, alloca))),
-                _ => {}
+        body.insts().for_each(|(id, inst)| match inst.op {
+            Op::Alloca { allocated, .. } if is_plain_single_element(context, inst) => {
+                slots.push(StackSlot { alloca: id, ty: allocated, name: inst.name, promotable: true });
             }
-        }
+            Op::Pure(_) => casts.extend(cast_alloca(context, body, inst).map(|alloca| (id, alloca))),
+            _ => {}
+        });
         if slots.is_empty() {
             return None;
         }
@@ -163,11 +161,13 @@ struct Scan<'a> {
 }
 
 impl Scan<'_> {
+    #[inline]
     fn pointee(&self, value: Value) -> Option<SlotId> {
         self.pointees[value.as_inst()?]
     }
 
     /// The slot that a load or store of `ty` covers exactly.
+    #[inline]
     fn accessed(&self, inst: &Inst, pointer: Value, ty: impl FnOnce() -> Type) -> Option<SlotId> {
         self.pointee(pointer).filter(|id| {
             let slot = &self.slots[id.0 as usize];
@@ -177,6 +177,7 @@ impl Scan<'_> {
         })
     }
 
+    #[inline]
     fn visit(&mut self, block: BlockId, id: InstId, inst: &Inst) {
         let operands = &inst.operands[..];
         let found = match inst.op {
@@ -224,6 +225,7 @@ impl Scan<'_> {
         }
     }
 
+    #[inline]
     fn refuse(&mut self, address: Value) {
         if let Some(slot) = self.pointee(address) {
             self.slots[slot.0 as usize].promotable = false;

@@ -52,7 +52,12 @@ impl Values {
             body,
             cfg,
             dominators,
-            values: Self { replacements, phis: Vec::new(), incoming: Vec::new(), needed_loads: Vec::new() },
+            values: Self {
+                replacements,
+                phis: Vec::new(),
+                incoming: Vec::new(),
+                needed_loads: Vec::with_capacity(body.inst_count() / 3),
+            },
             frontiers: None,
             joins: body.block_table(None),
             definitions: Vec::new(),
@@ -91,6 +96,7 @@ impl Values {
         &self.incoming[self.phis[phi].edges.clone()]
     }
 
+    #[inline]
     fn link(&mut self, held: Held) -> Option<&mut Held> {
         match held {
             Held::Value(value) => self.replacements[value.as_inst()?].as_mut(),
@@ -99,8 +105,10 @@ impl Values {
     }
 
     /// Looks through promoted loads and trivial phis.
+    #[inline]
     pub(super) fn resolve(&mut self, mut held: Held) -> Held {
-        let mut end = held;
+        let Some(&mut first) = self.link(held) else { return held };
+        let Some(&mut mut end) = self.link(first) else { return first };
         while let Some(&mut next) = self.link(end) {
             end = next;
         }

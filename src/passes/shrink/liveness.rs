@@ -38,20 +38,19 @@ pub(super) fn spread(module: &Module, survey: &mut Survey) {
             Part::Param(position) => values.extend(
                 calls[function]
                     .iter()
-                    .map(|call| (call.function, module.bodies[call.function][call.inst].args()[position])),
+                    .map(|call| (call.function, &module.bodies[call.function][call.inst].args()[position])),
             ),
             Part::Result if !std::mem::replace(&mut needs[function].returned, true) => {
                 let body = &module.bodies[function];
                 let ends = body.blocks().iter().map(|&block| &body[body.terminator(block)]);
                 let returned = ends.filter(|end| matches!(end.op, Op::Ret)).flat_map(|ret| &ret.operands);
-                values.extend(returned.map(|&value| (function, value)));
+                values.extend(returned.map(|value| (function, value)));
             }
             Part::Result => {}
         }
         for (owner, value) in values.drain(..) {
             let body = &module.bodies[owner];
-            pending.push(value);
-            needs[owner].add(context, body, &mut pending, |found| match found {
+            needs[owner].add(context, body, std::slice::from_ref(value), &mut pending, |found| match found {
                 Value::Param(position) => parts.push((owner, Part::Param(position as usize))),
                 Value::Inst(id) => {
                     let callee = body[id].named_callee(context).filter(|&callee| trimmable.contains(callee));

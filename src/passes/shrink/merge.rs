@@ -78,7 +78,8 @@ fn find_peers<'a>(module: &'a Module, references: &References) -> Vec<(GlobalId,
         (function, (stem_of_clone(name).unwrap_or(name), context[function].value_type, body.blocks().len()))
     });
     let outlines = outlines.collect_vec();
-    let counts = outlines.iter().map(|&(_, outline)| outline).counts();
+    let mut counts = AHashMap::with_capacity(outlines.len());
+    outlines.iter().for_each(|&(_, outline)| *counts.entry(outline).or_insert(0) += 1);
     let shared = outlines.into_iter().filter(|(_, outline)| counts[outline] > 1);
     shared.map(|(function, (stem, ..))| (function, stem)).collect()
 }

@@ -4,7 +4,7 @@ use fixedbitset::FixedBitSet;
 use slotmap::SecondaryMap;
 
 use super::restrictions;
-use crate::analysis::{References, for_each_global};
+use crate::analysis::{References, for_each_global, uses_address};
 use crate::ir::{Body, Context, GlobalId, InstId, Module, Op, Value};
 use crate::rewrite::is_removable;
 use crate::support::{SlotSet, Table};
@@ -40,27 +40,33 @@ pub(super) struct Needs {
 }
 
 impl Needs {
-    /// Adds the values in `pending` and all that they are computed from, up to calls and parameters.
-    /// Shows each one that is new to `found`.
-    pub(super) fn add(
+    /// Adds `values` and all that they are computed from, up to calls and parameters.
+    /// Shows each one that is new to `found`. `pending` is scratch space.
+    #[inline]
+    pub(super) fn add<'a>(
         &mut self,
         context: &Context,
-        body: &Body,
-        pending: &mut Vec<Value>,
+        body: &'a Body,
+        mut values: &'a [Value],
+        pending: &mut Vec<&'a [Value]>,
         mut found: impl FnMut(Value),
     ) {
-        while let Some(value) = pending.pop() {
-            match value {
-                Value::Param(position) if !self.params.put(position as usize) => found(value),
-                Value::Inst(id) if self.results.insert(id) => {
-                    // The operands of any other instruction do not depend on its result being needed.
-                    if is_removable(context, &body[id]) {
-                        pending.extend(&body[id].operands);
+        loop {
+            for &value in values {
+                match value {
+                    Value::Param(position) if !self.params.put(position as usize) => found(value),
+                    Value::Inst(id) if self.results.insert(id) => {
+                        // The operands of any other instruction do not depend on its result being needed.
+                        if is_removable(context, &body[id]) {
+                            pending.push(&body[id].operands);
+                        }
+                        found(value);
                     }
-                    found(value);
+                    _ => {}
                 }
-                _ => {}
             }
+            let Some(next) = pending.pop() else { return };
+            values = next;
         }
     }
 }
@@ -126,7 +132,9 @@ fn walk(
     let mut needs = Needs { results: body.inst_set(), params, returned: false };
     let (mut findings, mut pending) = (Vec::new(), Vec::new());
     let can_be_edited = !context.is_frozen(function);
-    for (id, inst) in body.insts() {
+    // Few bodies name a private function other than to call it.
+    let names_private = uses_address(context, function, body, |global| private.contains(global));
+    body.insts().for_each(|(id, inst)| {
         // A call that does not fit would have let its callee escape.
         let callee = inst.named_callee(context).filter(|&callee| private.contains(callee));
         if let Some(call) = inst.as_call() {
@@ -140,24 +148,29 @@ fn walk(
                 findings.push((function, Finding::PrototypeFixed));
             }
         }
-        // Being read or compared does not make a function escape.
-        let how = if inst.is_debug() && can_be_edited { Finding::Record(id) } else { Finding::AddressUsed };
-        for constant in inst.operands[usize::from(callee.is_some())..].iter().filter_map(|it| it.as_const()) {
-            for_each_global(context, constant, |named| {
-                findings.extend(private.contains(named).then_some((named, how)))
-            });
+        if names_private {
+            // Being read or compared does not make a function escape.
+            let how =
+                if inst.is_debug() && can_be_edited { Finding::Record(id) } else { Finding::AddressUsed };
+            for constant in
+                inst.operands[usize::from(callee.is_some())..].iter().filter_map(|it| it.as_const())
+            {
+                for_each_global(context, constant, |named| {
+                    findings.extend(private.contains(named).then_some((named, how)))
+                });
+            }
         }
-        match inst.op {
-            Op::Debug(_) | Op::Ret => continue,
+        let needed = match inst.op {
+            Op::Debug(_) | Op::Ret | Op::Br => return,
             Op::Call(ref call) if callee.is_some() => {
                 // What follows the parameters is variadic arguments, and the operands of bundles.
                 let ty = context.types.function(call.function_type).expect("a call has a function type");
-                pending.extend(&inst.operands[1 + ty.params.len()..]);
+                &inst.operands[1 + ty.params.len()..]
             }
-            _ if is_removable(context, inst) => continue,
-            _ => pending.extend(&inst.operands),
-        }
-        needs.add(context, body, &mut pending, |_| {});
-    }
+            _ if is_removable(context, inst) => return,
+            _ => &inst.operands[..],
+        };
+        needs.add(context, body, needed, &mut pending, |_| {});
+    });
     (needs, findings)
 }

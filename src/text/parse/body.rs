@@ -2,8 +2,9 @@
 
 use super::cursor::Parser;
 use super::metadata::AttachmentList;
+use super::templates::Role;
 use super::{Fault, Parsed, fault};
-use crate::ir::{BlockId, Body, Inst, InstId, Param, Span, Type, Value};
+use crate::ir::{BlockId, Body, Inst, InstId, LocalName, Param, Span, Type, Value};
 use crate::text::lexer::Token;
 use crate::text::lexer::TokenKind::*;
 
@@ -26,7 +27,9 @@ impl Parser<'_> {
                 let offset = name.map_or(start, |name| name.start);
                 return Err(self.about_type(offset, "a defined function cannot take {}", ty));
             }
-            self.define_local(&mut body, name, ty, |body, name| body.add_param(Param { ty, name }))?;
+            let value = Value::Param(body.params().len() as u32);
+            let name = self.define_local(&mut body, name, value, ty)?;
+            body.add_param(Param { ty, name });
         }
 
         self.expect(OpenBrace)?;
@@ -54,8 +57,8 @@ impl Parser<'_> {
     fn whole_block(&mut self, body: &mut Body, insts: &mut Vec<InstId>) -> Parsed<()> {
         let offset = self.token.start;
         let label = self.at(Label).then(|| self.take());
-        let make = |body: &mut Body, name| Value::Block(body.create_block(name));
-        let block = self.define_local(body, label, Type::LABEL, make)?.as_block().expect("a block was made");
+        let block = body.create_block(LocalName::None);
+        body.block_mut(block).name = self.define_local(body, label, Value::Block(block), Type::LABEL)?;
         body.append_block(block);
         insts.clear();
         loop {
@@ -80,31 +83,46 @@ impl Parser<'_> {
         fault(self.token.start, format!("block `{name}` must end with a terminator, such as `br` or `ret`"))
     }
 
+    #[inline]
     fn whole_inst(&mut self, body: &mut Body) -> Parsed<InstId> {
         let (offset, forwards) = (self.token.start, self.locals.forwards.len());
-        let name = self.at_local().then(|| self.take());
-        if name.is_some() {
-            self.expect(Equals)?;
-        }
-        let mut inst = if self.at(Record) { self.debug_record() } else { self.instruction() }?;
-        inst.offset = offset;
-        if self.took_comma() || self.eat(Comma) {
-            self.inst_attachments(&mut inst)?;
-        }
-        let id = match (inst.ty, name) {
-            (Type::VOID, None) => body.create_inst(inst),
+        let name = self.at_local().then_some(self.token);
+        let id = match self.copy_template(name, body) {
+            Some(id) => id,
+            None => body.create_inst(self.inst_by_rules(name.is_some())?),
+        };
+        let name = match (body[id].ty, name) {
+            (Type::VOID, None) => LocalName::None,
             (Type::VOID, Some(name)) => {
                 return Err(self.about(name, "names an instruction that has no result"));
             }
-            (ty, _) => {
-                let make = |body: &mut Body, name| Value::Inst(body.create_inst(Inst { name, ..inst }));
-                self.define_local(body, name, ty, make)?.as_inst().expect("an instruction was made")
-            }
+            (ty, _) => self.define_local(body, name, Value::Inst(id), ty)?,
         };
+        let inst = body.inst_mut(id);
+        (inst.name, inst.offset) = (name, offset);
         if self.locals.forwards.len() > forwards {
             self.locals.incomplete.push(id);
         }
         Ok(id)
+    }
+
+    #[inline(never)]
+    fn inst_by_rules(&mut self, is_named: bool) -> Parsed<Inst> {
+        let mentions = self.mentions.count();
+        self.templates.roles.clear();
+        if is_named {
+            self.advance();
+            self.expect(Equals)?;
+        }
+        let mut inst = if self.at(Record) { self.debug_record() } else { self.instruction() }?;
+        if self.took_comma() || self.eat(Comma) {
+            self.inst_attachments(&mut inst)?;
+        }
+        // A copy would not make the mentions again.
+        if self.mentions.count() == mentions {
+            self.learn_template(&inst, is_named);
+        }
+        Ok(inst)
     }
 
     /// Takes a comma, and says whether more of the instruction follows it rather than attachments.
@@ -124,6 +142,7 @@ impl Parser<'_> {
         loop {
             if self.token.text(self.source) == b"!dbg" {
                 self.advance();
+                self.templates.roles.push((self.token.start, Role::Location));
                 inst.location = Some(self.metadata()?);
             } else {
                 list.push(self.attachment()?);

@@ -6,6 +6,7 @@ use super::constant::Simple;
 use super::locals::Locals;
 use super::outline::{end_of_group, unbalanced};
 use super::scope::{Mentions, Scope};
+use super::templates::Templates;
 use super::{Fault, MAX_NESTING, Parsed, fault};
 use crate::ir::{Align, Attachment, Attachments, Attrs, Const, Context, Span, Symbol, Type, TypeKind};
 use crate::text::lexer::{Lexer, Token, TokenKind, decimal, first_char};
@@ -18,7 +19,7 @@ const QUOTED_BYTES: usize = 300;
 pub(super) struct Parser<'a> {
     /// The text up to the end of the item, so that no rule reads into the next.
     pub(super) source: &'a [u8],
-    whole_source: &'a [u8],
+    pub(super) whole_source: &'a [u8],
     lexer: Lexer<'a>,
     /// The next token to be taken.
     pub(super) token: Token,
@@ -28,6 +29,7 @@ pub(super) struct Parser<'a> {
     pub(super) scope: &'a Scope<'a>,
     pub(super) caches: Caches<'a>,
     pub(super) locals: Locals<'a>,
+    pub(super) templates: Templates,
     pub(super) mentions: Mentions,
     /// How many types and constants are open around the token.
     pub(super) depth: u32,
@@ -63,6 +65,7 @@ impl<'a> Parser<'a> {
             scope,
             caches: Caches::default(),
             locals: Locals::default(),
+            templates: Templates::default(),
             mentions: Mentions::default(),
             depth: 0,
             type_height: 0,
@@ -86,10 +89,17 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes on as if the last token had ended at `offset`.
+    #[inline]
     pub(super) fn seek(&mut self, offset: u32) {
         self.lexer = Lexer::at(self.source, offset);
         self.token.end = offset;
         self.advance();
+    }
+
+    /// Like [`Self::seek`], when `lexer` has started at `offset` and has read `next`.
+    #[inline]
+    pub(super) fn resume(&mut self, offset: u32, next: Token, lexer: Lexer<'a>) {
+        (self.taken_end, self.token, self.lexer) = (offset, next, lexer);
     }
 
     #[inline]

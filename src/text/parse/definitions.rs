@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::attribute::Place;
 use super::cursor::{Parser, quote};
-use super::outline::{Part, PartKind};
+use super::outline::{Part, PartKind, number_of_node};
 use super::scope::{Key, NamedType, Scope};
 use super::{Fault, Parsed, fault};
 use crate::ir::{Context, DataLayout, NodeId, PointerStyle, Span, TypeKind};
@@ -197,11 +197,16 @@ fn number_nodes(
     scope.low_nodes.grow(8 * count);
     context.metadata.reserve(count);
     for span in spans {
-        let (name, text) = split_definition(source, span);
-        let number =
-            name.number(source).ok_or_else(|| fault(name.start, "this number is too large for a node"))?;
+        let name = || split_definition(source, span).0;
+        let (number, text) = match number_of_node(source, span.start) {
+            Some((number, start)) => (number, Span { start: start.min(span.end), end: span.end }),
+            None => {
+                let refusal = || fault(span.start, "this number is too large for a node");
+                (name().number(source).ok_or_else(refusal)?, split_definition(source, span).1)
+            }
+        };
         if !context.metadata.define(NodeId(number), text) {
-            return Err(redefined(source, name));
+            return Err(redefined(source, name()));
         }
         if (number as usize) < scope.low_nodes.len() {
             scope.low_nodes.insert(number as usize);

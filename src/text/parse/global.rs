@@ -244,6 +244,7 @@ impl Parser<'_> {
         global.attachments = self.intern_attachments(&attachments);
         let end = if has_body { self.token.start } else { self.taken_end };
         global.source = Some(Span { start: global.offset, end });
+        self.templates.expects_locations = self.context.attachment(global.attachments, "dbg").is_some();
         let params = self.context.types.function(global.value_type).filter(|_| has_body);
         params.map(|function| self.body(&function.params, &rest.param_names)).transpose()
     }

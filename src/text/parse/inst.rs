@@ -47,6 +47,7 @@ fn rule<'a>(opcode: &[u8]) -> Option<Rule<'a>> {
     })
 }
 
+#[inline]
 pub(super) fn is_opcode(word: &[u8]) -> bool {
     rule(word).is_some() || operator_named(word).is_some()
 }

@@ -8,7 +8,8 @@ use ahash::AHashMap;
 
 use super::Parsed;
 use super::cursor::Parser;
-use super::scope::{Key, Numbering};
+use super::scope::{Key, Numbering, short_number};
+use super::templates::Role;
 use crate::ir::{Body, InstId, LocalName, Type, Value};
 use crate::text::lexer::{Token, TokenKind};
 
@@ -16,9 +17,9 @@ use crate::text::lexer::{Token, TokenKind};
 const REUSED_NAMES: usize = 512;
 
 #[derive(Debug, Clone, Copy)]
-struct Local {
-    value: Value,
-    ty: Type,
+pub(super) struct Local {
+    pub(super) value: Value,
+    pub(super) ty: Type,
 }
 
 #[derive(Debug, Default)]
@@ -48,47 +49,72 @@ impl Locals<'_> {
     #[inline]
     fn get(&self, key: &Key) -> Option<Local> {
         match *key {
-            Key::Text(ref text) => self.named.get(&**text).copied(),
-            Key::Number(number) => match self.numbered.get(number as usize) {
-                Some(&(known, local)) if known == number => Some(local),
-                _ if self.numbered.last()?.0 < number => None,
-                _ => {
-                    Some(self.numbered[self.numbered.binary_search_by_key(&number, |entry| entry.0).ok()?].1)
-                }
-            },
+            Key::Text(ref text) => self.named(text),
+            Key::Number(number) => self.numbered(number),
         }
+    }
+
+    pub(super) fn has_names(&self) -> bool {
+        !self.named.is_empty()
+    }
+
+    pub(super) fn named(&self, text: &[u8]) -> Option<Local> {
+        self.named.get(text).copied()
+    }
+
+    #[inline]
+    pub(super) fn numbered(&self, number: u32) -> Option<Local> {
+        match self.numbered.get(number as usize) {
+            Some(&(known, local)) if known == number => Some(local),
+            _ if self.numbered.last()?.0 < number => None,
+            _ => Some(self.numbered[self.numbered.binary_search_by_key(&number, |entry| entry.0).ok()?].1),
+        }
+    }
+
+    /// What stands for a name that is not defined yet.
+    #[inline]
+    pub(super) fn forward(&mut self, token: Token, ty: Type) -> Value {
+        self.forwards.push((token, ty));
+        Value::Param(self.param_count + self.forwards.len() as u32 - 1)
     }
 }
 
 impl Parser<'_> {
-    /// Defines what `make` creates, under the name of `token` or else the next number.
-    #[inline]
+    /// Defines `value` under the name of `token`, or else the next number. Returns what the body must call it.
+    #[inline(always)]
     pub(super) fn define_local(
         &mut self,
         body: &mut Body,
         token: Option<Token>,
+        value: Value,
         ty: Type,
-        make: impl FnOnce(&mut Body, LocalName) -> Value,
-    ) -> Parsed<Value> {
+    ) -> Parsed<LocalName> {
+        let (local, offset) = (Local { value, ty }, token.unwrap_or(self.token).start);
+        let Some(number) = token.and_then(|token| short_number(self.source, token)) else {
+            return self.define_any_local(body, token, local);
+        };
+        self.locals.numbering.claim(number, '%', offset)?;
+        self.locals.numbered.push((number, local));
+        Ok(LocalName::Number(number))
+    }
+
+    fn define_any_local(&mut self, body: &mut Body, token: Option<Token>, local: Local) -> Parsed<LocalName> {
         let key = token.map(|token| Key::of(self.source, token)).transpose()?;
         match self.locals.numbering.define(key, '%', token.unwrap_or(self.token).start)? {
             Key::Number(number) => {
-                let value = make(body, LocalName::Number(number));
-                self.locals.numbered.push((number, Local { value, ty }));
-                Ok(value)
+                self.locals.numbered.push((number, local));
+                Ok(LocalName::Number(number))
             }
             Key::Text(text) => {
                 let token = token.expect("only a token has text");
-                let name = match token.spelling(self.source) {
+                if self.locals.named.insert(text, local).is_some() {
+                    return Err(self.about(token, "is already defined in this function"));
+                }
+                Ok(match token.spelling(self.source) {
                     // A label may start with a digit, but its uses need quotes.
                     bare @ [b'0'..=b'9', ..] => body.add_spelling(&[b"\"", bare, b"\""].concat()),
                     spelling => body.add_spelling(spelling),
-                };
-                let value = make(body, name);
-                match self.locals.named.insert(text, Local { value, ty }) {
-                    None => Ok(value),
-                    Some(_) => Err(self.about(token, "is already defined in this function")),
-                }
+                })
             }
         }
     }
@@ -101,7 +127,14 @@ impl Parser<'_> {
     /// A value whose type was just read.
     #[inline]
     pub(super) fn value(&mut self, ty: Type) -> Parsed<Value> {
-        if self.at_local() { self.local(ty) } else { self.constant(ty).map(Value::Const) }
+        if self.at_local() {
+            return self.local(ty);
+        }
+        let (token, value) = (self.token, Value::Const(self.constant(ty)?));
+        if token.kind == TokenKind::GlobalName {
+            self.templates.roles.push((token.start, Role::Operand(value, ty)));
+        }
+        Ok(value)
     }
 
     #[inline]
@@ -123,11 +156,12 @@ impl Parser<'_> {
 
     fn local(&mut self, ty: Type) -> Parsed<Value> {
         let token = self.take();
-        if let Some(local) = self.locals.get(&Key::of(self.source, token)?) {
-            return self.check_type(token, local.ty, ty).map(|()| local.value);
-        }
-        self.locals.forwards.push((token, ty));
-        Ok(Value::Param(self.locals.param_count + self.locals.forwards.len() as u32 - 1))
+        let value = match self.locals.get(&Key::of(self.source, token)?) {
+            Some(local) => self.check_type(token, local.ty, ty).map(|()| local.value)?,
+            None => self.locals.forward(token, ty),
+        };
+        self.templates.roles.push((token.start, Role::Operand(value, ty)));
+        Ok(value)
     }
 
     /// Puts the real values in the place of those that were used before their definition.

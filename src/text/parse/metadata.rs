@@ -8,7 +8,7 @@ use super::scope::Key;
 use super::{MAX_NESTING, Parsed, fault};
 use crate::ir::{Attachment, Attachments, Metadata, NodeId};
 use crate::text::lexer::TokenKind::*;
-use crate::text::lexer::{Lexer, Token, end_of_comment, end_of_line, end_of_string};
+use crate::text::lexer::{Lexer, Token, end_of_comment, end_of_line, end_of_string, short_decimal};
 
 pub(super) type AttachmentList = SmallVec<[Attachment; 4]>;
 
@@ -21,6 +21,14 @@ static NOTABLE: [bool; 256] = {
     }
     notable
 };
+
+/// Takes several bytes at a step, since most are the names of fields.
+#[inline]
+fn find_notable(text: &[u8]) -> Option<usize> {
+    let is_plain = |chunk: &&[u8; 8]| !chunk.iter().fold(false, |any, &byte| any | NOTABLE[byte as usize]);
+    let start = 8 * text.as_chunks().0.iter().take_while(is_plain).count();
+    Some(start + text[start..].iter().position(|&byte| NOTABLE[byte as usize])?)
+}
 
 impl Parser<'_> {
     #[inline]
@@ -83,15 +91,20 @@ impl Parser<'_> {
     }
 
     /// Takes a node from its opening bracket. Goes by bytes, since few tokens matter.
-    fn skip_node(&mut self) -> Parsed<()> {
+    pub(super) fn skip_node(&mut self) -> Parsed<()> {
         let (source, start) = (self.source, self.token.start);
         let (mut position, mut depth, mut has_names) = (start as usize + 1, 1, false);
         let unclosed = || unbalanced(source, start);
         while depth > 0 {
-            let skipped = source[position..].iter().position(|&byte| NOTABLE[byte as usize]);
-            let found = position + skipped.ok_or_else(unclosed)?;
+            let found = position + find_notable(&source[position..]).ok_or_else(unclosed)?;
             position = found + 1;
             match (source[found], source.get(position)) {
+                (b'!', _)
+                    if let Some((number, end)) = short_decimal(source, position)
+                        && self.scope.low_nodes.contains(number as usize) =>
+                {
+                    position = end
+                }
                 (b'!', Some(b'0'..=b'9')) => {
                     position += source[position..].iter().take_while(|byte| byte.is_ascii_digit()).count();
                     self.node(Token { kind: MetadataNumber, start: found as u32, end: position as u32 })?;

@@ -23,6 +23,7 @@ mod operator;
 mod outline;
 mod scope;
 mod stages;
+mod templates;
 #[cfg(test)]
 mod tests;
 mod tiling;

@@ -8,7 +8,11 @@ use memchr::{memchr2, memchr3};
 use super::cursor::{describe, quote, too_deep};
 use super::{Fault, MAX_NESTING, Parsed, fault};
 use crate::ir::Span;
-use crate::text::lexer::{Lexer, Token, TokenKind, end_of_comment, end_of_line, end_of_string};
+use crate::text::lexer::{
+    Lexer, Token, TokenKind, end_of_comment, end_of_line, end_of_string, short_decimal,
+};
+
+const LOOK_AHEAD: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum PartKind {
@@ -35,10 +39,17 @@ pub(super) fn outline(source: &[u8]) -> Parsed<Vec<Part>> {
     let mut parts: Vec<Part> = Vec::new();
     let mut lexer = Lexer::new(source);
     let mut next = lexer.next_token();
+    let mut groups = Groups { source, look_ahead: LOOK_AHEAD, plain_until: 0 };
     while next.kind != TokenKind::End {
         let mut token = next;
+        if token.kind == TokenKind::MetadataNumber
+            && let Some(bracket) = bracket_of_node(source, token.start)
+        {
+            parts.push(Part { kind: PartKind::Node, span: token.span() });
+            token = bracket;
+        }
         if let Some(close) = closer(token.kind) {
-            let end = end_of_group(source, token.start as usize, close);
+            let end = groups.end_of(token.start as usize, close);
             token.end = end.ok_or_else(|| unbalanced(source, token.start))? as u32;
             lexer = Lexer::at(source, token.end);
         }
@@ -58,6 +69,29 @@ pub(super) fn outline(source: &[u8]) -> Parsed<Vec<Part>> {
     Ok(parts)
 }
 
+/// The number of the node at `start`, and where its text starts, if it is written as LLVM would: `!12 = `.
+#[inline]
+pub(super) fn number_of_node(source: &[u8], start: u32) -> Option<(u32, u32)> {
+    let (number, end) = short_decimal(source, start as usize + 1)?;
+    matches!(source[end..], [b' ', b'=', b' ', b'!' | b'd', ..]).then_some((number, end as u32 + 3))
+}
+
+/// The bracket that opens such a node, after any `distinct` and its kind. This saves lexing most of a node.
+#[inline]
+pub(super) fn bracket_of_node(source: &[u8], start: u32) -> Option<Token> {
+    let text = &source[number_of_node(source, start)?.1 as usize..];
+    let text = text.strip_prefix(b"distinct ").unwrap_or(text).strip_prefix(b"!")?;
+    let letters = text.iter().position(|byte| !byte.is_ascii_alphabetic())?;
+    let kind = match (letters, text[letters]) {
+        (0, b'{') => TokenKind::OpenBrace,
+        (1.., b'(') => TokenKind::OpenParen,
+        _ => return None,
+    };
+    let start = (source.len() - text.len() + letters) as u32;
+    Some(Token { kind, start, end: start + 1 })
+}
+
+#[inline]
 fn started_part(source: &[u8], token: Token, next: Token) -> Option<PartKind> {
     Some(match token.kind {
         TokenKind::Word => match token.text(source) {
@@ -91,33 +125,54 @@ fn closer(kind: TokenKind) -> Option<u8> {
 
 /// Just past the `close` that matches the bracket at `start`. Brackets of other kinds are not counted.
 pub(super) fn end_of_group(source: &[u8], start: usize, close: u8) -> Option<usize> {
-    let open = source[start];
-    let (mut position, mut depth) = (start + 1, 1u32);
-    while depth > 0 {
-        let found = position + memchr3(open, close, b'"', &source[position..])?;
-        position = past_comments(source, position, found)?;
-        if position == found {
-            position += 1;
-            match source[found] {
-                b'"' => position = end_of_string(source, found)?,
-                byte if byte == open => depth += 1,
-                _ => depth -= 1,
-            }
-        }
-    }
-    Some(position)
+    Groups { source, look_ahead: 0, plain_until: 0 }.end_of(start, close)
 }
 
-/// `goal`, or the end of the comment that it is in. No string starts between `position` and it.
-fn past_comments(source: &[u8], mut position: usize, goal: usize) -> Option<usize> {
-    while let Some(len) = source.get(position..goal).and_then(|text| memchr2(b';', b'/', text)) {
-        position = match source[position + len..] {
-            [b';', ..] => end_of_line(source, position + len),
-            [b'/', b'*', ..] => end_of_comment(source, position + len)?,
-            _ => position + len + 1,
-        };
+/// Finds the ends of groups, each after the one before.
+struct Groups<'a> {
+    source: &'a [u8],
+    /// How far the search for comments goes beyond what is needed, so that one serves many short groups.
+    look_ahead: usize,
+    /// No comment starts between the current position and here.
+    plain_until: usize,
+}
+
+impl Groups<'_> {
+    fn end_of(&mut self, start: usize, close: u8) -> Option<usize> {
+        let (source, open) = (self.source, self.source[start]);
+        let (mut position, mut depth) = (start + 1, 1u32);
+        while depth > 0 {
+            let found = position + memchr3(open, close, b'"', &source[position..])?;
+            position = self.past_comments(position, found)?;
+            if position == found {
+                position += 1;
+                match source[found] {
+                    b'"' => position = end_of_string(source, found)?,
+                    byte if byte == open => depth += 1,
+                    _ => depth -= 1,
+                }
+            }
+        }
+        Some(position)
     }
-    Some(position.max(goal))
+
+    /// `goal`, or the end of the comment that it is in. No string starts between `position` and it.
+    #[inline]
+    fn past_comments(&mut self, mut position: usize, goal: usize) -> Option<usize> {
+        let (source, limit) = (self.source, self.source.len().min(goal + self.look_ahead));
+        while position.max(self.plain_until) < goal {
+            let from = position.max(self.plain_until);
+            let found = memchr2(b';', b'/', &source[from..limit]).map_or(limit, |len| from + len);
+            self.plain_until = found;
+            position = match source[found..] {
+                _ if found >= goal => break,
+                [b';', ..] => end_of_line(source, found),
+                [b'/', b'*', ..] => end_of_comment(source, found)?,
+                _ => found + 1,
+            };
+        }
+        Some(position.max(goal))
+    }
 }
 
 /// Looks for the likeliest reason why the bracket at `start` is never closed.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use ahash::{AHashMap, AHashSet};
 use fixedbitset::FixedBitSet;
 
-use super::{Parsed, fault};
+use super::{Fault, Parsed, fault};
 use crate::ir::{Attrs, Const, GlobalId, Name, Symbols, Type};
 use crate::text::lexer::{Token, TokenKind, decimal};
 
@@ -20,12 +20,7 @@ impl<'a> Key<'a> {
     /// For a label, or a name with a `%` or `@`.
     #[inline(always)]
     pub(super) fn of(source: &'a [u8], token: Token) -> Parsed<Self> {
-        // Nine digits cannot overflow.
-        if token.kind == TokenKind::LocalNumber && token.end - token.start <= 10 {
-            let digits = token.text(source)[1..].iter();
-            return Ok(Self::Number(digits.fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))));
-        }
-        Self::of_any(source, token)
+        short_number(source, token).map_or_else(|| Self::of_any(source, token), |it| Ok(Self::Number(it)))
     }
 
     fn of_any(source: &'a [u8], token: Token) -> Parsed<Self> {
@@ -52,6 +47,14 @@ impl<'a> Key<'a> {
     }
 }
 
+/// The number of `%12`, if it has at most nine digits, which cannot overflow.
+#[inline(always)]
+pub(super) fn short_number(source: &[u8], token: Token) -> Option<u32> {
+    (token.kind == TokenKind::LocalNumber && token.end - token.start <= 10).then(|| {
+        token.text(source)[1..].iter().fold(0, |number, digit| number * 10 + u32::from(digit - b'0'))
+    })
+}
+
 /// Hands out the numbers of unnamed globals or locals. They may have gaps, but never go down.
 #[derive(Debug, Default)]
 pub(super) struct Numbering {
@@ -67,13 +70,22 @@ impl Numbering {
             Some(Key::Number(number)) => number,
             _ => self.next,
         };
+        self.claim(number, sigil, offset).map(|()| Key::Number(number))
+    }
+
+    #[inline]
+    pub(super) fn claim(&mut self, number: u32, sigil: char, offset: u32) -> Parsed<()> {
         if number < self.next {
-            let next = self.next;
-            let cause = format!("`{sigil}{number}` is out of order: the next free number is `{sigil}{next}`");
-            return Err(fault(offset, cause));
+            return Err(self.out_of_order(number, sigil, offset));
         }
         self.next = number.checked_add(1).ok_or_else(|| fault(offset, "there is no number left for this"))?;
-        Ok(Key::Number(number))
+        Ok(())
+    }
+
+    #[cold]
+    fn out_of_order(&self, number: u32, sigil: char, offset: u32) -> Fault {
+        let next = self.next;
+        fault(offset, format!("`{sigil}{number}` is out of order: the next free number is `{sigil}{next}`"))
     }
 }
 
@@ -113,4 +125,10 @@ pub(super) struct Mentions {
     pub(super) blocks: Vec<(GlobalId, Token)>,
     /// The callee and function type of each call to an undeclared intrinsic.
     pub(super) intrinsics: Vec<(Token, Type)>,
+}
+
+impl Mentions {
+    pub(super) fn count(&self) -> usize {
+        self.globals.len() + self.blocks.len() + self.intrinsics.len()
+    }
 }

@@ -7,16 +7,20 @@ use super::cursor::{Parser, quote};
 use super::definitions::{self, redefined, split_definition};
 use super::global::{Head, Rest, plain_function, plain_global};
 use super::metadata::enables_interposition;
-use super::outline::{Part, PartKind, outline};
+use super::outline::{Part, PartKind, bracket_of_node, outline};
 use super::scope::{Key, Mentions, NamedGlobal, Numbering, Scope};
 use super::{Parsed, fault, tiling};
 use crate::ir::{
-    Attrs, BlockId, Body, ConstKind, Context, Global, GlobalId, GlobalKind, LocalName, Module, NodeId, Type,
+    Attrs, BlockId, Body, ConstKind, Context, Global, GlobalId, GlobalKind, LocalName, Module, NodeId, Span,
+    Type,
 };
 use crate::text::lexer::{Lexer, Token, TokenKind, unescape};
 
 /// Turns a length of text into the instructions that [`Workers`](crate::support::Workers) count.
 const BYTES_PER_INST: usize = 50;
+
+/// The head of a global takes as long to read as this many instructions.
+const HEAD_INSTS: usize = 4;
 
 /// Nodes are too small to be jobs of their own.
 const NODES_PER_JOB: usize = 512;
@@ -24,10 +28,13 @@ const NODES_PER_JOB: usize = 512;
 pub(super) fn read(source: &[u8], module: &mut Module) -> Parsed<()> {
     let parts = outline(source)?;
     let scope = definitions::read(source, &parts, &mut module.context)?;
+    module.context.settle();
     let mut reader = Reader { source, module, scope };
     let (ids, rests): (Vec<_>, Vec<_>) = reader.read_heads(&parts)?.into_iter().unzip();
+    reader.module.context.settle();
     let mentions = reader.read_contents(&parts, &ids, &rests)?;
     reader.apply(&mentions)?;
+    module.context.settle();
     module.items = tiling::items(source, &parts, &ids);
     module.context.semantic_interposition = has_semantic_interposition(source, &parts, &module.context);
     Ok(())
@@ -45,6 +52,16 @@ enum Job<'a> {
     Nodes(&'a [Part]),
 }
 
+impl Job<'_> {
+    /// In instructions.
+    fn size(&self) -> usize {
+        match self {
+            Self::Global(_, rest) => 1 + rest.span.range().len() / BYTES_PER_INST,
+            Self::Nodes(nodes) => nodes.len(),
+        }
+    }
+}
+
 struct Done {
     global: Option<(GlobalId, Global, Option<Body>)>,
     mentions: Mentions,
@@ -55,18 +72,19 @@ impl<'a> Reader<'a, '_> {
     fn in_parallel<T: Send, R: Send>(
         &self,
         items: Vec<T>,
-        work: usize,
+        size: impl Fn(&T) -> usize,
         job: impl Fn(&mut Parser, T) -> Parsed<R> + Sync,
     ) -> Parsed<Vec<R>> {
         let parser = || Parser::new(self.source, &self.module.context, &self.scope);
-        self.module.workers.map_with(items, work, parser, job).into_iter().collect()
+        self.module.workers.map_sized(items, size, parser, job).into_iter().collect()
     }
 
     fn read_heads(&mut self, parts: &[Part]) -> Parsed<Vec<(GlobalId, Rest)>> {
         let spans =
             parts.iter().filter(|part| part.kind == PartKind::Global).map(|part| part.span).collect_vec();
         let count = spans.len();
-        let heads = self.in_parallel(spans, count, |parser, span| parser.start_of(span, Parser::head))?;
+        let heads =
+            self.in_parallel(spans, |_| HEAD_INSTS, |parser, span| parser.start_of(span, Parser::head))?;
         self.scope.globals.reserve(count);
         let mut numbering = Numbering::default();
         let add = |Head { global, name, address_type, rest }| {
@@ -105,11 +123,10 @@ impl<'a> Reader<'a, '_> {
                 _ => {}
             }
         }
-        let work = self.source.len() / BYTES_PER_INST;
         let mut mentions = Vec::new();
         // A second round reads the bodies that call undeclared intrinsics, once those are declared.
         while !jobs.is_empty() {
-            let results = self.in_parallel(jobs.clone(), work, run_job)?;
+            let results = self.in_parallel(jobs.clone(), Job::size, run_job)?;
             for (job, done) in std::mem::take(&mut jobs).into_iter().zip(results) {
                 if !done.mentions.intrinsics.is_empty() {
                     done.mentions.intrinsics.iter().for_each(|&(name, ty)| self.declare_intrinsic(name, ty));
@@ -181,7 +198,12 @@ fn run_job(parser: &mut Parser, job: Job) -> Parsed<Done> {
         Job::Nodes(nodes) => {
             let mut mentions = Mentions::default();
             for node in nodes {
-                parser.all_of(node.span, Parser::node_definition)?;
+                match bracket_of_node(parser.whole_source, node.span.start) {
+                    Some(bracket) => {
+                        parser.all_of(Span { start: bracket.start, ..node.span }, Parser::skip_node)?
+                    }
+                    None => parser.all_of(node.span, Parser::node_definition)?,
+                }
                 mentions.globals.append(&mut parser.mentions.globals);
                 mentions.blocks.append(&mut parser.mentions.blocks);
             }

@@ -1,6 +1,6 @@
 //! Constants, and the operators that they share with instructions.
 
-use super::{Printer, float, spell};
+use super::{Printer, Subject, float, spell};
 use crate::ir::{
     Const, ConstExpr, ConstKind, Constant, Flags, GlobalId, InRange, Int, Name, Operator, Type, TypeKind,
 };
@@ -33,14 +33,15 @@ const FLAG_WORDS: [(Flags, &str); 22] = [
 
 impl Printer<'_> {
     pub(super) fn typed_constant(&mut self, constant: Const) {
-        let constant = self.context.constants.get(constant);
-        self.ty(constant.ty);
+        self.ty(self.context.constants.ty(constant));
         self.put(" ");
-        self.constant_value(constant);
+        self.constant(constant);
     }
 
+    #[inline]
     pub(super) fn constant(&mut self, constant: Const) {
-        self.constant_value(self.context.constants.get(constant));
+        let print = |printer: &mut Self| printer.constant_value(printer.context.constants.get(constant));
+        self.snippet(Subject::Constant(constant), print);
     }
 
     fn constant_value(&mut self, &Constant { ty, ref kind }: &Constant) {
@@ -194,7 +195,13 @@ impl Printer<'_> {
 
     /// Each flag, after a space.
     #[inline]
-    pub(super) fn flags(&mut self, mut flags: Flags) {
+    pub(super) fn flags(&mut self, flags: Flags) {
+        if !flags.is_empty() {
+            self.each_flag(flags);
+        }
+    }
+
+    fn each_flag(&mut self, mut flags: Flags) {
         // `inbounds` implies `nusw`, which older versions do not know.
         if flags.contains(Flags::INBOUNDS) {
             flags -= Flags::NUSW;

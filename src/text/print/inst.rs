@@ -1,11 +1,11 @@
 //! Function bodies and their instructions.
 
-use super::Printer;
 use super::constant::first_member_index;
 use super::locals::{Label, Locals};
+use super::{Printer, Subject};
 use crate::ir::{
-    Access, Align, Call, CallKind, DebugArg, DebugForm, DebugInfo, Flags, Inst, InstId, Op, Operator, Type,
-    TypeKind, Value,
+    Access, Align, Attachments, Call, CallKind, DebugArg, DebugForm, DebugInfo, Flags, Inst, InstId, Op,
+    Operator, Type, TypeKind, Value,
 };
 
 impl Printer<'_> {
@@ -42,7 +42,7 @@ impl Printer<'_> {
             self.put("  ");
         } else {
             self.put("  %");
-            self.label(locals.label(Value::Inst(id)));
+            self.local(locals, Value::Inst(id));
             self.put(" = ");
         }
         self.operation(locals, inst);
@@ -50,7 +50,10 @@ impl Printer<'_> {
             self.put(", !dbg ");
             self.metadata(location);
         }
-        self.attachments(", ", inst.attachments);
+        if inst.attachments != Attachments::NONE {
+            let print = |printer: &mut Self| printer.attachments(", ", inst.attachments);
+            self.snippet(Subject::Attachments(inst.attachments), print);
+        }
     }
 
     fn operation(&mut self, locals: &Locals, inst: &Inst) {
@@ -60,7 +63,10 @@ impl Printer<'_> {
             Op::Phi => self.phi(locals, inst),
             Op::Alloca { allocated, align } => self.alloca(locals, inst, allocated, align),
             Op::Load(access) => {
-                self.put(if access.ordering.is_some() { "load atomic" } else { "load" });
+                self.put("load");
+                if access.ordering.is_some() {
+                    self.put(" atomic");
+                }
                 self.flags_and_type(inst.flags, inst.ty);
                 self.put(", ");
                 self.typed_value(locals, operands[0]);
@@ -68,7 +74,10 @@ impl Printer<'_> {
                 self.align(access.align);
             }
             Op::Store(access) => {
-                self.put(if access.ordering.is_some() { "store atomic" } else { "store" });
+                self.put("store");
+                if access.ordering.is_some() {
+                    self.put(" atomic");
+                }
                 self.flags(inst.flags);
                 self.accessed(locals, operands, access);
                 self.align(access.align);
@@ -132,7 +141,7 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn simple(&mut self, locals: &Locals, start: &str, operands: &[Value]) {
         self.put(start);
         self.typed_values(locals, operands);
@@ -234,7 +243,10 @@ impl Printer<'_> {
     pub(super) fn align(&mut self, align: Option<Align>) {
         if let Some(align) = align {
             self.put(", align ");
-            self.number(align.bytes());
+            match align.bytes() {
+                digit @ ..10 => self.out.push(b'0' + digit as u8),
+                bytes => self.number(bytes),
+            }
         }
     }
 

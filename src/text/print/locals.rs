@@ -31,49 +31,59 @@ impl<'a> Locals<'a> {
     pub(super) fn renumbered(body: &'a Body, given_names: Option<&'a GivenNames>) -> Self {
         let mut next = 0;
         let mut number = |name| {
-            let number = next;
-            next += u32::from(!matches!(name, LocalName::Text(_)));
-            number
+            if let LocalName::Text(_) = name {
+                return NAMED;
+            }
+            next += 1;
+            next - 1
         };
         let params = body.params().iter().map(|param| number(param.name)).collect();
-        let (mut blocks, mut insts) = (body.block_table(0), body.inst_table(0));
+        let (mut blocks, mut insts) = (body.block_table(NAMED), body.inst_table(NAMED));
         for &block in body.blocks() {
             if !given_names.is_some_and(|names| names.contains_key(&block)) {
                 blocks[block] = number(body[block].name);
             }
-            for (id, inst) in body.insts_in(block).filter(|(_, inst)| inst.ty != Type::VOID) {
-                // The table also says which results have a name, so that a use need not visit the instruction.
-                insts[id] = if let LocalName::Text(_) = inst.name { NAMED } else { number(inst.name) };
+            for (id, inst) in body.insts_in(block) {
+                if inst.ty != Type::VOID {
+                    insts[id] = number(inst.name);
+                }
             }
         }
         Self { body, numbers: Some(Numbers { params, blocks, insts, given_names }) }
     }
 
-    /// What follows the `%`.
+    /// The new number, unless the value has a name or keeps that of the input.
     #[inline]
+    fn number(&self, value: Value) -> Option<u32> {
+        let numbers = self.numbers.as_ref()?;
+        let number = match value {
+            Value::Inst(inst) => numbers.insts[inst],
+            Value::Param(position) => numbers.params[position as usize],
+            Value::Block(block) => numbers.blocks[block],
+            Value::Const(_) => NAMED,
+        };
+        (number != NAMED).then_some(number)
+    }
+
+    /// What follows the `%`.
     pub(super) fn label(&self, value: Value) -> Label<'a> {
-        let (body, numbers) = (self.body, self.numbers.as_ref());
-        let (name, number) = match value {
-            Value::Inst(inst) => match numbers.map(|numbers| numbers.insts[inst]) {
-                Some(NAMED) | None => (body[inst].name, None),
-                Some(number) => return Label::Number(number),
+        if let Some(number) = self.number(value) {
+            return Label::Number(number);
+        }
+        let body = self.body;
+        let name = match value {
+            Value::Inst(inst) => body[inst].name,
+            Value::Param(position) => body.params()[position as usize].name,
+            Value::Block(block) => match self.numbers.as_ref().and_then(|it| it.given_names?.get(&block)) {
+                Some(name) => return Label::Text(name.as_bytes()),
+                None => body[block].name,
             },
-            Value::Param(position) => {
-                let position = position as usize;
-                (body.params()[position].name, numbers.map(|numbers| numbers.params[position]))
-            }
-            Value::Block(block) => {
-                if let Some(name) = numbers.and_then(|numbers| numbers.given_names?.get(&block)) {
-                    return Label::Text(name.as_bytes());
-                }
-                (body[block].name, numbers.map(|numbers| numbers.blocks[block]))
-            }
             Value::Const(_) => unreachable!("a constant is not a local"),
         };
-        match (name, number) {
-            (LocalName::Text(spelling), _) => Label::Text(body.spelling(spelling)),
-            (_, Some(number)) | (LocalName::Number(number), None) => Label::Number(number),
-            (LocalName::None, None) => Label::Made(match value {
+        match name {
+            LocalName::Text(spelling) => Label::Text(body.spelling(spelling)),
+            LocalName::Number(number) => Label::Number(number),
+            LocalName::None => Label::Made(match value {
                 Value::Inst(inst) => inst.slot(),
                 Value::Block(block) => block.slot(),
                 Value::Param(position) => position as usize,
@@ -83,6 +93,7 @@ impl<'a> Locals<'a> {
     }
 }
 
+/// In place of a number, so that a use need not visit the definition to see that it has none.
 const NAMED: u32 = u32::MAX;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -100,10 +111,19 @@ pub(super) fn params_keep_numbers(body: &Body) -> bool {
 }
 
 impl Printer<'_> {
+    /// What follows the `%`.
     #[inline]
+    pub(super) fn local(&mut self, locals: &Locals, value: Value) {
+        match locals.number(value) {
+            Some(number) => self.small_number(number),
+            None => self.label(locals.label(value)),
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn label(&mut self, label: Label) {
         match label {
-            Label::Number(number) => self.number(number),
+            Label::Number(number) => self.small_number(number),
             Label::Made(slot) => {
                 self.put("new.");
                 self.number(slot);
@@ -119,7 +139,7 @@ impl Printer<'_> {
             return self.constant(constant);
         }
         self.put("%");
-        self.label(locals.label(value));
+        self.local(locals, value);
     }
 
     pub(super) fn typed_value(&mut self, locals: &Locals, value: Value) {
@@ -128,7 +148,7 @@ impl Printer<'_> {
         }
         self.ty(locals.body.type_of(self.context, value));
         self.put(" %");
-        self.label(locals.label(value));
+        self.local(locals, value);
     }
 
     pub(super) fn typed_values(&mut self, locals: &Locals, values: &[Value]) {

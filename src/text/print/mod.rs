@@ -10,11 +10,13 @@ mod inst;
 mod locals;
 mod module;
 mod rename;
+mod snippets;
 mod spell;
 mod types;
 
 use locals::Locals;
 use rename::Renaming;
+use snippets::{Snippets, Subject};
 pub(crate) use spell::spell_name;
 
 use crate::ir::{
@@ -69,7 +71,13 @@ pub(crate) fn listing(context: &Context, function: GlobalId, body: &Body) -> Vec
 
 fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {
     let renaming = Renaming::default();
-    let mut printer = Printer { context, renaming: &renaming, newline: "\n", out: Vec::new() };
+    let mut printer = Printer {
+        context,
+        renaming: &renaming,
+        newline: "\n",
+        snippets: Snippets::default(),
+        out: Vec::new(),
+    };
     print(&mut printer);
     String::from_utf8_lossy(&printer.out).into_owned()
 }
@@ -78,11 +86,12 @@ struct Printer<'a> {
     context: &'a Context,
     renaming: &'a Renaming,
     newline: &'static str,
+    snippets: Snippets,
     out: Vec<u8>,
 }
 
 impl Printer<'_> {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, text: &str) {
         self.out.extend_from_slice(text.as_bytes());
     }
@@ -107,6 +116,15 @@ impl Printer<'_> {
         self.put(itoa::Buffer::new().format(number));
     }
 
+    /// Faster than [`Self::number`] for the numbers of locals and nodes.
+    #[inline]
+    fn small_number(&mut self, number: u32) {
+        match spell::eight_digits(number) {
+            Some((digits, len)) => snippets::put_start(&mut self.out, &digits, len),
+            None => self.number(number),
+        }
+    }
+
     fn symbol(&mut self, symbol: Symbol) {
         self.out.extend_from_slice(self.context.symbols.get(symbol));
     }
@@ -129,9 +147,12 @@ impl Printer<'_> {
     /// Each attribute, after a space.
     #[inline]
     fn attrs(&mut self, attrs: Attrs) {
-        if attrs == Attrs::NONE {
-            return;
+        if attrs != Attrs::NONE {
+            self.snippet(Subject::Attrs(attrs), |printer| printer.each_attribute(attrs));
         }
+    }
+
+    fn each_attribute(&mut self, attrs: Attrs) {
         for &attribute in self.context.attributes.get(attrs) {
             self.put(" ");
             match attribute {
@@ -148,7 +169,7 @@ impl Printer<'_> {
         match metadata {
             Metadata::Node(id) => {
                 self.put("!");
-                self.number(id.0);
+                self.small_number(id.0);
             }
             Metadata::Inline(text) => {
                 let text = self.renaming.apply(self.context, self.context.symbols.get(text));

@@ -3,16 +3,18 @@
 use std::fmt;
 use std::io::{self, BufWriter, Write};
 
-use super::Printer;
 use super::locals::{Locals, params_keep_numbers};
 use super::rename::Renaming;
+use super::{Printer, Snippets};
 use crate::ir::{Body, GlobalId, Item, Module, Span};
 
-/// How many instructions are printed before their text is written and freed.
-const BATCH_INSTS: usize = 32_000;
+/// How many instructions may be printed while a slow reader holds up the writing.
+const BATCH_INSTS: usize = 100_000;
 
 /// A little above the average, so that few buffers grow.
 const BYTES_PER_INST: usize = 64;
+
+const BYTES_PER_HEADER: usize = 256;
 
 const OUTPUT_BUFFER_BYTES: usize = 128 << 10;
 
@@ -105,24 +107,25 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// How many instructions must be printed for an item; `None` if all of it is kept.
-    fn work(&self, item: Item) -> Option<(GlobalId, usize)> {
-        let Item::Global { id, .. } = item else { return None };
+    /// How many instructions must be printed for an item; 0 if all of it is kept.
+    fn work(&self, item: Item) -> usize {
+        let Item::Global { id, .. } = item else { return 0 };
         let kept = self.kept(id);
         match self.module.bodies.get(id) {
-            Some(body) if kept.body.is_none() => Some((id, body.inst_count() + 1)),
-            _ => kept.header.is_none().then_some((id, 1)),
+            Some(body) if kept.body.is_none() => body.inst_count() + 1,
+            _ => kept.header.is_none().into(),
         }
     }
 
-    /// The parts of a global that are not kept.
-    fn print(&self, id: GlobalId, work: usize) -> Vec<u8> {
-        let mut printer = Printer {
-            context: &self.module.context,
-            renaming: &self.renaming,
-            newline: self.newline,
-            out: Vec::with_capacity(work * BYTES_PER_INST),
-        };
+    fn printer(&self, work: usize) -> Printer<'_> {
+        let (context, snippets) = (&self.module.context, Snippets::new(work));
+        Printer { context, renaming: &self.renaming, newline: self.newline, snippets, out: Vec::new() }
+    }
+
+    /// The parts of an item that are not kept.
+    fn print(&self, printer: &mut Printer, item: Item, work: usize) -> Vec<u8> {
+        let (Item::Global { id, .. }, 1..) = (item, work) else { return Vec::new() };
+        printer.out.reserve(BYTES_PER_HEADER + work * BYTES_PER_INST);
         let kept = self.kept(id);
         let locals = self.module.bodies.get(id).map(|body| match kept.body {
             Some(_) => Locals::as_in_input(body),
@@ -134,34 +137,27 @@ impl<'a> Plan<'a> {
         if let (Some(locals), None) = (&locals, kept.body) {
             printer.body(locals);
         }
-        printer.out
+        std::mem::take(&mut printer.out)
     }
 
     fn write(&self, out: impl Write) -> io::Result<()> {
         let out = BufWriter::with_capacity(OUTPUT_BUFFER_BYTES, out);
         let mut file = File { plan: self, out, position: Some(0), last: None };
-        let mut rest = &self.module.items[..];
-        while !rest.is_empty() {
-            let (mut jobs, mut work, mut count) = (Vec::new(), 0, 0);
-            while count < rest.len() && work < BATCH_INSTS {
-                if let Some(job) = self.work(rest[count]) {
-                    work += job.1;
-                    jobs.push(job);
-                }
-                count += 1;
+        let mut items = self.module.items.iter().map(|&item| (item, self.work(item))).peekable();
+        while items.peek().is_some() {
+            let (mut jobs, mut work, mut written) = (Vec::new(), 0, Ok(()));
+            while let Some(job) = items.next_if(|_| work < BATCH_INSTS) {
+                work += job.1;
+                jobs.push(job);
             }
-            let printed = self.module.workers.map(jobs, work, |(id, work)| (id, self.print(id, work)));
-            let mut printed = printed.into_iter().peekable();
-            for &item in rest.split_off(..count).expect("a batch is part of the rest") {
-                match item {
-                    Item::Global { id, lead } => {
-                        let text = printed.next_if(|&(next, _)| next == id).map(|(_, text)| text);
-                        file.global(id, lead, &text.unwrap_or_default())?;
-                    }
-                    Item::Perishable(_) if self.changed => {}
-                    Item::Text(span) | Item::Perishable(span) => file.copy(span)?,
+            let print = |printer: &mut Printer, (item, work)| (item, self.print(printer, item, work));
+            let write = |(item, printed): (Item, Vec<u8>)| {
+                if written.is_ok() {
+                    written = file.item(item, &printed);
                 }
-            }
+            };
+            self.module.workers.stream(jobs, work, |&(_, work)| work, || self.printer(work), print, write);
+            written?;
         }
         file.finish()
     }
@@ -186,6 +182,14 @@ enum Last {
 }
 
 impl<W: Write> File<'_, W> {
+    fn item(&mut self, item: Item, printed: &[u8]) -> io::Result<()> {
+        match item {
+            Item::Global { id, lead } => self.global(id, lead, printed),
+            Item::Perishable(_) if self.plan.changed => Ok(()),
+            Item::Text(span) | Item::Perishable(span) => self.copy(span),
+        }
+    }
+
     fn global(&mut self, id: GlobalId, lead: Span, printed: &[u8]) -> io::Result<()> {
         let (global, kept) = (&self.plan.module.context[id], self.plan.kept(id));
         let is_new = lead == Span::default() && global.source.is_none();

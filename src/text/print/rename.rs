@@ -100,7 +100,9 @@ impl Renaming {
     #[inline]
     pub(super) fn apply<'t>(&self, context: &Context, text: &'t [u8]) -> Cow<'t, [u8]> {
         let is_needed = if self.globals.is_empty() {
-            !self.blocks.is_empty() && memchr::memmem::find(text, b"blockaddress").is_some()
+            // Setting up a search costs more than most texts take to look through.
+            let find = || memchr::memmem::find(text, b"blockaddress");
+            !self.blocks.is_empty() && memchr::memchr(b'@', text).and_then(|_| find()).is_some()
         } else {
             memchr::memchr(b'@', text).is_some()
         };

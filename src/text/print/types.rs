@@ -1,20 +1,14 @@
 //! Types.
 
-use super::{Printer, spell};
+use super::{Printer, Subject, spell};
 use crate::ir::{Name, Type, TypeKind};
 
 impl Printer<'_> {
     #[inline]
     pub(super) fn ty(&mut self, ty: Type) {
-        // Most types are one of these, which need no look-up.
         match ty {
             Type::PTR => self.put("ptr"),
-            Type::I32 => self.put("i32"),
-            Type::I64 => self.put("i64"),
-            Type::I8 => self.put("i8"),
-            Type::I1 => self.put("i1"),
-            Type::LABEL => self.put("label"),
-            _ => self.type_kind(self.context.types.kind(ty)),
+            _ => self.snippet(Subject::Type(ty), |printer| printer.type_kind(printer.context.types.kind(ty))),
         }
     }
 
