@@ -1,12 +1,11 @@
 //! The checker must see planted miscompiles, accept what is only more defined, and admit doubt.
 
+#[path = "common/valid.rs"]
+mod valid;
+
 use fnspec::{CheckOptions, Interpreter, Limits, Module, Verdict};
 
-#[track_caller]
-fn parse(text: &str) -> Module {
-    let module = Module::parse(text.as_bytes().to_vec()).and_then(|module| module.verify().map(|()| module));
-    module.unwrap_or_else(|error| panic!("{}", error.render("test", false)))
-}
+use valid::parse;
 
 /// Each `«BEFORE¦AFTER»` in the text stands for one or the other.
 #[track_caller]

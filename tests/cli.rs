@@ -1,47 +1,27 @@
 //! The command as a user meets it: arguments, streams, files and exit status.
 
+#[path = "common/folder.rs"]
+mod folder;
 #[path = "../benches/support/generated.rs"]
 mod generated;
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use fnspec::Pass;
+
+use folder::{FNSPEC, Folder, text};
 
 const VALID: &str = "; kept\ndefine i32 @f(i32 %x) { ret i32 %x }\n";
 const FORMATTED: &str = "; kept\ndefine i32 @f(i32 %x) {\n  ret i32 %x\n}\n";
 const UNDEFINED: &str = "define i32 @f() {\n  ret i32 %missing\n}\n";
 const UNDOMINATED: &str = "define i32 @f() {\n  %a = add i32 %b, 1\n  %b = add i32 1, 1\n  ret i32 %a\n}\n";
 
-/// A folder to run the command in.
-struct Folder(tempfile::TempDir);
-
 impl Folder {
-    /// Holds `in.ll`.
-    fn with(input: impl AsRef<[u8]>) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        folder.write("in.ll", input);
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.path(name), bytes).unwrap();
-    }
-
-    fn read(&self, name: &str) -> String {
-        fs::read_to_string(self.path(name)).unwrap()
-    }
-
     fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fnspec"));
-        command.args(args.split_whitespace()).current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
-        command.env_remove("FNSPEC_CACHE_DIR");
+        let mut command = self.start(FNSPEC);
+        command.args(args.split_whitespace());
         command
     }
 
@@ -69,10 +49,6 @@ impl Folder {
     }
 }
 
-fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
-}
-
 #[track_caller]
 fn assert_mentions(message: &str, parts: &[&str]) {
     for part in parts {
@@ -87,7 +63,7 @@ fn streams_and_files_are_interchangeable() {
         assert_eq!(folder.succeed(args), FORMATTED);
     }
     assert_eq!(folder.succeed("opt -o out.ll"), "");
-    assert_eq!(folder.read("out.ll"), VALID);
+    assert_eq!(folder.text("out.ll"), VALID);
     assert_eq!(folder.succeed("verify in.ll"), "");
 }
 
@@ -95,7 +71,7 @@ fn streams_and_files_are_interchangeable() {
 fn the_output_may_be_the_input() {
     let folder = Folder::with(VALID);
     folder.succeed("fmt in.ll -o in.ll");
-    assert_eq!(folder.read("in.ll"), FORMATTED);
+    assert_eq!(folder.text("in.ll"), FORMATTED);
 }
 
 #[test]
@@ -115,7 +91,7 @@ fn every_command_verifies_and_leaves_the_output_as_it_was() {
         for args in ["verify in.ll", "fmt in.ll -o out.ll", "opt in.ll -o out.ll", "opt in.ll -o new.ll"] {
             assert_mentions(&folder.fail(args, 1), &["in.ll:2:"]);
         }
-        assert_eq!(folder.read("out.ll"), "precious");
+        assert_eq!(folder.text("out.ll"), "precious");
         assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
     }
 }
@@ -185,7 +161,7 @@ fn the_thread_count_does_not_reach_the_output() {
     for command in ["fmt", "opt --force"] {
         assert!(folder.succeed(&format!("{command} -j 1")) == folder.succeed(&format!("{command} -j 4")));
     }
-    assert!(folder.succeed("fmt") == folder.read("in.ll"), "the module is written as the printer writes");
+    assert!(folder.succeed("fmt") == folder.text("in.ll"), "the module is written as the printer writes");
 }
 
 #[test]
@@ -263,7 +239,7 @@ mod unix {
         let reader = File::open(folder.path("out.ll")).unwrap();
         folder.succeed("fmt -o out.ll");
         assert_eq!(std::io::read_to_string(reader).unwrap(), "old");
-        assert_eq!(folder.read("out.ll"), FORMATTED);
+        assert_eq!(folder.text("out.ll"), FORMATTED);
     }
 
     #[test]
@@ -274,7 +250,7 @@ mod unix {
         for (command, expected) in [("fmt", FORMATTED), ("opt", VALID)] {
             folder.succeed(&format!("{command} -o links/out.ll"));
             assert!(folder.path("links/out.ll").is_symlink());
-            assert_eq!(folder.read("target.ll"), expected);
+            assert_eq!(folder.text("target.ll"), expected);
         }
     }
 
@@ -302,7 +278,7 @@ mod unix {
         folder.write("log", "before\n");
         let log = File::options().append(true).open(folder.path("log")).unwrap();
         assert!(folder.command("fmt in.ll -o /dev/stdout").stdout(log).status().unwrap().success());
-        assert_eq!(folder.read("log"), format!("before\n{FORMATTED}"));
+        assert_eq!(folder.text("log"), format!("before\n{FORMATTED}"));
     }
 }
 
@@ -402,8 +378,8 @@ fn reports_go_by_their_extension() {
     let folder = Folder::with(include_str!("../ir-samples/two_operators.ll"));
     let plain = folder.succeed("opt in.ll");
     assert_eq!(folder.succeed("opt in.ll --report a.json --report b.HTML"), plain);
-    assert!(folder.read("a.json").starts_with("{\n  \"version\": 1,"));
-    assert!(folder.read("b.HTML").starts_with("<!doctype html>"));
+    assert!(folder.text("a.json").starts_with("{\n  \"version\": 1,"));
+    assert!(folder.text("b.HTML").starts_with("<!doctype html>"));
     assert!(folder.fail("opt in.ll --report a.txt", 2).contains(".json or .html"));
     assert!(
         folder.fail("opt in.ll -o out.ll --report absent/a.json", 1).contains("cannot write absent/a.json")
@@ -418,7 +394,7 @@ fn a_report_replaces_neither_the_input_nor_the_output() {
     for command in ["opt", "explain"] {
         assert!(folder.fail(&format!("{command} in.json --report ./in.json"), 1).contains("names the input"));
     }
-    assert_eq!(folder.read("in.json"), VALID);
+    assert_eq!(folder.text("in.json"), VALID);
     assert!(folder.fail("opt in.ll -o ./out.html --report out.html", 1).contains("names the output"));
     assert!(!folder.path("out.html").exists());
 }

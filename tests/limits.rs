@@ -2,13 +2,17 @@
 
 #![cfg(target_os = "linux")]
 
+#[path = "common/folder.rs"]
+mod folder;
+
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::process::ExitStatusExt;
-use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
 
 use rustix::process::{Pid, Signal, kill_process};
+
+use folder::{FNSPEC, Folder};
 
 const MAX_BYTES: u64 = 1_000_000_000;
 const MAX_NESTING: usize = 1024;
@@ -23,20 +27,7 @@ const FULL_STACK: u32 = 2048;
 
 const LAYOUT: &str = "target datalayout = \"e-i64:64\"\n";
 
-/// Holds `in.ll`.
-struct Folder(tempfile::TempDir);
-
 impl Folder {
-    fn with(input: &str) -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        fs::write(folder.path("in.ll"), input).unwrap();
-        folder
-    }
-
-    fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
     /// Pads `in.ll` with zero bytes, which take no room on the disk.
     fn pad_to(&self, bytes: u64) {
         File::options().write(true).open(self.path("in.ll")).unwrap().set_len(bytes).unwrap();
@@ -45,10 +36,8 @@ impl Folder {
     /// `setup` is shell code that runs first.
     fn command(&self, setup: &str, args: &str) -> Command {
         let script = format!("set -e; ulimit -c 0; ulimit -v 2097152\n{setup}\nexec \"$@\"");
-        let mut command = Command::new("sh");
-        command.args(["-c", &script, "sh", env!("CARGO_BIN_EXE_fnspec")]).args(args.split_whitespace());
-        command.current_dir(self.0.path()).env_remove("CLICOLOR_FORCE");
-        command.env_remove("FNSPEC_CACHE_DIR");
+        let mut command = self.start("sh");
+        command.args(["-c", &script, "sh", FNSPEC]).args(args.split_whitespace());
         command
     }
 
@@ -72,7 +61,7 @@ fn assert_refused(output: Output, cause: &str) {
 
 #[track_caller]
 fn refuse(input: &str, cause: &str) {
-    let folder = Folder::with(&(ballast() + input));
+    let folder = Folder::with(ballast() + input);
     for threads in [1, 4] {
         assert_refused(folder.run(&format!("opt in.ll -j {threads}")), cause);
     }
@@ -86,14 +75,14 @@ fn accept(input: &str) -> String {
 /// Runs `fmt` and `opt` on the main thread and on workers, and returns what `opt` wrote.
 #[track_caller]
 fn accept_with_stack(stack: u32, input: &str) -> String {
-    let folder = Folder::with(&(ballast() + input));
+    let folder = Folder::with(ballast() + input);
     let run = |args: String| accepted(folder.command(&format!("ulimit -s {stack}"), &args).output().unwrap());
     let [_, optimized] = ["fmt", "opt --force"].map(|command| {
         let [alone, shared] = [1, 4].map(|threads| run(format!("{command} in.ll -j {threads}")));
         assert!(alone == shared, "`{command}` depends on the number of threads");
         alone
     });
-    accepted(Folder::with(&optimized).run("verify in.ll"));
+    accepted(Folder::with(optimized.clone()).run("verify in.ll"));
     optimized
 }
 
@@ -201,7 +190,7 @@ fn nesting_may_reach_the_limit_and_no_further() {
 #[test]
 fn brackets_that_never_close_are_refused() {
     for open in ["[1 x ", "{", "<", "i8 (", "i8 add (", "!{"] {
-        let output = Folder::with(&format!("@g = global {}", open.repeat(100_000))).run("verify in.ll");
+        let output = Folder::with(format!("@g = global {}", open.repeat(100_000))).run("verify in.ll");
         assert_refused(output, "in.ll:1:");
     }
 }
@@ -375,7 +364,7 @@ fn literals_have_a_largest_size() {
 #[test]
 fn only_as_many_threads_start_as_fit() {
     let functions = lines(5000, |k| format!("define i32 @f{k}(i32 %x) {{ %y = add i32 {k}, 1 ret i32 %y }}"));
-    let folder = Folder::with(&(ballast() + &functions));
+    let folder = Folder::with(ballast() + &functions);
     let expected = accepted(folder.run("opt in.ll -j 1"));
     for threads in [64, 100_000] {
         // As on a machine with many cores, glibc may reserve an arena for every thread.
@@ -392,7 +381,7 @@ fn only_as_many_threads_start_as_fit() {
 
 /// Runs `opt` where no file may grow past a few blocks, and checks that `out.ll` is as it was.
 fn write_too_much(setup: &str) -> (Folder, Output) {
-    let folder = Folder::with(&ballast());
+    let folder = Folder::with(ballast());
     File::create(folder.path("out.ll")).unwrap().write_all(b"old").unwrap();
     let output = folder.command(&format!("ulimit -f 8; {setup}"), "opt in.ll -o out.ll").output().unwrap();
     assert_eq!(fs::read(folder.path("out.ll")).unwrap(), b"old");
@@ -403,13 +392,13 @@ fn write_too_much(setup: &str) -> (Folder, Output) {
 fn a_full_disk_leaves_the_old_output_and_nothing_else() {
     let (folder, output) = write_too_much("trap '' XFSZ");
     assert_refused(output, "cannot write out.ll: File too large");
-    assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(folder.path("")).unwrap().count(), 2);
 }
 
 #[test]
 fn an_interrupt_while_writing_leaves_no_temporary_file() {
-    let folder = Folder::with(&lines(LONG, |k| format!("define void @f{k}() {{ ret void }}")));
-    let names = || fs::read_dir(folder.0.path()).unwrap().map(|file| file.unwrap().file_name());
+    let folder = Folder::with(lines(LONG, |k| format!("define void @f{k}() {{ ret void }}")));
+    let names = || fs::read_dir(folder.path("")).unwrap().map(|file| file.unwrap().file_name());
     let mut child = folder.command("", "fmt in.ll -o out.ll").stderr(Stdio::null()).spawn().unwrap();
     while names().count() == 1 {
         assert!(child.try_wait().unwrap().is_none() || names().count() > 1, "nothing was written");

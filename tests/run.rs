@@ -1,10 +1,15 @@
 //! The interpreter as a library: results, undefined behaviour, limits, host functions and linking.
 
+#[path = "common/valid.rs"]
+mod valid;
+
 use std::cell::RefCell;
 use std::io::{self, Cursor};
 
-use fnspec::{Datum, Ending, Entry, HostError, Interpreter, Limits, Module, Run, Streams};
+use fnspec::{Datum, Ending, Entry, HostError, Interpreter, Limits, Run, Streams};
 use itertools::Itertools;
+
+use valid::parse;
 
 const PRELUDE: &str = r#"
 @constant = constant i32 1
@@ -33,12 +38,6 @@ define void @takes_noundef(i32 noundef %x) { ret void }
 define void @takes_nonnull(ptr noundef nonnull %p) { ret void }
 define void @say_bye() { call i32 @putchar(i32 98)  ret void }
 "#;
-
-#[track_caller]
-fn parse(text: &str) -> Module {
-    let module = Module::parse(text.as_bytes().to_vec()).and_then(|module| module.verify().map(|()| module));
-    module.unwrap_or_else(|error| panic!("{}", error.render("test", false)))
-}
 
 /// `main` calls `f` on line 2, and the body of `f` starts on line 6. Its lines are split at `|`.
 fn program(body: &str) -> String {
@@ -391,6 +390,24 @@ fn a_host_function_gets_arguments_and_memory() {
     });
     assert_eq!(output(interpreter.run(&module, &Entry::main())), "> abab\n");
     assert_eq!(*seen.borrow(), [2]);
+}
+
+#[test]
+fn a_pointer_that_a_host_function_copies_still_reaches_its_object() {
+    let module = parse(
+        r#"@name = constant [3 x i8] c"ab\00"  @from = global ptr @name  @to = global ptr null
+        declare void @assign(ptr, ptr)  declare i32 @puts(ptr)
+        define void @main() { call void @assign(ptr @to, ptr @from)  %s = load ptr, ptr @to  call i32 @puts(ptr %s)  ret void }"#,
+    );
+    let mut interpreter = Interpreter::default();
+    interpreter.define("assign", |call| {
+        let &[Datum::Pointer(to), Datum::Pointer(from)] = call.args() else {
+            return Err(HostError::new("misused"));
+        };
+        let pointer = call.read_pointer(from)?;
+        call.write_pointer(to, pointer).map(|()| None)
+    });
+    assert_eq!(output(interpreter.run(&module, &Entry::main())), "ab\n");
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::num::NonZeroUsize;
 
-use fnspec::{Decision, InputError, Module, OptimizeError, Options, Report};
+use fnspec::{InputError, Module, OptimizeError, Options, Report};
 use itertools::Itertools;
 
 use super::cache::{Cache, Entry, Key, KeyBuilder};
@@ -33,7 +33,6 @@ pub struct Specialized {
     pub summary: String,
     /// Why nothing was specialized, and the remedy.
     pub hint: Option<String>,
-    pub clones: usize,
     /// One for each format that was asked for.
     pub reports: BTreeMap<ReportFormat, Vec<u8>>,
     /// Whether it came from the cache.
@@ -97,7 +96,6 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
         text: bytes_of(|out| module.write(out)),
         summary: report.to_string(),
         hint: report.hint.map(|hint| hint.to_string()),
-        clones: report.decisions.iter().filter_map(Decision::clone_name).unique().count(),
         reports: reports.into_iter().map(render).collect(),
         is_reused: false,
     })
@@ -111,19 +109,18 @@ fn bytes_of(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<u8> {
 
 impl Specialized {
     fn into_entry(self) -> Entry {
-        let Self { text, summary, hint, clones, reports, is_reused: _ } = self;
-        let fixed = [text, summary.into(), hint.unwrap_or_default().into(), clones.to_string().into()];
+        let Self { text, summary, hint, reports, is_reused: _ } = self;
+        let fixed = [text, summary.into(), hint.unwrap_or_default().into()];
         Entry { parts: fixed.into_iter().chain(reports.into_values()).collect() }
     }
 
     fn from_entry(entry: Entry, formats: &BTreeSet<ReportFormat>) -> Option<Self> {
         let mut parts = entry.parts.into_iter();
-        let [text, summary, hint, clones] = parts.next_array()?;
+        let [text, summary, hint] = parts.next_array()?;
         Some(Self {
             text,
             summary: String::from_utf8(summary).ok()?,
             hint: Some(String::from_utf8(hint).ok()?).filter(|hint| !hint.is_empty()),
-            clones: str::from_utf8(&clones).ok()?.parse().ok()?,
             reports: formats.iter().map(|&format| Some((format, parts.next()?))).collect::<Option<_>>()?,
             is_reused: false,
         })

@@ -1,15 +1,15 @@
 //! Gathers, while the passes run, what an explanation needs beyond the decisions. It only reads.
 
+mod details;
 mod hint;
 mod locate;
 mod origin;
 
-use std::collections::BTreeMap;
-
 use ahash::{AHashMap, AHashSet};
-use itertools::Itertools;
 use slotmap::SecondaryMap;
 
+use self::details::Parameter;
+pub(crate) use self::details::{Details, Function, Unknown};
 pub use self::hint::Hint;
 pub(crate) use self::hint::{broad_cause, census};
 use self::locate::Locator;
@@ -19,52 +19,8 @@ use crate::analysis::{Builtins, References};
 use crate::guard::Guard;
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::solver::{BodyFacts, Evaluator, Interests, Lattice, Worth};
-use crate::specialize::{self, Binding, Decision, Location, Policy};
+use crate::specialize::{self, Binding, Decision, Policy};
 use crate::text;
-
-/// What `Options::explain` adds to a report.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Details {
-    /// The functions that the input defines, in its order.
-    pub(crate) functions: Vec<Function>,
-    /// The lines of each clone and of each original that has one, by name.
-    pub(crate) listings: BTreeMap<String, Vec<String>>,
-    /// Whether the pass `specialize` ran. Only then are calls and unknown values listed.
-    pub(crate) specialized: bool,
-    pub(crate) instructions_before: usize,
-    pub(crate) instructions_after: usize,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Function {
-    pub(crate) name: String,
-    pub(crate) location: Location,
-    pub(crate) parameters: Vec<Parameter>,
-    /// The constants that all calls agree on, which need no clone.
-    pub(crate) propagated: Vec<Binding>,
-    /// How many calls name it or a clone of it, once the clones are made.
-    pub(crate) calls: usize,
-    /// What calls pass it, where a constant could decide something.
-    pub(crate) unknown_arguments: Vec<(u32, Unknown)>,
-    /// The calls in it, or in its clones, that stay indirect, and those that name it but do not fit it.
-    pub(crate) unknown_targets: Vec<Unknown>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(crate) struct Parameter {
-    /// From debug information, or else from the IR.
-    pub(crate) name: Option<String>,
-    /// Calls pass it constants, but it decides nothing.
-    pub(crate) ignored: bool,
-}
-
-/// An operand of a call that is not constant.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) struct Unknown {
-    pub(crate) caller: String,
-    pub(crate) location: Location,
-    pub(crate) origin: Origin,
-}
 
 #[derive(Debug)]
 pub(crate) struct Recorder {
@@ -236,5 +192,5 @@ impl Recorder {
 
 fn size(module: &Module) -> usize {
     let size = |_, body: &Body| body.insts().filter(|(_, inst)| !inst.is_debug()).count();
-    module.map_bodies(size).into_iter().sum1().unwrap_or(0)
+    module.map_bodies(size).into_iter().sum()
 }

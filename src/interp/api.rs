@@ -6,7 +6,7 @@ use std::io::{BufRead, Write};
 use super::host::Host;
 use super::machine::Unit;
 use super::shape::Shapes;
-use super::{Datum, Ending, Event, HostCall, HostError, Machine, Memory, Placement, Pointer, Run, Step, Val};
+use super::{Datum, Ending, HostCall, HostError, Machine, Memory, Placement, Run, Setting, Step, Val};
 use crate::ir::Module;
 
 /// What a run may use. Start from [`Limits::default`].
@@ -109,32 +109,6 @@ impl fmt::Debug for Interpreter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Interpreter").field("limits", &self.limits).finish_non_exhaustive()
     }
-}
-
-/// How one of the checker's runs is set up.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Setting<'a> {
-    pub(crate) entry: &'a Entry,
-    pub(crate) input: &'a [u8],
-    pub(crate) limits: Limits,
-    pub(crate) placement: Placement,
-    /// The names of the variables to look at afterwards.
-    pub(crate) visible: &'a [&'a [u8]],
-}
-
-/// All that the world outside could see of a run.
-#[derive(Debug)]
-pub(crate) struct Observation {
-    pub(crate) is_main: bool,
-    pub(crate) run: Run,
-    pub(crate) result: Option<Val>,
-    pub(crate) errors: Vec<u8>,
-    pub(crate) unread_input: usize,
-    pub(crate) events: Vec<Event>,
-    pub(crate) memory: Memory,
-    pub(crate) variables: Vec<(String, Pointer)>,
-    /// Whether the run picked one of several results that LLVM allows.
-    pub(crate) made_choice: bool,
 }
 
 impl<'a> Interpreter<'a> {
@@ -255,39 +229,7 @@ impl<'a> Interpreter<'a> {
         summary(&machine, result).0
     }
 
-    pub(crate) fn observe(&self, module: &Module, setting: Setting<'_>) -> Observation {
-        let (mut input, mut output, mut errors) = (setting.input, Vec::new(), Vec::new());
-        let mut machine = self.machine(
-            setting.limits,
-            setting.placement,
-            Streams { input: &mut input, output: &mut output, error: &mut errors },
-        );
-        (machine.events, machine.keeps_output) = (Some(Vec::new()), true);
-        let mut result = self.load(&mut machine, module).and_then(|()| machine.run(setting.entry));
-        let mut variables = Vec::new();
-        if result.as_ref().err().is_none_or(|stop| matches!(*stop.0, Ending::Exited(_))) {
-            match machine.visible_variables(setting.visible) {
-                Ok(found) => variables = found,
-                Err(stop) => result = Err(stop),
-            }
-        }
-        let (run, result) = summary(&machine, result);
-        let (memory, events, made_choice) =
-            (machine.memory, machine.events.unwrap_or_default(), machine.made_choice);
-        Observation {
-            is_main: matches!(setting.entry, Entry::Main { .. }),
-            run: Run { output, ..run },
-            result,
-            errors,
-            unread_input: input.len(),
-            events,
-            memory,
-            variables,
-            made_choice,
-        }
-    }
-
-    fn machine<'run>(
+    pub(super) fn machine<'run>(
         &'run self,
         limits: Limits,
         placement: Placement,
@@ -318,7 +260,7 @@ impl<'a> Interpreter<'a> {
         }
     }
 
-    fn load<'run>(&'run self, machine: &mut Machine<'run>, module: &'run Module) -> Step<()> {
+    pub(super) fn load<'run>(&'run self, machine: &mut Machine<'run>, module: &'run Module) -> Step<()> {
         for module in [module].into_iter().chain(self.runtimes.iter().copied()) {
             module.verify_once().map_err(Ending::Invalid)?;
             let (constants, addresses, blocks) = Default::default();
@@ -334,7 +276,7 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-fn summary(machine: &Machine<'_>, result: Step<Option<Val>>) -> (Run, Option<Val>) {
+pub(super) fn summary(machine: &Machine<'_>, result: Step<Option<Val>>) -> (Run, Option<Val>) {
     let (ending, result) = match result {
         Ok(result) => (Ending::Returned(result.as_ref().map(Datum::from)), result),
         Err(stop) => (*stop.0, None),

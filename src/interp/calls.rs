@@ -213,10 +213,9 @@ impl<'a> Machine<'a> {
         for (arg, &attrs) in args.iter_mut().zip(&header.param_attrs) {
             self.keep_promises(unit, attrs, arg, "a parameter")?;
             if let Some(shape) = self.by_value(unit, attrs)? {
-                self.burn(shape.size)?;
                 // The copy may be more aligned than its type.
                 let copy = self.push_slot(shape.size, shape.align.max(64))?;
-                self.memory.copy(copy, arg.pointer()?, shape.size, Overlap::Forbidden)?;
+                self.copy(copy, arg.pointer()?, shape.size, Overlap::Forbidden)?;
                 *arg = Val::Pointer(copy);
             }
         }

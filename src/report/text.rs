@@ -4,9 +4,9 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::document::{self, Binding, Decision, Document, Folded, Function, Location, Parameter, Summary};
+use super::document::{Binding, Decision, Document, Folded, Function, Location, Parameter, Summary};
 use super::document::{Guard, Reason, Site, Unknown};
-use super::wording;
+use super::{compose, wording};
 use crate::passes::{Report, UnknownFunction};
 use crate::specialize::Outcome;
 use crate::support::names::printable;
@@ -56,7 +56,7 @@ impl Report {
             }
             return Ok(page.text);
         };
-        let functions = document::functions(self);
+        let functions = compose::functions(self);
         let symbols = functions.iter().map(|function| function.name).collect_vec();
         let cloned = self.decisions.iter().find(|decision| decision.clone_name() == Some(pattern));
         for position in UnknownFunction::unless_selected(&symbols, cloned.map_or(pattern, |it| &it.function))?

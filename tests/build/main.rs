@@ -4,6 +4,8 @@
 
 mod caching;
 mod failures;
+#[path = "../common/folder.rs"]
+mod folder;
 mod lua;
 mod programs;
 mod project;

@@ -5,7 +5,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
-use tempfile::TempDir;
+use crate::folder::{FNSPEC, Folder, text};
 
 /// With `UTIL`, prints 30 and 1024. Only the two together show which function `fold` calls.
 pub const MAIN: &str = r#"
@@ -23,8 +23,8 @@ int fold(int (*step)(int, int), int start, int count) {
 }
 ";
 
-/// Holds `work`, where commands run, with `cache` and `tmp` beside it.
-pub struct Project(TempDir);
+/// Has `cache` and `tmp` beside it.
+pub type Project = Folder;
 
 pub struct Said {
     pub stdout: String,
@@ -34,22 +34,10 @@ pub struct Said {
 impl Project {
     /// Holds `main.c` and `util.c`.
     pub fn new() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        for folder in ["work", "tmp"] {
-            fs::create_dir(project.0.path().join(folder)).unwrap();
-        }
+        let project = Self::empty();
+        fs::create_dir(project.beside("tmp")).unwrap();
         project.write("main.c", MAIN).write("util.c", UTIL);
         project
-    }
-
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join("work").join(name)
-    }
-
-    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> &Self {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), bytes).unwrap();
-        self
     }
 
     /// A compiler named `./cc`, which runs `script` and then clang.
@@ -59,23 +47,6 @@ impl Project {
         fs::set_permissions(self.path("cc"), fs::Permissions::from_mode(0o755)).unwrap();
     }
 
-    pub fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
-    }
-
-    pub fn text(&self, name: &str) -> String {
-        String::from_utf8_lossy(&self.read(name)).into_owned()
-    }
-
-    /// Sorted, and empty if there is no such folder.
-    pub fn list(&self, folder: &str) -> Vec<String> {
-        let entries = fs::read_dir(self.path(folder)).into_iter().flatten();
-        let mut names: Vec<_> =
-            entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
-        names.sort();
-        names
-    }
-
     pub fn entries(&self) -> Vec<PathBuf> {
         let names = self.list("../cache").into_iter().filter(|name| !name.contains('.'));
         names.map(|name| self.path("../cache").join(name)).collect()
@@ -83,10 +54,10 @@ impl Project {
 
     /// With the cache on. The compiler is `clang-22` unless `args` name another.
     pub fn command(&self, args: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_fnspec"));
+        let mut command = self.start(FNSPEC);
         command.arg("build").args((!args.contains("--cc")).then_some("--cc=clang-22"));
-        command.args(shlex::split(args).unwrap()).current_dir(self.path("")).env_remove("CLICOLOR_FORCE");
-        command.env("TMPDIR", self.0.path().join("tmp")).env("FNSPEC_CACHE_DIR", self.0.path().join("cache"));
+        command.args(shlex::split(args).unwrap());
+        command.env("TMPDIR", self.beside("tmp")).env("FNSPEC_CACHE_DIR", self.beside("cache"));
         command
     }
 
@@ -95,7 +66,7 @@ impl Project {
     pub fn finish(&self, command: &mut Command, status: i32) -> Said {
         let said = expect(command, status);
         assert_eq!(self.list("../tmp"), [""; 0]);
-        assert!(!said.stderr.contains(self.0.path().join("tmp").to_str().unwrap()), "{}", said.stderr);
+        assert!(!said.stderr.contains(self.beside("tmp").to_str().unwrap()), "{}", said.stderr);
         said
     }
 
@@ -120,8 +91,8 @@ impl Project {
     #[track_caller]
     pub fn tool(&self, line: &str) -> String {
         let words = shlex::split(line).unwrap();
-        let mut command = Command::new(&words[0]);
-        expect(command.args(&words[1..]).current_dir(self.path("")).env_remove("FNSPEC_CACHE_DIR"), 0).stdout
+        let mut command = self.start(&words[0]);
+        expect(command.args(&words[1..]), 0).stdout
     }
 }
 
@@ -138,7 +109,7 @@ impl Said {
 pub fn expect(command: &mut Command, expected: i32) -> Said {
     let Output { status, stdout, stderr } =
         command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
-    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| text(&bytes));
     assert_eq!(status.code(), Some(expected), "{command:?}\n{stderr}");
     Said { stdout, stderr }
 }

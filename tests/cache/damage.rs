@@ -28,7 +28,7 @@ fn filled() -> (Project, String) {
 #[test]
 fn a_hit_is_read_from_an_entry_in_the_documented_format() {
     let (project, name) = filled();
-    project.write(&name, forge(&name, 1, &["module", "summary", "advice", "0"]));
+    project.write(&name, forge(&name, 1, &["module", "summary", "advice"]));
     let output = project.run("opt in.ll", 0);
     assert_eq!(text(&output.stdout), "module");
     assert_eq!(text(&output.stderr), "note: nothing was specialized: advice\n");
@@ -50,7 +50,7 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
         ("zeros", vec![0; sound.len()]),
         ("a flipped bit", flipped),
         ("another key's", project.read(other)),
-        ("another version", forge(&name, 2, &["module", "summary", "", "0"])),
+        ("another version", forge(&name, 2, &["module", "summary", ""])),
         ("too few parts", forge(&name, 1, &["module"])),
     ] {
         project.write(&name, bytes);
@@ -64,7 +64,7 @@ fn a_damaged_entry_is_a_miss_and_is_mended() {
 fn a_link_in_the_place_of_an_entry_is_neither_read_nor_replaced() {
     let (project, name) = filled();
     let expected = project.succeed("opt in.ll");
-    project.write("elsewhere", forge(&name, 1, &["module", "summary", "", "0"]));
+    project.write("elsewhere", forge(&name, 1, &["module", "summary", ""]));
     fs::remove_file(project.path(&name)).unwrap();
     symlink("../elsewhere", project.path(&name)).unwrap();
     let before = project.listing();

@@ -3,6 +3,8 @@
 #![cfg(unix)]
 
 mod damage;
+#[path = "../common/folder.rs"]
+mod folder;
 mod keys;
 mod project;
 mod pruning;

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output};
 use std::time::{Duration, SystemTime};
 
-pub const FNSPEC: &str = env!("CARGO_BIN_EXE_fnspec");
+use crate::folder::Folder;
+pub use crate::folder::{FNSPEC, text};
+
 pub const SAMPLE: &str = include_str!("../../ir-samples/two_operators.ll");
 pub const STAMP: &str = "cache/fnspec-pruned.stamp";
 
@@ -18,27 +20,11 @@ pub enum Lookup {
 }
 
 /// Holds `in.ll`. Its commands have `cache` as `FNSPEC_CACHE_DIR`.
-pub struct Project(tempfile::TempDir);
+pub type Project = Folder;
 
 impl Project {
     pub fn new() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
-        project.write("in.ll", SAMPLE);
-        project
-    }
-
-    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) {
-        let path = self.path(name);
-        fs::create_dir_all(path.parent().unwrap()).unwrap();
-        fs::write(path, bytes).unwrap();
-    }
-
-    pub fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
-        fs::read(self.path(name)).unwrap()
+        Self::with(SAMPLE)
     }
 
     pub fn set_age(&self, name: impl AsRef<Path>, age: Duration) {
@@ -46,9 +32,8 @@ impl Project {
     }
 
     pub fn command_of(&self, program: impl AsRef<Path>, args: &str) -> Command {
-        let mut command = Command::new(program.as_ref());
-        command.args(args.split_whitespace()).current_dir(self.0.path());
-        command.env("FNSPEC_CACHE_DIR", "cache").env_remove("CLICOLOR_FORCE");
+        let mut command = self.start(program.as_ref());
+        command.args(args.split_whitespace()).env("FNSPEC_CACHE_DIR", "cache");
         command
     }
 
@@ -92,11 +77,7 @@ impl Project {
 
     /// The names of all that the cache's folder holds, in order.
     pub fn listing(&self) -> Vec<String> {
-        let files = fs::read_dir(self.path("cache")).into_iter().flatten();
-        let mut names: Vec<_> =
-            files.map(|file| format!("cache/{}", file.unwrap().file_name().display())).collect();
-        names.sort();
-        names
+        self.list("cache").into_iter().map(|name| format!("cache/{name}")).collect()
     }
 
     pub fn entries(&self) -> Vec<String> {
@@ -111,8 +92,4 @@ impl Project {
 
 pub fn entry_name(number: u64) -> String {
     format!("cache/fnspec-{number:064x}")
-}
-
-pub fn text(bytes: &[u8]) -> String {
-    String::from_utf8_lossy(bytes).into_owned()
 }

@@ -4,6 +4,8 @@
 
 mod builds;
 mod failures;
+#[path = "../common/folder.rs"]
+mod folder;
 mod messages;
 mod passing;
 mod project;

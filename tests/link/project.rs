@@ -1,10 +1,10 @@
 //! A folder with a small C program, and a shell in it.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output};
 
-use tempfile::TempDir;
+use crate::folder::{FNSPEC, Folder};
 
 /// `fold` is worth a clone for each callback, which only the whole program shows.
 const FOLD: &str = "
@@ -24,12 +24,12 @@ int main(int argc, char **argv) { printf("%ld %ld\n", fold(add, argc * 1000), fo
 /// The compiler, as a build with LTO calls it.
 pub const CC: &str = "clang-22 -O2 -flto -fuse-ld=lld";
 
-pub struct Project(TempDir);
+pub type Project = Folder;
 
 impl Project {
     /// Has `main.c` and `fold.c`.
     pub fn new() -> Self {
-        let project = Self(tempfile::tempdir().unwrap());
+        let project = Self::empty();
         fs::create_dir(project.path("tmp")).unwrap();
         project.write("main.c", MAIN);
         project.write("fold.c", FOLD);
@@ -43,22 +43,13 @@ impl Project {
         project
     }
 
-    pub fn path(&self, name: &str) -> PathBuf {
-        self.0.path().join(name)
-    }
-
-    pub fn write(&self, name: &str, text: &str) {
-        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        fs::write(self.path(name), text).unwrap();
-    }
-
     /// `$CC` is [`CC`], and temporary files go to `tmp`.
     pub fn shell(&self, script: &str) -> Command {
-        let folder = Path::new(env!("CARGO_BIN_EXE_fnspec")).parent().unwrap();
+        let folder = Path::new(FNSPEC).parent().unwrap();
         let path = format!("{}:{}", folder.display(), std::env::var("PATH").unwrap());
-        let mut command = Command::new("sh");
-        command.args(["-ec", script]).current_dir(&self.0).env("PATH", path).env("CC", CC);
-        command.env("TMPDIR", self.path("tmp")).env_remove("FNSPEC_CACHE_DIR");
+        let mut command = self.start("sh");
+        command.args(["-ec", script]).env("PATH", path).env("CC", CC);
+        command.env("TMPDIR", self.path("tmp"));
         command
     }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
 use crate::dice::Dice;
-use crate::{branches, interpreters, model, records};
+use crate::{branches, interpreters, records, values};
 
 /// Which generator makes the programs, and about how many functions they have.
 #[derive(Debug, Clone, Copy)]
@@ -20,9 +20,15 @@ pub enum Family {
     Interpreters(usize),
 }
 
+pub const SMALL: Family = Family::Values(3);
+pub const LARGE: Family = Family::Values(120);
+pub const RECORDS: Family = Family::Records(3);
+pub const BRANCHES: Family = Family::Branches(2);
+pub const INTERPRETERS: Family = Family::Interpreters(2);
+
 #[derive(Debug, Clone)]
 pub enum Program {
-    Values(model::Program),
+    Values(values::Program),
     Records(records::Program),
     Branches(branches::Program),
     Interpreters(interpreters::Program),

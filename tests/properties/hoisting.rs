@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use fnspec::{Options, Pass};
 use itertools::Itertools;
 
-use crate::case::{Case, Family};
+use crate::behaviour;
+use crate::case::{BRANCHES, Case, Family, RECORDS, SMALL};
+use crate::judge::{parse, parse_input};
 use crate::runner::{Checked, failure, for_all};
-use crate::{BRANCHES, RECORDS, SMALL, behaviour, parse, parse_input};
 
 const ANYTHING: &str = "anything";
 const OPCODES: [&str; 6] = ["add", "getelementptr", "load", "store", "call", "udiv"];

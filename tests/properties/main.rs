@@ -5,92 +5,27 @@ mod branches;
 mod case;
 mod clones;
 mod dice;
-mod emit;
-mod generate;
+mod editor;
 mod hoisting;
 mod interpreters;
-mod model;
+mod judge;
 mod records;
 mod runner;
-mod shrink;
+mod syntax;
 mod unfolding;
+mod values;
 
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::num::NonZeroUsize;
 use std::process::Command;
 
-use fnspec::{Module, Options, Outcome, Pass, Report};
+use fnspec::{Module, Pass};
 use itertools::Itertools;
 
-use crate::case::{Case, Family, Program};
-use crate::runner::{Checked, failure, for_all, require};
-
-const SMALL: Family = Family::Values(3);
-const LARGE: Family = Family::Values(120);
-const RECORDS: Family = Family::Records(3);
-const BRANCHES: Family = Family::Branches(2);
-const INTERPRETERS: Family = Family::Interpreters(2);
-
-fn parse(text: &str, property: &'static str) -> Checked<Module> {
-    let refused = |error| failure(property, format!("{error}\n{text}"));
-    let module = Module::parse(text).map_err(refused)?;
-    module.verify().map_err(refused)?;
-    Ok(module)
-}
-
-fn parse_input(text: &str) -> Checked<Module> {
-    parse(text, "the generated program is valid")
-}
-
-fn formatted(module: &Module) -> String {
-    let mut text = Vec::new();
-    module.write_formatted(&mut text).expect("writing to memory succeeds");
-    String::from_utf8(text).expect("generated programs are ASCII")
-}
-
-/// What came of one case.
-struct Outcomes {
-    output: String,
-    lines: usize,
-    clones: usize,
-    redirected_calls: usize,
-}
-
-/// Optimizes a case, and judges the result as it is read back from its text.
-fn optimize_and_judge(case: &Case, options: &Options) -> Checked<Outcomes> {
-    let input = case.program.to_string();
-    let (before, mut module) = (parse_input(&input)?, parse_input(&input)?);
-    let mut specialized = Vec::new();
-    let report = module.optimize_observed(options, |pass, module| {
-        specialized.extend((pass == Pass::Specialize).then(|| module.to_string()));
-    });
-    let report = report.map_err(|error| failure("each pass leaves valid IR", error))?;
-
-    let is_printed = options.passes.last() == Some(&Pass::Specialize);
-    let output = specialized.last().filter(|_| is_printed).cloned().unwrap_or_else(|| module.to_string());
-    let after = parse(&output, "the output reads back as valid IR")?;
-    behaviour::compare(&before, &after, case.inputs)?;
-    let redirected_calls = match &specialized[..] {
-        [text] => clones::check(&input, text, &report_of_specializer(&input, options)?, options.force)?,
-        _ => 0,
-    };
-    if options.passes.ends_with(&[Pass::Specialize, Pass::Shrink]) && specialized.len() == 1 {
-        clones::check_survivors(&output, &report)?;
-    }
-    Ok(Outcomes { output, lines: input.lines().count(), clones: count_clones(&report), redirected_calls })
-}
-
-/// The report as it stands before `shrink` merges any clones.
-fn report_of_specializer(input: &str, options: &Options) -> Checked<Report> {
-    let mut options = options.clone();
-    while options.passes.pop_if(|pass| *pass != Pass::Specialize).is_some() {}
-    parse_input(input)?.optimize(&options).map_err(|error| failure("optimizing succeeds", error))
-}
-
-fn count_clones(report: &Report) -> usize {
-    report.decisions.iter().filter(|decision| matches!(decision.outcome, Outcome::Cloned { .. })).count()
-}
+use crate::case::{BRANCHES, Case, Family, INTERPRETERS, LARGE, Program, RECORDS, SMALL};
+use crate::judge::{Outcomes, formatted, optimize_and_judge, parse, parse_input};
+use crate::runner::{failure, for_all, require};
 
 #[derive(Debug, Default)]
 struct Totals {

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use fnspec::{Decision, Entry, Interpreter, Limits, Options, Outcome, Pass};
 
-use crate::case::{Case, Program};
+use crate::behaviour;
+use crate::case::{Case, INTERPRETERS, Program};
+use crate::judge::{parse, parse_input};
 use crate::runner::{Checked, failure, for_all, require};
-use crate::{INTERPRETERS, behaviour, parse, parse_input};
 
 /// The features that programs have whose code is constant.
 const FEATURES: usize = 56;

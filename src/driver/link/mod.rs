@@ -11,6 +11,7 @@ mod linker;
 mod obstacle;
 mod relink;
 mod survey;
+mod trace;
 
 use std::io;
 use std::path::Path;

@@ -8,8 +8,8 @@ use crate::analysis::{Effects, Touch};
 use crate::fold::Intrinsic;
 use crate::fold::scalar::IntIntrinsic;
 use crate::ir::{
-    AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp,
-    IntPredicate, Op, Operands, Operator, Type, TypeKind, Value,
+    AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp, IntPredicate,
+    Op, Operands, Operator, Type, TypeKind, Value,
 };
 use crate::support::Slot;
 

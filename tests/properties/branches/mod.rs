@@ -1,4 +1,4 @@
-//! A third family of programs, which is about control flow: graphs whose arms repeat each other's work.
+//! Programs that are about control flow: graphs whose arms repeat each other's work.
 
 mod emit;
 mod generate;

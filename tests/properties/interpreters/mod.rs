@@ -1,4 +1,4 @@
-//! A fourth family of programs: a small interpreter, and the guest programs that it runs.
+//! Programs that are a small interpreter, and the guest programs that it runs.
 
 mod assemble;
 mod emit;

@@ -4,7 +4,7 @@ use quickcheck::{Arbitrary, Gen};
 
 use super::generate;
 use super::model::*;
-use crate::shrink::Editor;
+use crate::editor::{self, Editor};
 
 impl Arbitrary for Program {
     fn arbitrary(g: &mut Gen) -> Self {
@@ -12,11 +12,7 @@ impl Arbitrary for Program {
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
-        let original = self.clone();
-        Box::new((0..).map_while(move |skip| {
-            let mut simpler = original.clone();
-            program(&mut Editor { skip }, &mut simpler).then_some(simpler)
-        }))
+        editor::simpler(self, program)
     }
 }
 

@@ -1,4 +1,4 @@
-//! A second family of programs, which is about memory: records, the pointers between them, and writes.
+//! Programs that are about memory: records, the pointers between them, and writes.
 
 mod emit;
 mod generate;

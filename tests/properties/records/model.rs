@@ -4,7 +4,7 @@
 //! and what each call costs, and writes something harmless in place of a step that could dangle, break
 //! a promise or run for long. So any part of a program can be deleted while it shrinks.
 
-pub use crate::model::Dialect;
+pub use crate::syntax::Dialect;
 
 /// The size of a record: `code`, `boxed`, `table`, `next` and `other`, and then its data.
 pub const RECORD_BYTES: usize = 64;

@@ -18,7 +18,7 @@ use regex::Regex;
 
 use self::rights::{CALLER, FRAME, LASTING, Level, Rights};
 use super::model::*;
-use crate::emit::{DATA_LAYOUT, effect, value};
+use crate::syntax::{DATA_LAYOUT, effect, value};
 
 /// The most trips of a loop, and the bound that a recursion counts up to.
 const BOUND: usize = 3;

@@ -2,7 +2,7 @@
 
 use super::{Generator, MOST_OPERATOR_WORK};
 use crate::dice::Dice;
-use crate::model::*;
+use crate::values::model::*;
 
 const WRAPPING: &[&str] = &["add", "sub", "mul"];
 const TOTAL: &[&str] = &["add", "sub", "mul", "and", "or", "xor"];

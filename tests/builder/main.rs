@@ -1,8 +1,6 @@
 //! The builder: what it makes, each misuse of it, and how variables become SSA values.
 
-#[path = "builder/misuse.rs"]
 mod misuse;
-#[path = "builder/variables.rs"]
 mod variables;
 
 use std::process::Command;

@@ -2,8 +2,9 @@
 
 use quickcheck::{Arbitrary, Gen};
 
-use crate::generate;
-use crate::model::*;
+use super::generate;
+use super::model::*;
+use crate::editor::{self, Editor};
 
 impl Arbitrary for Program {
     fn arbitrary(g: &mut Gen) -> Self {
@@ -11,37 +12,11 @@ impl Arbitrary for Program {
     }
 
     fn shrink(&self) -> Box<dyn Iterator<Item = Self>> {
-        let original = self.clone();
-        Box::new((0..).map_while(move |skip| {
-            let mut program = original.clone();
-            Editor { skip }.program(&mut program).then_some(program)
-        }))
+        editor::simpler(self, Editor::program)
     }
-}
-
-/// Walks the possible edits, and makes the one after the first `skip`. Each method says whether it did.
-pub struct Editor {
-    pub skip: usize,
 }
 
 impl Editor {
-    /// Passes over `count` edits, unless the wanted one is among them.
-    pub fn among(&mut self, count: usize) -> Option<usize> {
-        if self.skip < count {
-            return Some(self.skip);
-        }
-        self.skip -= count;
-        None
-    }
-
-    pub fn remove<T>(&mut self, items: &mut Vec<T>, among_first: usize) -> bool {
-        self.among(among_first).map(|index| items.remove(index)).is_some()
-    }
-
-    pub fn reset<T: PartialEq>(&mut self, place: &mut T, simplest: T) -> bool {
-        self.among(usize::from(*place != simplest)).map(|_| *place = simplest).is_some()
-    }
-
     fn program(&mut self, Program { dialect, globals, functions }: &mut Program) -> bool {
         let (before_main, global_count) = (functions.len() - 1, globals.len());
         self.remove(functions, before_main)

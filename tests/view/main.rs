@@ -1,8 +1,6 @@
 //! Reading a module through `fnspec::view`.
 
-#[path = "view/evaluator.rs"]
 mod evaluator;
-#[path = "view/walk.rs"]
 mod walk;
 
 use std::collections::HashSet;
@@ -29,7 +27,7 @@ fn instructions<'m>(view: View<'m>, function: &str) -> Vec<Instruction<'m>> {
 
 #[test]
 fn a_back_end_on_the_view_agrees_with_the_interpreter() {
-    let text = include_bytes!("view/machine.ll");
+    let text = include_bytes!("machine.ll");
     let modules = [Module::parse(text).unwrap(), optimized(text, false), optimized(text, true)];
     let forced = modules[2].to_string();
     assert!(forced.contains("@repeat.spec.") && forced.contains("getelementptr ("), "{forced}");
@@ -176,6 +174,7 @@ fn sizes_are_given_only_where_the_layout_is_known() {
         let view = module.view().unwrap();
         let ty = view.variables().next().unwrap().ty();
         assert_eq!((ty.size(), ty.field_offset(1), ty.name()), (size, offset, Some(&b"pair"[..])));
+        assert_eq!(view.index_width(0), size.map(|_| 64));
         assert_eq!(view.is_big_endian(), size.map(|_| layout.starts_with('E')));
         assert!(matches!(ty.kind(), TypeKind::Struct { fields, packed: false } if fields.len() == 2));
     }

@@ -2,9 +2,7 @@
 
 #![cfg(unix)]
 
-#[path = "docs/page.rs"]
 mod page;
-#[path = "docs/shell.rs"]
 mod shell;
 
 use std::fs;
@@ -70,7 +68,7 @@ fn python_blocks_pass_the_linters() {
 fn rust_blocks_are_doctests() {
     check_pages(|name, page| {
         let line = format!("#[doc = include_str!(\"../{name}\")]");
-        let escapes = page.has_rust && !include_str!("../src/lib.rs").contains(&line);
+        let escapes = page.has_rust && !include_str!("../../src/lib.rs").contains(&line);
         escapes.then(|| format!("1: its Rust is never run; add `{line}` to src/lib.rs")).into_iter().collect()
     });
 }

@@ -5,6 +5,8 @@
 //! A reference to something that is missing stands for a plain constant, so that any part of a
 //! program can be deleted while it shrinks.
 
+pub use crate::syntax::Dialect;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ty {
     Void,
@@ -47,12 +49,6 @@ pub struct Program {
     pub globals: Vec<Global>,
     /// The last is `main`.
     pub functions: Vec<Function>,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Dialect {
-    pub data_layout: bool,
-    pub typed_pointers: bool,
 }
 
 /// A table of values, or of closures if `ty` is `Record`. One of length 1 is not an array.

@@ -10,29 +10,8 @@ use std::fmt::{self, Write};
 
 use itertools::Itertools;
 
-use crate::model::*;
-
-pub const DATA_LAYOUT: &str =
-    "e-m:e-p270:32:32-p271:32:32-p272:64:64-i64:64-i128:128-f80:128-n8:16:32:64-S128";
-
-/// Writes an instruction that has no result.
-macro_rules! effect {
-    ($emitter:expr, $($format:tt)*) => {{
-        let line = format!($($format)*);
-        $emitter.line(&line)
-    }};
-}
-
-/// Writes an instruction, and gives the name of its result.
-macro_rules! value {
-    ($emitter:expr, $($format:tt)*) => {{
-        let (line, name) = (format!($($format)*), $emitter.fresh("%v"));
-        $emitter.line(&format!("{name} = {line}"));
-        name
-    }};
-}
-
-pub(crate) use {effect, value};
+use crate::syntax::{DATA_LAYOUT, effect, value};
+use crate::values::model::*;
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Emitter;
-use crate::model::*;
+use crate::values::model::*;
 
 impl Emitter<'_> {
     pub(super) fn ty(&self, ty: Ty) -> &'static str {

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Generator;
 use crate::dice::Dice;
-use crate::model::*;
+use crate::values::model::*;
 
 impl Generator<'_> {
     /// `nesting` is how many levels of blocks it may hold.

@@ -2,7 +2,7 @@
 
 use super::Generator;
 use crate::dice::Dice;
-use crate::model::*;
+use crate::values::model::*;
 
 const FLOATS: &[f64] =
     &[0.0, 0.0, -0.0, -0.0, 1.0, -1.0, 0.1, 2.5, 3e9, 1e-40, 1e308, f64::INFINITY, f64::NAN];

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Emitter, effect, value};
-use crate::model::*;
+use crate::values::model::*;
 
 /// An edge into a join: the block that it leaves, and the variables there.
 type Edge = (String, Vec<(Variable, String)>);

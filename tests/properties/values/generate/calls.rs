@@ -2,7 +2,7 @@
 
 use super::Generator;
 use crate::dice::Dice;
-use crate::model::*;
+use crate::values::model::*;
 
 impl Generator<'_> {
     /// Takes on `work` each time that the current place runs, if the function has room for it.

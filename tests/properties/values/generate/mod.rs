@@ -8,7 +8,7 @@ mod statements;
 use quickcheck::Gen;
 
 use crate::dice::Dice;
-use crate::model::*;
+use crate::values::model::*;
 
 /// Repeats are weights.
 const LINKAGES: &[&str] = &[

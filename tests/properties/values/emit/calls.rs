@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Emitter, effect, value};
-use crate::model::*;
+use crate::values::model::*;
 
 impl Emitter<'_> {
     /// Brings a parameter into scope, and gives its text in the header.
