@@ -322,11 +322,10 @@ impl Visitor<'_, '_, '_, '_> {
 
     /// For a call that stays. `callee` is its target, if that is defined.
     fn note_call(&mut self, id: InstId, inst: &Inst, result: Fact, callee: Option<GlobalId>) {
-        let data = inst.args().iter().map(|&arg| self.steps.of(arg));
-        data.filter(|&it| self.round.ground.tools.evaluator.is_data(it))
-            .last()
-            .into_iter()
-            .for_each(|it| self.round.fetched(it));
+        let mut args = inst.args().iter().map(|&arg| self.steps.of(arg));
+        if let Some(data) = args.rfind(|&it| self.round.ground.tools.evaluator.is_data(it)) {
+            self.round.fetched(data);
+        }
         let (ground, function) = (&mut *self.round.ground, self.function);
         let (evaluator, call) = (ground.tools.evaluator, Variable::Value(function, Value::Inst(id)));
         let args = inst.args().iter().map(|&arg| (Variable::Value(function, arg), self.steps.of(arg)));
