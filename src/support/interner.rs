@@ -17,7 +17,7 @@ pub(crate) struct Interner<T> {
     settled_index: Index,
     /// The values with higher numbers.
     recent: boxcar::Vec<T>,
-    shards: [Mutex<Index>; SHARDS],
+    shards: Box<[Mutex<Index>; SHARDS]>,
     hasher: ahash::RandomState,
 }
 
@@ -59,7 +59,7 @@ impl<T> Interner<T> {
         }
         self.settled_index.reserve(self.recent.count(), |&(hash, _)| hash);
         self.settled.extend(std::mem::take(&mut self.recent));
-        for shard in &mut self.shards {
+        for shard in self.shards.iter_mut() {
             for entry in std::mem::take(shard.get_mut().expect("no thread panics while interning")) {
                 self.settled_index.insert_unique(entry.0, entry, |&(hash, _)| hash);
             }

@@ -43,7 +43,7 @@ fn a_rebuild_stops_at_the_first_output_that_is_the_same() {
 fn the_key_of_a_source_does_not_depend_on_those_beside_it() {
     let project = Project::new();
     for name in ["a", "b", "c"] {
-        project.write(&format!("{name}.c"), format!("#include \"once.h\"\nint {name} = N + __COUNTER__;"));
+        project.write(format!("{name}.c"), format!("#include \"once.h\"\nint {name} = N + __COUNTER__;"));
     }
     for clang in ["clang-14", "clang-22"] {
         let args = |more| format!("--cc {clang} --emit ir {more}");
@@ -156,7 +156,7 @@ fn the_native_machine_and_the_compiler_are_keyed() {
 fn the_working_directory_is_keyed_for_sources_only() {
     let project = Project::new();
     for folder in ["one", "two"] {
-        project.write(&format!("{folder}/util.c"), UTIL).write(&format!("{folder}/f.ll"), "@f = global i8 0");
+        project.write(format!("{folder}/util.c"), UTIL).write(format!("{folder}/f.ll"), "@f = global i8 0");
     }
     let ran_in = |folder| {
         project

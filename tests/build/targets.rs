@@ -25,7 +25,7 @@ fn one_command_makes_objects_for_two_machines() {
         let name = format!("p-{triple}-unknown-linux-gnu.o");
         assert_eq!(project.read(&name)[18], machine, "the ELF header of {name}");
         assert!(project.tool(&format!("llvm-nm-22 {name}")).contains(symbol), "{name}");
-        assert!(project.text(&format!("r-{triple}-unknown-linux-gnu.json")).contains(symbol[3..].trim()));
+        assert!(project.text(format!("r-{triple}-unknown-linux-gnu.json")).contains(symbol[3..].trim()));
     }
     assert!(project.fail(&format!("{BOTH} --target-arg wasm32=-O2"), 2).contains("not among the targets"));
 }

@@ -47,7 +47,7 @@ fn a_cargo_project_gains_clones() {
     let project = Project::new();
     let package = |name| format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n");
     project.write("Cargo.toml", &(package("prog") + "[dependencies]\nfold.path = \"fold\"\n[workspace]\n"));
-    project.write("fold/Cargo.toml", &package("fold"));
+    project.write("fold/Cargo.toml", package("fold"));
     project.write(
         "fold/src/lib.rs",
         "#[inline(never)] pub fn fold(step: fn(u64, u64) -> u64, n: u64) -> u64 { (0..n).fold(1, step) }",

@@ -47,8 +47,7 @@ fn a_bad_option_stops_before_the_output_is_written() {
 fn with_second_run(second: &str) -> Project {
     let project = Project::compiled();
     let is_second = "case $1 in @*) grep -q remap-inputs \"${1#@}\";; *) false;; esac";
-    project
-        .write("ld.lld", &format!("#!/bin/sh\nif {is_second}; then {second}; fi\nexec ld.lld-22 \"$@\"\n"));
+    project.write("ld.lld", format!("#!/bin/sh\nif {is_second}; then {second}; fi\nexec ld.lld-22 \"$@\"\n"));
     project.run("chmod +x ld.lld");
     project
 }

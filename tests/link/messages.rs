@@ -59,8 +59,8 @@ fn options_that_depend_on_the_original_files_are_named() {
     let project = Project::compiled();
     project.run("llvm-ar-22 rc libfold.a fold.o");
     let script = |pattern| format!("SECTIONS {{ .fast : {{ {pattern}:*(.fast) }} }} INSERT AFTER .text;");
-    project.write("exact.ld", &script("libfold.a"));
-    project.write("glob.ld", &script("*libfold.a"));
+    project.write("exact.ld", script("libfold.a"));
+    project.write("glob.ld", script("*libfold.a"));
     check_warning(&project, "$CC main.o libfold.a -T exact.ld", &["exact.ld", "write it as `*libfold.a`"]);
     project.compare("main.o libfold.a -T glob.ld");
     check_warning(&project, "$CC main.o libfold.a -Wl,--exclude-libs,ALL", &["libfold.a(fold.o)"]);

@@ -8,7 +8,7 @@ const EXPORTS: &str = "llvm-nm-22 -D --format=posix out | cut -d' ' -f1,2";
 /// Compiles `NAME.o`, whose constructor prints its name.
 fn announcing(project: &Project, name: &str, flags: &str, code: &str) {
     let start = format!("__attribute__((constructor)) static void start(void) {{ puts(\"{name}\"); }}");
-    project.write(&format!("{name}.c"), &format!("int puts(const char *);\n{start}\n{code}"));
+    project.write(format!("{name}.c"), format!("int puts(const char *);\n{start}\n{code}"));
     project.run(&format!("clang-22 -O2 {flags} -c {name}.c -o {name}.o"));
 }
 
@@ -162,10 +162,10 @@ fn the_dependency_file_names_the_real_inputs() {
 fn cxx_keeps_its_exceptions_and_inline_variables() {
     let project = Project::compiled();
     let shared = r#"extern "C" int puts(const char *); inline int once = puts("once");"#;
-    project.write("a.cpp", &format!("{shared} void raise_it() {{ throw once; }}"));
+    project.write("a.cpp", format!("{shared} void raise_it() {{ throw once; }}"));
     let catcher =
         r#"void raise_it(); int b = [] { try { raise_it(); } catch (int) { puts("caught"); } return 0; }();"#;
-    project.write("b.cpp", &format!("{shared} {catcher}"));
+    project.write("b.cpp", format!("{shared} {catcher}"));
     project.run("clang-22 -O2 -flto -c a.cpp; clang-22 -O2 -c b.cpp");
     for objects in ["a.o b.o", "b.o a.o"] {
         let printed = project.compare(&format!("--driver-mode=g++ main.o fold.o {objects}"));

@@ -18,6 +18,8 @@ use crate::run::RunArgs;
 #[command(
     name = "fnspec",
     version,
+    // Only the command that is run has its arguments built.
+    defer = true,
     after_help = "\
 Examples:
   fnspec build main.c util.c -O2 -o prog
