@@ -375,7 +375,7 @@ fn only_as_many_threads_start_as_fit() {
         child.stdout.as_mut().unwrap().read_exact(&mut first).unwrap();
         let running = fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().count();
         assert!(accepted(child.wait_with_output().unwrap()) == expected[1..]);
-        assert_eq!(running, 1 + 8);
+        assert_eq!(running, 8, "one for each 256 MiB, the main thread among them");
     }
 }
 

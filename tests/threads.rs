@@ -45,5 +45,6 @@ fn threads_start_only_when_asked_for() {
     let with_threads = |threads| Module::parse_with_threads(&*text, NonZeroUsize::new(threads).unwrap());
     assert_eq!(counts_while_working(Module::parse(&*text).unwrap()), [before; 5]);
     assert_eq!(counts_while_working(with_threads(1).unwrap()), [before; 5]);
-    assert_eq!(counts_while_working(with_threads(3).unwrap()), [before + 3; 5]);
+    // The caller is one of the three.
+    assert_eq!(counts_while_working(with_threads(3).unwrap()), [before + 2; 5]);
 }

@@ -10,7 +10,7 @@ use crate::judge::{parse, parse_input};
 use crate::runner::{Checked, failure, for_all, require};
 
 /// The features that programs have whose code is constant.
-const FEATURES: usize = 56;
+const FEATURES: usize = 58;
 
 #[derive(Debug, Default, Clone, Copy)]
 struct Share {
