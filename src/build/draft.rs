@@ -5,7 +5,6 @@
 
 use ahash::AHashMap;
 use itertools::Itertools;
-use slotmap::SecondaryMap;
 
 use super::error::{Built, Caller, check_name, require};
 use super::handles::Owner;
@@ -28,8 +27,8 @@ pub(super) struct Draft {
     pub(super) current: BlockId,
     pub(super) variables: Vec<(String, ir::Type)>,
     pub(super) accesses: Accesses,
-    block_callers: SecondaryMap<BlockId, Caller>,
-    inst_callers: SecondaryMap<InstId, Caller>,
+    block_callers: AHashMap<BlockId, Caller>,
+    inst_callers: AHashMap<InstId, Caller>,
     /// Each local name in use, with the last suffix that was tried for it.
     names: AHashMap<String, u32>,
 }
@@ -44,8 +43,8 @@ impl Draft {
             current: BlockId::default(),
             variables: Vec::new(),
             accesses: Accesses::new(),
-            block_callers: SecondaryMap::new(),
-            inst_callers: SecondaryMap::new(),
+            block_callers: AHashMap::new(),
+            inst_callers: AHashMap::new(),
             names: AHashMap::new(),
         };
         draft.current = draft.create_block("entry", caller).expect("the name is valid");
@@ -135,15 +134,15 @@ impl Draft {
         // Every other rule was checked as each instruction came.
         piecemeal::body(state.context(), self.function, &self.body).map_err(|fault| {
             let misuse = BuildErrorKind::NotDominated.because(fault.message);
-            if let Some(inst) = fault.inst { misuse.at(self.inst_callers[inst]) } else { misuse }
+            if let Some(inst) = fault.inst { misuse.at(self.inst_callers[&inst]) } else { misuse }
         })?;
         let cfg = Cfg::new(&self.body);
         self.body.retain_blocks(|block| cfg.is_reachable(block));
         let types = self.variables.iter().map(|&(_, ty)| ty).collect_vec();
         let phis = ssa::construct(&mut self.body, &self.accesses, &types).map_err(|read| {
-            let name = self.variables[self.accesses[read]].0.escape_debug();
+            let name = self.variables[self.accesses[&read]].0.escape_debug();
             let cause = format!("the variable `{name}` is not defined on every path to this use");
-            BuildErrorKind::UndefinedVariable.because(cause).at(self.inst_callers[read])
+            BuildErrorKind::UndefinedVariable.because(cause).at(self.inst_callers[&read])
         })?;
         let variables = std::mem::take(&mut self.variables);
         for (phi, variable) in phis {
@@ -161,7 +160,7 @@ impl Draft {
             return Ok(());
         };
         let cause = format!("{} lacks a terminator such as `br` or `ret`", self.label(state, open));
-        Err(BuildErrorKind::Unterminated.because(cause).at(self.block_callers[open]))
+        Err(BuildErrorKind::Unterminated.because(cause).at(self.block_callers[&open]))
     }
 }
 

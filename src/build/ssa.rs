@@ -4,15 +4,15 @@
 //! dominator tree finds what each read and each such phi sees. Only the phis that some read needs,
 //! and that merge two different values, enter the body. Nothing recurses.
 
+use ahash::AHashMap;
 use itertools::Itertools;
-use slotmap::SecondaryMap;
 
 use crate::analysis::{Cfg, Dominators, Frontiers};
 use crate::ir::{BlockId, Body, Inst, InstId, Op, Operands, Type, Value};
 use crate::support::Table;
 
 /// The variable of each load or store that stands for a read or a write.
-pub(super) type Accesses = SecondaryMap<InstId, usize>;
+pub(super) type Accesses = AHashMap<InstId, usize>;
 
 /// What a variable holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -78,7 +78,7 @@ impl Solution {
         let mut sites = vec![Vec::new(); count];
         for &block in dominators.preorder() {
             for (id, inst) in body.insts_in(block) {
-                if let Some(&variable) = accesses.get(id) {
+                if let Some(&variable) = accesses.get(&id) {
                     sites[variable].push((block, written(inst).is_some()));
                 }
             }
@@ -128,7 +128,7 @@ impl Solution {
                 write(&mut held, self.phis[phi].variable, Held::Phi(phi));
             }
             for (id, inst) in body.insts_in(block) {
-                let Some(&variable) = accesses.get(id) else { continue };
+                let Some(&variable) = accesses.get(&id) else { continue };
                 match written(inst) {
                     Some(value) => write(&mut held, variable, Held::Value(value)),
                     None => self.seen[id] = Some(held[variable]),
@@ -220,9 +220,9 @@ impl Solution {
             Held::Nothing => unreachable!("every read sees a value"),
         };
         body.replace_operands(|operand| {
-            accesses.contains_key(operand.as_inst()?).then(|| value_of(&mut self, Held::Value(operand)))
+            accesses.contains_key(&operand.as_inst()?).then(|| value_of(&mut self, Held::Value(operand)))
         });
-        body.retain_insts(|id, _| !accesses.contains_key(id));
+        body.retain_insts(|id, _| !accesses.contains_key(&id));
 
         let mut placed = Vec::new();
         for block in body.blocks().to_vec() {

@@ -3,16 +3,17 @@
 use std::ops::Index;
 use std::sync::OnceLock;
 
-use slotmap::SlotMap;
-
 use super::{Context, Inst, Mention, Span, Type, Value};
-use crate::support::{Slot, SlotSet, Table};
+use crate::support::{Arena, SlotSet, Table, arena_key};
 
-slotmap::new_key_type! {
+arena_key! {
     /// Means something only in its own body and in copies of it.
-    pub(crate) struct InstId;
+    InstId
+}
+
+arena_key! {
     /// Means something only in its own body and in copies of it.
-    pub(crate) struct BlockId;
+    BlockId
 }
 
 /// The name of a parameter, block or result. One without text is numbered anew when printed.
@@ -51,12 +52,10 @@ pub(crate) struct Block {
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Body {
     params: Vec<Param>,
-    insts: SlotMap<InstId, Inst>,
-    blocks: SlotMap<BlockId, Block>,
+    insts: Arena<InstId, Inst>,
+    blocks: Arena<BlockId, Block>,
     /// Program order, from the entry block.
     order: Vec<BlockId>,
-    inst_slots: usize,
-    block_slots: usize,
     spellings: Vec<u8>,
     spelling_ends: Vec<u32>,
     until_changed: UntilChanged,
@@ -149,12 +148,12 @@ impl Body {
 
     #[inline]
     pub(crate) fn contains(&self, inst: InstId) -> bool {
-        self.insts.contains_key(inst)
+        self.insts.get(inst).is_some()
     }
 
     #[inline]
     pub(crate) fn contains_block(&self, block: BlockId) -> bool {
-        self.blocks.contains_key(block)
+        self.blocks.get(block).is_some()
     }
 
     /// Debug records included.
@@ -193,34 +192,34 @@ impl Body {
 /// Side tables. Each covers the keys that exist when it is made.
 impl Body {
     pub(crate) fn inst_slots(&self) -> usize {
-        self.inst_slots
+        self.insts.slots()
     }
 
     pub(crate) fn block_slots(&self) -> usize {
-        self.block_slots
+        self.blocks.slots()
     }
 
     pub(crate) fn inst_table<V: Clone>(&self, initial: V) -> Table<InstId, V> {
-        Table::new(self.inst_slots, initial)
+        Table::new(self.insts.slots(), initial)
     }
 
     pub(crate) fn block_table<V: Clone>(&self, initial: V) -> Table<BlockId, V> {
-        Table::new(self.block_slots, initial)
+        Table::new(self.blocks.slots(), initial)
     }
 
     pub(crate) fn inst_set(&self) -> SlotSet<InstId> {
-        SlotSet::new(self.inst_slots)
+        SlotSet::new(self.insts.slots())
     }
 
     pub(crate) fn block_set(&self) -> SlotSet<BlockId> {
-        SlotSet::new(self.block_slots)
+        SlotSet::new(self.blocks.slots())
     }
 }
 
 /// Editing.
 impl Body {
     pub(crate) fn with_capacity(insts: usize) -> Self {
-        Self { insts: SlotMap::with_capacity_and_key(insts), ..Self::default() }
+        Self { insts: Arena::with_capacity(insts), ..Self::default() }
     }
 
     /// Declares that `source` says exactly what the body now holds, or with `None` that no text does.
@@ -257,9 +256,7 @@ impl Body {
 
     /// Makes an empty block, which has no place until [`Self::append_block`].
     pub(crate) fn create_block(&mut self, name: LocalName) -> BlockId {
-        let block = self.blocks.insert(Block { name, insts: Vec::new(), address_taken: false, offset: 0 });
-        self.block_slots = self.block_slots.max(block.slot() + 1);
-        block
+        self.blocks.insert(Block { name, insts: Vec::new(), address_taken: false, offset: 0 })
     }
 
     pub(crate) fn append_block(&mut self, block: BlockId) {
@@ -277,9 +274,7 @@ impl Body {
     /// Makes an instruction, which the caller must put in one block's list.
     #[inline]
     pub(crate) fn create_inst(&mut self, inst: Inst) -> InstId {
-        let id = self.insts.insert(inst);
-        self.inst_slots = self.inst_slots.max(id.slot() + 1);
-        id
+        self.insts.insert(inst)
     }
 
     #[inline]
@@ -341,17 +336,15 @@ impl Body {
     pub(crate) fn compact(&mut self) {
         const LEAST_GAPS: usize = 16;
         let count = self.insts.len();
-        if self.inst_slots < count + count / 4 + LEAST_GAPS {
+        if self.insts.slots() < count + count / 4 + LEAST_GAPS {
             return;
         }
         let mut moved = self.inst_table(InstId::default());
-        let mut old = std::mem::replace(&mut self.insts, SlotMap::with_capacity_and_key(count));
-        self.inst_slots = 0;
+        let mut old = std::mem::replace(&mut self.insts, Arena::with_capacity(count));
         for &block in &self.order {
             for id in &mut self.blocks[block].insts {
                 moved[*id] = self.insts.insert(old.remove(*id).expect("a listed instruction exists"));
                 *id = moved[*id];
-                self.inst_slots = id.slot() + 1;
             }
         }
         self.replace_operands(|value| Some(Value::Inst(moved[value.as_inst()?])));

@@ -1,10 +1,12 @@
 //! Containers, threads and names. Knows nothing of LLVM.
 
+mod arena;
 mod interner;
 pub(crate) mod names;
 mod table;
 mod workers;
 
+pub(crate) use arena::{Arena, ArenaKey, arena_key};
 pub(crate) use interner::Interner;
 pub(crate) use table::{Lists, OnceTable, Slot, SlotSet, Table};
 pub(crate) use workers::Workers;

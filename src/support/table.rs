@@ -1,4 +1,4 @@
-//! Dense side tables for `slotmap` keys.
+//! Dense side tables for the keys of an arena or a `slotmap`.
 //!
 //! Unlike a `SecondaryMap` they store no versions, so each is for one arena at one moment.
 
