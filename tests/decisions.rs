@@ -25,7 +25,7 @@ fn applying(targets: &[&str]) -> String {
 
 fn clone_for(report: &Report, value: &str) -> String {
     let decision = report.decisions.iter().find(|decision| decision.bindings[0].value == value).unwrap();
-    let Outcome::Cloned { name } = &decision.outcome else { panic!("no clone: {decision:?}") };
+    let Outcome::Cloned { name, .. } = &decision.outcome else { panic!("no clone: {decision:?}") };
     name.clone()
 }
 
@@ -52,7 +52,8 @@ fn a_refusal_carries_its_reason() {
     let mut options = Options::default();
     options.max_clones = Some(1);
     let (report, _) = optimize(&applying(&["@a", "@b", "@b"]), &options);
-    assert_eq!(report.decisions[0].outcome, Outcome::Declined(Declined::TooManyClones { limit: 1 }));
+    let outcome = &report.decisions[0].outcome;
+    assert!(matches!(outcome, Outcome::Declined(Declined::TooManyClones { limit: 1, .. })), "{outcome:?}");
 
     let (report, _) =
         optimize(&applying(&["@a"]).replace("void @apply(ptr %f)", "weak void @apply(ptr %f)"), &options);

@@ -176,6 +176,7 @@ pub enum OptimizeError {
     NoEntryPoint,
     /// An export names no definition. The module is unchanged.
     #[error("--export `{pattern}` matches no function or variable that the module defines")]
+    #[non_exhaustive]
     UnmatchedExport {
         /// The name or glob.
         pattern: String,
@@ -185,6 +186,7 @@ pub enum OptimizeError {
     UnknownFunction(#[from] UnknownFunction),
     /// `verify_each` caught a bug in fnspec.
     #[error("the pass `{pass}` left the module invalid, which is a bug in fnspec: {error}")]
+    #[non_exhaustive]
     Broken {
         /// The pass that ran last.
         pass: Pass,

@@ -118,6 +118,7 @@ pub struct Estimate {
 #[non_exhaustive]
 pub enum Outcome {
     /// The calls go to a clone.
+    #[non_exhaustive]
     Cloned {
         /// The clone's name, without its `@`. Signatures whose clones were merged have the same one.
         name: String,
@@ -171,11 +172,13 @@ pub enum Declined {
     /// The time saved does not pay for the code.
     CostExceedsBenefit,
     /// The function has as many clones as it may.
+    #[non_exhaustive]
     TooManyClones {
         /// The most clones of one function.
         limit: u32,
     },
     /// The clone would cost more instructions than the module has left to spend.
+    #[non_exhaustive]
     OverBudget {
         /// The instructions left.
         remaining: u64,

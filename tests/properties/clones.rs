@@ -21,7 +21,7 @@ struct Call<'a> {
 pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked<usize> {
     let clones: Vec<(&str, &Decision)> =
         Vec::from_iter(report.decisions.iter().filter_map(|it| match &it.outcome {
-            Outcome::Cloned { name } => Some((name.as_str(), it)),
+            Outcome::Cloned { name, .. } => Some((name.as_str(), it)),
             _ => None,
         }));
     let defined = output.lines().filter(|line| line.starts_with("define")).map(name_in);
