@@ -8,7 +8,8 @@ pub(crate) struct Mention {
     pub(crate) usage: Usage,
 }
 
-/// Depends on no global's definition, so it stays true when one is edited.
+/// Depends on no definition of a named global, so it stays true when one is edited. It does depend on
+/// whether the body's own function is frozen, which no pass may change.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Usage {
     /// Named by a debug record, which keeps nothing alive.
