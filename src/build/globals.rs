@@ -5,9 +5,7 @@ use std::panic::Location;
 use super::error::{Built, Caller, check_name, require};
 use super::module::State;
 use super::{BuildErrorKind, Function, Global, ModuleBuilder, Type, Value};
-use crate::ir::{
-    self, Attachments, Attrs, Const, ConstKind, GlobalId, GlobalKind, Linkage, Name, UnnamedAddr,
-};
+use crate::ir::{self, Attrs, Const, ConstKind, GlobalId, GlobalKind, Linkage, Name, UnnamedAddr};
 use crate::text::spell_name;
 
 /// Globals. Each has a name of its own, which is given without `@` and may hold anything but NUL.
@@ -20,17 +18,7 @@ impl ModuleBuilder {
         let caller = Location::caller();
         self.attempt(|state| {
             let ty = state.ty(ty)?;
-            let function = ir::Function {
-                defined: false,
-                convention: None,
-                result_attrs: Attrs::NONE,
-                param_attrs: vec![Attrs::NONE; state.signature(ty)?.params.len()].into(),
-                preferred_align: None,
-                gc: None,
-                prefix: None,
-                prologue: None,
-                personality: None,
-            };
+            let function = ir::Function::plain(vec![Attrs::NONE; state.signature(ty)?.params.len()].into());
             let (id, address) = state.declare(name, ty, linkage, GlobalKind::Function(function), caller)?;
             Ok(Function { id, address })
         })
@@ -111,25 +99,9 @@ impl State {
         let name = Name::Text(context.symbols.intern(name.as_bytes()));
         let id = context.add_global(|constants, id| ir::Global {
             name,
-            spelling,
-            kind,
-            value_type,
             address: constants.intern(ir::Type::PTR, ConstKind::Global(id)),
             linkage,
-            preemption: None,
-            visibility: None,
-            dll_storage: None,
-            thread_local: None,
-            unnamed_addr: None,
-            section: None,
-            partition: None,
-            comdat: None,
-            align: None,
-            attrs: Attrs::NONE,
-            attachments: Attachments::NONE,
-            named_by_text: false,
-            offset: 0,
-            source: None,
+            ..ir::Global::plain(spelling, value_type, kind)
         });
         self.globals.push((id, caller));
         Ok((id, Value::constant(self.owner, context[id].address)))

@@ -143,7 +143,50 @@ impl Linkage {
     }
 }
 
+impl Function {
+    /// A declaration with no properties but those of its parameters.
+    pub(crate) fn plain(param_attrs: Box<[Attrs]>) -> Self {
+        Self {
+            defined: false,
+            convention: None,
+            result_attrs: Attrs::NONE,
+            param_attrs,
+            preferred_align: None,
+            gc: None,
+            prefix: None,
+            prologue: None,
+            personality: None,
+        }
+    }
+}
+
 impl Global {
+    /// A declaration with no properties. Its name and address are placeholders.
+    pub(crate) fn plain(spelling: Symbol, value_type: Type, kind: GlobalKind) -> Self {
+        Self {
+            name: Name::Number(0),
+            spelling,
+            kind,
+            value_type,
+            address: Const::FALSE,
+            linkage: Linkage::External,
+            preemption: None,
+            visibility: None,
+            dll_storage: None,
+            thread_local: None,
+            unnamed_addr: None,
+            section: None,
+            partition: None,
+            comdat: None,
+            align: None,
+            attrs: Attrs::NONE,
+            attachments: Attachments::NONE,
+            named_by_text: false,
+            offset: 0,
+            source: None,
+        }
+    }
+
     pub(crate) fn as_function(&self) -> Option<&Function> {
         if let GlobalKind::Function(function) = &self.kind { Some(function) } else { None }
     }

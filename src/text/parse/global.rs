@@ -8,8 +8,8 @@ use super::metadata::AttachmentList;
 use super::types::TypeList;
 use super::{Parsed, fault};
 use crate::ir::{
-    Attachments, Attrs, Body, Const, DllStorage, Function, Global, GlobalKind, Linkage, Name, Preemption,
-    Span, Symbol, Type, UnnamedAddr, Variable, Visibility,
+    Attrs, Body, Const, DllStorage, Function, Global, GlobalKind, Linkage, Name, Preemption, Span, Symbol,
+    Type, UnnamedAddr, Variable, Visibility,
 };
 use crate::text::lexer::Token;
 use crate::text::lexer::TokenKind::*;
@@ -29,46 +29,6 @@ pub(super) struct Rest {
     /// Where the attachments of a declaration start, which come before its head.
     early_attachments: Option<u32>,
     param_names: Vec<Option<Token>>,
-}
-
-/// A declaration with no properties. Its name and address are placeholders.
-pub(super) fn plain_global(spelling: Symbol, value_type: Type, kind: GlobalKind) -> Global {
-    Global {
-        name: Name::Number(0),
-        spelling,
-        kind,
-        value_type,
-        address: Const::FALSE,
-        linkage: Linkage::External,
-        preemption: None,
-        visibility: None,
-        dll_storage: None,
-        thread_local: None,
-        unnamed_addr: None,
-        section: None,
-        partition: None,
-        comdat: None,
-        align: None,
-        attrs: Attrs::NONE,
-        attachments: Attachments::NONE,
-        named_by_text: false,
-        offset: 0,
-        source: None,
-    }
-}
-
-pub(super) fn plain_function(param_attrs: Box<[Attrs]>) -> Function {
-    Function {
-        defined: false,
-        convention: None,
-        result_attrs: Attrs::NONE,
-        param_attrs,
-        preferred_align: None,
-        gc: None,
-        prefix: None,
-        prologue: None,
-        personality: None,
-    }
 }
 
 /// The words that may start any global, in this order.
@@ -126,7 +86,7 @@ impl Parser<'_> {
     fn end_head(&mut self, name: Token, value_type: Type, address_space: u32, kind: GlobalKind) -> Head {
         let span = Span { start: self.taken_end, end: self.source.len() as u32 };
         Head {
-            global: plain_global(self.context.symbols.intern(name.text(self.source)), value_type, kind),
+            global: Global::plain(self.context.symbols.intern(name.text(self.source)), value_type, kind),
             name,
             address_type: self.pointer_to(value_type, address_space),
             rest: Rest { span, early_attachments: None, param_names: Vec::new() },
@@ -155,7 +115,7 @@ impl Parser<'_> {
         let unnamed_addr = self.eat_keyword(UnnamedAddr::from_keyword);
         let address_space = self.address_space()?.unwrap_or(self.context.layout.program_address_space);
 
-        let function = Function { defined, convention, result_attrs, ..plain_function(attrs.into()) };
+        let function = Function { defined, convention, result_attrs, ..Function::plain(attrs.into()) };
         let value_type = self.function_type(result, params, variadic);
         let mut head = self.end_head(name, value_type, address_space, GlobalKind::Function(function));
         head.global.unnamed_addr = unnamed_addr;

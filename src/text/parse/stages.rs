@@ -5,14 +5,14 @@ use itertools::Itertools;
 
 use super::cursor::{Parser, quote};
 use super::definitions::{self, redefined, split_definition};
-use super::global::{Head, Rest, plain_function, plain_global};
+use super::global::{Head, Rest};
 use super::metadata::enables_interposition;
 use super::outline::{Part, PartKind, bracket_of_node, outline};
 use super::scope::{Key, Mentions, NamedGlobal, Numbering, Scope};
 use super::{Parsed, fault, tiling};
 use crate::ir::{
-    Attrs, BlockId, Body, ConstKind, Context, Global, GlobalId, GlobalKind, LocalName, Module, NodeId, Span,
-    Type,
+    Attrs, BlockId, Body, ConstKind, Context, Function, Global, GlobalId, GlobalKind, LocalName, Module,
+    NodeId, Span, Type,
 };
 use crate::text::lexer::{Lexer, Token, TokenKind, unescape};
 
@@ -152,8 +152,8 @@ impl<'a> Reader<'a, '_> {
             return;
         }
         let params = &context.types.function(function_type).expect("a call has a function type").params;
-        let kind = GlobalKind::Function(plain_function(vec![Attrs::NONE; params.len()].into()));
-        let global = plain_global(context.symbols.intern(name.text(self.source)), function_type, kind);
+        let kind = GlobalKind::Function(Function::plain(vec![Attrs::NONE; params.len()].into()));
+        let global = Global::plain(context.symbols.intern(name.text(self.source)), function_type, kind);
         let ty = context.pointer_to(function_type, context.layout.program_address_space);
         self.add_global(key, ty, Global { offset: name.start, ..global });
     }
