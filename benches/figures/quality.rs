@@ -72,7 +72,8 @@ fn figures(program: &Program, module: &Path) -> Result<Figures> {
     opt.args(["-internalize-public-api-list=main", "-passes=internalize,default<O3>"]);
     opt.arg(module).arg("-o").arg(&optimized);
     llc.args(["-O3", "-relocation-model=pic", "-filetype=obj"]).arg(&optimized).arg("-o").arg(&object);
-    link.arg(&object).args(program.link_flags()?).arg("-o").arg(&binary);
+    // Older versions of valgrind give up on DWARF 5.
+    link.arg(&object).arg("-Wl,--strip-debug").args(program.link_flags()?).arg("-o").arg(&binary);
     reuse::make(&binary, &[module], &[&opt, &llc, &link])?;
     let instructions = measure::instructions(&binary, &program.expected()?)?;
     Ok(Figures { instructions, text_bytes: measure::text_bytes(&binary)? })

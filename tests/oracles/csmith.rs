@@ -1,5 +1,7 @@
 //! Random C programs without undefined behaviour must print the same checksum after `opt`.
 
+use regex::Regex;
+
 use crate::campaign::{self, Tally};
 use crate::folder::{Folder, clones, lossy};
 
@@ -100,6 +102,12 @@ fn interpret(folder: &Folder, checksum: &str, tally: &mut Tally) {
 /// Csmith takes the address of members of packed structs, so some programs do have undefined behaviour.
 fn is_misaligned(folder: &Folder) -> bool {
     let sanitize = "-fsanitize=alignment -fsanitize-trap=alignment";
-    folder.succeed(&format!("clang-22 -w -I/usr/include/csmith {sanitize} program.c -o sanitized"));
+    folder.succeed(&format!(
+        "clang-22 -w -I/usr/include/csmith {sanitize} -S -emit-llvm program.c -o sanitized.ll"
+    ));
+    // The interpreter aligns every object to 16. Anywhere else, a packed member may be aligned by luck.
+    let object = Regex::new(r"(?m)^(@.*|.* = alloca .*), align [1248]\b").unwrap();
+    folder.write("sanitized.ll", &object.replace_all(&folder.read("sanitized.ll"), "$1, align 16"));
+    folder.succeed("clang-22 -w sanitized.ll -o sanitized");
     !folder.run("./sanitized").status.success()
 }
