@@ -55,7 +55,7 @@ pub(crate) enum Stage {
     #[default]
     Unfold,
     /// With what unfolding has spent, and its clones.
-    Clone(budget::Spent, Vec<GlobalId>),
+    Clone(budget::Spent, write::Clones),
     Done,
 }
 
@@ -70,6 +70,8 @@ pub(crate) fn run(
     stage: &mut Stage,
 ) -> Specialized {
     let lattice = Lattice::default();
+    let mut known =
+        if let Stage::Clone(_, clones) = stage { std::mem::take(clones) } else { Default::default() };
     let (orders, mut decisions, trials) = {
         let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
         let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
@@ -85,17 +87,19 @@ pub(crate) fn run(
             |function| policy.forces(function),
             spared,
         );
-        decide(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy), stage)
+        let mut originals = trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy);
+        known.functions().for_each(|clone| _ = originals.finished.insert(clone));
+        decide(originals, stage)
     };
     if orders.is_empty() {
         return Specialized { decisions, clones: Vec::new(), unused: AHashSet::new(), references, trials };
     }
 
-    orders.iter().filter(|it| it.clone_name.is_none()).for_each(|order| groundwork.forget(order.function));
-    let written = write::run(module, &references, &lattice, orders);
+    orders.iter().filter(|it| it.clone.is_none()).for_each(|order| groundwork.forget(order.function));
+    let written = write::run(module, &references, &lattice, orders, &mut known);
     written.iter().for_each(|written| groundwork.forget(written.clone));
     if let Stage::Clone(_, unfolded) = stage {
-        unfolded.extend(written.iter().map(|it| it.clone));
+        *unfolded = known;
     }
     let references = References::new(module);
     let (clones, unused): (Vec<_>, Vec<_>) = written.into_iter().partition(|it| references.is_live(it.clone));
@@ -114,14 +118,13 @@ fn decide(
     stage: &mut Stage,
 ) -> (Vec<orders::Order>, Vec<Decision>, usize) {
     let (mut spent, mut decisions) = (budget::Spent::default(), Vec::new());
-    if let Stage::Clone(earlier, unfolded) = std::mem::replace(stage, Stage::Done) {
+    if let Stage::Clone(earlier, _) = std::mem::replace(stage, Stage::Done) {
         spent = earlier;
-        unfolded.into_iter().for_each(|clone| _ = originals.finished.insert(clone));
     } else {
         let orders;
         (orders, decisions) = unfold::plan(&mut originals, &mut spent);
         if !orders.is_empty() {
-            *stage = Stage::Clone(spent, Vec::new());
+            *stage = Stage::Clone(spent, write::Clones::default());
             return (orders, decisions, 0);
         }
     }

@@ -7,6 +7,7 @@ use ahash::{AHashMap, AHashSet};
 use super::bindings;
 use super::candidates::{Candidate, CandidateId};
 use super::plan::Plan;
+use super::signature::Signature;
 use super::versions::VersionId;
 use super::{CallSite, Decision, Location, Outcome};
 use crate::ir::{Body, GlobalId, InstId};
@@ -16,8 +17,8 @@ use crate::solver::Answer;
 #[derive(Debug)]
 pub(super) struct Order {
     pub(super) function: GlobalId,
-    /// `None` for the original.
-    pub(super) clone_name: Option<Vec<u8>>,
+    /// The name and the signature. `None` for the original.
+    pub(super) clone: Option<(Vec<u8>, Signature)>,
     /// What is written in place of the function's own body. The rest is then about this.
     pub(super) body: Option<Body>,
     /// `None` if there is nothing new to fold.
@@ -38,7 +39,7 @@ pub(super) fn from_plan(plan: &Plan<'_>) -> (Vec<Order>, Vec<Decision>) {
             .signature
             .clone_name(|name| context.global_named(name).is_some() || taken.contains(name));
         taken.insert(name.clone());
-        names.insert(version, (written.len(), name));
+        names.insert(version, (written.len(), name, &candidate.signature));
         written.push(version);
     }
     let redirects = |version: VersionId| {
@@ -50,14 +51,14 @@ pub(super) fn from_plan(plan: &Plan<'_>) -> (Vec<Order>, Vec<Decision>) {
 
     let order = |id| Order {
         function: versions.all[id].function,
-        clone_name: names.get(&id).map(|(_, name)| name.clone()),
+        clone: names.get(&id).map(|&(_, ref name, signature)| (name.clone(), signature.clone())),
         body: None,
         answer: versions.all[id].news.clone(),
         redirects: redirects(id).collect(),
     };
     let orders = written.into_iter().map(order).collect();
     let name_of = |id: VersionId| match names.get(&id) {
-        Some((_, name)) => String::from_utf8_lossy(name).into_owned(),
+        Some((_, name, _)) => String::from_utf8_lossy(name).into_owned(),
         None => context.display_name(versions.all[id].function),
     };
     let mut sites: AHashMap<CandidateId, Vec<CallSite>> = AHashMap::new();

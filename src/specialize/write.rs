@@ -1,9 +1,12 @@
 //! Carries out a plan: copies and folds the clones, and redirects the calls.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::debug_info::give_own_debug_info;
 use super::orders::Order;
+use super::signature::Signature;
 use crate::analysis::References;
 use crate::ir::{Body, ConstKind, Context, Global, GlobalId, Module, Name};
 use crate::rewrite::{self, Unhooked};
@@ -17,17 +20,30 @@ pub(crate) struct Written {
     pub(crate) original: GlobalId,
 }
 
+/// The clone for each signature that has been written, with the repairs that a call of it needs.
+#[derive(Debug, Default)]
+pub(crate) struct Clones(BTreeMap<Signature, (GlobalId, Unhooked)>);
+
+impl Clones {
+    pub(super) fn functions(&self) -> impl Iterator<Item = GlobalId> {
+        self.0.values().map(|it| it.0)
+    }
+}
+
+/// Where an earlier stage has left a clone for a signature, the calls go to that, and the new one is dead.
+///
 /// Leaves the clones sharing the metadata of their originals: see [`separate_metadata`].
 pub(super) fn run(
     module: &mut Module,
     references: &References,
     lattice: &Lattice,
     mut orders: Vec<Order>,
+    Clones(clones): &mut Clones,
 ) -> Vec<Written> {
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let mut unfolded = orders.iter_mut().map(|order| unfold(evaluator, order)).collect_vec();
     let (clone_orders, original_orders) =
-        orders.split_at(orders.partition_point(|order| order.clone_name.is_some()));
+        orders.split_at(orders.partition_point(|order| order.clone.is_some()));
     let work = orders.iter().map(|order| module.bodies[order.function].inst_count()).sum();
 
     let in_place = unfolded.split_off(clone_orders.len());
@@ -48,6 +64,12 @@ pub(super) fn run(
         Written { clone, original: order.function }
     });
     let written = written.collect_vec();
+    clones.retain(|_, it| module.bodies.contains_key(it.0));
+    let signatures = || clone_orders.iter().flat_map(|order| &order.clone).map(|it| &it.1);
+    for (signature, written, unhooked) in itertools::izip!(signatures(), &written, unhooked) {
+        clones.entry(signature.clone()).or_insert((written.clone, unhooked));
+    }
+    let targets = signatures().map(|signature| &clones[signature]).collect_vec();
 
     for (order, unfolded) in original_orders.iter().zip(in_place) {
         let own = module.bodies.remove(order.function).expect("an order is for a definition");
@@ -55,13 +77,14 @@ pub(super) fn run(
     }
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let bodies = module.workers.map(orders.iter().zip(bodies).collect(), work, |(order, mut body)| {
-        if let (None, Some(answer)) = (&order.clone_name, &order.answer) {
+        if let (None, Some(answer)) = (&order.clone, &order.answer) {
             rewrite::apply_facts(evaluator, order.function, &mut body, &answer.facts);
         }
         for &(call, target) in &order.redirects {
             if body.contains(call) {
-                rewrite::set_callee(evaluator.context, &mut body, call, written[target].clone);
-                rewrite::repair_call(evaluator.context, &mut body, call, &unhooked[target]);
+                let (clone, unhooked) = targets[target];
+                rewrite::set_callee(evaluator.context, &mut body, call, *clone);
+                rewrite::repair_call(evaluator.context, &mut body, call, unhooked);
             }
         }
         body
@@ -85,7 +108,7 @@ fn unfold(evaluator: Evaluator<'_>, order: &mut Order) -> Option<(Body, Unhooked
 }
 
 fn add_header(context: &mut Context, order: &Order) -> GlobalId {
-    let name = order.clone_name.as_deref().expect("only a clone needs a header");
+    let (name, _) = order.clone.as_ref().expect("only a clone needs a header");
     let original = &context[order.function];
     let address_type = context.constants.ty(original.address);
     let mut header = Global {

@@ -153,18 +153,18 @@ fn write_up(
     decisions: &mut Vec<Decision>,
 ) -> Vec<Order> {
     let context = &originals.module.context;
-    let (mut names, mut taken) = (IndexMap::<CopyId, Vec<u8>>::new(), AHashSet::new());
+    let (mut names, mut taken) = (IndexMap::new(), AHashSet::new());
     for (signature, &id) in
         copies.by_signature.iter().filter(|it| bought.contains(it.1) && !it.0.bindings.is_empty())
     {
         let name = signature.clone_name(|name| context.global_named(name).is_some() || taken.contains(name));
         taken.insert(name.clone());
-        names.insert(id, name);
+        names.insert(id, (name, signature.clone()));
     }
     let in_place = bought.iter().copied().filter(|id| !names.contains_key(id)).sorted().collect_vec();
     let replaced: AHashSet<_> = in_place.iter().map(|&id| copies.all[id].function).collect();
     let name_of = |id: CopyId| match names.get(&id) {
-        Some(name) => String::from_utf8_lossy(name).into_owned(),
+        Some((name, _)) => String::from_utf8_lossy(name).into_owned(),
         None => context.display_name(copies.all[id].function),
     };
     let mut callers: AHashMap<CopyId, Vec<CallSite>> = AHashMap::new();
@@ -214,7 +214,7 @@ fn write_up(
         let Copy { function, residual, calls, .. } = all[id].take().expect("a copy is written once");
         Order {
             function,
-            clone_name: names.get(&id).cloned(),
+            clone: names.get(&id).cloned(),
             body: Some(residual.body),
             answer: Some(Arc::new(residual.answer)),
             redirects: calls
@@ -225,7 +225,7 @@ fn write_up(
     });
     let callers = redirects.into_iter().map(|(function, redirects)| Order {
         function,
-        clone_name: None,
+        clone: None,
         body: None,
         answer: None,
         redirects,
