@@ -92,3 +92,16 @@ fn the_samples_are_specialized() {
         assert_eq!(report.deleted.len(), 1, "{text}");
     }
 }
+
+#[test]
+fn an_unfolded_clone_that_turns_out_dead_is_not_reported_as_made() {
+    let mut module = Module::parse(include_str!("files/unfold/clones_that_later_turn_out_dead.ll")).unwrap();
+    let mut options = Options::default();
+    (options.passes, options.force) = (vec![fnspec::Pass::Specialize], true);
+    let report = module.optimize(&options).unwrap();
+    let output = module.to_string();
+    for name in report.decisions.iter().filter_map(|it| it.clone_name()) {
+        assert!(output.contains(&format!("@{name}(")), "@{name} is gone");
+    }
+    assert!(report.deleted.iter().all(|name| !name.contains(".spec.")), "{:?}", report.deleted);
+}

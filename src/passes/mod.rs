@@ -145,7 +145,9 @@ impl Pipeline {
                 );
             }
             module.retain_globals(|global| !done.unused.contains(&global));
-            self.report.deleted.extend(rewrite::delete_dead_globals(module, &done.references));
+            // Among them may be a clone that the stage before has reported.
+            shrink::Removed::deleted(rewrite::delete_dead_globals(module, &done.references))
+                .update(&mut self.report);
             self.report.decisions.extend(done.decisions);
             self.report.trials += done.trials;
             references = done.references;

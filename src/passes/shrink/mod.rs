@@ -12,7 +12,7 @@ mod restrictions;
 mod survey;
 mod trim;
 
-use self::removed::Removed;
+pub(super) use self::removed::Removed;
 use self::survey::Survey;
 use crate::analysis::References;
 use crate::ir::Module;

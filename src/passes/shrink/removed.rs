@@ -19,6 +19,11 @@ impl Removed {
         Self { names: deleted, survivors: merged.into_iter().collect() }
     }
 
+    /// For symbols that went with none in their place.
+    pub(in crate::passes) fn deleted(names: Vec<String>) -> Self {
+        Self::new(names, Default::default())
+    }
+
     /// The function that took the calls of a merged clone.
     pub(in crate::passes) fn survivor_of(&self, clone: &str) -> Option<&str> {
         self.survivors.get(clone).map(String::as_str)
