@@ -31,6 +31,9 @@ use driver::files;
 use pipeline::PipelineArgs;
 use timings::Timings;
 
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Why the command exits with status 1, or with 2 for bad usage.
 #[derive(Debug, thiserror::Error)]
 enum Failure {
