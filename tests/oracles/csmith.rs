@@ -100,6 +100,7 @@ fn interpret(folder: &Folder, checksum: &str, tally: &mut Tally) {
 }
 
 /// Csmith takes the address of members of packed structs, so some programs do have undefined behaviour.
+/// The sanitizer for alignment does not look at `++` and `--`, so each load and store gets a check too.
 fn is_misaligned(folder: &Folder) -> bool {
     let sanitize = "-fsanitize=alignment -fsanitize-trap=alignment";
     folder.succeed(&format!(
@@ -107,7 +108,11 @@ fn is_misaligned(folder: &Folder) -> bool {
     ));
     // The interpreter aligns every object to 16. Anywhere else, a packed member may be aligned by luck.
     let object = Regex::new(r"(?m)^(@.*|.* = alloca .*), align [1248]\b").unwrap();
-    folder.write("sanitized.ll", &object.replace_all(&folder.read("sanitized.ll"), "$1, align 16"));
-    folder.succeed("clang-22 -w sanitized.ll -o sanitized");
+    let access = Regex::new(r"(?m)^.* (?:load|store) .*, ptr (%\d+), align (\d+)").unwrap();
+    let text = folder.read("sanitized.ll");
+    let text = object.replace_all(&text, "$1, align 16");
+    folder.write("sanitized.ll", &access.replace_all(&text, "  call void @check(ptr $1, i64 $2)\n$0"));
+    folder.write("check.c", "void check(void *at, long align) { if ((long)at % align) __builtin_trap(); }");
+    folder.succeed("clang-22 -w sanitized.ll check.c -o sanitized");
     !folder.run("./sanitized").status.success()
 }
