@@ -23,7 +23,7 @@ pub(crate) fn named_in_assembly(module: &Module) -> Vec<GlobalId> {
         _ => None,
     });
     let mut text = inline.chain([context.module_asm.as_slice()]).collect::<Vec<_>>().join(&b'\n');
-    if text.is_empty() {
+    if text.trim_ascii().is_empty() {
         return Vec::new();
     }
     // Inline assembly writes `$` twice.

@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::Structure;
 use super::call_graph::Outgoing;
+use super::{Landmarks, Structure};
 use crate::ir::{GlobalId, Module};
 use crate::support::Slot;
 
@@ -32,13 +32,18 @@ impl<T> Memo<T> {
 /// The analyses that the steps of specialization share.
 #[derive(Debug)]
 pub(crate) struct Shapes {
+    landmarks: Memo<Landmarks>,
     structures: Memo<Structure>,
     outgoing: Memo<Outgoing>,
 }
 
 impl Shapes {
     pub(crate) fn new(module: &Module) -> Self {
-        Self { structures: Memo::new(module), outgoing: Memo::new(module) }
+        Self { landmarks: Memo::new(module), structures: Memo::new(module), outgoing: Memo::new(module) }
+    }
+
+    pub(crate) fn landmarks(&self, module: &Module, function: GlobalId) -> &Landmarks {
+        self.landmarks.get(function, || Landmarks::new(&module.bodies[function]))
     }
 
     #[inline]
@@ -52,6 +57,7 @@ impl Shapes {
 
     /// Must be told of each function that is edited or added.
     pub(crate) fn forget(&mut self, function: GlobalId) {
+        self.landmarks.forget(function);
         self.structures.forget(function);
         self.outgoing.forget(function);
     }

@@ -25,8 +25,9 @@ use self::fork::{Cases, Fork};
 use self::legality::Legality;
 use self::survey::Survey;
 use self::targets::Likely;
-use crate::analysis::{References, Shapes};
+use crate::analysis::References;
 use crate::ir::{AttrKind, CastOp, Context, GlobalId, Module, Operator, Type};
+use crate::solver::Groundwork;
 use crate::specialize::{CallSite, Location, Policy, Wish};
 use crate::{fold, text};
 
@@ -41,20 +42,20 @@ const CASE_SIZE: usize = 4;
 pub(crate) fn split_calls(
     module: &mut Module,
     references: &References,
-    shapes: &mut Shapes,
+    groundwork: &mut Groundwork,
     policy: &Policy,
 ) -> Vec<Guard> {
-    run(module, references, shapes, policy, split::plan)
+    run(module, references, groundwork, policy, split::plan)
 }
 
 /// Tests the pointer of an indirect call for its likely targets, and calls those directly.
 pub(crate) fn guard_calls(
     module: &mut Module,
     references: &References,
-    shapes: &mut Shapes,
+    groundwork: &mut Groundwork,
     policy: &Policy,
 ) -> Vec<Guard> {
-    run(module, references, shapes, policy, indirect::plan)
+    run(module, references, groundwork, policy, indirect::plan)
 }
 
 /// A fork that would pay. `gain` only ranks it among the others of its step.
@@ -66,18 +67,18 @@ struct Wanted {
 fn run(
     module: &mut Module,
     references: &References,
-    shapes: &mut Shapes,
+    groundwork: &mut Groundwork,
     policy: &Policy,
     plan: fn(&Survey<'_>, &Policy) -> Vec<Wanted>,
 ) -> Vec<Guard> {
-    let survey = Survey::new(module, references, shapes);
+    let survey = Survey::new(module, references, &groundwork.shapes);
     let forks = afford(&survey, policy, plan(&survey, policy));
     let guards = forks.iter().map(|fork| describe(&survey, fork)).collect();
     drop(survey);
     // Each edit is confined to its body, so their order does not show.
     for (function, forks) in forks.iter().into_group_map_by(|fork| fork.site.function) {
         fork::apply(&module.context, function, &mut module.bodies[function], &forks);
-        shapes.forget(function);
+        groundwork.forget(function);
     }
     guards
 }

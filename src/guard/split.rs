@@ -1,5 +1,6 @@
 //! Chooses the calls to split before clones are planned, so that each copy passes a constant.
 
+use ahash::AHashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -39,9 +40,10 @@ pub(super) fn plan(survey: &Survey<'_>, policy: &Policy) -> Vec<Wanted> {
     let mut splitter =
         Splitter { survey, policy, demands, payoff, targets: None, called: called_parameters(survey) };
     let mut wanted = survey.indirect.iter().filter_map(|&site| splitter.split_target(site)).collect_vec();
+    let calling: AHashSet<GlobalId> = splitter.called.iter().map(|it| it.0).collect();
     for (callee, _) in survey.module.functions().filter(|_| policy.max_clones != Some(0)) {
-        wanted
-            .extend(survey.callers[callee].iter().filter_map(|&site| splitter.split_argument(site, callee)));
+        let sites = if calling.contains(&callee) { &survey.callers } else { &survey.merging_callers };
+        wanted.extend(sites[callee].iter().filter_map(|&site| splitter.split_argument(site, callee)));
     }
     wanted
 }

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use crate::analysis::{CallGraph, Frequencies, References, Shapes, Structure, block_frequencies};
+use crate::analysis::{CallGraph, CallMark, Frequencies, References, Shapes, Structure, block_frequencies};
 use crate::ir::{
     BlockId, Body, Const, ConstKind, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value,
 };
@@ -30,6 +30,8 @@ pub(super) struct Survey<'a> {
     pub(super) indirect: Vec<Site>,
     /// The calls to each defined function, in program order.
     pub(super) callers: Table<GlobalId, Vec<Site>>,
+    /// Those of them that pass a `phi` or a `select`.
+    pub(super) merging_callers: Table<GlobalId, Vec<Site>>,
     shapes: &'a Shapes,
     frequencies: Table<GlobalId, OnceLock<Frequencies>>,
     /// How often each function is called.
@@ -39,30 +41,22 @@ pub(super) struct Survey<'a> {
 impl<'a> Survey<'a> {
     pub(super) fn new(module: &'a Module, references: &'a References, shapes: &'a Shapes) -> Self {
         let context = &module.context;
-        let found = module.map_bodies(|function, body| {
-            let (mut calls, mut size) = (Vec::new(), 0);
-            for &block in body.blocks() {
-                for (call, inst) in body.insts_in(block) {
-                    size += usize::from(!inst.is_debug());
-                    if inst.as_call().is_none() {
-                        continue;
+        let found = module.map_bodies(|function, _| (function, shapes.landmarks(module, function)));
+        let size = found.iter().map(|it| it.1.count).sum();
+        let (mut indirect, mut callers) = (Vec::new(), context.global_table(Vec::<Site>::new()));
+        let mut merging_callers = callers.clone();
+        for (function, landmarks) in found {
+            for &CallMark { block, inst: call, callee, passes_merge } in &landmarks.calls {
+                let site = Site { function, block, call };
+                match callee.as_const().map(|callee| function_at(context, callee)) {
+                    None => indirect.push(site),
+                    Some(Some(callee)) if module.bodies.contains_key(callee) => {
+                        callers[callee].push(site);
+                        merging_callers[callee].extend(passes_merge.then_some(site));
                     }
-                    let site = Site { function, block, call };
-                    match inst.operands[0].as_const().map(|callee| function_at(context, callee)) {
-                        None => calls.push((None, site)),
-                        Some(Some(callee)) if module.bodies.contains_key(callee) => {
-                            calls.push((Some(callee), site));
-                        }
-                        Some(_) => {}
-                    }
+                    Some(_) => {}
                 }
             }
-            (calls, size)
-        });
-        let size = found.iter().map(|it| it.1).sum();
-        let (mut indirect, mut callers) = (Vec::new(), context.global_table(Vec::new()));
-        for (callee, site) in found.into_iter().flat_map(|it| it.0) {
-            callee.map_or(&mut indirect, |callee| &mut callers[callee]).push(site);
         }
         Self {
             module,
@@ -71,6 +65,7 @@ impl<'a> Survey<'a> {
             size,
             indirect,
             callers,
+            merging_callers,
             shapes,
             frequencies: context.global_table_with(OnceLock::new),
             calls: OnceLock::new(),

@@ -13,6 +13,7 @@ use super::Evidence;
 use super::legality::may_call_directly;
 use super::places::{Key, Located, Place, Places};
 use super::survey::{Site, Survey, function_at};
+use crate::analysis::uses_address;
 use crate::ir::{Const, Context, GlobalId, InstId, Metadata, Op, Operator, Type, Value};
 use crate::text::{self, metadata::Node};
 
@@ -55,7 +56,10 @@ pub(super) struct Targets<'a> {
 impl<'a> Targets<'a> {
     pub(super) fn new(survey: &'a Survey<'a>) -> Self {
         let Survey { module, context, .. } = *survey;
-        let mut taken = module.map_bodies(|_, body| {
+        let mut taken = module.map_bodies(|function, body| {
+            if !uses_address(context, function, body, |it| context[it].as_variable().is_none()) {
+                return Vec::new();
+            }
             let insts = body.insts().map(|(_, inst)| inst);
             let insts = insts.filter(|it| !matches!(it.op, Op::Debug(_) | Op::Pure(Operator::ICmp(_))));
             let operands = insts.flat_map(|inst| &inst.operands[usize::from(inst.as_call().is_some())..]);

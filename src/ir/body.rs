@@ -227,6 +227,14 @@ impl Body {
         self.until_changed.source = source;
     }
 
+    /// For an edit after which the body does nothing with a global that it did not do before.
+    pub(crate) fn edit_keeping_mentions<R>(&mut self, edit: impl FnOnce(&mut Self) -> R) -> R {
+        let mentions = std::mem::take(&mut self.until_changed.mentions);
+        let result = edit(self);
+        self.until_changed.mentions = mentions;
+        result
+    }
+
     pub(crate) fn add_param(&mut self, param: Param) -> Value {
         self.until_changed.forget();
         self.params.push(param);

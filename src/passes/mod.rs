@@ -5,20 +5,22 @@ mod internalize;
 mod options;
 mod promote;
 mod propagate;
+mod removed;
 mod runtime_symbols;
 mod shrink;
 mod wishes;
 
+use ahash::AHashMap;
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use wishes::UnknownFunction;
 
-use crate::analysis::{References, Shapes};
+use self::removed::Removed;
+use crate::analysis::References;
 use crate::explain::{self, Recorder};
 use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
-use crate::solver::Groundwork;
-use crate::specialize::{self, Policy, Stage};
+use crate::specialize::{Decision, Policy, Specializer, lay_groundwork};
 
 impl Module {
     /// Runs the passes of `options`, after verifying the module if that has not been done.
@@ -129,12 +131,11 @@ impl Pipeline {
     }
 
     fn specialize(&mut self, module: &mut Module, mut references: References) {
-        let mut shapes = Shapes::new(module);
-        let mut guards = guard::split_calls(module, &references, &mut shapes, &self.policy);
-        let mut groundwork = Groundwork::new(module, shapes);
-        let (mut stage, first) = (Stage::default(), self.report.decisions.len());
-        while !matches!(stage, Stage::Done) {
-            let mut done = specialize::run(module, references, &mut groundwork, &self.policy, &mut stage);
+        let mut groundwork = lay_groundwork(module, &references, &self.policy);
+        let mut guards = guard::split_calls(module, &references, &mut groundwork, &self.policy);
+        let (mut specializer, first) = (Specializer::default(), self.report.decisions.len());
+        while !specializer.is_done() {
+            let mut done = specializer.advance(module, references, &mut groundwork, &self.policy);
             if let Some(recorder) = &mut self.recorder {
                 recorder.specialized(
                     module,
@@ -144,16 +145,13 @@ impl Pipeline {
                     &done.clones,
                 );
             }
-            module.retain_globals(|global| !done.unused.contains(&global));
-            // Among them may be a clone that the stage before has reported.
-            shrink::Removed::deleted(rewrite::delete_dead_globals(module, &done.references))
-                .update(&mut self.report);
-            self.report.decisions.extend(done.decisions);
+            add_decisions(&mut self.report.decisions, done.decisions);
+            Removed::deleted(rewrite::delete_dead_globals(module, &done.references)).update(&mut self.report);
             self.report.trials += done.trials;
             references = done.references;
         }
         self.report.decisions[first..].sort_by(|a, b| a.function.cmp(&b.function));
-        guards.extend(guard::guard_calls(module, &references, &mut groundwork.shapes, &self.policy));
+        guards.extend(guard::guard_calls(module, &references, &mut groundwork, &self.policy));
         if let Some(recorder) = &self.recorder {
             recorder.guarded(module, &mut guards);
         }
@@ -176,5 +174,17 @@ impl Pipeline {
         let (references, deleted) = propagate::run(module, self.recorder.as_mut());
         self.report.deleted.extend(deleted);
         references
+    }
+}
+
+/// A decision that sends more calls to a known clone only adds its sites to the one that made the clone.
+fn add_decisions(known: &mut Vec<Decision>, new: Vec<Decision>) {
+    let makers = known.iter().enumerate().filter_map(|(at, it)| Some((it.clone_name()?.to_owned(), at)));
+    let makers: AHashMap<_, _> = makers.collect();
+    for decision in new {
+        match decision.clone_name().and_then(|name| makers.get(name)) {
+            Some(&maker) => known[maker].sites.extend(decision.sites),
+            None => known.push(decision),
+        }
     }
 }

@@ -17,7 +17,8 @@ pub(super) fn run(
     let context = evaluator.context;
     let mut scope = Scope { context, offset: context[function].offset, defined: AHashSet::new() };
     let mut edits = Vec::new();
-    for &block in body.blocks().iter().filter(|&&block| facts.is_reached(block)) {
+    let blocks = if facts.has_constants() { body.blocks() } else { &[] };
+    for &block in blocks.iter().filter(|&&block| facts.is_reached(block)) {
         for (id, inst) in body.insts_in(block) {
             for (position, &operand) in inst.operands.iter().enumerate() {
                 let fact = match operand {

@@ -97,6 +97,14 @@ impl BodyFacts {
         self.exits[from] == Exits::All || self.exits[from] == Exits::Only(to)
     }
 
+    /// False if no value can be replaced.
+    pub(crate) fn has_constants(&self) -> bool {
+        self.params
+            .iter()
+            .chain(self.values.values())
+            .any(|it| !matches!(it, Fact::Varying | Fact::Unreached))
+    }
+
     /// What the function returns.
     pub(super) fn result(&self) -> Fact {
         self.result

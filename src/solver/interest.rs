@@ -161,7 +161,7 @@ struct Argument {
 
 /// Where a body's parameters lead.
 #[derive(Debug, Default)]
-pub(super) struct Flows {
+pub(crate) struct Flows {
     params: Vec<Worth>,
     arguments: Vec<(GlobalId, Argument)>,
     returns_allocation: bool,

@@ -5,7 +5,7 @@
 
 use super::walk::Call;
 use super::{Answer, BodyFacts, Entry, Evaluator, Fact, Program, is_copied_or_pinned};
-use crate::ir::{AttrKind, GlobalId, Inst, Op, Type};
+use crate::ir::{AttrKind, GlobalId, Inst, Type};
 
 impl Program<'_> {
     /// The defined function that a call names, and the constants among its arguments.
@@ -17,7 +17,9 @@ impl Program<'_> {
             if let Some(constant) = arg.as_const().filter(|_| !is_copied_or_pinned(evaluator.context, attrs))
             {
                 let fact = self.interesting(evaluator, callee, position, evaluator.constant(constant));
-                entry.params.extend((fact != Fact::Varying).then_some((position, fact)));
+                if fact != Fact::Varying {
+                    entry.params.push((position, fact));
+                }
             }
         }
         Some((callee, entry))
@@ -26,39 +28,39 @@ impl Program<'_> {
     /// What holds in a function for every caller. `None` if a walk may find more.
     pub(crate) fn literal_answer(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Option<Answer> {
         let (context, body) = (evaluator.context, &self.module.bodies[function]);
-        let (mut calls, mut results) = (Vec::new(), Fact::Unreached);
-        for &block in self.structure(function).cfg.reverse_postorder() {
-            for (id, inst) in body.insts_in(block) {
-                let details = match &inst.op {
-                    Op::Alloca { .. } => return None,
-                    Op::Ret => {
-                        let constant = inst.operands.first().and_then(|it| it.as_const());
-                        results = evaluator
-                            .lattice
-                            .join(results, constant.map_or(Fact::Varying, |it| evaluator.constant(it)));
-                        continue;
-                    }
-                    Op::Call(details) => details,
-                    _ => continue,
-                };
-                let has_result = inst.ty != Type::VOID;
-                let is_on_constants = has_result && inst.args().iter().all(|arg| arg.as_const().is_some());
-                let is_cast = inst.operands[0].as_const().is_some() && inst.named_callee(context).is_none();
-                if is_cast
-                    || details.arg_attrs.iter().any(|&attrs| context.attributes.has(attrs, AttrKind::ByVal))
-                    || (has_result && self.builtins.allocation(context, inst).is_some())
-                    || (is_on_constants && self.builtins.of(context, inst).is_some())
-                {
-                    return None;
-                }
-                let Some((callee, entry)) = self.literal_entry(evaluator, inst) else { continue };
-                let asks_for_result = has_result && !entry.is_empty() && self.is_walked_for_result(callee);
-                if is_on_constants || asks_for_result || self.interests.constructs(callee) {
-                    return None;
-                }
-                calls.extend((has_result || !entry.is_empty()).then_some(Call { inst: id, callee, entry }));
+        let (marks, structure) = (self.shapes.landmarks(self.module, function), self.structure(function));
+        if marks.has_stack_slots {
+            return None;
+        }
+        let mut calls = Vec::new();
+        for mark in marks.calls.iter().filter(|it| structure.cfg.is_reachable(it.block)) {
+            let inst = &body[mark.inst];
+            let has_result = inst.ty != Type::VOID;
+            let is_on_constants = has_result && inst.args().iter().all(|arg| arg.as_const().is_some());
+            let is_cast = mark.callee.as_const().is_some() && inst.named_callee(context).is_none();
+            if is_cast
+                || inst.as_call()?.arg_attrs.iter().any(|&it| context.attributes.has(it, AttrKind::ByVal))
+                || (has_result && self.builtins.allocation(context, inst).is_some())
+                || (is_on_constants && self.builtins.of(context, inst).is_some())
+            {
+                return None;
+            }
+            let Some((callee, entry)) = self.literal_entry(evaluator, inst) else { continue };
+            let asks_for_result = has_result && !entry.is_empty() && self.is_walked_for_result(callee);
+            if is_on_constants || asks_for_result || self.interests.constructs(callee) {
+                return None;
+            }
+            if has_result || !entry.is_empty() {
+                calls.push(Call { inst: mark.inst, callee, entry });
             }
         }
+        // As a walk would list them.
+        calls.sort_by_key(|call| structure.positions[structure.uses.block_of(call.inst)]);
+        let returns = marks.returns.iter().filter(|it| structure.cfg.is_reachable(it.0));
+        let results = returns.fold(Fact::Unreached, |all, &(_, end)| {
+            let constant = body[end].operands.first().and_then(|it| it.as_const());
+            evaluator.lattice.join(all, constant.map_or(Fact::Varying, |it| evaluator.constant(it)))
+        });
         Some(Answer { facts: BodyFacts::unknown(body), calls, result: results })
     }
 }

@@ -17,8 +17,28 @@ pub(crate) struct Groundwork {
 }
 
 impl Groundwork {
-    pub(crate) fn new(module: &Module, shapes: Shapes) -> Self {
-        Self { shapes, flows: Memo::new(module) }
+    pub(crate) fn new(module: &Module) -> Self {
+        Self { shapes: Shapes::new(module), flows: Memo::new(module) }
+    }
+
+    /// Works out all that is missing, with one visit to each body. For a function that `is_forced`, every
+    /// parameter that it uses is of interest.
+    pub(crate) fn complete(
+        &self,
+        evaluator: Evaluator<'_>,
+        module: &Module,
+        builtins: &Builtins,
+        is_forced: impl Fn(GlobalId) -> bool + Sync,
+    ) -> Vec<(GlobalId, &Structure, &Flows)> {
+        module.map_bodies(|function, body| {
+            let structure = self.shapes.structure(module, function);
+            let flows = self.flows.get(function, || {
+                Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function))
+            });
+            self.shapes.outgoing(module, function);
+            self.shapes.landmarks(module, function);
+            (function, structure, flows)
+        })
     }
 
     /// Must be told of each function that is edited or added.
@@ -45,26 +65,17 @@ pub(crate) struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    /// For a function that `is_forced`, every parameter that it uses is of interest.
     pub(crate) fn new(
         evaluator: Evaluator<'a>,
         module: &'a Module,
         builtins: &'a Builtins,
-        Groundwork { shapes, flows }: &'a Groundwork,
+        groundwork: &'a Groundwork,
         is_forced: impl Fn(GlobalId) -> bool + Sync,
         spared: SlotSet<GlobalId>,
     ) -> Self {
         let context = &module.context;
         let (mut structures, mut size) = (context.global_table_with(|| None), 0);
-        let surveyed = module.map_bodies(|function, body| {
-            let structure = shapes.structure(module, function);
-            let flows = flows.get(function, || {
-                Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function))
-            });
-            // The call graph comes next, and the body is in the processor's cache now.
-            shapes.outgoing(module, function);
-            (function, structure, flows)
-        });
+        let surveyed = groundwork.complete(evaluator, module, builtins, is_forced);
         let flows = surveyed.into_iter().map(|(function, structure, flows)| {
             size += structure.size;
             structures[function] = Some(structure);
@@ -75,7 +86,7 @@ impl<'a> Program<'a> {
         Self {
             module,
             builtins,
-            shapes,
+            shapes: &groundwork.shapes,
             interests,
             size,
             ease: Ease::new(size),
@@ -101,8 +112,9 @@ impl<'a> Program<'a> {
     pub(crate) fn follows_memory(&self, function: GlobalId) -> bool {
         let context = &self.module.context;
         *self.follows_memory[function].get_or_init(|| {
+            let calls = self.shapes.landmarks(self.module, function).calls.iter();
             let mut builtins =
-                self.module.bodies[function].insts().map(|(_, it)| self.builtins.of(context, it));
+                calls.map(|it| self.builtins.of(context, &self.module.bodies[function][it.inst]));
             !context.is_frozen(function)
                 && !context.has_attr(function, AttrKind::NullPointerIsValid)
                 && !self.references.is_coroutine(function)

@@ -10,8 +10,8 @@ use super::appraise::Appraisal;
 use super::benefit::Measure;
 use super::signature::Signature;
 use super::trial::{Originals, Survey};
-use super::versions::{SiteId, VersionId};
-use super::{Declined, Estimate, bindings, legality};
+use super::versions::{SiteId, VersionId, Versions};
+use super::{Declined, Estimate, Written, bindings, legality};
 use crate::ir::{GlobalId, InstId};
 use crate::solver::Entry;
 use crate::support::Table;
@@ -69,6 +69,8 @@ pub(super) struct Candidates {
     /// Equal entries have one signature, which takes longer to spell out.
     by_entry: AHashMap<(GlobalId, Entry), CandidateId>,
     all: SlotMap<CandidateId, Candidate>,
+    /// The clones that unfolding has made of each function.
+    unfolded: AHashMap<GlobalId, Vec<(Signature, VersionId)>>,
     /// The signatures of the calls in the originals.
     pub(super) written: AHashMap<(GlobalId, InstId), CandidateId>,
     permissions: Table<GlobalId, Option<Result<(), Declined>>>,
@@ -101,8 +103,13 @@ impl Candidate {
 }
 
 impl Candidates {
-    pub(super) fn new(originals: &Originals<'_>) -> Self {
+    pub(super) fn new(originals: &Originals<'_>, versions: &Versions<'_>, unfolded: &[Written]) -> Self {
+        let mut by_original: AHashMap<_, Vec<_>> = AHashMap::new();
+        for Written { clone, original, signature, .. } in unfolded {
+            by_original.entry(*original).or_default().push((signature.clone(), versions.original(*clone)));
+        }
         Self {
+            unfolded: by_original,
             by_signature: BTreeMap::new(),
             by_entry: AHashMap::new(),
             all: SlotMap::with_key(),
@@ -130,6 +137,9 @@ impl Candidates {
         };
         let signature = bindings::signature(originals.tools, callee, originals.body(callee), entry);
         let id = *self.by_signature.entry(signature).or_insert_with_key(|signature| {
+            // A clone that binds more, but still interprets its program, would be slower.
+            let unfolded = self.unfolded.get(&callee).into_iter().flatten();
+            let unfolded = unfolded.filter(|it| signature.includes(&it.0)).min_by_key(|it| it.0.rank());
             self.all.insert(Candidate {
                 signature: signature.clone(),
                 callee,
@@ -138,9 +148,9 @@ impl Candidates {
                 leader: None,
                 trial: None,
                 appraisal: None,
-                standing: Standing::Unpaid,
+                standing: if unfolded.is_some() { Standing::Paid } else { Standing::Unpaid },
                 estimate: None,
-                verdict: None,
+                verdict: unfolded.map(|it| Ok(it.1)),
             })
         });
         *unknown.insert(id)

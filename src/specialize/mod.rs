@@ -23,113 +23,113 @@ mod unfold;
 mod versions;
 mod write;
 
-use ahash::AHashSet;
-
 pub(crate) use self::benefit::{LEAST_GAIN, LEAST_RETURN, LEAST_SHARE};
 pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
 pub(crate) use self::legality::may_clone;
 pub(crate) use self::policy::{Policy, Wish};
+pub(crate) use self::signature::stem_of_clone;
 pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
 pub(crate) use self::write::Written;
 use crate::analysis::{Builtins, References};
-use crate::ir::{GlobalId, Module};
+use crate::ir::Module;
 use crate::solver::{Evaluator, Groundwork, Lattice, Program, Ruler, Tools};
 
 #[derive(Debug)]
 pub(crate) struct Specialized {
+    /// One may name a clone of an earlier stage, which then has more calls.
     pub(crate) decisions: Vec<Decision>,
+    /// Those that a call needs in the end. The others, and such originals, are dead but still in the module.
     pub(crate) clones: Vec<Written>,
-    /// The clones that no call needs in the end. They, and such originals, are still in the module.
-    pub(crate) unused: AHashSet<GlobalId>,
     /// As the module now stands.
     pub(crate) references: References,
     /// How many signatures had their benefit worked out.
     pub(crate) trials: usize,
 }
 
-/// What is next for the specializer.
-#[derive(Debug, Default)]
-pub(crate) enum Stage {
+/// What is known of each body alone, for all the steps that follow.
+pub(crate) fn lay_groundwork(module: &Module, references: &References, policy: &Policy) -> Groundwork {
+    let (groundwork, builtins) = (Groundwork::new(module), Builtins::new(module, &policy.allocators));
+    let evaluator = Evaluator { context: &module.context, references, lattice: &Lattice::default() };
+    groundwork.complete(evaluator, module, &builtins, |function| policy.forces(function));
+    groundwork
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+enum Stage {
     #[default]
     Unfold,
-    /// With what unfolding has spent, and its clones.
-    Clone(budget::Spent, write::Clones),
+    Clone,
     Done,
 }
 
-/// Runs stages until one changes the module, or none is left.
-///
-/// Needs constants propagated, and `references` as the module then stands. Keeps `groundwork` true.
-pub(crate) fn run(
-    module: &mut Module,
-    references: References,
-    groundwork: &mut Groundwork,
-    policy: &Policy,
-    stage: &mut Stage,
-) -> Specialized {
-    let lattice = Lattice::default();
-    let mut known =
-        if let Stage::Clone(_, clones) = stage { std::mem::take(clones) } else { Default::default() };
-    let (orders, mut decisions, trials) = {
-        let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };
-        let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
-        let mut spared = module.context.global_set();
-        let wished =
-            module.functions().map(|it| it.0).filter(|&it| policy.force || policy.wish(it).is_some());
-        wished.for_each(|function| _ = spared.insert(function));
-        let program = Program::new(
-            evaluator,
-            module,
-            &builtins,
-            groundwork,
-            |function| policy.forces(function),
-            spared,
-        );
-        let mut originals = trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy);
-        known.functions().for_each(|clone| _ = originals.finished.insert(clone));
-        decide(originals, stage)
-    };
-    if orders.is_empty() {
-        return Specialized { decisions, clones: Vec::new(), unused: AHashSet::new(), references, trials };
-    }
-
-    orders.iter().filter(|it| it.clone.is_none()).for_each(|order| groundwork.forget(order.function));
-    let written = write::run(module, &references, &lattice, orders, &mut known);
-    written.iter().for_each(|written| groundwork.forget(written.clone));
-    if let Stage::Clone(_, unfolded) = stage {
-        *unfolded = known;
-    }
-    let references = References::new(module);
-    let (clones, unused): (Vec<_>, Vec<_>) = written.into_iter().partition(|it| references.is_live(it.clone));
-    clones.iter().for_each(|written| write::separate_metadata(module, written.clone));
-    let names: AHashSet<_> = unused.iter().map(|it| module.context.display_name(it.clone)).collect();
-    for decision in decisions.iter_mut().filter(|it| it.clone_name().is_some_and(|name| names.contains(name)))
-    {
-        decision.outcome = Outcome::Superseded;
-    }
-    Specialized { decisions, clones, unused: unused.iter().map(|it| it.clone).collect(), references, trials }
+/// What is next, and what unfolding has left for it.
+#[derive(Debug, Default)]
+pub(crate) struct Specializer {
+    stage: Stage,
+    spent: budget::Spent,
+    unfolded: Vec<Written>,
 }
 
-/// The orders of the first stage that has any, the decisions so far, and the number of trials.
-fn decide(
-    mut originals: trial::Originals<'_>,
-    stage: &mut Stage,
-) -> (Vec<orders::Order>, Vec<Decision>, usize) {
-    let (mut spent, mut decisions) = (budget::Spent::default(), Vec::new());
-    if let Stage::Clone(earlier, _) = std::mem::replace(stage, Stage::Done) {
-        spent = earlier;
-    } else {
-        let orders;
-        (orders, decisions) = unfold::plan(&mut originals, &mut spent);
-        if !orders.is_empty() {
-            *stage = Stage::Clone(spent, write::Clones::default());
-            return (orders, decisions, 0);
-        }
+impl Specializer {
+    pub(crate) fn is_done(&self) -> bool {
+        self.stage == Stage::Done
     }
-    let plan = plan::Plan::new(originals, &spent);
-    let (orders, more) = orders::from_plan(&plan);
-    decisions.extend(more);
-    (orders, decisions, plan.candidates.trial_count)
+
+    /// Runs stages until one changes the module, or none is left.
+    ///
+    /// Needs constants propagated, and `references` as the module then stands. Keeps `groundwork` true.
+    pub(crate) fn advance(
+        &mut self,
+        module: &mut Module,
+        references: References,
+        groundwork: &mut Groundwork,
+        policy: &Policy,
+    ) -> Specialized {
+        let lattice = Lattice::default();
+        let (orders, decisions, trials) = {
+            let evaluator =
+                Evaluator { context: &module.context, references: &references, lattice: &lattice };
+            let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
+            let mut spared = module.context.global_set();
+            let wished =
+                module.functions().map(|it| it.0).filter(|&it| policy.force || policy.wish(it).is_some());
+            wished.for_each(|function| _ = spared.insert(function));
+            let is_forced = |function| policy.forces(function);
+            let program = Program::new(evaluator, module, &builtins, groundwork, is_forced, spared);
+            self.decide(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy))
+        };
+        if orders.is_empty() {
+            return Specialized { decisions, clones: Vec::new(), references, trials };
+        }
+
+        orders.iter().filter(|it| it.new_clone.is_none()).for_each(|order| groundwork.forget(order.function));
+        let mut clones = write::run(module, &references, &lattice, orders, &self.unfolded);
+        clones.iter().for_each(|written| groundwork.forget(written.clone));
+        let references = References::new(module);
+        clones.retain(|written| references.is_live(written.clone));
+        clones.iter().for_each(|written| write::separate_metadata(module, written.clone));
+        if self.stage == Stage::Clone {
+            self.unfolded.clone_from(&clones);
+        }
+        Specialized { decisions, clones, references, trials }
+    }
+
+    /// The orders of the first stage that has any, the decisions so far, and the number of trials.
+    fn decide(&mut self, mut originals: trial::Originals<'_>) -> (Vec<orders::Order>, Vec<Decision>, usize) {
+        let mut decisions = Vec::new();
+        if std::mem::replace(&mut self.stage, Stage::Done) == Stage::Unfold {
+            let orders;
+            (orders, decisions) = unfold::plan(&mut originals, &mut self.spent);
+            if !orders.is_empty() {
+                self.stage = Stage::Clone;
+                return (orders, decisions, 0);
+            }
+        }
+        let plan = plan::Plan::new(originals, &self.spent, &self.unfolded);
+        let (orders, more) = orders::from_plan(&plan, &self.unfolded);
+        decisions.extend(more);
+        (orders, decisions, plan.candidates.trial_count)
+    }
 }

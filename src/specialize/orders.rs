@@ -1,64 +1,85 @@
 //! What a finished plan asks to have written, in a form that no longer borrows the module.
 
+use std::hash::Hash;
 use std::sync::Arc;
 
 use ahash::{AHashMap, AHashSet};
+use indexmap::IndexMap;
 
 use super::bindings;
 use super::candidates::{Candidate, CandidateId};
 use super::plan::Plan;
 use super::signature::Signature;
 use super::versions::VersionId;
-use super::{CallSite, Decision, Location, Outcome};
-use crate::ir::{Body, GlobalId, InstId};
+use super::{CallSite, Decision, Location, Outcome, Written};
+use crate::ir::{Body, Context, GlobalId, InstId};
 use crate::solver::Answer;
 
 /// A clone to write, or an original to edit.
 #[derive(Debug)]
 pub(super) struct Order {
     pub(super) function: GlobalId,
-    /// The name and the signature. `None` for the original.
-    pub(super) clone: Option<(Vec<u8>, Signature)>,
+    /// `None` for the original.
+    pub(super) new_clone: Option<NewClone>,
     /// What is written in place of the function's own body. The rest is then about this.
     pub(super) body: Option<Body>,
     /// `None` if there is nothing new to fold.
     pub(super) answer: Option<Arc<Answer>>,
-    /// Calls, and the position of the order for the clone that each goes to.
+    /// Calls, and the position of the clone that each goes to. Those of an earlier stage come first.
     pub(super) redirects: Vec<(InstId, usize)>,
 }
 
-/// The orders, clones first and in the order of their signatures, and the decisions behind them.
-pub(super) fn from_plan(plan: &Plan<'_>) -> (Vec<Order>, Vec<Decision>) {
-    let (context, versions) = (&plan.originals.module.context, &plan.versions);
-    let mut taken = AHashSet::new();
-    let mut names = AHashMap::new();
-    let mut written = Vec::new();
-    for (_, candidate) in plan.candidates.iter() {
-        let Some(Ok(version)) = candidate.verdict else { continue };
-        let name = candidate
-            .signature
-            .clone_name(|name| context.global_named(name).is_some() || taken.contains(name));
-        taken.insert(name.clone());
-        names.insert(version, (written.len(), name, &candidate.signature));
-        written.push(version);
+#[derive(Debug, Clone)]
+pub(super) struct NewClone {
+    pub(super) name: Vec<u8>,
+    pub(super) signature: Signature,
+}
+
+impl NewClone {
+    pub(super) fn display_name(&self) -> String {
+        String::from_utf8_lossy(&self.name).into_owned()
     }
+}
+
+/// Gives each signature a name that neither the module nor another of them has.
+pub(super) fn name_clones<'a, K: Hash + Eq>(
+    context: &Context,
+    signatures: impl Iterator<Item = (K, &'a Signature)>,
+) -> IndexMap<K, NewClone> {
+    let mut taken = AHashSet::new();
+    let name = |(key, signature): (K, &Signature)| {
+        let name = signature.clone_name(|name| context.global_named(name).is_some() || taken.contains(name));
+        taken.insert(name.clone());
+        (key, NewClone { name, signature: signature.clone() })
+    };
+    signatures.map(name).collect()
+}
+
+/// The orders, clones first and in the order of their signatures, and the decisions behind them.
+pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, Vec<Decision>) {
+    let (context, versions) = (&plan.originals.module.context, &plan.versions);
+    let cloned = plan.candidates.iter().filter_map(|(_, it)| Some((it.clone_version()?, &it.signature)));
+    let names = name_clones(context, cloned.filter(|it| versions.all[it.0].candidate.is_some()));
+    let targets = unfolded.iter().map(|it| versions.original(it.clone)).chain(names.keys().copied());
+    let positions: AHashMap<VersionId, usize> = targets.zip(0..).collect();
     let redirects = |version: VersionId| {
         let sites = versions.all[version].sites.iter().map(|&site| &versions.sites[site]);
-        sites.filter_map(|site| Some((site.call.inst, names.get(&site.target)?.0)))
+        let moved = sites.filter(|site| site.target != versions.original(site.call.callee));
+        moved.filter_map(|site| Some((site.call.inst, *positions.get(&site.target)?)))
     };
     let originals = plan.originals.module.functions().map(|(function, _)| versions.original(function));
-    written.extend(originals.filter(|&id| versions.all[id].news.is_some() || redirects(id).next().is_some()));
+    let edited = originals.filter(|&id| versions.all[id].news.is_some() || redirects(id).next().is_some());
 
     let order = |id| Order {
         function: versions.all[id].function,
-        clone: names.get(&id).map(|&(_, ref name, signature)| (name.clone(), signature.clone())),
+        new_clone: names.get(&id).cloned(),
         body: None,
         answer: versions.all[id].news.clone(),
         redirects: redirects(id).collect(),
     };
-    let orders = written.into_iter().map(order).collect();
+    let orders = names.keys().copied().chain(edited).map(order).collect();
     let name_of = |id: VersionId| match names.get(&id) {
-        Some((_, name, _)) => String::from_utf8_lossy(name).into_owned(),
+        Some(clone) => clone.display_name(),
         None => context.display_name(versions.all[id].function),
     };
     let mut sites: AHashMap<CandidateId, Vec<CallSite>> = AHashMap::new();
@@ -77,7 +98,7 @@ pub(super) fn from_plan(plan: &Plan<'_>) -> (Vec<Order>, Vec<Decision>) {
     (orders, plan.candidates.iter().filter_map(decide).collect())
 }
 
-/// `None` for a signature that no call has in the end, unless it was given a clone.
+/// `None` for a signature that no call has in the end, unless it was given a new clone.
 fn decision(
     plan: &Plan<'_>,
     candidate: &Candidate,
@@ -85,9 +106,11 @@ fn decision(
     name_of: impl Fn(VersionId) -> String,
 ) -> Option<Decision> {
     let outcome = match candidate.verdict? {
-        Ok(version) => Outcome::Cloned { name: name_of(version) },
-        Err(_) if sites.is_empty() => return None,
-        Err(reason) => Outcome::Declined(reason),
+        Ok(version) if plan.versions.all[version].candidate.is_some() || !sites.is_empty() => {
+            Outcome::Cloned { name: name_of(version) }
+        }
+        Err(reason) if !sites.is_empty() => Outcome::Declined(reason),
+        _ => return None,
     };
     let body = plan.originals.body(candidate.callee);
     Some(Decision {

@@ -4,11 +4,10 @@
 //! clone, and solves again whatever learned a result. Each round after the first follows from a new
 //! clone or a new solve, and the budget pays for both, so the rounds end.
 
-use std::cmp::Reverse;
-
 use ahash::AHashMap;
 use itertools::Itertools;
 
+use super::Written;
 use super::budget::{Budget, Spent};
 use super::candidates::{CandidateId, Candidates};
 use super::refund::Refunds;
@@ -36,10 +35,12 @@ pub(super) struct Callee {
 }
 
 impl<'a> Plan<'a> {
-    pub(super) fn new(mut originals: Originals<'a>, spent: &Spent) -> Self {
+    pub(super) fn new(mut originals: Originals<'a>, spent: &Spent, unfolded: &[Written]) -> Self {
+        unfolded.iter().for_each(|written| _ = originals.finished.insert(written.clone));
+        let versions = Versions::new(&mut originals);
         let mut plan = Self {
-            candidates: Candidates::new(&originals),
-            versions: Versions::new(&mut originals),
+            candidates: Candidates::new(&originals, &versions, unfolded),
+            versions,
             budget: Budget::new(originals.policy, originals.size, spent),
             refunds: Refunds::new(&originals),
             callees: originals.module.context.global_table(Callee::default()),
@@ -100,11 +101,13 @@ impl<'a> Plan<'a> {
     /// Of the clones that bind some of a signature's constants and no others, the one that binds most.
     fn best_partial_match(&self, id: CandidateId) -> Option<VersionId> {
         let candidate = &self.candidates[id];
-        let clones = self.callees[candidate.callee].clones.iter().map(|&clone| &self.candidates[clone]);
-        let matches = clones.filter(|clone| candidate.entry.implies(self.originals.tools, &clone.entry));
-        matches
-            .min_by_key(|clone| (Reverse(clone.signature.constant_count()), &clone.signature))?
-            .clone_version()
+        let clones = self.callees[candidate.callee].clones.iter().copied();
+        // A leader may have an unfolded clone, which is not listed.
+        let clones = clones.chain([self.candidates.head(id)]).map(|clone| &self.candidates[clone]);
+        let matches = clones.filter(|clone| {
+            clone.clone_version().is_some() && candidate.entry.implies(self.originals.tools, &clone.entry)
+        });
+        matches.min_by_key(|clone| clone.signature.rank())?.clone_version()
     }
 
     /// Solves again each version that has learned the result of a call.

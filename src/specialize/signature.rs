@@ -1,10 +1,11 @@
 //! What a clone is made for, with a strict total order on its content.
 
+use std::cmp::Reverse;
 use std::fmt::{self, Write};
 use std::hash::Hasher;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 
 use crate::fold::{self, Offset};
 use crate::ir::{CastOp, Const, ConstKind, Context, Float, GlobalId, Int, Name, Operator};
@@ -94,8 +95,24 @@ impl Actual {
 }
 
 impl Signature {
-    pub(super) fn constant_count(&self) -> usize {
+    fn constant_count(&self) -> usize {
         self.bindings.iter().filter(|(_, actual)| !matches!(actual, Actual::Object { .. })).count()
+    }
+
+    /// Whether a clone for `other`, of the same callee, serves the calls that have this signature.
+    /// It may leave out constants and whole objects, but it relies on knowing every way to its own.
+    pub(super) fn includes(&self, other: &Self) -> bool {
+        let knows = |object: &Formal| other.bindings.iter().any(|it| it.0 == *object);
+        self.bindings.iter().merge_join_by(&other.bindings, |a, b| a.0.cmp(&b.0)).all(|pair| match pair {
+            EitherOrBoth::Both(own, other) => own.1 == other.1,
+            EitherOrBoth::Left(own) => !matches!(&own.1, Actual::Object { first, .. } if knows(first)),
+            EitherOrBoth::Right(_) => false,
+        })
+    }
+
+    /// Of the clones that serve a call, the one with the lowest rank binds most.
+    pub(super) fn rank(&self) -> impl Ord {
+        (Reverse(self.constant_count()), Reverse(self.bindings.len()), self)
     }
 
     /// The name for a clone: `NAME.spec.DIGITS`, counting on from the digest while `is_taken`.
@@ -115,6 +132,15 @@ impl Signature {
         hasher.write(text.as_bytes());
         100_000 + hasher.finish() % 900_000
     }
+}
+
+/// `NAME` for `NAME.spec.DIGITS`, however often it was cloned; `None` for any other name.
+pub(crate) fn stem_of_clone(name: &[u8]) -> Option<&[u8]> {
+    fn without_suffix(name: &[u8]) -> Option<&[u8]> {
+        let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
+        name[..name.len() - digits].strip_suffix(b".spec.").filter(|_| digits > 0)
+    }
+    std::iter::successors(without_suffix(name), |name| without_suffix(name)).last()
 }
 
 /// The input of the digest. Changing it renames clones.

@@ -135,7 +135,7 @@ impl<'a> Originals<'a> {
         mut frequencies: Option<Frequencies>,
     ) -> Vec<Call> {
         let (body, uses) = (self.body(caller), &self.program.structure(caller).uses);
-        let mut calls = Vec::new();
+        let mut calls = Vec::with_capacity(answer.calls.len());
         for call in &answer.calls {
             let (inst, entry) = (&body[call.inst], self.narrow(call.callee, &call.entry));
             let frequency = match entry.is_empty() {

@@ -1,11 +1,9 @@
 //! Carries out a plan: copies and folds the clones, and redirects the calls.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
 use super::debug_info::give_own_debug_info;
-use super::orders::Order;
+use super::orders::{NewClone, Order};
 use super::signature::Signature;
 use crate::analysis::References;
 use crate::ir::{Body, ConstKind, Context, Global, GlobalId, Module, Name};
@@ -13,24 +11,17 @@ use crate::rewrite::{self, Unhooked};
 use crate::solver::{Evaluator, Lattice};
 use crate::text;
 
-/// A clone in the module, and its original.
-#[derive(Debug, Clone, Copy)]
+/// A clone in the module.
+#[derive(Debug, Clone)]
 pub(crate) struct Written {
     pub(crate) clone: GlobalId,
     pub(crate) original: GlobalId,
+    pub(super) signature: Signature,
+    /// The repairs that a call of it needs.
+    unhooked: Unhooked,
 }
 
-/// The clone for each signature that has been written, with the repairs that a call of it needs.
-#[derive(Debug, Default)]
-pub(crate) struct Clones(BTreeMap<Signature, (GlobalId, Unhooked)>);
-
-impl Clones {
-    pub(super) fn functions(&self) -> impl Iterator<Item = GlobalId> {
-        self.0.values().map(|it| it.0)
-    }
-}
-
-/// Where an earlier stage has left a clone for a signature, the calls go to that, and the new one is dead.
+/// Returns the new clones. A redirect counts through the `earlier` clones, and then through those.
 ///
 /// Leaves the clones sharing the metadata of their originals: see [`separate_metadata`].
 pub(super) fn run(
@@ -38,12 +29,12 @@ pub(super) fn run(
     references: &References,
     lattice: &Lattice,
     mut orders: Vec<Order>,
-    Clones(clones): &mut Clones,
+    earlier: &[Written],
 ) -> Vec<Written> {
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let mut unfolded = orders.iter_mut().map(|order| unfold(evaluator, order)).collect_vec();
     let (clone_orders, original_orders) =
-        orders.split_at(orders.partition_point(|order| order.clone.is_some()));
+        orders.split_at(orders.partition_point(|order| order.new_clone.is_some()));
     let work = orders.iter().map(|order| module.bodies[order.function].inst_count()).sum();
 
     let in_place = unfolded.split_off(clone_orders.len());
@@ -58,18 +49,14 @@ pub(super) fn run(
             })
         });
     let (mut bodies, unhooked): (Vec<Body>, Vec<Unhooked>) = copies.into_iter().unzip();
-    let written = clone_orders.iter().zip(&unhooked).map(|(order, unhooked)| {
-        let clone = add_header(&mut module.context, order);
-        rewrite::repair_header(&mut module.context, clone, unhooked);
-        Written { clone, original: order.function }
+    let written = clone_orders.iter().zip(unhooked).map(|(order, unhooked)| {
+        let NewClone { name, signature } = order.new_clone.as_ref().expect("the clones come first");
+        let clone = add_header(&mut module.context, order.function, name);
+        rewrite::repair_header(&mut module.context, clone, &unhooked);
+        Written { clone, original: order.function, signature: signature.clone(), unhooked }
     });
     let written = written.collect_vec();
-    clones.retain(|_, it| module.bodies.contains_key(it.0));
-    let signatures = || clone_orders.iter().flat_map(|order| &order.clone).map(|it| &it.1);
-    for (signature, written, unhooked) in itertools::izip!(signatures(), &written, unhooked) {
-        clones.entry(signature.clone()).or_insert((written.clone, unhooked));
-    }
-    let targets = signatures().map(|signature| &clones[signature]).collect_vec();
+    let targets = earlier.iter().chain(&written).collect_vec();
 
     for (order, unfolded) in original_orders.iter().zip(in_place) {
         let own = module.bodies.remove(order.function).expect("an order is for a definition");
@@ -77,12 +64,12 @@ pub(super) fn run(
     }
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let bodies = module.workers.map(orders.iter().zip(bodies).collect(), work, |(order, mut body)| {
-        if let (None, Some(answer)) = (&order.clone, &order.answer) {
+        if let (None, Some(answer)) = (&order.new_clone, &order.answer) {
             rewrite::apply_facts(evaluator, order.function, &mut body, &answer.facts);
         }
         for &(call, target) in &order.redirects {
             if body.contains(call) {
-                let (clone, unhooked) = targets[target];
+                let Written { clone, unhooked, .. } = targets[target];
                 rewrite::set_callee(evaluator.context, &mut body, call, *clone);
                 rewrite::repair_call(evaluator.context, &mut body, call, unhooked);
             }
@@ -95,7 +82,7 @@ pub(super) fn run(
         module.bodies.insert(function, body);
     }
     module.place_after(written.iter().map(|written| (written.original, written.clone)));
-    share_entry_counts(module, original_orders, &written);
+    share_entry_counts(module, original_orders, &targets);
     written
 }
 
@@ -107,9 +94,8 @@ fn unfold(evaluator: Evaluator<'_>, order: &mut Order) -> Option<(Body, Unhooked
     Some((body, unhooked))
 }
 
-fn add_header(context: &mut Context, order: &Order) -> GlobalId {
-    let (name, _) = order.clone.as_ref().expect("only a clone needs a header");
-    let original = &context[order.function];
+fn add_header(context: &mut Context, original: GlobalId, name: &[u8]) -> GlobalId {
+    let original = &context[original];
     let address_type = context.constants.ty(original.address);
     let mut header = Global {
         name: Name::Text(context.symbols.intern(name)),
@@ -129,8 +115,8 @@ fn add_header(context: &mut Context, order: &Order) -> GlobalId {
 }
 
 /// Moves to each clone the profiled calls that its original has lost. A clone with none gets no count.
-fn share_entry_counts(module: &mut Module, original_orders: &[Order], written: &[Written]) {
-    let mut moved: Vec<Option<u64>> = vec![None; written.len()];
+fn share_entry_counts(module: &mut Module, original_orders: &[Order], clones: &[&Written]) {
+    let mut moved: Vec<Option<u64>> = vec![None; clones.len()];
     for order in original_orders {
         let body = &module.bodies[order.function];
         for &(call, target) in order.redirects.iter().filter(|&&(call, _)| body.contains(call)) {
@@ -140,12 +126,14 @@ fn share_entry_counts(module: &mut Module, original_orders: &[Order], written: &
         }
     }
     let context = &mut module.context;
-    for (&Written { clone, original }, moved) in written.iter().zip(moved) {
-        let (Some(moved), Some(total)) = (moved, text::entry_count(context, context[original].attachments))
-        else {
-            continue;
-        };
-        for (function, count) in [(clone, moved.min(total)), (original, total.saturating_sub(moved))] {
+    for (&&Written { clone, original, .. }, moved) in clones.iter().zip(moved) {
+        // The original of an earlier clone may be gone, but then no call has moved.
+        let Some(moved) = moved else { continue };
+        let Some(total) = text::entry_count(context, context[original].attachments) else { continue };
+        let own = text::entry_count(context, context[clone].attachments).unwrap_or(0);
+        for (function, count) in
+            [(clone, own.saturating_add(moved.min(total))), (original, total.saturating_sub(moved))]
+        {
             context.global_mut(function).attachments =
                 text::with_entry_count(context, context[function].attachments, count);
         }

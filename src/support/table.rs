@@ -38,6 +38,11 @@ impl<K, V> Table<K, V> {
     pub(crate) fn from_fn(slots: usize, initial: impl FnMut() -> V) -> Self {
         Self { values: std::iter::repeat_with(initial).take(slots).collect(), key: PhantomData }
     }
+
+    /// One for each slot, whether or not its key is in use.
+    pub(crate) fn values(&self) -> &[V] {
+        &self.values
+    }
 }
 
 impl<K: Slot, V> Index<K> for Table<K, V> {

@@ -37,7 +37,9 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let is_off_limits = is_replaceable || header.contains(" optnone");
         require(!is_off_limits, "some functions are never cloned", || header.into())?;
 
-        let is_twin = |(_, other): &(_, &Decision)| signature(other) == signature(clone);
+        // Without a data layout, the report gives the offsets under only one of those that are possible.
+        let is_exact = input.contains("target datalayout") || !clone.bindings.iter().any(has_offset);
+        let is_twin = |(_, other): &(_, &Decision)| is_exact && signature(other) == signature(clone);
         require(!clones[..index].iter().any(is_twin), "signatures are distinct", || format!("@{name}"))?;
     }
     if clones.is_empty() {
@@ -53,6 +55,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             signatures.entry((site.caller.as_str(), number(site))).or_default().push(&decision.bindings);
         }
     }
+    let mut copies = calls(output).counts_by(|call| (name_in(call.caller_header), call.site));
     let mut redirected = 0;
     for call in calls(output) {
         let taken = clones.iter().find(|&&(name, _)| name == call.callee).map(|&(_, clone)| clone);
@@ -90,9 +93,17 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let matches = |it: &Binding| matches(it) && (guards.is_empty() || passes(&call, it) == Some(true));
         let better = clones.iter().find(|(_, clone)| {
             clone.function == function
-                && clone.bindings.len() > bound.len()
+                && constant_count(&clone.bindings) > constant_count(bound)
                 && clone.bindings.iter().all(matches)
         });
+        // For each signature that the report gives a split call, one copy is held to it. Another may pass
+        // a constant that only stands in.
+        let left = copies.entry((name_in(call.caller_header), call.site)).or_default();
+        let in_input = |it: &Binding| passes(&written[call.site], it) == Some(true);
+        if *left > reported.len() && better.is_some_and(|it| !it.1.bindings.iter().all(in_input)) {
+            *left -= 1;
+            continue;
+        }
         require(better.is_none(), "a call takes the clone that binds most", || {
             format!("{}\nin {}\ncould go to {better:?}", call.line, call.caller_header)
         })?;
@@ -113,9 +124,22 @@ fn signature(clone: &Decision) -> (&str, Vec<(u32, &str, String)>) {
     (&clone.function, clone.bindings.iter().map(|it| (it.parameter, it.place.as_str(), value(it))).collect())
 }
 
+fn has_offset(binding: &Binding) -> bool {
+    binding.place.contains('[') || binding.value.contains(" + ")
+}
+
+/// Whether a binding says where a pointer leads, and gives no constant.
+fn is_about_a_pointer(binding: &Binding) -> bool {
+    binding.value.contains("parameter") || binding.value == "not null"
+}
+
+fn constant_count(bindings: &[Binding]) -> usize {
+    bindings.iter().filter(|it| !is_about_a_pointer(it)).count()
+}
+
 /// `None` if the text cannot tell, as it shows no memory, and aggregates and addresses have several spellings.
 fn passes(call: &Call<'_>, binding: &Binding) -> Option<bool> {
-    if binding.place.contains('[') || binding.value.contains("parameter") || binding.value == "not null" {
+    if binding.place.contains('[') || is_about_a_pointer(binding) {
         return None;
     }
     let mut arg = call.args[binding.parameter as usize];

@@ -17,7 +17,7 @@ mod tests;
 use self::numbering::Numbering;
 use self::places::Places;
 use self::plan::Plan;
-use crate::analysis::{Builtins, Cfg, Dominators, References};
+use crate::analysis::{Builtins, Cfg, Dominators};
 use crate::ir::{AttrKind, Body, Context, GlobalId, Module, Value};
 use crate::solver::Ruler;
 
@@ -31,9 +31,8 @@ pub(super) fn run(module: &mut Module) -> Counts {
     let builtins = Builtins::new(module, &[]);
     let counts = module.edit_bodies(|context, function, body| {
         let plan = plan(context, &builtins, function, body)?;
-        let counts = rewrite(context, function, body, &plan);
-        References::prepare(context, function, body);
-        Some(counts)
+        // One copy of each instruction stays, so the body names what it did.
+        Some(body.edit_keeping_mentions(|body| rewrite(context, function, body, &plan)))
     });
     counts.into_iter().flatten().fold(Counts::default(), |total, more| Counts {
         hoisted: total.hoisted + more.hoisted,

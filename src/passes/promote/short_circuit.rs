@@ -49,6 +49,7 @@ pub(super) fn run(body: &mut Body) {
 
 /// The phi, if a block holds only that and a branch on it.
 fn tested_phi(body: &Body, block: BlockId) -> Option<InstId> {
+    body.phis(block).next()?;
     let ((id, phi), (_, branch)) =
         body.insts_in(block).filter(|(_, inst)| !inst.is_debug()).collect_tuple()?;
     (phi.is_phi() && matches!(branch.op, Op::CondBr) && branch.operands[0] == Value::Inst(id)).then_some(id)

@@ -8,9 +8,10 @@ use itertools::Itertools;
 use super::fingerprint::Fingerprint;
 use super::survey::Survey;
 use super::trim::redirect_record;
-use super::{partition, restrictions, stem_of_clone};
+use super::{partition, restrictions};
 use crate::analysis::References;
 use crate::ir::{Context, Definition, GlobalId, Module, Value};
+use crate::specialize::stem_of_clone;
 use crate::{rewrite, text};
 
 /// Returns the name of each clone that it deleted, and that of the function which took its calls.

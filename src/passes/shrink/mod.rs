@@ -7,13 +7,12 @@ mod fingerprint;
 mod liveness;
 mod merge;
 mod partition;
-mod removed;
 mod restrictions;
 mod survey;
 mod trim;
 
-pub(super) use self::removed::Removed;
 use self::survey::Survey;
+use super::removed::Removed;
 use crate::analysis::References;
 use crate::ir::Module;
 use crate::rewrite;
@@ -51,13 +50,4 @@ pub(super) fn run(module: &mut Module, references: Option<References>, prototype
         survey = Survey::new(module, &references);
     }
     Removed::new(deleted, merge::run(module, &references, &survey))
-}
-
-/// `NAME` for `NAME.spec.DIGITS`, however often it was cloned; `None` for any other name.
-fn stem_of_clone(name: &[u8]) -> Option<&[u8]> {
-    fn without_suffix(name: &[u8]) -> Option<&[u8]> {
-        let digits = name.iter().rev().take_while(|byte| byte.is_ascii_digit()).count();
-        name[..name.len() - digits].strip_suffix(b".spec.").filter(|_| digits > 0)
-    }
-    std::iter::successors(without_suffix(name), |name| without_suffix(name)).last()
 }

@@ -1,9 +1,9 @@
 //! What depends on a function's prototype, beside its body and the calls that name it.
 
-use super::stem_of_clone;
 use crate::analysis::References;
 use crate::ir::{AttrKind, Attrs, Call, Context, GlobalId, Inst};
 use crate::passes::runtime_symbols::is_used_by_name;
+use crate::specialize::stem_of_clone;
 
 /// Attributes of a function or a call that describe its parameters by position, or its result.
 const ABOUT_THE_PROTOTYPE: [AttrKind; 3] =

@@ -134,7 +134,9 @@ fn walk(
     let can_be_edited = !context.is_frozen(function);
     // Few bodies name a private function other than to call it.
     let names_private = uses_address(context, function, body, |global| private.contains(global));
-    body.insts().for_each(|(id, inst)| {
+    // Backwards, so that most results are known to be needed by the time that they are visited.
+    let mut passed_over = body.inst_set();
+    body.blocks().iter().rev().flat_map(|&block| body.insts_in(block).rev()).for_each(|(id, inst)| {
         // A call that does not fit would have let its callee escape.
         let callee = inst.named_callee(context).filter(|&callee| private.contains(callee));
         if let Some(call) = inst.as_call() {
@@ -167,10 +169,23 @@ fn walk(
                 let ty = context.types.function(call.function_type).expect("a call has a function type");
                 &inst.operands[1 + ty.params.len()..]
             }
-            _ if is_removable(context, inst) => return,
+            _ if !needs.results.contains(id) && is_removable(context, inst) => {
+                passed_over.insert(id);
+                return;
+            }
             _ => &inst.operands[..],
         };
-        needs.add(context, body, needed, &mut pending, |_| {});
+        for value in needed {
+            match *value {
+                Value::Inst(source) if passed_over.contains(source) => {
+                    needs.add(context, body, std::slice::from_ref(value), &mut pending, |_| {});
+                }
+                Value::Inst(source) => _ = needs.results.insert(source),
+                Value::Param(position) => needs.params.insert(position as usize),
+                Value::Const(_) | Value::Block(_) => {}
+            }
+        }
     });
+    findings.reverse();
     (needs, findings)
 }

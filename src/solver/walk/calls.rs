@@ -39,7 +39,9 @@ impl Walk<'_, '_> {
         }
         let target = self.facts.target(evaluator, inst);
         let evaluated = self.evaluate(inst, builtin, target);
-        self.facts.evaluated.extend(evaluated.filter(|_| !can_unwind).map(|_| id));
+        if evaluated.is_some() && !can_unwind {
+            self.facts.evaluated.insert(id);
+        }
         let settled = evaluated.or_else(|| self.builtin(builtin?, inst, store));
         let mut call = None;
         let mut result = match (settled, target) {
@@ -82,8 +84,9 @@ impl Walk<'_, '_> {
     /// The result of a call that has only constants for arguments, and does nothing but return.
     fn evaluate(&mut self, inst: &Inst, builtin: Option<Builtin>, target: Option<GlobalId>) -> Option<Fact> {
         let (evaluator, target) = (self.tools.evaluator, target.filter(|_| inst.ty != Type::VOID)?);
-        let args = inst.args().iter().map(|&arg| Some(self.of(arg)).filter(|it| it.exact().is_some()));
-        let args: SmallVec<[Fact; 4]> = args.collect::<Option<_>>()?;
+        let args = inst.args().iter().map(|&arg| self.of(arg));
+        let args: SmallVec<[Fact; 4]> =
+            args.clone().all(|it| it.exact().is_some()).then(|| args.collect())?;
         match builtin {
             Some(_) => evaluator.call_library(target, inst, &args),
             None => self.oracle.calculator.call(self.oracle.program, evaluator, inst, target, &args),
@@ -197,7 +200,9 @@ impl Walk<'_, '_> {
                 (fact @ Fact::Pointer(_), _) => fact,
                 (fact, _) => program.interesting(tools.evaluator, callee, position, fact),
             };
-            args.extend((fact != Fact::Varying).then_some((position, fact)));
+            if fact != Fact::Varying {
+                args.push((position, fact));
+            }
         }
         Entry::describe(tools, store, &args)
     }

@@ -52,7 +52,10 @@ impl Calls {
     }
 
     fn into_list(self) -> Vec<Call> {
-        self.0.into_iter().map(|(_, call)| call).collect()
+        // An answer is kept for long, so it gets no spare room.
+        let mut list = Vec::with_capacity(self.0.len());
+        list.extend(self.0.into_iter().map(|(_, call)| call));
+        list
     }
 }
 
@@ -81,7 +84,7 @@ struct Walk<'a, 'w> {
 }
 
 impl Walk<'_, '_> {
-    #[inline]
+    #[inline(always)]
     fn of(&self, value: Value) -> Fact {
         self.facts.of(self.tools.evaluator, value)
     }

@@ -3,7 +3,6 @@
 //! Memory has no def-use edges, so this is dense. Facts and stores only rise, so it ends.
 
 use fixedbitset::FixedBitSet;
-use smallvec::SmallVec;
 
 use super::Walk;
 use crate::analysis::{Structure, bulk};
@@ -76,16 +75,16 @@ impl Sweep<'_, '_> {
     fn phi(&mut self, block: BlockId, id: InstId, inst: &Inst, store: Option<&mut Store>) -> Fact {
         let evaluator = self.walk.tools.evaluator;
         let taken = inst.pairs().filter(|&(_, from)| self.walk.facts.is_taken(from, block));
-        let facts: SmallVec<[Fact; 4]> = taken.map(|(value, _)| self.walk.of(value)).collect();
+        let facts = taken.map(|(value, _)| self.walk.of(value));
         // In a cycle, "this object or null" could mean the object of an earlier round.
-        let joined = facts.iter().fold(self.walk.facts.values[id], |all, &fact| {
+        let joined = facts.clone().fold(self.walk.facts.values[id], |all, fact| {
             match self.structure.runs_once(block) {
                 true => evaluator.join_or_null(all, fact),
                 false => evaluator.lattice.join(all, fact),
             }
         });
         if let (Some(store), None) = (store, joined.pointer()) {
-            facts.into_iter().for_each(|fact| store.lose(fact));
+            facts.for_each(|fact| store.lose(fact));
         }
         joined
     }

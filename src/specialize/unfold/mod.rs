@@ -22,7 +22,7 @@ use self::requests::Request;
 use self::suspects::Suspects;
 use super::benefit::Savings;
 use super::budget::{Patience, Spent};
-use super::orders::Order;
+use super::orders::{Order, name_clones};
 use super::trial::Originals;
 use super::{CallSite, Decision, Declined, Estimate, Location, Outcome, Wish, bindings};
 use crate::analysis::MOST_CALLS;
@@ -153,18 +153,12 @@ fn write_up(
     decisions: &mut Vec<Decision>,
 ) -> Vec<Order> {
     let context = &originals.module.context;
-    let (mut names, mut taken) = (IndexMap::new(), AHashSet::new());
-    for (signature, &id) in
-        copies.by_signature.iter().filter(|it| bought.contains(it.1) && !it.0.bindings.is_empty())
-    {
-        let name = signature.clone_name(|name| context.global_named(name).is_some() || taken.contains(name));
-        taken.insert(name.clone());
-        names.insert(id, (name, signature.clone()));
-    }
+    let cloned = copies.by_signature.iter().filter(|it| bought.contains(it.1) && !it.0.bindings.is_empty());
+    let names = name_clones(context, cloned.map(|(signature, &id)| (id, signature)));
     let in_place = bought.iter().copied().filter(|id| !names.contains_key(id)).sorted().collect_vec();
     let replaced: AHashSet<_> = in_place.iter().map(|&id| copies.all[id].function).collect();
     let name_of = |id: CopyId| match names.get(&id) {
-        Some((name, _)) => String::from_utf8_lossy(name).into_owned(),
+        Some(clone) => clone.display_name(),
         None => context.display_name(copies.all[id].function),
     };
     let mut callers: AHashMap<CopyId, Vec<CallSite>> = AHashMap::new();
@@ -214,7 +208,7 @@ fn write_up(
         let Copy { function, residual, calls, .. } = all[id].take().expect("a copy is written once");
         Order {
             function,
-            clone: names.get(&id).cloned(),
+            new_clone: names.get(&id).cloned(),
             body: Some(residual.body),
             answer: Some(Arc::new(residual.answer)),
             redirects: calls
@@ -225,7 +219,7 @@ fn write_up(
     });
     let callers = redirects.into_iter().map(|(function, redirects)| Order {
         function,
-        clone: None,
+        new_clone: None,
         body: None,
         answer: None,
         redirects,

@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use ahash::{AHashMap, AHashSet};
 
 use super::counters;
-use crate::analysis::{Builtin, Structure};
+use crate::analysis::{Builtin, Structure, uses_address};
 use crate::fold::{self, Folded};
 use crate::ir::{Body, Const, GlobalId, Inst, InstId, IntOp, Op, Operator, Type, Value};
 use crate::solver::{Entry, Evaluator, Fact, Program, Reading, Stage, Worth, base_of};
@@ -36,8 +36,11 @@ impl Suspects {
             structure: program.structure(function),
             makes_calls: OnceCell::new(),
         };
-        let found =
-            module.map_bodies(|function, _| (function, search(function, &module.bodies[function]).run()));
+        let found = module.map_bodies(|function, _| {
+            let (context, body) = (&module.context, &module.bodies[function]);
+            let names_data = uses_address(context, function, body, |it| context[it].as_function().is_none());
+            (function, if names_data { search(function, body).run() } else { Found::default() })
+        });
         let counters = counters::first_values(evaluator, found.iter().flat_map(|it| &it.1.stores));
         let cursors: AHashSet<_> =
             counters.iter().filter(|it| evaluator.is_data(Fact::Exact(it.1))).map(|it| it.0).collect();

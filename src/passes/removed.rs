@@ -2,11 +2,11 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::passes::Report;
-use crate::specialize::Outcome;
+use super::Report;
+use crate::specialize::{Outcome, stem_of_clone};
 
 #[derive(Debug)]
-pub(in crate::passes) struct Removed {
+pub(super) struct Removed {
     /// All of them, whether they were dead or merged.
     names: Vec<String>,
     survivors: AHashMap<String, String>,
@@ -20,17 +20,17 @@ impl Removed {
     }
 
     /// For symbols that went with none in their place.
-    pub(in crate::passes) fn deleted(names: Vec<String>) -> Self {
+    pub(super) fn deleted(names: Vec<String>) -> Self {
         Self::new(names, Default::default())
     }
 
     /// The function that took the calls of a merged clone.
-    pub(in crate::passes) fn survivor_of(&self, clone: &str) -> Option<&str> {
+    pub(super) fn survivor_of(&self, clone: &str) -> Option<&str> {
         self.survivors.get(clone).map(String::as_str)
     }
 
     /// Lists the symbols of the input that went, and keeps the decisions from naming a clone that did.
-    pub(in crate::passes) fn update(&self, report: &mut Report) {
+    pub(super) fn update(&self, report: &mut Report) {
         if self.names.is_empty() {
             return;
         }
@@ -59,5 +59,5 @@ impl Removed {
 }
 
 fn is_clone(name: &str) -> bool {
-    super::stem_of_clone(name.as_bytes()).is_some()
+    stem_of_clone(name.as_bytes()).is_some()
 }
