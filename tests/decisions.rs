@@ -105,3 +105,14 @@ fn an_unfolded_clone_that_turns_out_dead_is_not_reported_as_made() {
     }
     assert!(report.deleted.iter().all(|name| !name.contains(".spec.")), "{:?}", report.deleted);
 }
+
+#[test]
+fn a_call_that_may_not_take_an_unfolded_clone_says_why() {
+    let text = include_str!("files/unfold/later_call_that_binds_more_takes_the_unfolded_clone.ll");
+    let small =
+        "define void @small() minsize {\n  call i8 @f4(i32 2, ptr @spare, i64 noundef 0)\n  ret void\n}";
+    let (report, _) = optimize(&format!("{text}{small}"), &Options::default());
+    let has_the_call = |it: &&fnspec::Decision| it.sites.iter().any(|site| site.caller == "small");
+    let outcomes = Vec::from_iter(report.decisions.iter().filter(has_the_call).map(|it| &it.outcome));
+    assert_eq!(outcomes, [&Outcome::Declined(Declined::CallerOptimizedForSize)]);
+}

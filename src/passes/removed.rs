@@ -1,4 +1,4 @@
-//! The symbols that the pass removed, and what that means for the report.
+//! The symbols that a pass removed, and what that means for the report.
 
 use ahash::{AHashMap, AHashSet};
 

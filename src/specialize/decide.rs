@@ -74,7 +74,7 @@ impl Plan<'_> {
     }
 
     /// How often the calls that may go to a candidate's clone run, or why none may.
-    fn calls(&self, id: CandidateId) -> Result<f64, Declined> {
+    pub(super) fn calls(&self, id: CandidateId) -> Result<f64, Declined> {
         let sites = self.candidates[id].sites.iter().filter_map(|&site| self.versions.sites.get(site));
         let free = sites.clone().filter(|site| site.call.obstacle.is_none());
         let calls = free.map(|site| site.call.frequency * self.versions.all[site.owner].frequency).sum1();

@@ -109,6 +109,8 @@ impl Candidates {
                 let higher = if own.saved > best.saved { own } else { *best };
                 if let Some(common) =
                     self.common(originals, *head, id).filter(|&it| self[it].leader.is_none())
+                    // A head that has a clone already keeps it.
+                    && (common == *head || self[*head].clone_version().is_none())
                     && self.is_as_good(originals, common, own)
                     && self.is_as_good(originals, common, *best)
                 {

@@ -7,7 +7,7 @@ use ahash::{AHashMap, AHashSet};
 use indexmap::IndexMap;
 
 use super::bindings;
-use super::candidates::{Candidate, CandidateId};
+use super::candidates::CandidateId;
 use super::plan::Plan;
 use super::signature::Signature;
 use super::versions::VersionId;
@@ -94,23 +94,25 @@ pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, V
             });
         }
     }
-    let decide = |(id, candidate)| decision(plan, candidate, sites.remove(&id).unwrap_or_default(), name_of);
+    let decide = |(id, _)| decision(plan, id, sites.remove(&id).unwrap_or_default(), name_of);
     (orders, plan.candidates.iter().filter_map(decide).collect())
 }
 
 /// `None` for a signature that no call has in the end, unless it was given a new clone.
 fn decision(
     plan: &Plan<'_>,
-    candidate: &Candidate,
+    id: CandidateId,
     sites: Vec<CallSite>,
     name_of: impl Fn(VersionId) -> String,
 ) -> Option<Decision> {
+    let candidate = &plan.candidates[id];
+    let cloned = |version| Outcome::Cloned { name: name_of(version) };
     let outcome = match candidate.verdict? {
-        Ok(version) if plan.versions.all[version].candidate.is_some() || !sites.is_empty() => {
-            Outcome::Cloned { name: name_of(version) }
-        }
-        Err(reason) if !sites.is_empty() => Outcome::Declined(reason),
-        _ => return None,
+        Ok(version) if plan.versions.all[version].candidate.is_some() => cloned(version),
+        _ if sites.is_empty() => return None,
+        // It was there before the calls were looked at, so perhaps none may go to it.
+        Ok(unfolded) => plan.calls(id).map_or_else(Outcome::Declined, |_| cloned(unfolded)),
+        Err(reason) => Outcome::Declined(reason),
     };
     let body = plan.originals.body(candidate.callee);
     Some(Decision {

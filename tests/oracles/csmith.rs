@@ -111,7 +111,8 @@ fn is_misaligned(folder: &Folder) -> bool {
     let access = Regex::new(r"(?m)^.* (?:load|store) .*, ptr (%\d+), align (\d+)").unwrap();
     let text = folder.read("sanitized.ll");
     let text = object.replace_all(&text, "$1, align 16");
-    folder.write("sanitized.ll", &access.replace_all(&text, "  call void @check(ptr $1, i64 $2)\n$0"));
+    let text = access.replace_all(&text, "  call void @check(ptr $1, i64 $2)\n$0");
+    folder.write("sanitized.ll", &format!("{text}\ndeclare void @check(ptr, i64)\n"));
     folder.write("check.c", "void check(void *at, long align) { if ((long)at % align) __builtin_trap(); }");
     folder.succeed("clang-22 -w sanitized.ll check.c -o sanitized");
     !folder.run("./sanitized").status.success()

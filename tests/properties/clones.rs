@@ -93,11 +93,12 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let matches = |it: &Binding| matches(it) && (guards.is_empty() || passes(&call, it) == Some(true));
         let better = clones.iter().find(|(_, clone)| {
             clone.function == function
+                && (is_unfolded(clone) || !taken.is_some_and(is_unfolded))
                 && constant_count(&clone.bindings) > constant_count(bound)
                 && clone.bindings.iter().all(matches)
         });
-        // For each signature that the report gives a split call, one copy is held to it. Another may pass
-        // a constant that only stands in.
+        // A guard or unfolding may copy a call. For each signature that the report gives it, one copy is held
+        // to that. Another may pass a constant that only stands in.
         let left = copies.entry((name_in(call.caller_header), call.site)).or_default();
         let in_input = |it: &Binding| passes(&written[call.site], it) == Some(true);
         if *left > reported.len() && better.is_some_and(|it| !it.1.bindings.iter().all(in_input)) {
@@ -122,6 +123,11 @@ pub fn check_survivors(output: &str, report: &Report) -> Checked<()> {
 fn signature(clone: &Decision) -> (&str, Vec<(u32, &str, String)>) {
     let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.clone());
     (&clone.function, clone.bindings.iter().map(|it| (it.parameter, it.place.as_str(), value(it))).collect())
+}
+
+/// Such a clone takes a call from one that binds more, but would still interpret its program.
+fn is_unfolded(clone: &Decision) -> bool {
+    clone.folded.as_ref().is_some_and(|it| it.states > 0)
 }
 
 fn has_offset(binding: &Binding) -> bool {
