@@ -129,6 +129,16 @@ fn a_file_may_have_the_largest_size() {
 }
 
 #[test]
+#[ignore = "reads a gigabyte"]
+fn a_pipe_may_have_the_largest_size() {
+    let folder = Folder::with("@g = global i8 0 ; ");
+    folder.pad_to(MAX_BYTES);
+    let mut cat = folder.start("cat").arg("in.ll").stdout(Stdio::piped()).spawn().unwrap();
+    accepted(folder.command("", "verify").stdin(cat.stdout.take().unwrap()).output().unwrap());
+    assert!(cat.wait().unwrap().success());
+}
+
+#[test]
 fn a_larger_file_is_refused_unread() {
     let folder = Folder::with("");
     for size in [MAX_BYTES + 1, 100 * MAX_BYTES] {

@@ -10,8 +10,11 @@ use tempfile::NamedTempFile;
 
 use super::interrupt;
 
-/// Under 2^30, so that a buffer which doubles as it reads a pipe stays under 2 GiB.
+/// Under 2^30, so that it fits in 2 GiB of address space beside what the allocator reserves.
 const MAX_INPUT_BYTES: u64 = 1_000_000_000;
+
+/// A buffer grows by copying, so past this size it gets all its room at once.
+const MAX_GROWN_BYTES: u64 = MAX_INPUT_BYTES / 4;
 
 /// The bytes of a file. One with a byte-order mark comes back as UTF-8 without it.
 pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
@@ -26,12 +29,17 @@ pub fn read(path: Option<&Path>) -> io::Result<Vec<u8>> {
             Box::new(file)
         }
     };
-    DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(source)
-        .take(MAX_INPUT_BYTES + 1)
-        .read_to_end(&mut text)?;
+    let is_size_unknown = text.capacity() == 0;
+    let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source);
+    let mut source = decoded.take(MAX_GROWN_BYTES);
+    source.read_to_end(&mut text)?;
+    if source.limit() == 0 {
+        source.set_limit(MAX_INPUT_BYTES + 1 - MAX_GROWN_BYTES);
+        if is_size_unknown {
+            text.try_reserve_exact(source.limit() as usize)?;
+        }
+        source.read_to_end(&mut text)?;
+    }
     check_size(text.len() as u64)?;
     Ok(text)
 }
