@@ -56,6 +56,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         }
     }
     let mut copies = calls(output).counts_by(|call| (name_in(call.caller_header), call.site));
+    let mut unclaimed = signatures.clone();
     let mut redirected = 0;
     for call in calls(output) {
         let taken = clones.iter().find(|&&(name, _)| name == call.callee).map(|&(_, clone)| clone);
@@ -72,7 +73,13 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             passes(&written[call.site], binding) == Some(true)
                 || (is_own && reported.iter().any(|it| it.iter().any(|known| includes(known, binding))))
         };
-        let is_sound = bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| matches(it)));
+        // Unfolding redirects first, and a later clone of the caller copies that call as it is.
+        let is_inherited = taken.into_iter().flat_map(|it| &it.sites).any(|it| {
+            let is_copied = name_in(call.caller_header).starts_with(&format!("{}.spec.", it.caller));
+            is_copied && reported.is_empty() && number(it) == Some(call.site)
+        });
+        let is_sound =
+            bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| is_inherited || matches(it)));
         require(is_sound, "a call matches its clone", || format!("{}\n{bound:?}", call.line))?;
 
         let has = |attribute| call.caller_header.contains(attribute);
@@ -99,11 +106,19 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         });
         // A guard or unfolding may copy a call. For each signature that the report gives it, one copy is held
         // to that. Another may pass a constant that only stands in.
-        let left = copies.entry((name_in(call.caller_header), call.site)).or_default();
         let in_input = |it: &Binding| passes(&written[call.site], it) == Some(true);
-        if *left > reported.len() && better.is_some_and(|it| !it.1.bindings.iter().all(in_input)) {
-            *left -= 1;
-            continue;
+        if better.is_some_and(|it| !it.1.bindings.iter().all(in_input)) {
+            let caller = name_in(call.caller_header);
+            let unclaimed = unclaimed.entry((caller, Some(call.site))).or_default();
+            if let Some(own) = unclaimed.iter().position(|it| taken.is_some() && *it == bound) {
+                unclaimed.swap_remove(own);
+                continue;
+            }
+            let left = copies.entry((caller, call.site)).or_default();
+            if *left > reported.len() {
+                *left -= 1;
+                continue;
+            }
         }
         require(better.is_none(), "a call takes the clone that binds most", || {
             format!("{}\nin {}\ncould go to {better:?}", call.line, call.caller_header)
