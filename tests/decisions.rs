@@ -116,3 +116,15 @@ fn a_call_that_may_not_take_an_unfolded_clone_says_why() {
     let outcomes = Vec::from_iter(report.decisions.iter().filter(has_the_call).map(|it| &it.outcome));
     assert_eq!(outcomes, [&Outcome::Declined(Declined::CallerOptimizedForSize)]);
 }
+
+#[test]
+fn a_call_is_listed_under_the_clone_that_it_kept() {
+    let text = include_str!("files/specialize/call_keeps_its_clone_when_a_later_round_binds_less.ll");
+    let mut options = Options::default();
+    (options.passes, options.force) = (vec![fnspec::Pass::Specialize], true);
+    let (report, output) = optimize(text, &options);
+    let is_from_main = |it: &&fnspec::Decision| it.sites.iter().any(|site| site.caller == "main");
+    let decision = report.decisions.iter().filter(is_from_main).find(|it| it.function == "f3").unwrap();
+    let main = output.split_once("@main").unwrap().1;
+    assert!(main.contains(&format!("@{}(", decision.clone_name().unwrap())), "{decision:?}");
+}

@@ -86,7 +86,10 @@ pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, V
     for (id, candidate) in plan.candidates.iter() {
         for site in candidate.sites.iter().filter_map(|&site| versions.sites.get(site)) {
             // A call that gave up some of its constants may have found a clone that keeps more of them.
-            let group = versions.all[site.target].candidate.filter(|_| site.candidate != Some(id));
+            // Another may have kept its clone from an earlier round, in which other constants counted.
+            let is_beyond = |it: &CandidateId| !candidate.signature.includes(&plan.candidates[*it].signature);
+            let taken = versions.all[site.target].candidate;
+            let group = taken.filter(|it| site.candidate != Some(id) || is_beyond(it));
             sites.entry(group.unwrap_or(id)).or_default().push(CallSite {
                 caller: name_of(site.owner),
                 offset: plan.originals.body(versions.all[site.owner].function)[site.call.inst].offset,

@@ -97,12 +97,14 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             continue;
         }
         // The text does not tell which signature each copy of a split call has, only what it passes.
-        let matches = |it: &Binding| matches(it) && (guards.is_empty() || passes(&call, it) == Some(true));
+        let is_split = !guards.is_empty() || reported.len() > 1;
+        let matches = |it: &Binding| matches(it) && (!is_split || passes(&call, it) == Some(true));
         let better = clones.iter().find(|(_, clone)| {
             clone.function == function
                 && (is_unfolded(clone) || !taken.is_some_and(is_unfolded))
                 && constant_count(&clone.bindings) > constant_count(bound)
                 && clone.bindings.iter().all(matches)
+                && !reported.iter().flat_map(|it| it.iter()).any(|it| is_unknown_alias(it, clone))
         });
         // A guard or unfolding may copy a call. For each signature that the report gives it, one copy is held
         // to that. Another may pass a constant that only stands in.
@@ -152,6 +154,13 @@ fn has_offset(binding: &Binding) -> bool {
 /// Whether a binding says where a pointer leads, and gives no constant.
 fn is_about_a_pointer(binding: &Binding) -> bool {
     binding.value.contains("parameter") || binding.value == "not null"
+}
+
+/// A clone relies on knowing every way to the objects whose fields it binds.
+fn is_unknown_alias(binding: &Binding, clone: &Decision) -> bool {
+    let leads_to = |it: &Binding| binding.value.contains(&format!("parameter {}", it.parameter));
+    !clone.bindings.contains(binding)
+        && clone.bindings.iter().any(|it| it.place.contains('[') && leads_to(it))
 }
 
 fn constant_count(bindings: &[Binding]) -> usize {
