@@ -59,13 +59,14 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
     let mut unclaimed = signatures.clone();
     let mut redirected = 0;
     for call in calls(output) {
+        let caller = name_in(call.caller_header);
         let taken = clones.iter().find(|&&(name, _)| name == call.callee).map(|&(_, clone)| clone);
         let (function, bound) = taken.map_or((call.callee, &[][..]), |it| (&it.function, &it.bindings));
         redirected += usize::from(taken.is_some());
 
         // A constant that only stands in for a value that may be poison is never bound. So a call is
         // held to the constants that it had in the input, and to those that the report admits.
-        let reported = signatures.get(&(name_in(call.caller_header), Some(call.site)));
+        let reported = signatures.get(&(caller, Some(call.site)));
         let reported = reported.map_or(&[][..], Vec::as_slice);
         let guards = report.guards.iter().filter(|it| number(&it.site) == Some(call.site)).collect_vec();
         let matches = |binding: &Binding| {
@@ -75,7 +76,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         };
         // Unfolding redirects first, and a later clone of the caller copies that call as it is.
         let is_inherited = taken.into_iter().flat_map(|it| &it.sites).any(|it| {
-            let is_copied = name_in(call.caller_header).starts_with(&format!("{}.spec.", it.caller));
+            let is_copied = caller.starts_with(&format!("{}.spec.", it.caller));
             is_copied && reported.is_empty() && number(it) == Some(call.site)
         });
         let is_sound =
@@ -89,9 +90,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         }
         // A guard makes its calls direct after the clones are planned.
         let is_late = |it: &&Guard| {
-            it.argument.is_none()
-                && it.evidence != Evidence::Choice
-                && it.site.caller == name_in(call.caller_header)
+            it.argument.is_none() && it.evidence != Evidence::Choice && it.site.caller == caller
         };
         if guards.iter().any(is_late) {
             continue;
@@ -110,7 +109,6 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         // to that. Another may pass a constant that only stands in.
         let in_input = |it: &Binding| passes(&written[call.site], it) == Some(true);
         if better.is_some_and(|it| !it.1.bindings.iter().all(in_input)) {
-            let caller = name_in(call.caller_header);
             let unclaimed = unclaimed.entry((caller, Some(call.site))).or_default();
             if let Some(own) = unclaimed.iter().position(|it| taken.is_some() && *it == bound) {
                 unclaimed.swap_remove(own);

@@ -49,10 +49,9 @@ pub(super) fn run(body: &mut Body) {
 
 /// The phi, if a block holds only that and a branch on it.
 fn tested_phi(body: &Body, block: BlockId) -> Option<InstId> {
-    body.phis(block).next()?;
-    let ((id, phi), (_, branch)) =
-        body.insts_in(block).filter(|(_, inst)| !inst.is_debug()).collect_tuple()?;
-    (phi.is_phi() && matches!(branch.op, Op::CondBr) && branch.operands[0] == Value::Inst(id)).then_some(id)
+    let (id, _) = body.phis(block).next()?;
+    let (_phi, (_, branch)) = body.insts_in(block).filter(|(_, inst)| !inst.is_debug()).collect_tuple()?;
+    (matches!(branch.op, Op::CondBr) && branch.operands[0] == Value::Inst(id)).then_some(id)
 }
 
 fn chosen(body: &Body, join: BlockId, condition: Value) -> Option<BlockId> {
