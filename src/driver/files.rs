@@ -51,16 +51,42 @@ fn check_size(bytes: u64) -> io::Result<()> {
     Ok(())
 }
 
+/// The pipe or the device that a word of a command line names for reading, in whole or as a flag's value.
+/// What one run of a tool has read from it, the next does not get.
+pub fn stream_in(word: &str) -> Option<&str> {
+    let starts = word.match_indices(['=', '@']).map(|(at, _)| at + 1).chain([0]).chain(word.find('/'));
+    let is_written = |name: &str| ["/dev/null", "/dev/stdout", "/dev/stderr"].contains(&name);
+    let is_special = |name: &str| fs::metadata(name).is_ok_and(|file| !file.is_file() && !file.is_dir());
+    starts
+        .map(|start| &word[start..])
+        .find(|&name| name == "/dev/stdin" || !is_written(name) && is_special(name))
+}
+
+/// Whether the command writes another file after this one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Early,
+    Last,
+}
+
 /// Replaces a regular file all at once or not at all. A device or a pipe is written in place.
-pub fn write(path: Option<&Path>, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+pub fn write(
+    path: Option<&Path>,
+    order: Order,
+    print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
     let Some(path) = path else { return print(&mut io::stdout().lock()) };
     match fs::metadata(path) {
         Ok(existing) if !existing.is_file() => print(&mut File::create(path)?),
         // `/dev/stdout` may lead to a file, which the shell holds open and perhaps appends to.
         Ok(_) if is_standard_output(path) => print(&mut io::stdout().lock()),
         _ => {
-            let _postponed = interrupt::postpone();
-            Draft::new(path, Mode::Plain, print)?.publish()
+            let postponed = interrupt::postpone();
+            Draft::new(path, Mode::Plain, print)?.publish()?;
+            if order == Order::Last {
+                postponed.commit();
+            }
+            Ok(())
         }
     }
 }

@@ -76,15 +76,20 @@ pub fn listed_commands(listing: &str) -> Option<Vec<Vec<String>>> {
 
 impl Clang {
     /// The compiler that the user named, or else `clang`, or else the newest `clang-N`.
-    pub fn find(named: Option<&OsStr>, scratch: &Scratch) -> Result<Self, LlvmError> {
-        let path = match named {
-            Some(name) => which::which(name).map_err(|_| LlvmError::NoSuchCompiler(name.into()))?,
+    pub fn locate(named: Option<&OsStr>) -> Result<PathBuf, LlvmError> {
+        match named {
+            Some(name) => which::which(name).map_err(|_| LlvmError::NoSuchCompiler(name.into())),
             None => {
                 let versioned = VERSIONS.rev().map(|version| format!("clang-{version}"));
                 let mut names = ["clang".to_owned()].into_iter().chain(versioned);
-                names.find_map(|name| which::which(name).ok()).ok_or(LlvmError::NoClang)?
+                names.find_map(|name| which::which(name).ok()).ok_or(LlvmError::NoClang)
             }
-        };
+        }
+    }
+
+    /// The same, once it has said that it is clang.
+    pub fn find(named: Option<&OsStr>, scratch: &Scratch) -> Result<Self, LlvmError> {
+        let path = Self::locate(named)?;
         let found = Tool::probe(path.clone(), "clang version ", scratch)?.and_then(|(tool, text)| {
             let triple = text.lines().find_map(|line| line.strip_prefix("Target: "))?.to_owned();
             Some(Self { tool, triple })

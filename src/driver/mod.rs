@@ -5,6 +5,7 @@ pub mod cache;
 pub mod files;
 pub mod interrupt;
 pub mod link;
+pub mod linker;
 pub mod llvm;
 pub mod response;
 pub mod specialize;

@@ -22,8 +22,17 @@ pub struct Request {
     pub name: String,
     /// `explain` is ignored: it follows from `reports`.
     pub options: Options,
+    pub absent_names: AbsentNames,
     pub reports: BTreeSet<ReportFormat>,
     pub threads: NonZeroUsize,
+}
+
+/// What it means if an option names a symbol that the module does not define.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum AbsentNames {
+    Fail,
+    /// The module is not all that the user wrote. Clang may have inlined the function, or it is in native code.
+    Warn,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,6 +44,7 @@ pub struct Specialized {
     pub hint: Option<String>,
     /// One for each format that was asked for.
     pub reports: BTreeMap<ReportFormat, Vec<u8>>,
+    pub warnings: Vec<String>,
     /// Whether it came from the cache.
     pub is_reused: bool,
 }
@@ -72,33 +82,56 @@ pub fn run(mut request: Request, cache: Option<&Cache>) -> Result<Specialized, S
 impl Request {
     fn key(&self) -> Key {
         // No `..` here: a new field must be keyed, or be known not to change the result.
-        let Self { text, name, options, reports, threads: _ } = self;
+        let Self { text, name, options, absent_names, reports, threads: _ } = self;
         let shown_name = reports.contains(&ReportFormat::Html).then_some(name);
         KeyBuilder::new("specialize")
             .field("text", text)
             .list("name", shown_name)
             .field("options", options.cache_key())
+            .field("absent names", [*absent_names as u8])
             .list("reports", reports.iter().map(|&format| [format as u8]))
             .finish()
     }
 }
 
 fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
-    let Request { text, name, options, reports, threads } = request;
+    let Request { text, name, mut options, absent_names, reports, threads } = request;
     let invalid = |error| SpecializeError::Input { name: name.clone(), error };
     let mut module = Module::parse_with_threads(text, threads).map_err(invalid)?;
-    let report = module.optimize(&options).map_err(|error| match error {
-        OptimizeError::Invalid(error) => invalid(error),
-        other => SpecializeError::Optimize(other),
-    })?;
+    let mut warnings = Vec::new();
+    let report = loop {
+        match module.optimize(&options) {
+            Ok(report) => break report,
+            Err(OptimizeError::Invalid(error)) => return Err(invalid(error)),
+            // Such an error leaves the module unchanged.
+            Err(error) if absent_names == AbsentNames::Warn && forget_name(&mut options, &error) => warnings
+                .push(format!(
+                    "{error}\nnote: the name is ignored; clang may have inlined it, or it is not in LLVM IR"
+                )),
+            Err(error) => return Err(SpecializeError::Optimize(error)),
+        }
+    };
     let render = |format: ReportFormat| (format, bytes_of(|out| format.write(&report, &name, out)));
     Ok(Specialized {
         text: bytes_of(|out| module.write(out)),
         summary: report.to_string(),
         hint: report.hint.map(|hint| hint.to_string()),
         reports: reports.into_iter().map(render).collect(),
+        warnings,
         is_reused: false,
     })
+}
+
+/// Takes out of the options the name that `error` is about, if there is one.
+fn forget_name(options: &mut Options, error: &OptimizeError) -> bool {
+    let (name, lists) = match error {
+        OptimizeError::UnknownFunction(unknown) => {
+            (&unknown.name, vec![&mut options.always, &mut options.never])
+        }
+        OptimizeError::UnmatchedExport { pattern, .. } => (pattern, vec![&mut options.exports]),
+        _ => return false,
+    };
+    lists.into_iter().map(|list| list.extract_if(.., |other| other == name).count()).sum::<usize>() > 0
 }
 
 fn bytes_of(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<u8> {
@@ -109,9 +142,10 @@ fn bytes_of(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Vec<u8> {
 
 impl Specialized {
     fn into_entry(self) -> Entry {
-        let Self { text, summary, hint, reports, is_reused: _ } = self;
+        let Self { text, summary, hint, reports, warnings, is_reused: _ } = self;
         let fixed = [text, summary.into(), hint.unwrap_or_default().into()];
-        Entry { parts: fixed.into_iter().chain(reports.into_values()).collect() }
+        let warnings = warnings.into_iter().map(String::into_bytes);
+        Entry { parts: fixed.into_iter().chain(reports.into_values()).chain(warnings).collect() }
     }
 
     fn from_entry(entry: Entry, formats: &BTreeSet<ReportFormat>) -> Option<Self> {
@@ -122,6 +156,7 @@ impl Specialized {
             summary: String::from_utf8(summary).ok()?,
             hint: Some(String::from_utf8(hint).ok()?).filter(|hint| !hint.is_empty()),
             reports: formats.iter().map(|&format| Some((format, parts.next()?))).collect::<Option<_>>()?,
+            warnings: parts.map(String::from_utf8).try_collect().ok()?,
             is_reused: false,
         })
     }

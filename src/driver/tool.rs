@@ -7,7 +7,7 @@ use std::{fmt, thread};
 
 use itertools::Itertools;
 
-use super::interrupt::{self, Scratch};
+use super::interrupt::{self, Process, Scratch};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Invocation {
@@ -15,19 +15,26 @@ pub struct Invocation {
     pub args: Vec<OsString>,
 }
 
-/// What a tool that succeeded has written.
+/// What a tool has written.
 #[derive(Debug, Default)]
 pub struct Printed {
     pub output: Vec<u8>,
     pub messages: Vec<u8>,
 }
 
+impl Printed {
+    pub fn append(&mut self, more: Self) {
+        self.output.extend(more.output);
+        self.messages.extend(more.messages);
+    }
+}
+
 #[derive(Debug, thiserror::Error)]
 pub enum ToolFailure {
     #[error("error: cannot run {}: {error}\n{command}", command.program.display())]
     Start { command: Invocation, error: io::Error },
-    #[error("{}error: this command failed ({status}):\n{command}", String::from_utf8_lossy(messages))]
-    Failed { command: Invocation, status: ExitStatus, messages: Vec<u8> },
+    #[error("{}error: this command failed ({status}):\n{command}", String::from_utf8_lossy(&printed.messages))]
+    Failed { command: Invocation, status: ExitStatus, printed: Printed },
 }
 
 impl ToolFailure {
@@ -35,7 +42,7 @@ impl ToolFailure {
     pub fn messages(&self) -> &[u8] {
         match self {
             Self::Start { .. } => &[],
-            Self::Failed { messages, .. } => messages,
+            Self::Failed { printed, .. } => &printed.messages,
         }
     }
 }
@@ -61,23 +68,30 @@ impl Invocation {
 
     /// As [`Self::run`], with this as standard input.
     pub fn run_on(&self, input: Stdio, scratch: &Scratch) -> Result<Printed, ToolFailure> {
+        self.run_as(Process::Single, input, scratch)
+    }
+
+    /// As [`Self::run`], for a tool that leaves the writing of a file to one that it starts.
+    pub fn run_with_children(&self, scratch: &Scratch) -> Result<Printed, ToolFailure> {
+        self.run_as(Process::Group, Stdio::null(), scratch)
+    }
+
+    fn run_as(&self, process: Process, input: Stdio, scratch: &Scratch) -> Result<Printed, ToolFailure> {
         let mut command = Command::new(&self.program);
         command.args(&self.args).stdin(input).env("TMPDIR", scratch.path());
-        let ended = capture(&mut command);
+        let ended = capture(&mut command, process);
         // A tool that an interrupt has ended is no failure to report.
         drop(interrupt::postpone());
         match ended {
             Ok((status, printed)) if status.success() => Ok(printed),
-            Ok((status, Printed { messages, .. })) => {
-                Err(ToolFailure::Failed { command: self.clone(), status, messages })
-            }
+            Ok((status, printed)) => Err(ToolFailure::Failed { command: self.clone(), status, printed }),
             Err(error) => Err(ToolFailure::Start { command: self.clone(), error }),
         }
     }
 }
 
-fn capture(command: &mut Command) -> io::Result<(ExitStatus, Printed)> {
-    let child = interrupt::spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+fn capture(command: &mut Command, process: Process) -> io::Result<(ExitStatus, Printed)> {
+    let child = interrupt::spawn(command.stdout(Stdio::piped()).stderr(Stdio::piped()), process)?;
     let (stdout, stderr) = (child.take_stdout(), child.take_stderr());
     // Both pipes are read at once, since the tool stops when either is full.
     let (output, messages) = thread::scope(|scope| {
@@ -111,4 +125,14 @@ fn quote(word: &str) -> String {
         return word.to_owned();
     }
     shlex::try_quote(word).expect("only a control character cannot be quoted").into_owned()
+}
+
+/// For taking the names of temporary files out of what a tool has written.
+pub fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
+    let (mut replaced, mut copied) = (Vec::new(), 0);
+    for at in memchr::memmem::find_iter(text, old) {
+        replaced.extend([&text[copied..at], new].concat());
+        copied = at + old.len();
+    }
+    [&replaced, &text[copied..]].concat()
 }

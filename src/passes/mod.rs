@@ -64,6 +64,7 @@ impl Module {
         mut after_pass: impl FnMut(Pass, &Self),
     ) -> Result<Report, OptimizeError> {
         self.verify_once()?;
+        self.context.semantic_interposition |= options.semantic_interposition;
         let &Options { force, max_clones, max_growth, .. } = options;
         let mut pipeline = Pipeline {
             policy: Policy {

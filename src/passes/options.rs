@@ -93,6 +93,10 @@ pub struct Options {
     pub explain: bool,
     /// Verify the module after each pass.
     pub verify_each: bool,
+    /// As the module flag `SemanticInterposition`, which would also keep LLVM from inlining. It is for the
+    /// command, which knows when it makes a shared library, and no part of the API.
+    #[doc(hidden)]
+    pub semantic_interposition: bool,
 }
 
 impl Default for Options {
@@ -109,6 +113,7 @@ impl Default for Options {
             max_clones: None,
             max_growth: None,
             verify_each: false,
+            semantic_interposition: false,
         }
     }
 }
@@ -133,9 +138,13 @@ impl Options {
             explain,
             // It changes no output, but a result that was not verified must not stand for one that was.
             verify_each,
+            semantic_interposition,
         } = self;
         let (names, limits) = ([exports, always, never, allocators], [max_clones, max_growth]);
-        format!("{:?}", (passes, [force, whole_program, explain, verify_each], names, limits))
+        format!(
+            "{:?}",
+            (passes, [force, whole_program, explain, verify_each, semantic_interposition], names, limits)
+        )
     }
 }
 

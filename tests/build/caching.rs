@@ -1,6 +1,7 @@
 //! What makes a job run again, and what does not.
 
 use std::fs;
+use std::io::Write;
 
 use crate::project::{Project, UTIL};
 
@@ -184,4 +185,36 @@ fn an_unwritable_cache_is_one_warning() {
     let said = project.build("main.c util.c -O1 --cache-dir main.c/cache").stderr;
     assert!(said.starts_with("warning: cannot write to the cache") && said.lines().count() == 1, "{said}");
     assert_eq!(project.tool("./a.out"), "30 1024\n");
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_header_that_can_be_read_only_once_reaches_the_program() {
+    let project = Project::new();
+    let main = "int printf(const char *, ...);\n#ifndef V\n#define V 0\n#endif\nint main(void) { printf(\"%d\", V); }";
+    project.write("main.c", main).write("including.c", format!("#include \"/dev/stdin\"\n{main}"));
+    for args in ["main.c -include /dev/stdin", "including.c"] {
+        for value in ["5", "6"] {
+            let (reader, mut writer) = std::io::pipe().unwrap();
+            writeln!(writer, "#define V {value}").unwrap();
+            drop(writer);
+            project.finish(project.command(args).stdin(reader), 0);
+            assert_eq!(project.tool("./a.out"), value, "{args}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn the_linker_is_asked_again_though_no_source_has_changed() {
+    let project = Project::new();
+    project.write(
+        "main.c",
+        "int hook(void) { return 7; } int other(void); int main(void) { return other() != 7; }",
+    );
+    for other in ["int other(void) { return 7; }", "int hook(void); int other(void) { return hook(); }"] {
+        project.write("other.c", other).tool("clang-22 -c other.c");
+        project.build("main.c other.o -O1");
+        project.tool("./a.out");
+    }
 }

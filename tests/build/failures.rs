@@ -35,7 +35,7 @@ fn no_output_is_written_unless_all_can_be() {
         project.fail("main.c --emit ir,obj,exe --report r.json", 1).contains("undefined reference to `fold'")
     );
     assert!(project.fail("main.c util.c --report r.json -o absent/p", 1).contains("cannot write absent/p"));
-    assert!(project.fail("util.c", 1).contains("no input defines `main`"));
+    assert!(project.fail("util.c", 1).contains("undefined reference to `main'"));
     assert!(project.fail("main.c absent.c", 1).contains("cannot read absent.c"));
     assert_eq!(project.list(""), ["main.c", "util.c"]);
 }
@@ -88,4 +88,13 @@ fn an_interrupt_ends_the_tools_and_leaves_nothing() {
         assert!(!Path::new("/proc").join(project.text("../pid").trim()).exists());
         assert_eq!((project.list(""), project.list("../tmp"), project.entries()), (before, vec![], entries));
     }
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_signal_that_the_caller_ignores_stays_ignored() {
+    let project = Project::new();
+    project.wrap_clang("kill -HUP $PPID");
+    project.tool(&format!("nohup '{}' build main.c util.c -O1 --cc ./cc", crate::folder::FNSPEC));
+    assert_eq!(project.tool("./a.out"), "30 1024\n");
 }

@@ -46,8 +46,12 @@ fn every_kind_of_input_goes_into_one_program() {
 #[ignore = "needs LLVM 22"]
 fn symbols_stay_visible_unless_the_program_is_whole() {
     let project = Project::new();
+    project.write("other.c", "int other;").tool("clang-22 -c other.c");
     for (flags, is_visible) in [
         ("-lm", false),
+        ("-fuse-ld=lld other.o", false),
+        ("-fuse-ld=gold", true),
+        ("-fuse-ld=gold --whole-program", false),
         ("--export fold", true),
         ("-Wl,--export-dynamic", true),
         ("-shared -fPIC", true),
@@ -142,4 +146,40 @@ fn address_sanitizer_instruments_once_and_catches_an_overflow() {
     let calls = project.text("a.s");
     let count = |name| calls.lines().filter(|line| line.contains("call") && line.contains(name)).count();
     assert_eq!((count("__asan_report_load4"), count("__asan_init")), (1, 1));
+}
+
+#[test]
+#[ignore = "needs LLVM 14"]
+fn an_old_clang_specializes_and_assumes_nothing() {
+    let project = Project::new();
+    project.build("main.c util.c -O2 --cc clang-14 --force --report r.json");
+    assert!(
+        project.tool("llvm-nm-22 a.out").contains(" T fold\n")
+            && project.text("r.json").contains("fold.spec.")
+    );
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn a_source_that_is_kept_apart_is_in_the_object_but_fits_no_text() {
+    let project = Project::new();
+    for name in ["a", "b"] {
+        let code = format!("__asm__(\"label: ret\"); int {name}(void) {{ return 1; }}");
+        project.write(format!("{name}.c"), code);
+    }
+    let said = project.build("a.c b.c -O1 --emit obj --always b").stderr;
+    assert!(said.starts_with("warning: b.c is built unspecialized: assembly names `label`"), "{said}");
+    let symbols = project.tool("llvm-nm-22 a.o");
+    assert!(symbols.contains(" T a\n") && symbols.contains(" T b\n"), "{symbols}");
+    assert!(project.fail("a.c b.c --emit ir", 1).contains("b.c cannot be part of one module"));
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn an_object_for_a_shared_library_has_no_clone_of_what_it_exports() {
+    let project = Project::new();
+    for (flags, has_clones) in [("", true), ("-fPIC", false), ("-fPIC -fvisibility=hidden", true)] {
+        let ir = project.build(&format!("main.c util.c -O2 --force --emit ir -o - {flags}")).stdout;
+        assert_eq!(ir.contains("fold.spec."), has_clones, "{flags}");
+    }
 }

@@ -3,10 +3,12 @@
 #![cfg(target_os = "linux")]
 
 mod builds;
+mod default_linker;
 mod failures;
 #[path = "../common/folder.rs"]
 mod folder;
 mod messages;
 mod passing;
 mod project;
+mod reports;
 mod resolution;

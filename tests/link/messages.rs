@@ -29,7 +29,34 @@ fn objects_without_ir_are_named() {
     check_warning(&project, "clang-22 main.o fold.o", &["no input holds LLVM IR", "compile with `-flto`"]);
     check_warning(&project, "gcc main.o fold.o", &["`gcc` is not clang"]);
     check_warning(&project, "clang-14 main.o fold.o", &["clang 14 is too old", "19 or later"]);
-    check_warning(&project, "clang-22 --ld-path=ld.bfd main.o fold.o", &["finds no lld", "lld-22"]);
+}
+
+#[test]
+#[ignore = "needs clang-22"]
+fn a_linker_that_cannot_be_asked_is_named_and_used() {
+    let project = Project::compiled();
+    for choice in ["-fuse-ld=gold", "--ld-path=ld.gold"] {
+        check_warning(
+            &project,
+            &format!("clang-22 -flto {choice} main.o fold.o"),
+            &["ld.gold", "-fuse-ld=lld"],
+        );
+        project.run("llvm-readelf-22 -n out | grep -q GOLD_VERSION");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_name_that_clang_has_inlined_away_is_a_warning() {
+    let project = Project::compiled();
+    project.write("gone.c", "static int gone(int x) { return x + 1; } int api(int x) { return gone(x); }");
+    // The second time, the warning comes from the cache.
+    for option in ["--always gone", "--always gone", "--never gone"] {
+        let command = format!("fnspec link --cache-dir cache {option} $CC main.o fold.o gone.c -o out");
+        let warning = project.messages(&command, 0);
+        assert!(warning.starts_with("warning: the module defines no function `gone`"), "{warning}");
+        assert!(project.has_clones("out"));
+    }
 }
 
 #[test]
@@ -65,6 +92,8 @@ fn options_that_depend_on_the_original_files_are_named() {
     project.compare("main.o libfold.a -T glob.ld");
     check_warning(&project, "$CC main.o libfold.a -Wl,--exclude-libs,ALL", &["libfold.a(fold.o)"]);
     check_warning(&project, "$CC main.o -Wl,--remap-inputs=x.o=fold.o,x.o", &["--remap-inputs"]);
+    let piped = "echo '{ global: *; };' | fnspec link $CC main.o fold.o -Wl,--version-script=/dev/stdin";
+    assert!(project.messages(piped, 0).contains("/dev/stdin can be read only once"));
     project.run("cp fold.o 'two\nlines.o'");
     check_warning(&project, "$CC main.o two*", &["line break"]);
 }

@@ -49,3 +49,24 @@ fn commands_that_link_nothing_are_unchanged() {
         assert_eq!(project.output(&format!("fnspec link clang-22 {args}")), plain, "{args}");
     }
 }
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_link_that_is_passed_on_keeps_its_streams_and_status() {
+    let project = Project::new();
+    project
+        .write("linker", "#!/bin/sh\n[ $1 = --version ] && exit\ncat; echo err >&2; exit 7\n")
+        .run("chmod +x linker");
+    let command = "clang-22 --ld-path=./linker main.c fold.c";
+    let plain = project.output(&format!("echo in | {command}"));
+    let passed = project.output(&format!("echo in | fnspec link {command}"));
+    assert_eq!((passed.status, &passed.stdout), (plain.status, &plain.stdout));
+    assert!(plain.stdout == b"in\n" && passed.stderr.ends_with(&plain.stderr), "{passed:?}");
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_named_pipe_is_read_only_by_the_compiler() {
+    let project = Project::new();
+    project.run("mkfifo words; echo '-c fold.c' > words & fnspec link clang-22 @words; test -e fold.o");
+}

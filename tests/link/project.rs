@@ -86,9 +86,13 @@ impl Project {
 
     /// Links `out` with and without `fnspec`. Gives what `observe` prints, which must be the same for both.
     pub fn compare_by(&self, args: &str, observe: &str) -> String {
-        let plain = self.run(&format!("$CC -o out {args}; {observe}"));
+        self.compare_with("$CC", args, observe)
+    }
+
+    pub fn compare_with(&self, compiler: &str, args: &str, observe: &str) -> String {
+        let plain = self.run(&format!("{compiler} -o out {args}; {observe}"));
         assert!(!self.has_clones("out"));
-        let specialized = self.run(&format!("rm out; fnspec link $CC -o out {args}; {observe}"));
+        let specialized = self.run(&format!("rm out; fnspec link {compiler} -o out {args}; {observe}"));
         assert_eq!(specialized, plain, "{args}");
         assert!(self.has_clones("out"), "{args}");
         plain
@@ -97,4 +101,11 @@ impl Project {
     pub fn compare(&self, args: &str) -> String {
         self.compare_by(args, "./out")
     }
+}
+
+/// Compiles `NAME.o`, whose constructor prints its name.
+pub fn announcing(project: &Project, name: &str, flags: &str, code: &str) {
+    let start = format!("__attribute__((constructor)) static void start(void) {{ puts(\"{name}\"); }}");
+    project.write(format!("{name}.c"), format!("int puts(const char *);\n{start}\n{code}"));
+    project.run(&format!("clang-22 -O2 {flags} -c {name}.c -o {name}.o"));
 }

@@ -1,16 +1,9 @@
 //! The link is made of the same parts, in the same order, as without `fnspec`.
 
-use crate::project::Project;
+use crate::project::{Project, announcing};
 
 /// Lists each dynamic symbol with its type, binding and version.
 const EXPORTS: &str = "llvm-nm-22 -D --format=posix out | cut -d' ' -f1,2";
-
-/// Compiles `NAME.o`, whose constructor prints its name.
-fn announcing(project: &Project, name: &str, flags: &str, code: &str) {
-    let start = format!("__attribute__((constructor)) static void start(void) {{ puts(\"{name}\"); }}");
-    project.write(format!("{name}.c"), format!("int puts(const char *);\n{start}\n{code}"));
-    project.run(&format!("clang-22 -O2 {flags} -c {name}.c -o {name}.o"));
-}
 
 #[test]
 #[ignore = "needs clang-22 and lld-22"]

@@ -119,9 +119,9 @@ pub fn build(args: BuildArgs) -> Result<ExitCode, Failure> {
     let files = outputs::list(&plan, &reports).map_err(usage)?;
     plan.warnings.iter().for_each(terminal::warn);
     if dry_run {
-        let is_whole = options.whole_program || plan.openness.is_none();
-        let print =
-            |out: &mut dyn Write| plan.graph.jobs.iter().try_for_each(|job| print_job(job, is_whole, out));
+        let print = |out: &mut dyn Write| {
+            plan.graph.jobs.iter().try_for_each(|job| writeln!(out, "{job}: {}", job.describe()))
+        };
         return save(&OutputArgs::default(), print).map(|()| ExitCode::SUCCESS);
     }
 
@@ -143,15 +143,6 @@ fn refusal(error: BuildError) -> Failure {
     }
 }
 
-fn print_job(job: &Job, is_whole: bool, out: &mut dyn Write) -> io::Result<()> {
-    match &job.call {
-        Some(call) => writeln!(out, "{job}: {call}"),
-        None => {
-            writeln!(out, "{job}: {}", if is_whole { "as a whole program" } else { "as part of a program" })
-        }
-    }
-}
-
 fn conclude(plan: &Plan, outcomes: &[Arc<Outcome>], terminal: Terminal) {
     let mut advised = Vec::new();
     for (job, triple) in plan.graph.specializations() {
@@ -159,12 +150,14 @@ fn conclude(plan: &Plan, outcomes: &[Arc<Outcome>], terminal: Terminal) {
         let target = if plan.toolchains.len() > 1 { format!("{triple}: ") } else { String::new() };
         let hint = specialized.hint.as_deref().filter(|hint| !advised.contains(hint));
         advised.extend(hint);
-        terminal.sum_up(format!("{target}{}", specialized.summary), hint.map(|hint| advice(hint, plan)));
+        specialized.warnings.iter().for_each(terminal::warn);
+        let merged = &outcomes[plan.graph.jobs[job].needs[0]];
+        terminal.sum_up(format!("{target}{}", specialized.summary), hint.map(|hint| advice(hint, merged)));
     }
 }
 
-fn advice(hint: &str, plan: &Plan) -> String {
-    match &plan.openness {
+fn advice(hint: &str, merged: &Outcome) -> String {
+    match &merged.composition().openness {
         Some(cause) if hint == Hint::NotWholeProgram.to_string() => format!("{cause}, so {hint}"),
         _ => terminal::advice_for_a_build(hint).to_owned(),
     }

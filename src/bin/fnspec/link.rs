@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::path::Path;
 use std::process::ExitCode;
 
 use fnspec::Hint;
@@ -11,8 +10,9 @@ use crate::args::JobArgs;
 use crate::cache::{self, CacheArgs};
 use crate::driver::interrupt::Scratch;
 use crate::driver::link::{self, Outcome};
-use crate::driver::specialize::{self, Request};
-use crate::driver::tool::{Invocation, Printed};
+use crate::driver::linker::Obstacle;
+use crate::driver::specialize::{self, AbsentNames, Request};
+use crate::driver::tool::{Invocation, Printed, ToolFailure};
 use crate::pipeline::PipelineArgs;
 use crate::reports::ReportArgs;
 use crate::terminal::{self, Terminal};
@@ -45,15 +45,23 @@ pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
         return Err(Failure::Usage(message.to_owned()));
     }
     let command = Invocation::new(&args.command[0]).args(&args.command[1..]);
-    let outcome = if link::may_link(&command) { stand_in(&command, args)? } else { Outcome::NoLink };
+    let outcome = if link::may_link(&command) { stand_in(&command, args)? } else { Outcome::Untouched(None) };
+    let warn = |obstacle: &Obstacle| terminal::warn(format_args!("linking without fnspec: {obstacle}"));
     match outcome {
-        Outcome::NoLink => return Ok(link::pass_through(&command)?),
         Outcome::Specialized(printed) => show(&printed),
-        Outcome::Plain { obstacle, result } => {
-            if let Some(obstacle) = obstacle {
-                terminal::warn(format_args!("linking without fnspec: {obstacle}"));
+        Outcome::Untouched(obstacle) => {
+            obstacle.inspect(warn);
+            return Ok(link::pass_through(&command)?);
+        }
+        Outcome::Plain { obstacle, printed } => {
+            warn(&obstacle);
+            show(&printed);
+        }
+        Outcome::Failed(failure) => {
+            if let ToolFailure::Failed { printed, .. } = &failure {
+                let _ = io::stdout().write_all(&printed.output);
             }
-            show(&result?);
+            return Err(failure.into());
         }
     }
     Ok(ExitCode::SUCCESS)
@@ -63,14 +71,22 @@ pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
 fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
     // No `..` here: a new flag must reach the `Request`, which is keyed, or be known not to change the result.
     let LinkArgs { command: _, jobs, reports, cache, terminal, pipeline } = args;
-    let scratch = Scratch::new()
-        .map_err(|error| Failure::Write { file: std::env::temp_dir().display().to_string(), error })?;
-    link::run(command, &scratch, |text, output: &Path| {
+    let scratch = match Scratch::new() {
+        Ok(scratch) => scratch,
+        Err(error) => {
+            return Ok(Outcome::Untouched(Some(Obstacle::file(std::env::temp_dir().display(), error))));
+        }
+    };
+    link::run(command, &scratch, |text, line| {
+        let (output, mut options) = (line.output(), options_of(pipeline)?);
+        // The linker has marked `dso_local` what no other library or program can override.
+        options.semantic_interposition = line.makes_library();
         reports.check_apart_from(Some(output), "output")?;
         let request = Request {
             text,
             name: format!("<the merged module of {}>", output.display()),
-            options: options_of(pipeline)?,
+            options,
+            absent_names: AbsentNames::Warn,
             reports: reports.formats(),
             threads: jobs.threads(),
         };
@@ -79,6 +95,7 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
         drop(progress);
         cache::close(cache);
         let specialized = specialized?;
+        specialized.warnings.iter().for_each(terminal::warn);
         // That advice is for a module that no linker has seen.
         let hint = specialized.hint.as_deref().filter(|hint| *hint != Hint::NotWholeProgram.to_string());
         // The reports come first, so that a failure leaves the output as it was.

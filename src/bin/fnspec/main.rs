@@ -162,7 +162,7 @@ fn parse(
 }
 
 fn save(output: &OutputArgs, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    files::write(output.path(), print)
+    files::write(output.path(), files::Order::Last, print)
         .map_err(|error| Failure::Write { file: name_of(output.path(), "<stdout>"), error })
 }
 

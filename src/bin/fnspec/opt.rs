@@ -8,7 +8,7 @@ use fnspec::{Module, OptimizeError, Options, Pass, Report};
 use crate::args::{InputArgs, OutputArgs};
 use crate::cache::{self, CacheArgs};
 use crate::driver::cache::Cache;
-use crate::driver::specialize::{self, Request};
+use crate::driver::specialize::{self, AbsentNames, Request};
 use crate::pipeline::{PipelineArgs, pass_parser};
 use crate::reports::ReportArgs;
 use crate::terminal::{Progress, Terminal};
@@ -95,7 +95,14 @@ fn opt_cached(
     cache: &Cache,
 ) -> Result<(), Failure> {
     let (name, text) = crate::read(input.path(), &mut Timings::start())?;
-    let request = Request { text, name, options, reports: reports.formats(), threads: input.threads() };
+    let request = Request {
+        text,
+        name,
+        options,
+        absent_names: AbsentNames::Fail,
+        reports: reports.formats(),
+        threads: input.threads(),
+    };
     let progress = terminal.progress("specialize");
     let specialized = specialize::run(request, Some(cache))?;
     drop(progress);

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::flags::{self, Flag};
 use super::input::{Dialect, Input, Language};
+use super::syntax::Syntax;
 
 #[derive(Debug, Clone, Default)]
 pub struct CommandLine {
@@ -23,7 +24,7 @@ pub enum CommandLineError {
     NoValue(String),
     #[error("error: `build` cannot take `{flag}`\nhelp: {help}")]
     Refused { flag: String, help: &'static str },
-    #[error("error: `-x` takes `c`, `c++`, `ir` or `none`, not `{0}`")]
+    #[error("error: `-x` takes `c`, `c++`, `cpp-output`, `c++-cpp-output`, `ir` or `none`, not `{0}`")]
     Language(String),
     #[error("error: `build` does not read standard input; name a file")]
     StandardInput,
@@ -32,7 +33,10 @@ pub enum CommandLineError {
 }
 
 impl CommandLine {
-    pub fn parse(words: impl IntoIterator<Item = OsString>) -> Result<Self, CommandLineError> {
+    pub fn parse(
+        words: impl IntoIterator<Item = OsString>,
+        syntax: &Syntax,
+    ) -> Result<Self, CommandLineError> {
         let (mut words, mut items, mut language) = (words.into_iter(), Vec::new(), None);
         while let Some(word) = words.next() {
             let text = word.to_string_lossy().into_owned();
@@ -50,11 +54,12 @@ impl CommandLine {
             if let Some(help) = flags::objection(&text) {
                 return Err(CommandLineError::Refused { flag: text, help });
             }
-            let value = match flags::takes_value(&text) {
-                true => Some(words.next().ok_or(CommandLineError::NoValue(text))?),
-                false => None,
-            };
-            let flag = Flag::new(word, value);
+            let count = syntax.values_of(&text);
+            let values: Vec<_> = words.by_ref().take(count).collect();
+            if values.len() < count {
+                return Err(CommandLineError::NoValue(text));
+            }
+            let flag = Flag::new(word, values);
             match flag.text().strip_prefix("-x") {
                 Some(name) => language = language_named(name)?,
                 None => items.push(Item::Flag(flag)),
@@ -71,13 +76,13 @@ impl CommandLine {
         self.items.iter().filter_map(|item| if let Item::Input(input) = item { Some(input) } else { None })
     }
 
-    pub fn has(&self, language: Language) -> bool {
-        self.inputs().any(|input| input.language == language)
+    pub fn has(&self, dialect: Dialect) -> bool {
+        self.inputs().any(|input| input.language.dialect() == Some(dialect))
     }
 
     #[cfg(test)]
     pub fn of(line: &str) -> Self {
-        Self::parse(line.split_whitespace().map(Into::into)).unwrap()
+        Self::parse(line.split_whitespace().map(Into::into), &Syntax::default()).unwrap()
     }
 }
 
@@ -85,6 +90,8 @@ fn language_named(name: &str) -> Result<Option<Language>, CommandLineError> {
     match name {
         "c" => Ok(Some(Language::Source(Dialect::C))),
         "c++" => Ok(Some(Language::Source(Dialect::Cxx))),
+        "cpp-output" => Ok(Some(Language::Preprocessed(Dialect::C))),
+        "c++-cpp-output" => Ok(Some(Language::Preprocessed(Dialect::Cxx))),
         "ir" => Ok(Some(Language::Ir)),
         "none" => Ok(None),
         _ => Err(CommandLineError::Language(name.to_owned())),
@@ -129,7 +136,7 @@ mod tests {
             ("-", "standard input"),
             ("a.h", "is a header"),
         ] {
-            let error = CommandLine::parse([word.into()]).unwrap_err().to_string();
+            let error = CommandLine::parse([word.into()], &Syntax::default()).unwrap_err().to_string();
             assert!(error.contains(cause), "{word}: {error}");
         }
     }

@@ -34,8 +34,11 @@ pub enum JobError {
     Scratch(#[from] io::Error),
     #[error("error: this command failed ({status}):\n{command}")]
     Failed { command: String, status: String, messages: Vec<u8> },
-    #[error("error: no input defines `main`\nhelp: for a library, pass `--emit obj` or `-shared -fPIC`")]
-    NoMain,
+    #[error(
+        "error: {source_path} cannot be part of one module with the other sources: {hazard}\n\
+         help: IR and assembly hold one module; build it by itself, or emit only `obj` or `exe`"
+    )]
+    NotOneModule { source_path: String, hazard: String },
     #[error(transparent)]
     Specialize(#[from] SpecializeError),
 }

@@ -4,29 +4,29 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::num::NonZeroUsize;
 use std::process::Stdio;
+use std::sync::Arc;
 
-use fnspec::{OptimizeError, Options};
+use fnspec::Options;
 use itertools::Itertools;
-use memchr::memmem;
 
 use super::error::JobError;
-use super::job::{Destination, Job, OBJECT, Operands, ToolCall};
-use super::key::Keys;
+use super::job::{Destination, Job, Link, OBJECT, Operands, ToolCall, Word, Work};
+use super::key::{Keys, Unkeyed};
+use super::merge::{Composition, Merged, Part};
 use crate::driver::cache::{Cache, Entry};
 use crate::driver::interrupt::Scratch;
-use crate::driver::specialize::{self, ReportFormat, Request, SpecializeError, Specialized};
-use crate::driver::tool::{Printed, ToolFailure};
+use crate::driver::specialize::{self, AbsentNames, ReportFormat, Request, Specialized};
+use crate::driver::tool::{Printed, ToolFailure, replace};
 
 /// All that a job gives, whether it ran or not.
 pub enum Outcome {
     Tool { printed: Printed, is_reused: bool },
+    Merged(Merged),
     Specialized(Specialized),
 }
 
 pub struct Executor<'a> {
     pub options: Options,
-    /// Whether the plan found the program whole, whatever the options say.
-    pub is_whole: bool,
     pub reports: &'a BTreeSet<ReportFormat>,
     pub threads: NonZeroUsize,
     pub cache: Option<&'a Cache>,
@@ -36,67 +36,132 @@ pub struct Executor<'a> {
 impl Outcome {
     pub fn product(&self) -> &[u8] {
         match self {
-            Self::Tool { printed, .. } => &printed.output,
+            Self::Tool { printed, .. } | Self::Merged(Merged { printed, .. }) => &printed.output,
             Self::Specialized(specialized) => &specialized.text,
         }
     }
 
     pub fn messages(&self) -> &[u8] {
         match self {
-            Self::Tool { printed, .. } => &printed.messages,
+            Self::Tool { printed, .. } | Self::Merged(Merged { printed, .. }) => &printed.messages,
             Self::Specialized(_) => &[],
         }
     }
 
     pub fn is_reused(&self) -> bool {
-        let (Self::Tool { is_reused, .. } | Self::Specialized(Specialized { is_reused, .. })) = self;
+        let (Self::Tool { is_reused, .. }
+        | Self::Merged(Merged { is_reused, .. })
+        | Self::Specialized(Specialized { is_reused, .. })) = self;
         *is_reused
+    }
+
+    /// Needs the outcome of `link-ir`.
+    pub fn composition(&self) -> &Composition {
+        let Self::Merged(merged) = self else { unreachable!("only `link-ir` composes the program") };
+        &merged.composition
     }
 }
 
 impl Executor<'_> {
-    /// `needs` are the products that the job reads.
-    pub fn run(&self, job: &Job, needs: &[&[u8]]) -> Result<Outcome, JobError> {
+    /// `needs` are the outcomes of the jobs that this one needs.
+    pub fn run(&self, job: &Job, needs: &[Arc<Outcome>]) -> Result<Outcome, JobError> {
         // The action and the triple are only labels: the flags have both.
-        let Job { action: _, triple: _, needs: _, call } = job;
-        let Some(call) = call else { return self.specialize(needs[0]) };
-        let (Printed { output, messages }, is_reused) = self.reuse_or_call(call, needs)?;
-        Ok(Outcome::Tool { printed: Printed { output, messages: name_piped(&messages, call) }, is_reused })
+        let Job { action: _, triple: _, needs: _, work } = job;
+        let products = needs.iter().map(|need| need.product()).collect_vec();
+        let (printed, is_reused) = match work {
+            Work::Merge(merge) => return merge.run(&products, self).map(Outcome::Merged),
+            Work::Specialize => return self.specialize(products[0], needs[0].composition()),
+            Work::Call(call) => self.reuse_or_call(call, &products)?,
+            Work::CallAndGather(call, gather) => {
+                let (mut printed, is_reused) = self.reuse_or_call(call, &products[..1])?;
+                if needs[1].composition().has_part_apart() {
+                    let gathered = run_link(gather, &[(OBJECT, &printed.output)], needs[1].composition())?;
+                    printed.output = gathered.output;
+                    printed.messages.extend(gathered.messages);
+                }
+                (printed, is_reused)
+            }
+            Work::Link { link, compile } => {
+                (self.link(link, compile, products[0], needs[1].composition())?, false)
+            }
+        };
+        Ok(Outcome::Tool { printed, is_reused })
     }
 
-    fn specialize(&self, text: &[u8]) -> Result<Outcome, JobError> {
+    fn specialize(&self, text: &[u8], composition: &Composition) -> Result<Outcome, JobError> {
         let mut options = self.options.clone();
-        options.whole_program |= self.is_whole;
+        // With nothing exported, the link is bound to fail or to drop it all, and says so best itself.
+        options.whole_program |= composition.openness.is_none() && !composition.exports.is_empty();
+        if options.whole_program {
+            options.exports.extend(composition.exports.iter().cloned());
+        }
+        options.semantic_interposition = composition.is_preemptible;
         let request = Request {
             text: text.to_vec(),
             name: "<linked IR>".to_owned(),
             options,
+            absent_names: if composition.has_part_apart() { AbsentNames::Warn } else { AbsentNames::Fail },
             reports: self.reports.clone(),
             threads: self.threads,
         };
-        match specialize::run(request, self.cache) {
-            // The passes would name a flag that the user did not give.
-            Err(SpecializeError::Optimize(OptimizeError::NoEntryPoint)) if self.is_whole => {
-                Err(JobError::NoMain)
-            }
-            result => Ok(Outcome::Specialized(result?)),
-        }
+        Ok(Outcome::Specialized(specialize::run(request, self.cache)?))
     }
 
-    fn reuse_or_call(&self, call: &ToolCall, needs: &[&[u8]]) -> Result<(Printed, bool), JobError> {
-        let scratch = Scratch::new()?;
-        let slot = self.cache.and_then(|cache| Some((cache, self.keys.of(call, needs, &scratch)?)));
-        let Some((cache, key)) = slot else { return Ok((run_tool(call, needs, &scratch)?, false)) };
-        if let Some(printed) = cache.get(&key.key).and_then(from_entry) {
-            return Ok((printed, true));
+    fn link(
+        &self,
+        link: &Link,
+        compile: &ToolCall,
+        object: &[u8],
+        composition: &Composition,
+    ) -> Result<Printed, JobError> {
+        let (lost, module) = (composition.lost_references(object), (OBJECT, object));
+        if !lost.is_empty()
+            && let Ok((references, _)) = self.reuse_or_call(compile, &[lost.as_bytes()])
+            && let Ok(linked) = run_link(link, &[module, ("references.o", &references.output)], composition)
+        {
+            return Ok(linked);
         }
-        let Printed { output, messages } = run_tool(call, needs, &scratch)?;
-        let entry = Entry { parts: vec![output, messages] };
-        if key.is_current() {
-            cache.put(&key.key, &entry);
-        }
-        Ok((from_entry(entry).expect("it has both parts"), false))
+        // Clang too deletes some code, so a member that only such code wants need not be one that links.
+        run_link(link, &[module], composition)
     }
+
+    /// Also says whether the result came from the cache.
+    pub fn reuse_or_call(&self, call: &ToolCall, needs: &[&[u8]]) -> Result<(Printed, bool), JobError> {
+        let scratch = Scratch::new()?;
+        let slot = self.cache.map(|cache| (cache, self.keys.of(call, needs, &scratch)));
+        let (mut printed, is_reused) = match slot {
+            Some((cache, Ok(key))) => match cache.get(&key.key).and_then(from_entry) {
+                Some(printed) => (printed, true),
+                None => {
+                    let Printed { output, messages } = run_tool(call, needs, &scratch)?;
+                    let entry = Entry { parts: vec![output, messages] };
+                    if key.is_current() {
+                        cache.put(&key.key, &entry);
+                    }
+                    (from_entry(entry).expect("it has both parts"), false)
+                }
+            },
+            Some((_, Err(Unkeyed::Drained(text)))) => {
+                (run_tool(&call.on_preprocessed(), &[&text], &scratch)?, false)
+            }
+            Some((_, Err(Unkeyed::Unlisted))) | None => (run_tool(call, needs, &scratch)?, false),
+        };
+        printed.messages = name_piped(&printed.messages, call);
+        Ok((printed, is_reused))
+    }
+}
+
+/// Links the module's objects and those of the sources that were kept apart, each in its place.
+fn run_link(link: &Link, own: &[(&str, &[u8])], composition: &Composition) -> Result<Printed, JobError> {
+    let objects_of = |part| match part {
+        &Part::Host => own.to_vec(),
+        Part::Merged => Vec::new(),
+        Part::Apart { name, object } => vec![(name.as_str(), object.as_slice())],
+    };
+    let objects = composition.parts.iter().map(objects_of).collect_vec();
+    let names = objects.iter().map(|objects| objects.iter().map(|&(name, _)| name.to_owned()).collect());
+    let contents = objects.iter().flatten().map(|&(_, object)| object).collect_vec();
+    run_tool(&link.call(names), &contents, &Scratch::new()?)
 }
 
 fn from_entry(entry: Entry) -> Option<Printed> {
@@ -107,18 +172,17 @@ fn from_entry(entry: Entry) -> Option<Printed> {
 /// Gives the product as the output, and messages that name no temporary folder.
 fn run_tool(call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Result<Printed, JobError> {
     let piped = |bytes| scratch.write("input", bytes).and_then(File::open).map(Stdio::from);
+    let write_all = |names: Vec<&String>| {
+        let mut files = names.into_iter().zip_eq(needs);
+        files.try_for_each(|(name, bytes)| scratch.write(name, bytes).map(drop)).map(|()| Stdio::null())
+    };
     let input = match &call.operands {
-        Operands::Source(_) => Stdio::null(),
+        // A source may include `/dev/stdin`.
+        Operands::Source(_) => Stdio::inherit(),
         Operands::Ir { contents, .. } => piped(&contents.0)?,
         Operands::Piped { .. } => piped(needs[0])?,
-        Operands::Modules(names) => {
-            names
-                .iter()
-                .zip_eq(needs)
-                .try_for_each(|(name, module)| scratch.write(name, module).map(drop))?;
-            Stdio::null()
-        }
-        Operands::Object { .. } => scratch.write(OBJECT, needs[0]).map(|_| Stdio::null())?,
+        Operands::Modules(names) => write_all(names.iter().collect())?,
+        Operands::Objects(words) => write_all(words.iter().filter_map(Word::object).collect())?,
     };
     let folder = scratch.path().join("");
     let without_folder = |messages: &[u8]| replace(messages, folder.as_os_str().as_encoded_bytes(), b"");
@@ -144,13 +208,4 @@ fn name_piped(messages: &[u8], call: &ToolCall) -> Vec<u8> {
         Some(name) => replace(messages, b"<stdin>", name.as_os_str().as_encoded_bytes()),
         None => messages.to_vec(),
     }
-}
-
-fn replace(text: &[u8], old: &[u8], new: &[u8]) -> Vec<u8> {
-    let (mut replaced, mut copied) = (Vec::new(), 0);
-    for at in memmem::find_iter(text, old) {
-        replaced.extend([&text[copied..at], new].concat());
-        copied = at + old.len();
-    }
-    [&replaced, &text[copied..]].concat()
 }

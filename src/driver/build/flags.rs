@@ -4,7 +4,7 @@ use std::ffi::OsString;
 
 use super::input::Dialect;
 
-/// A flag as clang gets it, with its value if that is a word of its own.
+/// A flag as clang gets it, with the values that are words of their own.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Flag {
     pub words: Vec<OsString>,
@@ -32,18 +32,12 @@ pub enum Role {
 const PREPROCESS_VALUED: &str = "-D -U -include -imacros -include-pch -isystem -iquote -idirafter -iprefix \
     -iwithprefix -iwithprefixbefore -isystem-after -cxx-isystem -iframework -ivfsoverlay -Xpreprocessor --embed-dir";
 const LINK_VALUED: &str = "-l -L -Xlinker -T -u -z -rpath -framework -install_name";
-const GENERAL_VALUED: &str =
-    "-Xclang -Xassembler -B -F -isysroot -resource-dir -arch --sysroot --param --config --rtlib --stdlib";
+const OTHER_VALUED: &str = "-I -e -x -mllvm --plugin-opt -plugin-opt --std -Xclang -Xassembler";
 
 const LINK_PLAIN: &str = "-e -r -s -shared --shared -dynamiclib -bundle -rdynamic -pie -no-pie -nostdlib -nostdlib++ \
     -nostartfiles -nodefaultlibs -nolibc -fno-lto";
 /// Under `-flto` a job would write bitcode in place of code. Objects among the inputs may still need it.
 const LINK_PREFIXES: &str = "-Wl, -static- -shared- -fuse-ld= --ld-path= -flto";
-
-/// Other words that start with `--` are fnspec's, so that a misspelled one gets a suggestion.
-const LONG: &str = "--sysroot --param --config --no-default-config --std --stdlib --rtlib --unwindlib --ld-path \
-    --gcc-toolchain --gcc-install-dir --gcc-triple --embed-dir --static --shared --coverage --plugin-opt \
-    --system-header-prefix --no-system-header-prefix --no-warnings --pedantic --pedantic-errors";
 
 const STOPS_EARLY: &str = "-c -S -E -emit-llvm -emit-ast -fsyntax-only";
 const NEEDS_LTO: &str = "-fwhole-program-vtables -fvirtual-function-elimination";
@@ -59,16 +53,15 @@ fn lists_prefix_of(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|prefix| word.starts_with(prefix))
 }
 
-/// Whether the next word belongs to this flag.
+/// Whether this is one of the flags above, and the next word belongs to it. Clang is asked about the others.
 pub fn takes_value(word: &str) -> bool {
-    [PREPROCESS_VALUED, LINK_VALUED, GENERAL_VALUED, "-I -e -x -mllvm --plugin-opt -plugin-opt --std"]
-        .iter()
-        .any(|list| lists(list, word))
+    [PREPROCESS_VALUED, LINK_VALUED, OTHER_VALUED].iter().any(|list| lists(list, word))
 }
 
-/// Whether a word that starts with `--` is clang's.
-pub fn is_long_flag(word: &str) -> bool {
-    lists(LONG, word.split_once('=').map_or(word, |(name, _)| name))
+/// Whether the flag is known here in full, so that clang need not be asked.
+pub fn is_listed(word: &str) -> bool {
+    let joined = "-D -U -I -L -std= --std= --plugin-opt= -plugin-opt= -mllvm=";
+    takes_value(word) || lists(LINK_PLAIN, word) || lists_prefix_of(joined, word)
 }
 
 /// Why the build cannot take this flag.
@@ -90,11 +83,11 @@ pub fn sanitizers_in(word: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Flag {
-    pub fn new(word: OsString, value: Option<OsString>) -> Self {
+    pub fn new(word: OsString, values: Vec<OsString>) -> Self {
         let text = word.to_string_lossy().into_owned();
         let (name, joined) = text.split_once('=').map_or((&*text, None), |(name, rest)| (name, Some(rest)));
         let respelled = |role, words: &[&str]| Self { words: words.iter().map(Into::into).collect(), role };
-        let either = joined.map(str::to_owned).or(value.as_ref().map(|it| it.to_string_lossy().into_owned()));
+        let either = joined.map(str::to_owned).or(values.first().map(|it| it.to_string_lossy().into_owned()));
         match (name, either) {
             ("-mllvm" | "--plugin-opt" | "-plugin-opt", Some(option)) => {
                 respelled(Role::PassThrough, &["-mllvm", &option])
@@ -103,7 +96,7 @@ impl Flag {
                 let dialect = if standard.contains("++") { Dialect::Cxx } else { Dialect::C };
                 respelled(Role::Standard(dialect), &[&format!("-std={standard}")])
             }
-            _ => Self { words: [word].into_iter().chain(value).collect(), role: role_of(&text) },
+            _ => Self { words: [word].into_iter().chain(values).collect(), role: role_of(&text) },
         }
     }
 

@@ -6,15 +6,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::flags::Role;
 use super::input::{Input, Ir, Language, as_operand};
-use super::job::{Action, Destination, Job, JobId, OBJECT, Operands, ToolCall};
+use super::job::{Action, Destination, Job, JobId, Link, OBJECT, Operands, ToolCall, Work};
 use super::job_flags::Code;
+use super::merge::{Merge, Outputs, Source};
 use super::output::{Emit, Output};
 use super::toolchain::{Toolchain, Triple};
-use crate::driver::llvm::Tool;
+use crate::driver::llvm::{Clang, Tool};
 
 pub struct Tools {
-    pub clang: Arc<Tool>,
+    pub clang: Clang,
     pub llvm_link: Arc<Tool>,
 }
 
@@ -33,7 +35,7 @@ enum Node<'a> {
     Specialized,
     Assembly,
     Object,
-    Executable(&'a Path),
+    Executable,
 }
 
 impl Graph {
@@ -44,15 +46,15 @@ impl Graph {
         ir: &BTreeMap<PathBuf, Arc<Ir>>,
         outputs: &[Output],
     ) -> Self {
-        let has_assembly = outputs.iter().any(|output| output.emit == Emit::Asm);
+        let clang = Arc::new(tools.clang.tool.clone());
         let mut builder =
-            Builder { tools, toolchains, ir, has_assembly, known: BTreeMap::new(), jobs: Vec::new() };
+            Builder { tools, clang, toolchains, ir, outputs, known: BTreeMap::new(), jobs: Vec::new() };
         let producers = outputs.iter().map(|output| {
             let node = match output.emit {
                 Emit::Ir => Node::Specialized,
                 Emit::Asm => Node::Assembly,
                 Emit::Obj => Node::Object,
-                Emit::Exe => Node::Executable(&output.path),
+                Emit::Exe => Node::Executable,
             };
             builder.require(output.toolchain, node)
         });
@@ -68,10 +70,10 @@ impl Graph {
 
 struct Builder<'a> {
     tools: &'a Tools,
+    clang: Arc<Tool>,
     toolchains: &'a [Toolchain],
     ir: &'a BTreeMap<PathBuf, Arc<Ir>>,
-    /// Without it, code is generated straight into an object, as clang itself does.
-    has_assembly: bool,
+    outputs: &'a [Output],
     known: BTreeMap<(usize, Node<'a>), JobId>,
     jobs: Vec<Job>,
 }
@@ -81,68 +83,115 @@ impl<'a> Builder<'a> {
         if let Some(&job) = self.known.get(&(toolchain, node)) {
             return job;
         }
-        let (action, needs, call) = self.recipe(&self.toolchains[toolchain], node);
+        let (action, needs, work) = self.recipe(toolchain, node);
         let needs = needs.into_iter().map(|need| self.require(toolchain, need)).collect();
-        self.jobs.push(Job { action, triple: self.toolchains[toolchain].triple.clone(), needs, call });
+        self.jobs.push(Job { action, triple: self.toolchains[toolchain].triple.clone(), needs, work });
         self.known.insert((toolchain, node), self.jobs.len() - 1);
         self.jobs.len() - 1
     }
 
-    fn recipe(&self, toolchain: &'a Toolchain, node: Node<'a>) -> (Action, Vec<Node<'a>>, Option<ToolCall>) {
-        let clang = |flags, operands, destination| {
-            Some(ToolCall { tool: self.tools.clang.clone(), flags, operands, destination })
-        };
-        let piped = |name| Operands::Piped { name, search: toolchain.search_flags() };
-        // An assembler that is not clang's own cannot write to a pipe.
-        let object = Destination::File(OBJECT.into());
+    fn recipe(&self, target: usize, node: Node<'a>) -> (Action, Vec<Node<'a>>, Work) {
+        let toolchain = &self.toolchains[target];
         match node {
             Node::Module(input) => {
                 let (flags, operands) = self.compile(toolchain, input);
-                (Action::Compile, Vec::new(), clang(flags, operands, Destination::StandardOutput))
+                (
+                    Action::Compile,
+                    Vec::new(),
+                    Work::Call(self.clang(flags, operands, Destination::StandardOutput)),
+                )
             }
             Node::Linked => {
-                let inputs = || toolchain.line.inputs().filter(|input| input.language != Language::Foreign);
-                let call = ToolCall {
-                    tool: self.tools.llvm_link.clone(),
-                    flags: vec!["-S".into()],
-                    operands: Operands::Modules(inputs().zip(1..).map(module_name).collect()),
-                    destination: Destination::StandardOutput,
-                };
-                (Action::LinkIr, inputs().map(Node::Module).collect(), Some(call))
+                let modules = toolchain.sources().map(Node::Module).collect();
+                (Action::LinkIr, modules, Work::Merge(Box::new(self.merge(target))))
             }
-            Node::Specialized => (Action::Specialize, vec![Node::Linked], None),
+            Node::Specialized => (Action::Specialize, vec![Node::Linked], Work::Specialize),
             Node::Assembly => {
-                let flags = toolchain.generate_flags(Code::Assembly);
-                let call = clang(flags, piped("fnspec.ll"), Destination::StandardOutput);
-                (Action::Generate, vec![Node::Specialized], call)
+                let call = self.generate(toolchain, Code::Assembly);
+                (Action::Generate, vec![Node::Specialized], Work::Call(call))
             }
-            Node::Object if self.has_assembly => (
-                Action::Assemble,
-                vec![Node::Assembly],
-                clang(toolchain.assemble_flags(), piped("fnspec.s"), object),
-            ),
             Node::Object => {
-                let flags = toolchain.generate_flags(Code::Object);
-                (Action::Generate, vec![Node::Specialized], clang(flags, piped("fnspec.ll"), object))
+                // Without assembly, code is generated straight into an object, as clang itself does.
+                let (action, input, call) = match self.emits(Emit::Asm) {
+                    true => (Action::Assemble, Node::Assembly, self.assemble(toolchain)),
+                    false => (Action::Generate, Node::Specialized, self.generate(toolchain, Code::Object)),
+                };
+                if self.emits(Emit::Exe) {
+                    return (action, vec![input], Work::Call(call));
+                }
+                let (clang, slots) = (self.clang.clone(), toolchain.partial_link_slots());
+                let gather = Link { clang, slots, name: "gathered.o".into() };
+                (action, vec![input, Node::Linked], Work::CallAndGather(call, gather))
             }
-            Node::Executable(path) => {
-                // Some linkers record the name of their output.
-                let name = as_operand(
-                    path.file_name().filter(|name| *name != OBJECT).map_or(Path::new("a.out"), Path::new),
-                );
-                let (flags, rest) = toolchain.link_words();
-                (
-                    Action::Link,
-                    vec![Node::Object],
-                    clang(flags, Operands::Object { rest }, Destination::File(name)),
-                )
+            Node::Executable => {
+                let link = self.link(target).expect("an output has asked for it");
+                let flags = toolchain.clang_flags(|role| role == Role::General, &["-w", "-c", "-x", "c"]);
+                let operands = Operands::Piped { name: "references.c", search: Vec::new() };
+                let compile = self.clang(flags, operands, Destination::File(OBJECT.into()));
+                (Action::Link, vec![Node::Object, Node::Linked], Work::Link { link, compile })
             }
         }
     }
 
+    fn emits(&self, emit: Emit) -> bool {
+        self.outputs.iter().any(|output| output.emit == emit)
+    }
+
+    fn clang(&self, flags: Vec<OsString>, operands: Operands, destination: Destination) -> ToolCall {
+        ToolCall { tool: self.clang.clone(), flags, operands, destination }
+    }
+
+    fn generate(&self, toolchain: &Toolchain, code: Code) -> ToolCall {
+        let destination = match code {
+            Code::Assembly => Destination::StandardOutput,
+            // An assembler that is not clang's own cannot write to a pipe.
+            Code::Object => Destination::File(OBJECT.into()),
+        };
+        let operands = Operands::Piped { name: "fnspec.ll", search: toolchain.search_flags() };
+        self.clang(toolchain.generate_flags(code), operands, destination)
+    }
+
+    fn assemble(&self, toolchain: &Toolchain) -> ToolCall {
+        let operands = Operands::Piped { name: "fnspec.s", search: toolchain.search_flags() };
+        self.clang(toolchain.assemble_flags(), operands, Destination::File(OBJECT.into()))
+    }
+
+    fn merge(&self, target: usize) -> Merge {
+        let toolchain = &self.toolchains[target];
+        let sources: Vec<_> = toolchain.sources().zip(1..).map(source).collect();
+        let llvm_link = ToolCall {
+            tool: self.tools.llvm_link.clone(),
+            flags: vec!["-S".into()],
+            operands: Operands::Modules(sources.iter().map(Source::module_name).collect()),
+            destination: Destination::StandardOutput,
+        };
+        let (has_text, is_pic) = (self.emits(Emit::Ir) || self.emits(Emit::Asm), toolchain.is_pic());
+        let outputs = match self.link(target) {
+            Some(link) if has_text || self.emits(Emit::Obj) => Outputs::ProgramAndMore(link),
+            Some(link) => Outputs::Program(link),
+            None if has_text => Outputs::Text { is_pic },
+            None => Outputs::Object { is_pic },
+        };
+        let generate = self.generate(toolchain, Code::Object);
+        Merge { clang: self.tools.clang.clone(), sources, llvm_link, generate, outputs }
+    }
+
+    fn link(&self, target: usize) -> Option<Link> {
+        let output =
+            self.outputs.iter().find(|output| output.toolchain == target && output.emit == Emit::Exe)?;
+        // Some linkers record the name of their output. The temporary objects must keep theirs.
+        let name =
+            output.path.file_name().map(Path::new).filter(|name| name.extension() != Some("o".as_ref()));
+        let (name, slots) =
+            (as_operand(name.unwrap_or(Path::new("a.out"))), self.toolchains[target].link_slots());
+        Some(Link { clang: self.clang.clone(), slots, name })
+    }
+
     fn compile(&self, toolchain: &Toolchain, Input { path, language }: &Input) -> (Vec<OsString>, Operands) {
         match *language {
-            Language::Source(dialect) => (toolchain.source_flags(dialect), Operands::Source(path.clone())),
+            Language::Source(_) | Language::Preprocessed(_) => {
+                (toolchain.source_flags(*language), Operands::Source(path.clone()))
+            }
             Language::Ir => {
                 let contents = self.ir[path].clone();
                 (toolchain.ir_flags(contents.has_triple()), Operands::Ir { path: path.clone(), contents })
@@ -152,10 +201,13 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// Tells the user which input a message of `llvm-link` is about.
-fn module_name((input, position): (&Input, usize)) -> String {
+fn source((input, position): (&Input, usize)) -> Source {
     let name = input.path.file_name().unwrap_or_default().to_string_lossy();
-    format!("{position}-{}.ll", &name[..name.floor_char_boundary(100)])
+    let name = name.replace(|letter: char| !letter.is_alphanumeric() && !".+-".contains(letter), "_");
+    Source {
+        path: input.path.clone(),
+        stem: format!("{position}-{}", &name[..name.floor_char_boundary(100)]),
+    }
 }
 
 #[cfg(test)]
@@ -166,8 +218,9 @@ mod tests {
     use super::*;
 
     fn jobs(line: &str, emits: &[Emit], triples: &[&str]) -> String {
-        let tool = Arc::new(Tool { path: "tool".into(), identity: String::new(), version: 22 });
-        let tools = Tools { clang: tool.clone(), llvm_link: tool };
+        let tool = Tool { path: "tool".into(), identity: String::new(), version: 22 };
+        let tools =
+            Tools { clang: Clang { tool: tool.clone(), triple: String::new() }, llvm_link: tool.into() };
         let toolchains = triples.iter().map(|triple| Toolchain::of(triple, line)).collect_vec();
         let graph =
             Graph::new(&tools, &toolchains, &BTreeMap::new(), &name_outputs(None, emits, &toolchains));
@@ -179,7 +232,7 @@ mod tests {
         assert_eq!(
             jobs("a.c b.o c.cpp", &Emit::ALL, &["t"]),
             "compile t a.c []; compile t c.cpp []; link-ir t [0, 1]; specialize t [2]; codegen t [3]; \
-             assemble t [4]; link t [5]"
+             assemble t [4]; link t [5, 2]"
         );
     }
 
@@ -187,8 +240,8 @@ mod tests {
     fn each_toolchain_has_jobs_of_its_own_and_none_twice() {
         assert_eq!(
             jobs("a.c a.c", &[Emit::Obj], &["t", "u"]),
-            "compile t a.c []; link-ir t [0, 0]; specialize t [1]; codegen t [2]; \
-             compile u a.c []; link-ir u [4, 4]; specialize u [5]; codegen u [6]"
+            "compile t a.c []; link-ir t [0, 0]; specialize t [1]; codegen t [2, 1]; \
+             compile u a.c []; link-ir u [4, 4]; specialize u [5]; codegen u [6, 5]"
         );
     }
 }

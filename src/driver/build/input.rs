@@ -13,6 +13,7 @@ pub enum Dialect {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Language {
     Source(Dialect),
+    Preprocessed(Dialect),
     /// Text or bitcode.
     Ir,
     /// An object, a library, assembly or a linker script, for the final link.
@@ -26,12 +27,20 @@ pub struct Input {
     pub language: Language,
 }
 
-impl Dialect {
+impl Language {
+    pub fn dialect(self) -> Option<Dialect> {
+        if let Self::Source(dialect) | Self::Preprocessed(dialect) = self { Some(dialect) } else { None }
+    }
+
     /// As `-x` takes it.
     pub fn name(self) -> &'static str {
         match self {
-            Self::C => "c",
-            Self::Cxx => "c++",
+            Self::Source(Dialect::C) => "c",
+            Self::Source(Dialect::Cxx) => "c++",
+            Self::Preprocessed(Dialect::C) => "cpp-output",
+            Self::Preprocessed(Dialect::Cxx) => "c++-cpp-output",
+            Self::Ir => "ir",
+            Self::Foreign => "none",
         }
     }
 }
@@ -40,10 +49,12 @@ impl Input {
     /// Without a language, the extension decides.
     pub fn new(path: &Path, language: Option<Language>) -> Self {
         let language = language.unwrap_or(match extension_of(path) {
-            "c" | "i" => Language::Source(Dialect::C),
-            "C" | "cc" | "CC" | "cp" | "cpp" | "CPP" | "cxx" | "CXX" | "c++" | "C++" | "ii" => {
+            "c" => Language::Source(Dialect::C),
+            "C" | "cc" | "CC" | "cp" | "cpp" | "CPP" | "cxx" | "CXX" | "c++" | "C++" => {
                 Language::Source(Dialect::Cxx)
             }
+            "i" => Language::Preprocessed(Dialect::C),
+            "ii" => Language::Preprocessed(Dialect::Cxx),
             "ll" | "bc" => Language::Ir,
             _ => Language::Foreign,
         });

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 
 use super::command_line::Item;
 use super::flags::{Flag, Role};
-use super::input::{Dialect, Language};
+use super::input::{Dialect, Input, Language};
+use super::job::Slot;
 use super::toolchain::Toolchain;
 
 /// The IR that fnspec gains most from is what the front end writes. LLVM's passes, a sanitizer's among
@@ -22,13 +23,14 @@ pub enum Code {
 }
 
 impl Toolchain {
-    pub fn source_flags(&self, dialect: Dialect) -> Vec<OsString> {
+    pub fn source_flags(&self, language: Language) -> Vec<OsString> {
         let wanted = |role| match role {
             // In a mixed program each language takes its own standard. Otherwise clang objects.
-            Role::Standard(of) => of == dialect || !self.line.has(Language::Source(of)),
+            Role::Standard(of) => Some(of) == language.dialect() || !self.line.has(of),
+            Role::Preprocess | Role::Search => matches!(language, Language::Source(_)),
             _ => role != Role::Link,
         };
-        self.clang_flags(wanted, &[&TO_IR[..], &["-x", dialect.name()]].concat())
+        self.clang_flags(wanted, &[&TO_IR[..], &["-x", language.name()]].concat())
     }
 
     /// For giving IR the triple and the data layout of the target.
@@ -57,24 +59,46 @@ impl Toolchain {
         flags.map(|flag| flag.words.iter().map(OsString::as_os_str).collect()).collect()
     }
 
-    /// The words before the program's object, which stands where its first source did, and those after.
-    pub fn link_words(&self) -> (Vec<OsString>, Vec<OsString>) {
+    /// The user's command, less what the jobs before have used up.
+    pub fn link_slots(&self) -> Vec<Slot> {
         let compiles = self.line.inputs().any(|input| input.is_foreign_source());
-        let words_of = |item: &Item| match item {
+        let slots_of = |item: &Item| match item {
             Item::Flag(Flag { role: Role::Preprocess | Role::Search, .. }) if !compiles => Vec::new(),
             Item::Flag(Flag { role: Role::Standard(_) | Role::PassThrough, .. }) => Vec::new(),
-            Item::Flag(flag) => flag.words.clone(),
-            Item::Input(input) if input.language == Language::Foreign => vec![input.path.clone().into()],
-            Item::Input(_) => Vec::new(),
+            Item::Flag(flag) if flag.role == Role::Link && flag.text().starts_with("-l") => {
+                vec![Slot::Input(flag.words.iter().map(OsString::as_os_str).collect())]
+            }
+            Item::Flag(flag) => flag.words.iter().cloned().map(Slot::Flag).collect(),
+            Item::Input(input) if input.language == Language::Foreign => {
+                vec![Slot::Input(input.path.clone().into())]
+            }
+            Item::Input(_) => vec![Slot::Source],
         };
-        let is_built =
-            |item: &Item| matches!(item, Item::Input(input) if input.language != Language::Foreign);
-        let (before, after) =
-            self.line.items.split_at(self.line.items.iter().position(is_built).unwrap_or(0));
-        let mode = self.line.has(Language::Source(Dialect::Cxx)).then_some("--driver-mode=g++");
-        let mut start = self.clang_flags(|_| false, mode.as_slice());
-        start.extend(before.iter().flat_map(words_of));
-        (start, after.iter().flat_map(words_of).collect())
+        let mode = self.line.has(Dialect::Cxx).then_some("--driver-mode=g++");
+        let start = self.clang_flags(|_| false, mode.as_slice()).into_iter().map(Slot::Flag);
+        start.chain(self.line.items.iter().flat_map(slots_of)).collect()
+    }
+
+    /// For making one object of several.
+    pub fn partial_link_slots(&self) -> Vec<Slot> {
+        let names_linker =
+            |flag: &&Flag| ["-fuse-ld=", "--ld-path="].iter().any(|it| flag.text().starts_with(it));
+        let linker = self.line.flags().filter(names_linker).flat_map(|flag| flag.words.clone());
+        let flags =
+            self.clang_flags(|role| role == Role::General, &["-r", "-nostdlib"]).into_iter().chain(linker);
+        flags.map(Slot::Flag).chain(self.sources().map(|_| Slot::Source)).collect()
+    }
+
+    /// The inputs that become IR.
+    pub fn sources(&self) -> impl Iterator<Item = &Input> {
+        self.line.inputs().filter(|input| input.language != Language::Foreign)
+    }
+
+    /// Whether the code is fit for a shared library. The last of these flags decides.
+    pub fn is_pic(&self) -> bool {
+        let flags = self.line.flags().map(|flag| flag.text().to_lowercase());
+        let models = flags.filter(|flag| ["-fpic", "-fpie", "-fno-pic", "-fno-pie"].contains(&flag.as_str()));
+        models.last().is_some_and(|model| model == "-fpic")
     }
 
     pub fn clang_flags(&self, wanted: impl Fn(Role) -> bool, own: &[&str]) -> Vec<OsString> {
@@ -99,11 +123,17 @@ mod tests {
         words[2..].iter().map(|word| word.display()).join(" ")
     }
 
+    fn link_words(toolchain: &Toolchain) -> String {
+        let word =
+            |slot| if let Slot::Flag(word) | Slot::Input(word) = slot { word } else { "SOURCE".into() };
+        given(&toolchain.link_slots().into_iter().map(word).collect_vec())
+    }
+
     #[test]
     fn each_job_gets_the_flags_that_concern_it() {
         let toolchain =
             Toolchain::of("t", "x.o -O2 -gdwarf-4 -DN -I i -std=c99 a.c -mllvm -p -fsanitize=leak -lm");
-        let source = given(&toolchain.source_flags(Dialect::C));
+        let source = given(&toolchain.source_flags(Language::Source(Dialect::C)));
         assert!(
             source.starts_with("-O2 -gdwarf-4 -DN -I i -std=c99 -mllvm -p -fsanitize=leak -Xclang"),
             "{source}"
@@ -114,16 +144,16 @@ mod tests {
         );
         assert!(given(&toolchain.assemble_flags()).starts_with("-O2 -mllvm -p -fdebug-default-version=4 -c"));
         assert_eq!(toolchain.search_flags(), ["-Ii"]);
-        let (before, after) = toolchain.link_words();
-        assert_eq!(given(&before), "x.o -O2 -gdwarf-4");
-        assert_eq!(after, ["-fsanitize=leak", "-lm"]);
+        assert_eq!(link_words(&toolchain), "x.o -O2 -gdwarf-4 SOURCE -fsanitize=leak -lm");
     }
 
     #[test]
     fn each_language_of_a_mixed_program_takes_its_own_standard() {
         let toolchain = Toolchain::of("t", "a.c b.cpp -std=c99 -std=gnu++17");
-        assert!(given(&toolchain.source_flags(Dialect::C)).starts_with("-std=c99 -X"));
-        assert!(given(&toolchain.source_flags(Dialect::Cxx)).starts_with("-std=gnu++17 -X"));
-        assert_eq!(given(&toolchain.link_words().0), "--driver-mode=g++");
+        assert!(given(&toolchain.source_flags(Language::Source(Dialect::C))).starts_with("-std=c99 -X"));
+        assert!(
+            given(&toolchain.source_flags(Language::Source(Dialect::Cxx))).starts_with("-std=gnu++17 -X")
+        );
+        assert_eq!(link_words(&toolchain), "--driver-mode=g++ SOURCE SOURCE");
     }
 }

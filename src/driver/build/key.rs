@@ -10,10 +10,12 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use self::Unkeyed::Unlisted;
 use super::dependencies;
 use super::job::{Destination, Job, Operands, ToolCall};
 use super::preprocess::{Preprocessed, Preprocessor};
 use crate::driver::cache::{Key, KeyBuilder};
+use crate::driver::files;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::{self, Tool};
 
@@ -40,6 +42,14 @@ pub struct JobKey {
     files: Vec<(PathBuf, blake3::Hash)>,
 }
 
+/// Why a job has no key.
+pub enum Unkeyed {
+    /// It reads what cannot be listed, or it is bound to fail.
+    Unlisted,
+    /// Preprocessing has emptied a pipe that the source includes. Only this text is left of it.
+    Drained(Vec<u8>),
+}
+
 impl<'a> Keys<'a> {
     pub fn new(jobs: &'a [Job], threads: NonZeroUsize) -> Self {
         Self {
@@ -49,9 +59,8 @@ impl<'a> Keys<'a> {
         }
     }
 
-    /// `None` if the job reads what cannot be listed, or if it is bound to fail. `needs` are the products
-    /// that it reads.
-    pub fn of(&self, call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Option<JobKey> {
+    /// `needs` are the products that the job reads.
+    pub fn of(&self, call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Result<JobKey, Unkeyed> {
         // No `..` in this function: a new field must be keyed, or be known not to change the result.
         let ToolCall { tool, flags, operands, destination } = call;
         let mut key = KeyBuilder::new("tool")
@@ -63,10 +72,16 @@ impl<'a> Keys<'a> {
         }
         let (key, mut files) = match operands {
             Operands::Source(path) => {
+                // This comes first, since a flag may name a pipe.
+                self.resolve(tool, flags, scratch).ok_or(Unlisted)?;
                 // Warnings and debug information also depend on what preprocessing drops: comments, macros
                 // and columns. So every file that it read is keyed too.
-                let Preprocessed { text, files } = self.preprocessor.get(tool, flags, path, scratch)?;
-                let directory = std::env::current_dir().ok()?;
+                let preprocessed = self.preprocessor.get(tool, flags, path, scratch).ok_or(Unlisted)?;
+                let Preprocessed { text, files, drained } = preprocessed;
+                if let Some(text) = drained {
+                    return Err(Unkeyed::Drained(text));
+                }
+                let directory = std::env::current_dir().map_err(|_| Unlisted)?;
                 let key = key.field("source", bytes_of(path)).field("directory", bytes_of(&directory));
                 (key.field("preprocessed", text.as_bytes()), files)
             }
@@ -74,24 +89,24 @@ impl<'a> Keys<'a> {
             Operands::Ir { path: _, contents } => (key.field("ir", &contents.0), Vec::new()),
             // The search path counts only when the assembler reads files.
             Operands::Piped { name: _, search: _ } => match dependencies::assembler_reads_files(needs[0]) {
-                true => return None,
+                true => return Err(Unlisted),
                 false => (key, Vec::new()),
             },
             Operands::Modules(names) => {
-                return Some(JobKey { key: key.list("modules", names).finish(), files: Vec::new() });
+                return Ok(JobKey { key: key.list("modules", names).finish(), files: Vec::new() });
             }
             // The linker finds libraries and start-up files for itself.
-            Operands::Object { rest: _ } => return None,
+            Operands::Objects(_) => return Err(Unlisted),
         };
-        let resolved = self.resolve(tool, flags, scratch)?;
+        let resolved = self.resolve(tool, flags, scratch).ok_or(Unlisted)?;
         files.extend(resolved.files);
         let with_digest = |path: PathBuf| Some((path.clone(), self.digest(path)?));
-        let files: Vec<_> = files.into_iter().map(with_digest).collect::<Option<_>>()?;
+        let files: Vec<_> = files.into_iter().map(with_digest).collect::<Option<_>>().ok_or(Unlisted)?;
         let key = key
             .field("resolved", resolved.command)
             .list("paths", files.iter().map(|(path, _)| bytes_of(path)))
             .list("contents", files.iter().map(|(_, digest)| digest.as_bytes()));
-        Some(JobKey { key: key.finish(), files })
+        Ok(JobKey { key: key.finish(), files })
     }
 
     fn resolve(&self, clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolved> {
@@ -122,7 +137,9 @@ fn resolve(clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolv
     // With a second command, another program has a part in the result.
     let [words] = <[_; 1]>::try_from(llvm::listed_commands(&command)?).ok()?;
     let [_, mode, words @ ..] = &words[..] else { return None };
-    let is_closed = mode.starts_with("-cc1") && !dependencies::reads_modules(words);
+    let is_closed = mode.starts_with("-cc1")
+        && !dependencies::reads_modules(words)
+        && words.iter().all(|word| files::stream_in(word).is_none());
     is_closed.then(|| Resolved { files: dependencies::files_among(words), command })
 }
 

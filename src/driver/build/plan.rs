@@ -13,8 +13,8 @@ use super::error::BuildError;
 use super::graph::{Graph, Tools};
 use super::input::{Input, Ir, Language};
 use super::output::{Emit, Output, name_outputs};
+use super::syntax::Syntax;
 use super::toolchain::{Target, TargetArg, Toolchain, Triple};
-use super::whole_program::{self, Openness};
 use crate::driver::files;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Clang;
@@ -34,8 +34,6 @@ pub struct Plan {
     pub toolchains: Vec<Toolchain>,
     pub outputs: Vec<Output>,
     pub graph: Graph,
-    /// `None` if the program is whole.
-    pub openness: Option<Openness>,
     pub warnings: Vec<Warning>,
 }
 
@@ -53,7 +51,8 @@ impl Plan {
     pub fn new(wanted: Wanted) -> Result<Self, BuildError> {
         // No `..` here. An option changes a result only through the jobs, all of which their keys cover.
         let Wanted { words, output, emits, targets, target_args, compiler } = wanted;
-        let line = CommandLine::parse(words)?;
+        let syntax = Syntax::learn(compiler.as_deref(), &words);
+        let line = CommandLine::parse(words, &syntax)?;
         if line.inputs().all(|input| input.language == Language::Foreign) {
             return Err(BuildError::NothingToBuild);
         }
@@ -81,10 +80,9 @@ impl Plan {
         }
 
         let outputs = name_outputs(output.as_deref(), &emits, &toolchains);
-        let tools = Tools { clang: clang.tool.into(), llvm_link: llvm_link.into() };
+        let tools = Tools { clang, llvm_link: llvm_link.into() };
         let graph = Graph::new(&tools, &toolchains, &ir, &outputs);
-        let openness = whole_program::openness(&toolchains, &outputs);
-        Ok(Self { toolchains, outputs, graph, openness, warnings })
+        Ok(Self { toolchains, outputs, graph, warnings })
     }
 
     pub fn inputs(&self) -> impl Iterator<Item = &Input> {
@@ -96,9 +94,11 @@ impl Plan {
 fn examine(input: &Input) -> io::Result<Option<Ir>> {
     match input.language {
         Language::Ir => files::read(Some(&input.path)).map(Ir).map(Some),
-        Language::Source(_) if let Some(other) = input.mistaken_for() => Err(io::Error::other(format!(
-            "clang would take its name for a request to read flags from {other}; rename either file"
-        ))),
+        Language::Source(_) | Language::Preprocessed(_) if let Some(other) = input.mistaken_for() => {
+            Err(io::Error::other(format!(
+                "clang would take its name for a request to read flags from {other}; rename either file"
+            )))
+        }
         _ if fs::metadata(&input.path)?.is_file() => Ok(None),
         _ => Err(io::Error::other("it is not a regular file")),
     }

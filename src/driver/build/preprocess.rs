@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
@@ -14,6 +15,7 @@ use memchr::memmem;
 
 use super::dependencies;
 use super::job::{Job, Operands};
+use crate::driver::files;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Tool;
 
@@ -27,6 +29,8 @@ pub struct Preprocessed {
     pub text: blake3::Hash,
     /// Those that the preprocessor read.
     pub files: Vec<PathBuf>,
+    /// The text itself, if one of them is a pipe or a device, which would not give it again.
+    pub drained: Option<Vec<u8>>,
 }
 
 pub struct Preprocessor<'a> {
@@ -45,11 +49,10 @@ struct Batch<'a> {
 
 impl<'a> Preprocessor<'a> {
     pub fn new(jobs: &'a [Job], threads: NonZeroUsize) -> Self {
-        let sources =
-            jobs.iter().filter_map(|job| job.call.as_ref()).filter_map(|call| match &call.operands {
-                Operands::Source(path) => Some((&*call.flags, &**path)),
-                _ => None,
-            });
+        let sources = jobs.iter().filter_map(|job| job.call()).filter_map(|call| match &call.operands {
+            Operands::Source(path) => Some((&*call.flags, &**path)),
+            _ => None,
+        });
         let mut places = HashMap::new();
         for (flags, alike) in sources.into_group_map() {
             // Neighbours run at the same time, so they are dealt to different batches.
@@ -85,10 +88,24 @@ impl<'a> Preprocessor<'a> {
 
 fn run(clang: &Tool, flags: &[OsString], sources: &[&Path], scratch: &Scratch) -> Option<Vec<Preprocessed>> {
     let (last, others) = sources.split_last()?;
-    let command = clang.invocation().args(flags).args(["-E", "-w", "-MD", "-MT", RULE_TARGET, "-MF", "-"]);
+    // The driver has nothing to do for `-E` on text that is preprocessed, though a compilation reads it as any.
+    let language = flags.last()?.to_str()?;
+    let language = if language.starts_with("c++") { "c++" } else { "c" };
+    let command = clang.invocation().args(flags).args([
+        "-x",
+        language,
+        "-E",
+        "-w",
+        "-MD",
+        "-MT",
+        RULE_TARGET,
+        "-MF",
+        "-",
+    ]);
     // The driver would start a process for each source that it knew of.
     let command = command.args(others.iter().flat_map(|&source| [Path::new("-Xclang"), source])).arg(last);
-    parse(&command.run(scratch).ok()?.output).filter(|results| results.len() == sources.len())
+    parse(&command.run_on(Stdio::inherit(), scratch).ok()?.output)
+        .filter(|results| results.len() == sources.len())
 }
 
 /// Each text is followed by rules, of which the first is its own.
@@ -102,7 +119,9 @@ fn parse(mut output: &[u8]) -> Option<Vec<Preprocessed>> {
             (_, output) = split_rule(output)?;
         }
         let files = dependencies::prerequisites(str::from_utf8(rule).ok()?);
-        results.push(Preprocessed { text: blake3::hash(text.trim_ascii_start()), files });
+        let is_stream = |file: &PathBuf| file.to_str().and_then(files::stream_in).is_some();
+        let drained = files.iter().any(is_stream).then(|| text.to_vec());
+        results.push(Preprocessed { text: blake3::hash(text.trim_ascii_start()), files, drained });
     }
     Some(results)
 }

@@ -35,19 +35,10 @@ impl Plan {
         cache: Option<&Cache>,
         listener: &impl Listener,
     ) -> Option<Vec<Arc<Outcome>>> {
-        let is_whole = self.openness.is_none();
-        let executor = Executor {
-            options,
-            is_whole,
-            reports,
-            threads,
-            cache,
-            keys: Keys::new(&self.graph.jobs, threads),
-        };
+        let executor =
+            Executor { options, reports, threads, cache, keys: Keys::new(&self.graph.jobs, threads) };
         let (jobs, mut shown) = (&self.graph.jobs, Shown::default());
-        let work = |job: usize, needs: &[Arc<Outcome>]| {
-            executor.run(&jobs[job], &needs.iter().map(|need| need.product()).collect_vec())
-        };
+        let work = |job: usize, needs: &[Arc<Outcome>]| executor.run(&jobs[job], needs);
         let mut has_failed = false;
         let report = |job: usize, result: Result<&Outcome, JobError>| match result {
             Ok(outcome) => {

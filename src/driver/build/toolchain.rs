@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::command_line::{CommandLine, Item};
 use super::error::BuildError;
 use super::flags::{self, Flag, Role};
+use super::syntax::Syntax;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Clang;
 
@@ -92,8 +93,9 @@ impl Toolchain {
             };
             words.push(word.into());
         }
+        let syntax = Syntax::learn(Some(clang.tool.path.as_os_str()), own.values().flatten());
         let toolchain = |(triple, words)| {
-            let items = [common.items.clone(), CommandLine::parse(words)?.items].concat();
+            let items = [common.items.clone(), CommandLine::parse(words, &syntax)?.items].concat();
             Ok(Self { triple, line: CommandLine { items } })
         };
         own.into_iter().map(toolchain).collect()

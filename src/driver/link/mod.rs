@@ -1,88 +1,96 @@
 //! Stands in for the compiler at the link step of a build that uses `-flto`.
 //!
-//! lld runs twice, on the command line that clang would give it. The first run resolves the symbols,
-//! and writes the merged module and a trace of the files that it loaded. The second links the
-//! specialized module with exactly the native ones. Where that cannot be done, the user's own command runs.
+//! The command's linker runs twice. The first run is the [question](super::linker), which gives the merged
+//! module and the files that were loaded. The second links the specialized module with exactly the native
+//! ones. Where that cannot be done, the user's own command runs.
 
-mod archive;
-mod code;
-mod compiler;
-mod linker;
-mod obstacle;
+mod fitness;
+mod passing;
 mod relink;
-mod survey;
-mod trace;
 
-use std::io;
 use std::path::Path;
 
-pub use compiler::{may_link, pass_through};
-pub use obstacle::Obstacle;
+pub use passing::{may_link, pass_through};
 
-use super::interrupt::Scratch;
+use super::interrupt::{self, Scratch};
+use super::linker::{self, Answer, Jobs, Line, Linker, Obstacle};
 use super::llvm::{Clang, Tool};
 use super::tool::{Invocation, Printed, ToolFailure};
-use linker::Linker;
-use survey::Survey;
 
 pub enum Outcome {
-    /// Nothing has been done: the command is for [`pass_through`].
-    NoLink,
     Specialized(Printed),
-    /// The command ran as it was given.
+    /// Nothing has been done: the command is for [`pass_through`]. Without an obstacle, it links nothing.
+    Untouched(Option<Obstacle>),
+    /// A step has failed, and the command as it was given has succeeded.
     Plain {
-        /// `None` if the command's own failure says it all.
-        obstacle: Option<Box<Obstacle>>,
-        result: Result<Printed, ToolFailure>,
+        obstacle: Obstacle,
+        printed: Printed,
     },
+    /// The command fails as it was given, too. The old output is in place.
+    Failed(ToolFailure),
+}
+
+/// `specialize` takes the text of the merged module, and the linker's command line.
+pub fn run<E>(
+    command: &Invocation,
+    scratch: &Scratch,
+    specialize: impl FnOnce(Vec<u8>, &Line) -> Result<Vec<u8>, E>,
+) -> Result<Outcome, E> {
+    let (clang, jobs) = match list_jobs(command, scratch) {
+        Ok(Some(listed)) => listed,
+        // Clang refuses the command, and will say so itself.
+        Ok(None) | Err(Obstacle::Step { .. }) => return Ok(Outcome::Untouched(None)),
+        Err(obstacle) => return Ok(Outcome::Untouched(Some(obstacle))),
+    };
+    let output = jobs.link.output().to_owned();
+    let linked = match merge(command, jobs, &clang, scratch) {
+        Ok(None) => return Ok(Outcome::Untouched(None)),
+        Ok(Some(Merged { answer, text, assembler })) => {
+            let text = specialize(text, &answer.linker.line)?;
+            assemble(&text, &assembler, scratch).and_then(|module| relink::run(answer, module, scratch))
+        }
+        Err(obstacle) => Err(obstacle),
+    };
+    Ok(match linked {
+        Ok(printed) => Outcome::Specialized(printed),
+        Err(obstacle @ Obstacle::Step { .. }) => retry_plainly(command, &output, obstacle, scratch),
+        Err(obstacle) => Outcome::Untouched(Some(obstacle)),
+    })
+}
+
+fn list_jobs(command: &Invocation, scratch: &Scratch) -> Result<Option<(Clang, Jobs)>, Obstacle> {
+    let Some(clang) = passing::linking_clang(command, scratch)? else { return Ok(None) };
+    Ok(Some((clang, Jobs::list(command, scratch)?)))
+}
+
+/// Only the command as it was given can tell whether the failure is the user's own.
+fn retry_plainly(command: &Invocation, output: &Path, obstacle: Obstacle, scratch: &Scratch) -> Outcome {
+    match interrupt::writing(output, scratch, || command.run_with_children(scratch)) {
+        Ok(Ok(printed)) => Outcome::Plain { obstacle, printed },
+        Ok(Err(failure)) => Outcome::Failed(failure),
+        Err(_) => Outcome::Untouched(Some(obstacle)),
+    }
 }
 
 /// A link that waits for its specialized module.
 struct Merged {
-    linker: Linker,
-    survey: Survey,
+    answer: Answer,
+    text: Vec<u8>,
     assembler: Tool,
-    /// What the compiler has said so far.
-    printed: Printed,
-}
-
-/// `specialize` takes the text of the merged module and the path of the link's output.
-pub fn run<E>(
-    command: &Invocation,
-    scratch: &Scratch,
-    specialize: impl FnOnce(Vec<u8>, &Path) -> Result<Vec<u8>, E>,
-) -> Result<Outcome, E> {
-    let linked = match merge(command, scratch) {
-        Ok(None) => return Ok(Outcome::NoLink),
-        Ok(Some((merged, text))) => {
-            let text = specialize(text, merged.linker.output())?;
-            merged.link(&text, scratch)
-        }
-        Err(obstacle) => Err(obstacle),
-    };
-    Ok(linked.map_or_else(|obstacle| link_plainly(command, obstacle, scratch), Outcome::Specialized))
-}
-
-fn link_plainly(command: &Invocation, obstacle: Obstacle, scratch: &Scratch) -> Outcome {
-    let result = command.run(scratch);
-    let is_repeated = result.as_ref().is_err_and(|failure| obstacle.is_repeated_by(failure));
-    Outcome::Plain { obstacle: (!is_repeated).then(|| Box::new(obstacle)), result }
 }
 
 /// `None` if the command turns out to link nothing.
-fn merge(command: &Invocation, scratch: &Scratch) -> Result<Option<(Merged, Vec<u8>)>, Obstacle> {
-    let Some(clang) = compiler::linking_clang(command, scratch)? else { return Ok(None) };
-    let jobs = compiler::Jobs::list(command, &clang, scratch)?;
-    let linker = Linker::new(jobs.link, &clang, scratch)?;
-    let mut printed = Printed { output: Vec::new(), messages: jobs.messages };
-    for job in &jobs.compiles {
-        append(&mut printed, job.run(scratch)?);
-    }
-    let module = scratch.path().join("merged.bc");
-    let Some(survey) = Survey::take(&linker, &module, scratch)? else { return Ok(None) };
-    let text = disassemble(&module, &clang, scratch)?;
-    let assembler = clang.companion("llvm-as", scratch)?;
-    Ok(Some((Merged { linker, survey, assembler, printed }, text)))
+fn merge(
+    command: &Invocation,
+    jobs: Jobs,
+    clang: &Clang,
+    scratch: &Scratch,
+) -> Result<Option<Merged>, Obstacle> {
+    let linker = Linker::identify(jobs.link.clone(), clang, scratch)?;
+    let Some(answer) = linker::ask(linker, command, jobs, clang, scratch)? else { return Ok(None) };
+    fitness::check(&answer.linker, &answer.survey)?;
+    let text = disassemble(&answer.module, clang, scratch)?;
+    Ok(Some(Merged { answer, text, assembler: clang.companion("llvm-as", scratch)? }))
 }
 
 fn disassemble(module: &Path, clang: &Clang, scratch: &Scratch) -> Result<Vec<u8>, Obstacle> {
@@ -95,28 +103,10 @@ fn disassemble(module: &Path, clang: &Clang, scratch: &Scratch) -> Result<Vec<u8
     Ok(text)
 }
 
-impl Merged {
-    fn link(mut self, text: &[u8], scratch: &Scratch) -> Result<Printed, Obstacle> {
-        let source = write(scratch, "specialized.ll", text)?;
-        // As bitcode, the module gets the optimization and code generation that the command asks for.
-        let module = format!("{source}.bc");
-        self.assembler.invocation().args([&source, "-o", &module]).run(scratch)?;
-        append(&mut self.printed, relink::run(&self.linker, &self.survey, module, scratch)?);
-        Ok(self.printed)
-    }
-}
-
-fn append(printed: &mut Printed, more: Printed) {
-    printed.output.extend(more.output);
-    printed.messages.extend(more.messages);
-}
-
-/// Makes a temporary file, and gives its path as an argument for lld.
-fn write(scratch: &Scratch, name: &str, bytes: &[u8]) -> Result<String, Obstacle> {
-    let failed = |error: io::Error| Obstacle::file(scratch.path().join(name).display(), error);
-    word_of(&scratch.write(name, bytes).map_err(failed)?)
-}
-
-fn word_of(path: &Path) -> Result<String, Obstacle> {
-    path.to_str().map(str::to_owned).ok_or(Obstacle::OddName)
+/// As bitcode, the module gets the optimization and code generation that the command asks for.
+fn assemble(text: &[u8], assembler: &Tool, scratch: &Scratch) -> Result<String, Obstacle> {
+    let source = linker::write(scratch, "specialized.ll", text)?;
+    let module = format!("{source}.bc");
+    assembler.invocation().args([&source, "-o", &module]).run(scratch)?;
+    Ok(module)
 }

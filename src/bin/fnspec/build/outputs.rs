@@ -69,13 +69,13 @@ pub fn write(outputs: &[OutputFile], outcomes: &[Arc<Outcome>]) -> Result<(), Fa
     for output in streams {
         let path = unless_dash(&output.path);
         let print = |out: &mut dyn Write| out.write_all(output.bytes(outcomes)).and_then(|()| out.flush());
-        match files::write(path, print) {
+        match files::write(path, files::Order::Early, print) {
             // A reader that has left must not keep the other files from being written.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(failed(path, error)),
             _ => {}
         }
     }
-    let _postponed = interrupt::postpone();
+    let postponed = interrupt::postpone();
     let draft = |output: &&OutputFile| {
         let mode = if let Contents::Product(mode) = output.contents { mode } else { Mode::Plain };
         Draft::new(&output.path, mode, |out| out.write_all(output.bytes(outcomes)))
@@ -83,7 +83,9 @@ pub fn write(outputs: &[OutputFile], outcomes: &[Arc<Outcome>]) -> Result<(), Fa
     };
     let drafts: Vec<_> = regular.iter().map(draft).try_collect()?;
     (drafts.into_iter().zip(regular))
-        .try_for_each(|(draft, output)| draft.publish().map_err(|error| failed(Some(&output.path), error)))
+        .try_for_each(|(draft, output)| draft.publish().map_err(|error| failed(Some(&output.path), error)))?;
+    postponed.commit();
+    Ok(())
 }
 
 impl OutputFile {
@@ -91,7 +93,7 @@ impl OutputFile {
         match (&self.contents, &*outcomes[self.job]) {
             (Contents::Product(_), outcome) => outcome.product(),
             (Contents::Report(format), Outcome::Specialized(specialized)) => &specialized.reports[format],
-            (Contents::Report(_), Outcome::Tool { .. }) => unreachable!("only specializing makes a report"),
+            (Contents::Report(_), _) => unreachable!("only specializing makes a report"),
         }
     }
 }

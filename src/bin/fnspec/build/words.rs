@@ -1,37 +1,72 @@
 //! Parts the words of `fnspec build` into fnspec's own, which clap reads, and those written as for clang.
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
 
-use crate::driver::build::{as_operand, flags};
+use crate::driver::build::{Syntax, as_operand};
 use crate::driver::response::ResponseFiles;
 
 /// Gives the words for `command`: its own, then `--`, then the inputs and clang's flags in their order.
 pub fn separate(command: &clap::Command, words: Vec<OsString>) -> Result<Vec<OsString>, String> {
-    let (mut words, mut own, mut for_clang) = (VecDeque::from(words), Vec::new(), Vec::new());
-    let mut response_files = ResponseFiles::default();
-    while let Some(word) = words.pop_front() {
+    let words = expand_response_files(command, words)?;
+    let flags = words.iter().take_while(|&word| word != "--");
+    let foreign = flags.filter(|word| !is_own(command, &word.to_string_lossy()));
+    let syntax = Syntax::learn(compiler_in(&words), foreign);
+    let (mut words, mut own, mut for_clang) = (words.into_iter(), Vec::new(), Vec::new());
+    while let Some(word) = words.next() {
         let text = word.to_string_lossy().into_owned();
-        let unreadable = |error| format!("cannot read the response file {text}: {error}");
         if text == "--" {
-            for_clang.extend(words.drain(..).map(|file| as_operand(file.as_ref()).into()));
-        } else if let Some(more) = response_files.read(&text).map_err(unreadable)? {
-            more.into_iter().rev().for_each(|word| words.push_front(word.into()));
+            for_clang.extend(words.by_ref().map(|file| as_operand(file.as_ref()).into()));
         } else if text == "-###" {
             own.push("--dry-run".into());
         } else if let Some(name) = option_with_separate_value(command, &text) {
             // Joined, so that the value may start with a dash.
-            let joined =
-                words.pop_front().map(|value| [format!("--{name}=").into(), value].into_iter().collect());
+            let joined = words.next().map(|value| [format!("--{name}=").into(), value].into_iter().collect());
             own.push(joined.unwrap_or(word));
-        } else if is_own(&text) {
+        } else if is_own(command, &text) || text.starts_with("--") && !syntax.is_flag(&text) {
+            // A misspelled option gets a suggestion from clap.
             own.push(word);
+        } else if let Some(joined) = text.strip_prefix("-working-directory") {
+            let folder =
+                if joined.is_empty() { words.next() } else { Some(joined.trim_start_matches('=').into()) };
+            let folder = folder.ok_or("`-working-directory` needs a value")?;
+            std::env::set_current_dir(&folder)
+                .map_err(|error| format!("cannot enter {}: {error}", folder.display()))?;
         } else {
             for_clang.push(word);
-            for_clang.extend(flags::takes_value(&text).then(|| words.pop_front()).flatten());
+            for_clang.extend(words.by_ref().take(syntax.values_of(&text)));
         }
     }
     Ok([own, vec!["--".into()], for_clang].concat())
+}
+
+/// After `--`, and as the value of a flag that is known to have one, `@FILE` stands for itself.
+fn expand_response_files(command: &clap::Command, words: Vec<OsString>) -> Result<Vec<OsString>, String> {
+    let (mut words, mut expanded, mut files) = (VecDeque::from(words), Vec::new(), ResponseFiles::default());
+    while let Some(word) = words.pop_front() {
+        let text = word.to_string_lossy().into_owned();
+        let unreadable = |error| format!("cannot read the response file {text}: {error}");
+        if let Some(more) = files.read(&text).map_err(unreadable)? {
+            more.into_iter().rev().for_each(|word| words.push_front(word.into()));
+            continue;
+        }
+        let literal = match option_with_separate_value(command, &text) {
+            _ if text == "--" => words.len(),
+            Some(_) => 1,
+            None => Syntax::default().values_of(&text),
+        };
+        expanded.push(word);
+        expanded.extend(words.drain(..literal.min(words.len())));
+    }
+    Ok(expanded)
+}
+
+/// The value of `--cc`, which is needed before clap can read the rest.
+fn compiler_in(words: &[OsString]) -> Option<&OsStr> {
+    words.iter().enumerate().find_map(|(place, word)| match word.to_str()?.strip_prefix("--cc")? {
+        "" => words.get(place + 1).map(OsString::as_os_str),
+        joined => joined.strip_prefix('=').map(OsStr::new),
+    })
 }
 
 /// The long name of the option.
@@ -44,10 +79,14 @@ fn option_with_separate_value<'a>(command: &'a clap::Command, word: &str) -> Opt
     command.get_arguments().find(is_spelled).filter(|option| option.get_action().takes_values())?.get_long()
 }
 
-fn is_own(word: &str) -> bool {
-    match word.starts_with("--") {
-        true => !flags::is_long_flag(word),
-        false => matches!(word, "-h" | "-q" | "-v") || word.starts_with("-o") || word.starts_with("-j"),
+fn is_own(command: &clap::Command, word: &str) -> bool {
+    match word.strip_prefix("--").and_then(|long| long.split('=').next()) {
+        Some(name) => name == "help" || command.get_arguments().any(|option| option.get_long() == Some(name)),
+        None => {
+            matches!(word, "-h" | "-q" | "-v" | "-###" | "-target")
+                || word.starts_with("-o")
+                || word.starts_with("-j")
+        }
     }
 }
 
@@ -68,9 +107,9 @@ mod tests {
     #[test]
     fn a_value_stays_with_its_flag() {
         assert_eq!(
-            separated("a.c -o -x -Xlinker --export -I -q --force -target t --sysroot=/ -j2 -### -- -o @b")
+            separated("a.c -o -x -Xlinker --export -I -q --force -target t --std=c99 -j2 -### -- -o @b")
                 .unwrap(),
-            "--output=-x --force --target=t -j2 --dry-run -- a.c -Xlinker --export -I -q --sysroot=/ ./-o ./@b"
+            "--output=-x --force --target=t -j2 --dry-run -- a.c -Xlinker --export -I -q --std=c99 ./-o ./@b"
         );
     }
 

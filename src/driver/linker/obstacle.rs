@@ -1,12 +1,12 @@
-//! Why a link is left as it is, and the remedy.
+//! Why the linker cannot be asked or a link is left as it is, and the remedy.
 
 use std::fmt::Display;
 
 use crate::driver::llvm::LlvmError;
-use crate::driver::tool::{Invocation, ToolFailure};
+use crate::driver::tool::{Invocation, Printed, ToolFailure};
 
-/// The oldest lld that has `--lto-emit-llvm`.
-pub(super) const OLDEST_LLD: u32 = 19;
+/// The oldest whose lld has `--lto-emit-llvm`.
+pub(super) const OLDEST_LLVM: u32 = 19;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Obstacle {
@@ -15,11 +15,11 @@ pub enum Obstacle {
     )]
     NotClang(String),
     #[error(
-        "clang {0} finds no lld for an ELF target\n\
-         help: install it (on Debian, `apt install lld-{0}`), and remove any `--ld-path` that names another linker"
+        "the linker `{program}` cannot be asked what is visible\n\
+         help: for an ELF target, link with `-fuse-ld=lld` (on Debian, `apt install lld-{clang}`)"
     )]
-    NoLld(u32),
-    #[error("clang {0} is too old\nhelp: use clang and lld {OLDEST_LLD} or later")]
+    OtherLinker { program: String, clang: u32 },
+    #[error("clang {0} is too old\nhelp: use clang {OLDEST_LLVM} or later")]
     TooOld(u32),
     #[error(
         "the linker is LLD {lld}, but the compiler is clang {clang}\n\
@@ -27,10 +27,10 @@ pub enum Obstacle {
     )]
     LinkerVersion { lld: u32, clang: u32 },
     #[error(
-        "{file} was made by LLVM {producer}, which is newer than the linker's LLVM {lld}\n\
-         help: link with clang and lld {producer}, or compile with LLVM {lld}; `rustc -vV` shows the LLVM of rustc"
+        "{file} was made by LLVM {producer}, which is newer than the linker's LLVM {linker}\n\
+         help: link with clang and lld {producer}, or compile with LLVM {linker}; `rustc -vV` shows the LLVM of rustc"
     )]
-    NewerObject { file: String, producer: u32, lld: u32 },
+    NewerObject { file: String, producer: u32, linker: u32 },
     #[error(
         "{0} was compiled for ThinLTO, which merges nothing\n\
          help: compile everything with `-flto=full`; with cargo, set `lto = \"fat\"` in the profile"
@@ -53,35 +53,36 @@ pub enum Obstacle {
          help: write it as `*{archive}`"
     )]
     ScriptNamesArchive { script: String, archive: String },
+    #[error("the linker script {0} sets the format of its inputs\nhelp: use `-b binary` on the command line")]
+    ScriptSetsFormat(String),
+    #[error(
+        "GNU ld cannot be made to take another file for {0}\n\
+         help: name it on the command line and not in a script, or link with `-fuse-ld=lld`"
+    )]
+    Unplaced(String),
+    #[error("{0} can be read only once\nhelp: name a regular file")]
+    Stream(String),
     #[error("a path or an argument has a line break, or is not UTF-8\nhelp: rename it")]
     OddName,
     #[error("cannot use {file}: {cause}")]
     File { file: String, cause: String },
     /// A step that the plain command may yet get through.
-    #[error("this step failed:\n{}{command}", String::from_utf8_lossy(messages))]
-    Step { command: Invocation, messages: Vec<u8> },
+    #[error("this step failed:\n{}{command}", String::from_utf8_lossy(&printed.messages))]
+    Step { command: Invocation, printed: Printed },
     #[error("{}", .0.to_string().trim_start_matches("error: "))]
     Llvm(#[from] LlvmError),
 }
 
 impl Obstacle {
-    pub(super) fn file(file: impl Display, cause: impl Display) -> Self {
+    pub fn file(file: impl Display, cause: impl Display) -> Self {
         Self::File { file: file.to_string(), cause: cause.to_string() }
-    }
-
-    /// Whether the plain command has failed with the same first error, which is then the user's own.
-    pub(super) fn is_repeated_by(&self, plain: &ToolFailure) -> bool {
-        let Self::Step { messages, .. } = self else { return false };
-        let messages = String::from_utf8_lossy(messages);
-        let first = messages.lines().find_map(|line| line.split_once("error: "));
-        first.is_some_and(|(_, error)| String::from_utf8_lossy(plain.messages()).contains(error))
     }
 }
 
 impl From<ToolFailure> for Obstacle {
     fn from(failure: ToolFailure) -> Self {
         match failure {
-            ToolFailure::Failed { command, messages, .. } => Self::Step { command, messages },
+            ToolFailure::Failed { command, printed, .. } => Self::Step { command, printed },
             start => Self::Llvm(start.into()),
         }
     }

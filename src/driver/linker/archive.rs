@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use object::archive::{MAGIC, THIN_MAGIC};
 use object::read::archive::ArchiveFile;
@@ -11,26 +11,39 @@ use super::obstacle::Obstacle;
 use crate::driver::interrupt::{self, Scratch};
 
 #[derive(Debug)]
-pub(super) struct Member {
-    /// As lld shows it. Two members of an archive may share one.
+pub struct Member {
+    /// As the linker shows it. Two members of an archive may share one.
     pub name: String,
     pub bytes: Vec<u8>,
 }
 
-pub(super) fn is_archive(path: &str) -> bool {
-    let mut magic = [0; MAGIC.len()];
-    File::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok()
-        && [MAGIC, THIN_MAGIC].contains(&magic)
+pub fn is_archive(path: &str) -> bool {
+    matches!(magic_of(path), Some(MAGIC | THIN_MAGIC))
 }
 
-pub(super) fn read(path: &str) -> Result<Vec<Member>, Obstacle> {
+fn magic_of(path: &str) -> Option<[u8; MAGIC.len()]> {
+    let mut magic = [0; MAGIC.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut magic)).ok().map(|()| magic)
+}
+
+/// The file and the name of each member, if the archive is thin.
+pub(super) fn files_of_thin(path: &str) -> Result<Vec<(PathBuf, String)>, Obstacle> {
+    let members = if magic_of(path) == Some(THIN_MAGIC) { read(path)? } else { Vec::new() };
+    Ok(members.into_iter().map(|member| (file_of_member(path, &member.name), member.name)).collect())
+}
+
+fn file_of_member(archive: &str, name: &str) -> PathBuf {
+    Path::new(archive).with_file_name("").join(name)
+}
+
+pub fn read(path: &str) -> Result<Vec<Member>, Obstacle> {
     let bytes = fs::read(path).map_err(|error| Obstacle::file(path, error))?;
     let invalid = |error| Obstacle::file(path, error);
     let members = ArchiveFile::parse(&*bytes).map_err(invalid)?.members().map(|member| {
         let member = member.map_err(invalid)?;
         let name = String::from_utf8(member.name().to_vec()).map_err(|_| Obstacle::OddName)?;
         let bytes = if member.is_thin() {
-            let file = Path::new(path).with_file_name("").join(&name);
+            let file = file_of_member(path, &name);
             fs::read(&file).map_err(|error| Obstacle::file(file.display(), error))?
         } else {
             member.data(&*bytes).map_err(invalid)?.to_vec()
@@ -42,8 +55,9 @@ pub(super) fn read(path: &str) -> Result<Vec<Member>, Obstacle> {
 
 /// Writes some members of the archive at `original` to a new one, and gives its path.
 ///
-/// The file name stays, since linker scripts and `--exclude-libs` match it. lld needs no index.
-pub(super) fn write<'a>(
+/// The file name stays, since linker scripts and `--exclude-libs` match it. It has no index, which
+/// only GNU ld needs, and only to search it.
+pub fn write<'a>(
     original: &str,
     members: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     scratch: &Scratch,
@@ -63,6 +77,6 @@ pub(super) fn write<'a>(
     super::word_of(&write().map_err(|error| Obstacle::file(scratch.path().display(), error))?)
 }
 
-pub(super) fn file_name(path: &str) -> &str {
+pub fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }

@@ -1,12 +1,13 @@
-//! What a compiler's command would do. Clang is asked, since only it knows all of its flags.
+//! Tells a link from the commands that are the compiler's alone.
 
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use super::obstacle::{OLDEST_LLD, Obstacle};
+use crate::driver::files;
 use crate::driver::interrupt::Scratch;
-use crate::driver::llvm::{self, Clang, LlvmError};
+use crate::driver::linker::Obstacle;
+use crate::driver::llvm::{Clang, LlvmError};
 use crate::driver::tool::{Invocation, ToolFailure};
 
 /// False for the common commands that link nothing, which thus pay for no question to clang.
@@ -28,6 +29,7 @@ fn is_stream(arg: &OsStr) -> bool {
         || ["/dev/stdin", "/dev/stdout", "/dev/fd/", "/proc/self/fd/"]
             .iter()
             .any(|start| name.starts_with(start))
+        || files::stream_in(name) == Some(name)
 }
 
 /// The test programs of autoconf and CMake, which judge a flag by whether anything is printed.
@@ -59,45 +61,4 @@ pub(super) fn linking_clang(command: &Invocation, scratch: &Scratch) -> Result<O
     let phases = Invocation::new(&command.program).arg("-ccc-print-phases").args(&command.args).run(scratch);
     let links = phases.is_ok_and(|phases| String::from_utf8_lossy(&phases.messages).contains(": linker, {"));
     Ok(links.then_some(clang))
-}
-
-/// What clang would run, if it linked with lld.
-pub(super) struct Jobs {
-    /// For the sources on the command line. The objects go to the scratch folder.
-    pub compiles: Vec<Invocation>,
-    /// The program, and then its arguments.
-    pub link: Vec<String>,
-    /// What clang itself would have said.
-    pub messages: Vec<u8>,
-}
-
-impl Jobs {
-    pub fn list(command: &Invocation, clang: &Clang, scratch: &Scratch) -> Result<Self, Obstacle> {
-        let version = clang.tool.version;
-        if version < OLDEST_LLD {
-            return Err(Obstacle::TooOld(version));
-        }
-        let end = command.args.iter().position(|arg| arg == "--").unwrap_or(command.args.len());
-        let (flags, files) = command.args.split_at(end);
-        let query = Invocation::new(&command.program).args(flags).args(["-fuse-ld=lld", "-###"]).args(files);
-        let listing = query.run(scratch).map_err(|failure| {
-            match String::from_utf8_lossy(failure.messages()).contains("invalid linker name") {
-                true => Obstacle::NoLld(version),
-                false => failure.into(),
-            }
-        })?;
-        let listing = String::from_utf8(listing.messages).map_err(|_| Obstacle::OddName)?;
-        let mut jobs = llvm::listed_commands(&listing).ok_or(Obstacle::OddName)?;
-        let is_verbose = flags.iter().any(|flag| flag == "-v");
-        let said = listing.split_inclusive('\n').filter(|line| is_verbose || is_warning(line));
-        Ok(Self {
-            link: jobs.pop().ok_or(Obstacle::NoLld(version))?,
-            compiles: jobs.iter().map(|job| Invocation::new(&job[0]).args(&job[1..])).collect(),
-            messages: said.collect::<String>().into(),
-        })
-    }
-}
-
-fn is_warning(line: &str) -> bool {
-    !line.starts_with(' ') && (line.contains("warning: ") || line.contains("note: "))
 }

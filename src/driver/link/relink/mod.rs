@@ -1,0 +1,65 @@
+//! The second run of the linker: the user's command line, with the specialized module in place of all IR.
+//!
+//! The symbols must resolve as they did in the first run, although the module has lost the references that
+//! drew members out of archives, and is one file where there were many. So the native members that were
+//! loaded come back in copies of their archives, which are linked whole.
+
+mod gnu;
+mod lld;
+mod stand_ins;
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use itertools::Itertools;
+use stand_ins::StandIns;
+
+use crate::driver::interrupt::{self, Scratch};
+use crate::driver::linker::{Answer, Family, Line, Obstacle, Survey, reports};
+use crate::driver::tool::Printed;
+
+pub(super) fn run(answer: Answer, module: String, scratch: &Scratch) -> Result<Printed, Obstacle> {
+    let Answer { linker, survey, mut printed, module: _ } = answer;
+    let (line, mut stand_ins) = (&linker.line, StandIns::new(scratch));
+    let quiet = line.without(&[reports::ON_INPUTS, &[reports::DEPENDENCY_FILE]].concat());
+    let args = match linker.family {
+        Family::Lld => lld::arguments(&quiet, &survey, module, &mut stand_ins)?,
+        Family::Gnu => gnu::arguments(&quiet, &survey, module, &mut stand_ins)?,
+    };
+    let link = || {
+        let on_inputs = report_on_inputs(line, &survey, scratch)?;
+        let last = stand_ins.restore_names(line, line.run(&args, scratch)?)?;
+        let messages = without_repeats(&last.messages, &on_inputs.messages);
+        printed.append(on_inputs);
+        printed.append(Printed { output: last.output, messages });
+        write_dependencies(line, &survey).map(|()| printed)
+    };
+    let output = line.output();
+    interrupt::writing(output, scratch, link).map_err(|error| Obstacle::file(output.display(), error))?
+}
+
+/// What the linker has to say of the user's own files. If it is asked about them, only the plain link has
+/// the whole answer, with the members that code generation draws in.
+fn report_on_inputs(line: &Line, survey: &Survey, scratch: &Scratch) -> Result<Printed, Obstacle> {
+    match line.without(reports::ON_INPUTS).args == line.args {
+        true => Ok(Printed { output: Vec::new(), messages: survey.warnings.clone() }),
+        false => line.run(&line.without(reports::ON_OUTPUT).args, scratch),
+    }
+}
+
+fn without_repeats(messages: &[u8], earlier: &[u8]) -> Vec<u8> {
+    let is_end = |byte: &u8| *byte == b'\n';
+    let said: BTreeSet<_> = earlier.split_inclusive(is_end).collect();
+    messages.split_inclusive(is_end).filter(|line| !said.contains(line)).flatten().copied().collect()
+}
+
+/// The linker would list the temporary files, and the build would link again each time.
+fn write_dependencies(line: &Line, survey: &Survey) -> Result<(), Obstacle> {
+    let Some(file) = line.values_of("dependency-file").last() else { return Ok(()) };
+    let escape = |path: &str| path.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
+    let inputs = survey.opened.iter().map(|path| escape(path)).collect_vec();
+    let target = escape(&line.output().to_string_lossy());
+    let text = format!("{target}: \\\n {}\n\n{}:\n", inputs.join(" \\\n "), inputs.join(":\n\n"));
+    let _postponed = interrupt::postpone();
+    fs::write(file, text).map_err(|error| Obstacle::file(file, error))
+}
