@@ -1,8 +1,9 @@
 //! How the language's values are held in LLVM's.
 //!
-//! A closure is two values, its code and its environment, and is passed as two arguments. So a call
-//! can have a constant for the code even when the environment is on the heap, and that constant is what
-//! the specializer binds. Were both in one object on the heap, it would see only an unknown pointer.
+//! A closure is two values, its code and its environment, and is passed as two arguments. So a function
+//! that captures nothing needs no object, and the code stays a constant even if the environment escapes.
+//! One object that holds both would get clones too: the specializer follows the fields of objects made at
+//! run time, as it does those of the environments here.
 //!
 //! A function that captures nothing has a null environment, and is a plain C function. Any other takes
 //! its environment as a last parameter.
