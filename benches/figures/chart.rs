@@ -1,21 +1,20 @@
-//! The chart of the README: the speed of the output beside the speed of the pass.
+//! The chart of the README: the speed and size of real programs, beside the compiler's own PGO.
 
 use svg::Document;
 use svg::node::element::{Group, Rectangle, Style, Text, Title};
 
-use crate::pass::{self, Pass};
+use crate::field::{Build, Field, Input, Row};
 use crate::results::Results;
 use crate::section::Bench;
-use crate::table::geometric_mean;
-use crate::workloads::{self, Build, Counts, Times};
+use crate::statistic::{Better, Statistic};
 
 const MARGIN: f64 = 20.0;
 const PANEL_WIDTH: f64 = 420.0;
 const HEADER_HEIGHT: f64 = 50.0;
 const LINE_HEIGHT: f64 = 22.0;
 const BAR_HEIGHT: f64 = 15.0;
-const LABEL_WIDTH: f64 = 104.0;
-const LONGEST_BAR: f64 = 240.0;
+const LABEL_WIDTH: f64 = 64.0;
+const LONGEST_BAR: f64 = 280.0;
 /// From the top of a line.
 const BASELINE: f64 = 12.0;
 const GAP: f64 = 7.0;
@@ -31,14 +30,14 @@ svg { font: 13px system-ui, sans-serif; fill: #1f2328 }
 }";
 
 struct Panel {
-    title: &'static str,
-    note: String,
+    title: String,
+    note: &'static str,
     lines: Vec<Line>,
 }
 
 enum Line {
     Heading(&'static str),
-    Bar { label: String, speed: f64, whose: Whose },
+    Bar { label: &'static str, ratio: f64, whose: Whose },
 }
 
 #[derive(Clone, Copy)]
@@ -47,51 +46,37 @@ enum Whose {
     Peer,
 }
 
-/// `None` unless the sections that it shows are complete.
+/// The builds that get a bar.
+const BARS: [(&str, Build, Whose); 2] =
+    [("fnspec", Build::Fnspec, Whose::Ours), ("PGO", Build::Pgo, Whose::Peer)];
+
+/// `None` unless the section that it shows is complete.
 pub fn of_saved_results(bench: &Bench) -> Option<String> {
-    let (times, counts) = (Results::<Times>::saved(bench)?, Results::<Counts>::saved(bench)?);
-    let pass = Results::<Pass>::saved(bench)?;
-    let output = output_panel(&times.complete_rows()?, &counts.complete_rows()?, &times.setup.peers);
-    Some(draw(&[output, pass_panel(&pass.complete_rows()?, &pass.setup.peers)]))
+    let results = Results::<Field>::saved(bench)?;
+    let rows = results.complete_rows()?;
+    let speed = Panel {
+        title: format!("Speed of {} real programs", rows.len()),
+        note: "By executed instructions, over -O2 with LTO. Longer is better",
+        lines: summaries(&rows, Better::More, |row, build| row.speed(build, Input::Test))?,
+    };
+    let size = Panel {
+        title: "Size of their code".to_owned(),
+        note: "Bytes of .text, over the same. Shorter is better",
+        lines: summaries(&rows, Better::Less, Row::size)?,
+    };
+    Some(draw(&[speed, size]))
 }
 
-fn bar(label: &str, speed: f64, whose: Whose) -> Line {
-    Line::Bar { label: label.to_owned(), speed, whose }
-}
-
-fn output_panel(
-    times: &[(&str, &workloads::Row)],
-    counts: &[(&str, &workloads::Row)],
-    peers: &[String],
-) -> Panel {
-    let builds = [
-        ("clang -O3", Build::Clang, Whose::Peer),
-        ("gcc -O3", Build::Gcc, Whose::Peer),
-        ("fnspec", Build::Fnspec, Whose::Ours),
-        ("by hand", Build::Limit, Whose::Peer),
-    ];
+fn summaries(rows: &[(&str, &Row)], better: Better, ratio: fn(&Row, Build) -> f64) -> Option<Vec<Line>> {
     let mut lines = Vec::new();
-    for (heading, rows) in [("By time", times), ("By executed instructions", counts)] {
-        lines.push(Line::Heading(heading));
-        let mean = |build| geometric_mean(rows.iter().map(|(_, row)| row.speed(build)));
-        lines.extend(builds.map(|(label, build, whose)| bar(label, mean(build), whose)));
+    for statistic in Statistic::ALL {
+        lines.push(Line::Heading(statistic.title()));
+        for (label, build, whose) in BARS {
+            let ratios = rows.iter().map(|(_, row)| ratio(row, build)).collect();
+            lines.push(Line::Bar { label, ratio: statistic.of(ratios, better)?, whose });
+        }
     }
-    let note = format!("Mean of {} generic programs; {}", times.len(), peers.join(", "));
-    Panel { title: "Speed of the output", note, lines }
-}
-
-fn pass_panel(rows: &[(&str, &pass::Row)], peers: &[String]) -> Panel {
-    let mean = |speed: fn(&pass::Row) -> f64| geometric_mean(rows.iter().map(|(_, row)| speed(row)));
-    let mut lines = vec![
-        Line::Heading("Mean"),
-        bar("opt", 1.0, Whose::Peer),
-        bar("fnspec -j 1", mean(pass::Row::speed_on_one_thread), Whose::Ours),
-        bar("fnspec", mean(pass::Row::speed), Whose::Ours),
-        Line::Heading("fnspec on each program"),
-    ];
-    lines.extend(rows.iter().map(|(name, row)| bar(name, row.speed(), Whose::Ours)));
-    let note = format!("{} real programs, from text to text; {}", rows.len(), peers.join(", "));
-    Panel { title: "Speed of the pass", note, lines }
+    Some(lines)
 }
 
 fn draw(panels: &[Panel]) -> String {
@@ -103,7 +88,9 @@ fn draw(panels: &[Panel]) -> String {
         .set("viewBox", (0.0, 0.0, width, height))
         .set("width", width)
         .set("role", "img")
-        .add(Title::new("The speed of fnspec and of its output, beside the peers. Longer is faster."))
+        .add(Title::new(
+            "The speed and size of real programs with fnspec, and with profile-guided optimization",
+        ))
         .add(Style::new(STYLE))
         .add(Rectangle::new().set("class", "page").set("width", width).set("height", height).set("rx", GAP));
     for (column, panel) in panels.iter().enumerate() {
@@ -115,22 +102,22 @@ fn draw(panels: &[Panel]) -> String {
 
 impl Panel {
     fn draw(&self, body_height: f64) -> Group {
-        let speeds = self.lines.iter().map(|line| match line {
+        let ratios = self.lines.iter().map(|line| match line {
             Line::Heading(_) => 0.0,
-            Line::Bar { speed, .. } => *speed,
+            Line::Bar { ratio, .. } => *ratio,
         });
-        let scale = LONGEST_BAR / speeds.fold(1.0, f64::max);
+        let scale = LONGEST_BAR / ratios.fold(1.0, f64::max);
         let pitch = body_height / self.lines.len() as f64;
         let text = |content: &str, x: f64, top: f64| Text::new(content).set("x", x).set("y", top + BASELINE);
         let mut group = Group::new()
-            .add(text(self.title, 0.0, 0.0).set("class", "title"))
-            .add(text(&self.note, 0.0, LINE_HEIGHT).set("class", "note"));
+            .add(text(&self.title, 0.0, 0.0).set("class", "title"))
+            .add(text(self.note, 0.0, LINE_HEIGHT).set("class", "note"));
         for (row, line) in self.lines.iter().enumerate() {
             let top = (HEADER_HEIGHT + row as f64 * pitch).round();
             group = match line {
                 Line::Heading(heading) => group.add(text(heading, 0.0, top).set("class", "heading")),
-                Line::Bar { label, speed, whose } => {
-                    let length = (speed * scale).round();
+                Line::Bar { label, ratio, whose } => {
+                    let length = (ratio * scale).round();
                     let class = match whose {
                         Whose::Ours => "ours",
                         Whose::Peer => "peer",
@@ -139,7 +126,7 @@ impl Panel {
                     group
                         .add(text(label, LABEL_WIDTH - GAP, top).set("text-anchor", "end"))
                         .add(bar.set("width", length).set("height", BAR_HEIGHT))
-                        .add(text(&format!("{speed:.2}×"), LABEL_WIDTH + length + GAP, top))
+                        .add(text(&format!("{ratio:.2}×"), LABEL_WIDTH + length + GAP, top))
                 }
             };
         }

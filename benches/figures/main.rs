@@ -2,9 +2,11 @@
 
 mod chart;
 mod corpus;
+mod field;
 #[path = "../support/generated.rs"]
 mod generated;
 mod measure;
+mod package;
 mod pass;
 mod quality;
 mod rebuild;
@@ -12,6 +14,7 @@ mod results;
 mod reuse;
 mod scaling;
 mod section;
+mod statistic;
 mod table;
 mod tool;
 mod workloads;
@@ -59,7 +62,7 @@ struct Args {
     /// Measure nothing, and show the results of earlier runs
     #[arg(long, conflicts_with = "runs")]
     saved: bool,
-    /// Where to draw the chart, once `times`, `counts` and `pass` are complete [default: docs/performance.svg]
+    /// Where to draw the chart, once `field` is complete [default: docs/performance.svg]
     #[arg(long, value_name = "PATH")]
     chart: Option<PathBuf>,
     /// Print a line of JSON in place of each table
@@ -71,6 +74,8 @@ struct Args {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Choice {
+    /// Real libraries and interpreters through `fnspec link`, against profile-guided optimization
+    Field,
     /// The workloads by executed instructions, against GCC and specialization by hand
     Counts,
     /// The same by time
@@ -98,6 +103,7 @@ trait Runnable {
 impl Choice {
     fn section(self) -> &'static dyn Runnable {
         match self {
+            Self::Field => &field::Field,
             Self::Counts => &workloads::Counts,
             Self::Times => &workloads::Times,
             Self::Pass => &pass::Pass,
@@ -171,8 +177,7 @@ fn run(args: &Args) -> Result<bool> {
         passed &= choice.section().run(&bench, args)?;
     }
 
-    let is_charted = |choice| matches!(choice, &Choice::Counts | &Choice::Times | &Choice::Pass);
-    if chosen.iter().any(is_charted)
+    if chosen.contains(&Choice::Field)
         && let Some(chart) = chart::of_saved_results(&bench)
     {
         let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/performance.svg");

@@ -50,14 +50,15 @@ pub fn peak_memory(command: &Command) -> Result<f64> {
     Ok(number_after("KiB", &fs::read_to_string(report.path())?)? / 1024.0)
 }
 
-/// The instructions that a program executes. It must print `expected`.
-pub fn instructions(binary: &Path, expected: &str) -> Result<f64> {
-    let counts = binary.with_added_extension("counts");
+/// The instructions that a program executes, with at most one argument. It must print `expected`.
+pub fn instructions(binary: &Path, argument: Option<&str>, expected: &str) -> Result<f64> {
+    let counts = binary.with_added_extension(argument.unwrap_or_default()).with_added_extension("counts");
     reuse::unless_made(&counts, &[binary], expected, || {
         let mut file_flag = OsString::from("--cachegrind-out-file=");
         file_flag.push(&counts);
         let flags = ["-q", "--tool=cachegrind", "--cache-sim=no"];
-        tool::expect_output(Command::new(VALGRIND).args(flags).arg(file_flag).arg(binary), expected)
+        let mut valgrind = Command::new(VALGRIND);
+        tool::expect_output(valgrind.args(flags).arg(file_flag).arg(binary).args(argument), expected)
     })?;
     number_after("summary:", &fs::read_to_string(counts)?)
 }

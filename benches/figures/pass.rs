@@ -40,18 +40,18 @@ struct Cost {
 }
 
 impl Row {
-    pub fn speed(&self) -> f64 {
+    fn speed(&self) -> f64 {
         self.opt.seconds.wall / self.fnspec.seconds.wall
     }
 
-    pub fn speed_on_one_thread(&self) -> f64 {
+    fn speed_on_one_thread(&self) -> f64 {
         self.opt.seconds.wall / self.one_thread.seconds.wall
     }
 }
 
 const OPT_TIME: Column<Row> = Column::amount("`opt`, ms", 1, |row| row.opt.seconds.wall * 1e3);
 const FNSPEC_TIME: Column<Row> = Column::amount("`fnspec`, ms", 1, |row| row.fnspec.seconds.wall * 1e3);
-const SPEED: Column<Row> = Column::ratio("Speed", 1, Row::speed);
+const SPEED: Column<Row> = Column::speedup("Speed", 1, Row::speed);
 const MEMORY: Column<Row> = Column::ratio("Memory", 2, |row| row.fnspec.peak_mib / row.opt.peak_mib);
 
 impl Section for Pass {
@@ -65,7 +65,7 @@ impl Section for Pass {
         OPT_TIME,
         FNSPEC_TIME,
         SPEED,
-        Column::ratio("With `-j 1`", 1, Row::speed_on_one_thread),
+        Column::speedup("With `-j 1`", 1, Row::speed_on_one_thread),
         MEMORY,
     ];
 

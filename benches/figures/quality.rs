@@ -32,7 +32,7 @@ impl Section for Quality {
     type Row = Row;
 
     const NAME: &str = "quality";
-    const CAPTION: &str = "Real programs with `fnspec`, over the same without it";
+    const CAPTION: &str = "The corpus with `fnspec`, over the same without it";
     const RUNS: usize = 1;
     const COLUMNS: &[Column<Row>] = &[
         Column::amount("Without: instructions, billions", 2, |row| row.without.instructions / 1e9),
@@ -75,6 +75,6 @@ fn figures(program: &Program, module: &Path) -> Result<Figures> {
     // Older versions of valgrind give up on DWARF 5.
     link.arg(&object).arg("-Wl,--strip-debug").args(program.link_flags()?).arg("-o").arg(&binary);
     reuse::make(&binary, &[module], &[&opt, &llc, &link])?;
-    let instructions = measure::instructions(&binary, &program.expected()?)?;
+    let instructions = measure::instructions(&binary, None, &program.expected()?)?;
     Ok(Figures { instructions, text_bytes: measure::text_bytes(&binary)? })
 }

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, json};
 
 use crate::section::{Bench, Section};
+use crate::statistic::Statistic;
 use crate::table;
 use crate::tool::Result;
 
@@ -85,11 +86,25 @@ impl<S: Section> Results<S> {
         let programs: Map<_, _> =
             self.named_rows().map(|(name, row)| (name.to_owned(), json!(row))).collect();
         let rows = self.named_rows().collect_vec();
-        let means = S::COLUMNS.iter().filter_map(|it| Some((it.title.to_owned(), json!(it.mean(&rows)?))));
+        let summaries = |statistic| -> Map<_, _> {
+            let columns = S::COLUMNS.iter();
+            columns
+                .filter_map(|column| {
+                    Some((column.title.to_owned(), json!(column.summary(statistic, &rows)?)))
+                })
+                .collect()
+        };
         let errors = self.failures().map(|(name, failure)| format!("{name}: {failure}")).collect_vec();
-        let means = Map::from_iter(means);
-        json!({"section": S::NAME, "setup": self.setup, "programs": programs, "means": means, "errors": errors})
-            .to_string()
+        json!({
+            "section": S::NAME,
+            "setup": self.setup,
+            "programs": programs,
+            "means": summaries(Statistic::GeometricMean),
+            "medians": summaries(Statistic::Median),
+            "worst_cases": summaries(Statistic::WorstCase),
+            "errors": errors,
+        })
+        .to_string()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Skips the work whose product an earlier run has left.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::tool::{self, Result};
@@ -28,7 +28,7 @@ pub fn unless_made(
         let bytes = fs::read(input).map_err(|error| format!("cannot read {}: {error}", input.display()))?;
         recipe += &format!("{}\n", blake3::hash(&bytes));
     }
-    let stamp = product.with_added_extension("recipe");
+    let stamp = stamp(product);
     if product.exists() && fs::read_to_string(&stamp).is_ok_and(|last| last == recipe) {
         return Ok(());
     }
@@ -36,4 +36,17 @@ pub fn unless_made(
     fs::write(&stamp, "")?;
     make()?;
     Ok(fs::write(stamp, recipe)?)
+}
+
+/// The file that says how `product` was made.
+pub fn stamp(product: &Path) -> PathBuf {
+    product.with_added_extension("recipe")
+}
+
+/// Leaves an empty folder, in place of what an earlier run made.
+pub fn clear(folder: &Path) -> Result<()> {
+    if folder.exists() {
+        fs::remove_dir_all(folder)?;
+    }
+    Ok(fs::create_dir(folder)?)
 }

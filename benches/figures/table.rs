@@ -2,46 +2,40 @@
 
 use itertools::Itertools;
 
+use crate::statistic::{Better, Statistic};
+
 pub struct Column<Row> {
     pub title: &'static str,
+    decimals: usize,
     value: fn(&Row) -> f64,
-    kind: Kind,
-}
-
-enum Kind {
-    /// Has a unit, so its mean would say nothing.
-    Amount {
-        decimals: usize,
-    },
-    Ratio {
-        decimals: usize,
-    },
+    /// `None` for an amount: it has a unit, so its mean would say nothing.
+    better: Option<Better>,
 }
 
 impl<Row> Column<Row> {
     pub const fn amount(title: &'static str, decimals: usize, value: fn(&Row) -> f64) -> Self {
-        Self { title, value, kind: Kind::Amount { decimals } }
+        Self { title, decimals, value, better: None }
     }
 
+    /// A cost over the baseline's.
     pub const fn ratio(title: &'static str, decimals: usize, value: fn(&Row) -> f64) -> Self {
-        Self { title, value, kind: Kind::Ratio { decimals } }
+        Self { title, decimals, value, better: Some(Better::Less) }
     }
 
-    /// `None` if any program failed, since a mean of the others would not compare.
-    pub fn mean(&self, rows: &[(&str, Option<&Row>)]) -> Option<f64> {
+    /// The baseline's cost over another.
+    pub const fn speedup(title: &'static str, decimals: usize, value: fn(&Row) -> f64) -> Self {
+        Self { title, decimals, value, better: Some(Better::More) }
+    }
+
+    /// `None` if any program failed, since a statistic of the others would not compare.
+    pub fn summary(&self, statistic: Statistic, rows: &[(&str, Option<&Row>)]) -> Option<f64> {
         let values: Vec<_> = rows.iter().map(|(_, row)| row.map(self.value)).collect::<Option<_>>()?;
-        matches!(self.kind, Kind::Ratio { .. }).then(|| geometric_mean(values.into_iter()))
+        statistic.of(values, self.better?)
     }
 
     fn cell(&self, value: f64) -> String {
-        let (Kind::Amount { decimals } | Kind::Ratio { decimals }) = self.kind;
-        format!("{value:.decimals$}")
+        format!("{value:.*}", self.decimals)
     }
-}
-
-pub fn geometric_mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
-    let count = values.len() as f64;
-    (values.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 /// A row of `None` is a program that failed.
@@ -56,7 +50,11 @@ pub fn markdown<Row>(columns: &[Column<Row>], rows: &[(&str, Option<&Row>)]) -> 
         });
     }
     if rows.len() > 1 && rows.iter().all(|(_, row)| row.is_some()) {
-        table += &line("Geometric mean", &|it| it.mean(rows).map(|mean| it.cell(mean)).unwrap_or_default());
+        for statistic in Statistic::ALL {
+            table += &line(statistic.title(), &|column| {
+                column.summary(statistic, rows).map(|value| column.cell(value)).unwrap_or_default()
+            });
+        }
     }
     table
 }

@@ -1,9 +1,9 @@
 //! Runs other programs.
 
 use std::ffi::OsStr;
-use std::iter;
 use std::path::PathBuf;
 use std::process::{Command, Output, Stdio};
+use std::{env, iter};
 
 use itertools::Itertools;
 
@@ -11,6 +11,7 @@ use itertools::Itertools;
 pub type Result<T, E = Box<dyn std::error::Error + Send + Sync>> = std::result::Result<T, E>;
 
 pub const CLANG: &str = "clang-22";
+pub const CLANG_CXX: &str = "clang++-22";
 pub const OPT: &str = "opt-22";
 
 /// The flags with which clang writes its IR as text, before any pass.
@@ -51,13 +52,21 @@ pub fn under<'a>(wrapper: &'a mut Command, command: &Command) -> &'a mut Command
     wrapper.arg(command.get_program()).args(command.get_args())
 }
 
+/// The cargo that started the benchmark.
+pub fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
 /// Runs a command that must succeed within the time limit, and returns its standard output.
 pub fn output(command: &Command) -> Result<String> {
-    let ended = run(under(Command::new("timeout").args(["--foreground", TIME_LIMIT_SECONDS]), command))?;
-    if ended.status.code() == Some(TIMED_OUT) {
-        return Err(format!("`{}` ran for over {TIME_LIMIT_SECONDS} seconds", words(command)).into());
-    }
-    succeeded(command, &ended)
+    succeeded(command, &run_with_limit(command)?)
+}
+
+/// As [`output`], but returns standard error.
+pub fn diagnostics(command: &Command) -> Result<String> {
+    let ended = run_with_limit(command)?;
+    succeeded(command, &ended)?;
+    Ok(String::from_utf8_lossy(&ended.stderr).into_owned())
 }
 
 /// Runs a command that is known to end. It spares the millisecond that the time limit costs.
@@ -72,6 +81,14 @@ pub fn expect_output(command: &Command, expected: &str) -> Result<()> {
         return Err(format!("`{}` printed {printed:?}, not {expected:?}", words(command)).into());
     }
     Ok(())
+}
+
+fn run_with_limit(command: &Command) -> Result<Output> {
+    let ended = run(under(Command::new("timeout").args(["--foreground", TIME_LIMIT_SECONDS]), command))?;
+    if ended.status.code() == Some(TIMED_OUT) {
+        return Err(format!("`{}` ran for over {TIME_LIMIT_SECONDS} seconds", words(command)).into());
+    }
+    Ok(ended)
 }
 
 fn run(command: &mut Command) -> Result<Output> {

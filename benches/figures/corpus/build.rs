@@ -1,18 +1,16 @@
 //! Fetches a program's sources, and makes one module of them.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use itertools::Itertools;
-use serde_json::Value;
-use walkdir::WalkDir;
 use wildmatch::WildMatch;
 
 use super::{FOLDER, FrontEnd, Program};
-use crate::reuse;
 use crate::section::Bench;
 use crate::tool::{self, FRONT_END_ONLY, Result};
+use crate::{package, reuse};
 
 #[derive(Debug)]
 pub struct Sources {
@@ -25,15 +23,8 @@ pub struct Sources {
 impl Program {
     /// For a program in C or C++.
     pub fn sources(&self) -> Result<Sources> {
-        let root = self.package.map_or(Ok(FOLDER.into()), fetch)?;
-        let patterns = self.sources.iter().map(|pattern| WildMatch::new(pattern)).collect_vec();
-        let mut files = Vec::new();
-        for entry in WalkDir::new(&root).sort_by_file_name() {
-            let file = entry?.path().strip_prefix(&root)?.to_owned();
-            if patterns.iter().any(|pattern| pattern.matches(&file.to_string_lossy())) {
-                files.push(file);
-            }
-        }
+        let root = self.package.map_or(Ok(FOLDER.into()), super::fetch)?;
+        let mut files = package::files(&root, self.sources)?;
         files.push(Path::new(FOLDER).join(self.driver));
         // The size of the module must not depend on where the sources are.
         let maps =
@@ -88,14 +79,4 @@ impl Program {
         let std = std.ok_or_else(|| format!("there is no shared libstd in {folder}"))?;
         Ok(vec![format!("{folder}/{std}"), format!("-Wl,-rpath,{folder}")])
     }
-}
-
-/// Has cargo download and unpack the package, and returns its folder.
-fn fetch(package: &str) -> Result<PathBuf> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
-    cargo.current_dir(FOLDER).args(["metadata", "--locked", "--format-version=1"]);
-    let metadata: Value = serde_json::from_str(&tool::output(&cargo)?)?;
-    let found = metadata["packages"].as_array().into_iter().flatten().find(|it| it["name"] == package);
-    let folder = found.and_then(|it| Path::new(it["manifest_path"].as_str()?).parent());
-    Ok(folder.ok_or_else(|| format!("cargo knows no package `{package}`"))?.to_owned())
 }

@@ -3,9 +3,10 @@
 mod build;
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::build::Sources;
+use crate::package;
 use crate::tool::Result;
 
 const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/benches/corpus");
@@ -113,6 +114,11 @@ const PROGRAMS: &[Program] = &[
 
 pub fn names() -> Vec<String> {
     PROGRAMS.iter().map(|program| program.name.to_owned()).collect()
+}
+
+/// The folder of a dependency in `benches/corpus/Cargo.toml`.
+pub fn fetch(name: &str) -> Result<PathBuf> {
+    package::from_cargo(name, Path::new(FOLDER))
 }
 
 impl Program {

@@ -6,9 +6,7 @@ use std::process::Command;
 use super::source::{Language, Workload};
 use crate::reuse;
 use crate::section::Bench;
-use crate::tool::{self, CLANG, FRONT_END_ONLY, Result};
-
-const CLANG_CXX: &str = "clang++-22";
+use crate::tool::{self, CLANG, CLANG_CXX, FRONT_END_ONLY, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Build {

@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::build::Build;
+use self::build::Build;
 use self::source::Workload;
 use crate::measure::{self, Seconds};
 use crate::section::{Bench, Section};
@@ -37,7 +37,7 @@ impl Row {
         &self.0[build as usize]
     }
 
-    pub fn speed(&self, build: Build) -> f64 {
+    fn speed(&self, build: Build) -> f64 {
         self.of(Build::Clang).cost / self.of(build).cost
     }
 
@@ -46,9 +46,9 @@ impl Row {
     }
 }
 
-const GCC_SPEED: Column<Row> = Column::ratio("GCC", 2, |row| row.speed(Build::Gcc));
-const FNSPEC_SPEED: Column<Row> = Column::ratio("`fnspec`", 2, |row| row.speed(Build::Fnspec));
-const LIMIT_SPEED: Column<Row> = Column::ratio("By hand", 2, |row| row.speed(Build::Limit));
+const GCC_SPEED: Column<Row> = Column::speedup("GCC", 2, |row| row.speed(Build::Gcc));
+const FNSPEC_SPEED: Column<Row> = Column::speedup("`fnspec`", 2, |row| row.speed(Build::Fnspec));
+const LIMIT_SPEED: Column<Row> = Column::speedup("By hand", 2, |row| row.speed(Build::Limit));
 
 impl Section for Counts {
     type Row = Row;
@@ -77,7 +77,7 @@ impl Section for Counts {
 
     fn measure(bench: &Bench, names: &[String], _: usize) -> Vec<Result<Row>> {
         let count = |built: Built| {
-            let counts = built.binaries.par_iter().map(|it| measure::instructions(it, &built.expected));
+            let counts = built.binaries.par_iter().map(|it| measure::instructions(it, None, &built.expected));
             built.row(counts.collect::<Result<Vec<_>>>()?)
         };
         names.par_iter().map(|name| count(Built::new(bench, name)?)).collect()
