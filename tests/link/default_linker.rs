@@ -67,3 +67,14 @@ fn where_gnu_ld_cannot_read_the_objects_lld_stands_in_with_its_defaults() {
     assert!(project.run(OBSERVE).ends_with("\n1\n1\n") && project.has_clones("out"));
     project.messages("fnspec link clang-22 -fuse-ld=bfd main.o fold.o -o out", 1);
 }
+
+#[test]
+#[ignore = "needs clang-22"]
+fn the_dependency_file_names_the_real_inputs_and_the_scripts() {
+    let project = Project::compiled();
+    project.write("versions", "{ local: *; };").run("llvm-ar-22 rc libfold.a fold.o");
+    let args = "main.o libfold.a -Wl,--version-script=versions,--dependency-file=deps";
+    let list = project.compare_with(CLANG, args, "grep '^[a-z].*:$' deps | sort -u");
+    assert_eq!(list, "libfold.a:\nmain.o:\nversions:\n");
+    assert!(!project.text("deps").contains("fnspec-"));
+}

@@ -88,7 +88,10 @@ fn the_same_symbols_are_exported() {
     assert!(exports.contains("api@@V1 T") && !exports.contains("secret"), "{exports}");
     assert!(project.compare_by("main.o fold.o api.o -rdynamic", EXPORTS).contains("secret T"));
     project.compare_by("main.o fold.o api.o -Xlinker -E -Wl,--gc-sections", EXPORTS);
-    project.compare_by("main.o fold.o api.o -r", "clang-22 out -o prog; ./prog; llvm-nm-22 -gj out");
+    project.compare_by("main.c fold.c api.c -r", "clang-22 out -o prog; ./prog; llvm-nm-22 -gj out");
+    // Under `-fPIC` the object may become part of a library, whose `fold` a program may override.
+    project.run("fnspec link $CC main.o fold.o api.o -r -o out");
+    assert!(!project.has_clones("out"));
 }
 
 #[test]

@@ -5,7 +5,6 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 
 use itertools::Itertools;
 use object::elf::{DT_NEEDED, DT_SONAME, FileHeader32, FileHeader64};
@@ -45,9 +44,7 @@ pub fn indirect_libraries(line: &Line, survey: &Survey, scratch: &Scratch) -> Re
     let Ok(rules) = fs::read_to_string(&list) else {
         return Err(probed.err().unwrap_or_else(|| Obstacle::file(&list, "the linker has not written it")));
     };
-    // Each file has a rule of its own, with no prerequisites.
-    let files = rules.lines().filter_map(|rule| rule.strip_suffix(':')).unique();
-    let files = files.filter(|&path| !survey.opened.contains(path) && Path::new(path).is_file());
+    let files = reports::dependencies_in(&rules).filter(|&path| !survey.opened.contains(path));
     files.map(|path| fs::read(path).map_err(|error| Obstacle::file(path, error))).collect()
 }
 

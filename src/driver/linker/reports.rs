@@ -1,5 +1,9 @@
 //! The options with which a linker reports on a link, and changes nothing in the output.
 
+use std::path::Path;
+
+use itertools::Itertools;
+
 use super::line::LinkerOption::{self, Switch, Valued};
 
 /// These tell which files were read, and why.
@@ -29,3 +33,8 @@ pub const ON_OUTPUT: &[LinkerOption] = &[
 ];
 
 pub const DEPENDENCY_FILE: LinkerOption = Valued("dependency-file");
+
+/// The files in a dependency file of GNU ld that still exist. Each has a rule of its own, and no escapes.
+pub fn dependencies_in(rules: &str) -> impl Iterator<Item = &str> {
+    rules.lines().filter_map(|rule| rule.strip_suffix(':')).unique().filter(|path| Path::new(path).is_file())
+}

@@ -2,7 +2,7 @@
 //!
 //! GNU ld searches a library only for what the files before it need, so everything keeps its place:
 //!
-//! - The module stands where the first IR did, which is where the plain link puts the code of all IR.
+//! - The module stands where the plain link puts the code of all IR: after the last object before the first IR.
 //! - The native members that were loaded stand before their archive, in that order.
 //! - An archive stays, for the calls that code generation adds, but is never linked whole. Nothing draws its
 //!   IR in again, since the module defines whatever is used of that.
@@ -21,26 +21,36 @@ pub(super) fn arguments(
     let is_moved = |file: &&Loaded| file.code.is_ir() || file.member.is_some();
     let mut unplaced = survey.loaded.iter().filter(is_moved).collect_vec();
     let (mut args, mut module, mut words) = (Vec::new(), Some(module), line.args.iter());
+    let mut after_last_object = 0;
     while let Some(word) = words.next() {
         // The value of these may look like an input, or be part of one.
         let is_valued = ["-l", "-o", "-h", "-soname", "--soname", "--exclude-libs"].contains(&word.as_str());
         let words = [word].into_iter().chain(is_valued.then(|| words.next()).flatten()).collect_vec();
         let operand = words.iter().join("");
         let files = unplaced.extract_if(.., |file| names(&operand, file)).collect_vec();
-        for (is_ir, run) in &files.iter().chunk_by(|file| file.code.is_ir()) {
-            if is_ir {
-                args.extend(module.take());
-                continue;
-            }
-            // Which of two members with one name was loaded, only the archive itself can tell again.
-            let certain = run.filter(|file| file.code == Code::Native && survey.is_certain(file));
-            let members = certain.filter_map(|file| Some(&survey.archives[&file.path][file.member?]));
-            args.extend(stand_ins.whole_archive(&files[0].path, members)?);
+        if files.iter().any(|file| file.code.is_ir())
+            && let Some(module) = module.take()
+        {
+            args.insert(if files[0].member.is_some() { after_last_object } else { args.len() }, module);
         }
-        if files.is_empty() {
-            args.extend(words.into_iter().cloned());
-        } else if files[0].member.is_some() {
-            args.extend(searched(words.into_iter().cloned()));
+        match files.first() {
+            None => args.extend(words.into_iter().cloned()),
+            Some(Loaded { path, member: Some(_), .. }) => {
+                // Which of two members with one name was loaded, only the archive itself can tell again.
+                let certain =
+                    files.iter().filter(|file| file.code == Code::Native && survey.is_certain(file));
+                let members = certain.filter_map(|file| Some(&survey.archives[path][file.member?]));
+                args.extend(stand_ins.whole_archive(path, members)?);
+                args.extend(searched(words.into_iter().cloned()));
+            }
+            Some(_) => {}
+        }
+        if survey
+            .loaded
+            .iter()
+            .any(|file| file.path == operand && file.member.is_none() && file.code == Code::Native)
+        {
+            after_last_object = args.len();
         }
     }
     // A script has named these, and will draw the native ones in again.

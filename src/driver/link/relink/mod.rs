@@ -10,18 +10,19 @@ mod stand_ins;
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use itertools::Itertools;
 use stand_ins::StandIns;
 
 use crate::driver::interrupt::{self, Scratch};
-use crate::driver::linker::{Answer, Family, Line, Obstacle, Survey, reports};
+use crate::driver::linker::{Answer, Family, Line, Linker, Obstacle, Survey, reports};
 use crate::driver::tool::Printed;
 
 pub(super) fn run(answer: Answer, module: String, scratch: &Scratch) -> Result<Printed, Obstacle> {
     let Answer { linker, survey, mut printed, module: _ } = answer;
     let (line, mut stand_ins) = (&linker.line, StandIns::new(scratch));
-    let quiet = line.without(&[reports::ON_INPUTS, &[reports::DEPENDENCY_FILE]].concat());
+    let quiet = line.without(reports::ON_INPUTS);
     let args = match linker.family {
         Family::Lld => lld::arguments(&quiet, &survey, module, &mut stand_ins)?,
         Family::Gnu => gnu::arguments(&quiet, &survey, module, &mut stand_ins)?,
@@ -32,7 +33,7 @@ pub(super) fn run(answer: Answer, module: String, scratch: &Scratch) -> Result<P
         let messages = without_repeats(&last.messages, &on_inputs.messages);
         printed.append(on_inputs);
         printed.append(Printed { output: last.output, messages });
-        write_dependencies(line, &survey).map(|()| printed)
+        write_dependencies(&linker, &survey, scratch).map(|()| printed)
     };
     let output = line.output();
     interrupt::writing(output, scratch, link).map_err(|error| Obstacle::file(output.display(), error))?
@@ -53,11 +54,16 @@ fn without_repeats(messages: &[u8], earlier: &[u8]) -> Vec<u8> {
     messages.split_inclusive(is_end).filter(|line| !said.contains(line)).flatten().copied().collect()
 }
 
-/// The linker would list the temporary files, and the build would link again each time.
-fn write_dependencies(line: &Line, survey: &Survey) -> Result<(), Obstacle> {
+/// The linker has listed the temporary files, for which the build would link again each time.
+fn write_dependencies(linker: &Linker, survey: &Survey, scratch: &Scratch) -> Result<(), Obstacle> {
+    let line = &linker.line;
     let Some(file) = line.values_of("dependency-file").last() else { return Ok(()) };
+    // GNU ld does not trace its scripts.
+    let listed = fs::read_to_string(file).ok().filter(|_| linker.family == Family::Gnu).unwrap_or_default();
+    let untraced =
+        reports::dependencies_in(&listed).filter(|path| !Path::new(path).starts_with(scratch.path()));
     let escape = |path: &str| path.replace(' ', "\\ ").replace('#', "\\#").replace('$', "$$");
-    let inputs = survey.opened.iter().map(|path| escape(path)).collect_vec();
+    let inputs = survey.opened.iter().map(String::as_str).chain(untraced).unique().map(escape).collect_vec();
     let target = escape(&line.output().to_string_lossy());
     let text = format!("{target}: \\\n {}\n\n{}:\n", inputs.join(" \\\n "), inputs.join(":\n\n"));
     let _postponed = interrupt::postpone();
