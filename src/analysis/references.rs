@@ -1,12 +1,12 @@
 //! Which globals the program can still reach, and what it does with their addresses.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
-use super::named_in_assembly;
+use super::{comdats, named_in_assembly};
 use crate::ir::{
     AttrKind, Body, CastOp, Const, ConstKind, Context, Convention, Definition, Flags, GlobalId, Inst, InstId,
-    Mention, Module, Op, Operator, Symbol, Type, Usage, Value,
+    Linkage, Mention, Module, Op, Operator, Symbol, Type, Usage, Value,
 };
 use crate::support::SlotSet;
 
@@ -16,6 +16,8 @@ pub(crate) struct References {
     live: SlotSet<GlobalId>,
     escaping: SlotSet<GlobalId>,
     coroutines: SlotSet<GlobalId>,
+    /// The members of the comdats that the linker may discard.
+    discardable: SlotSet<GlobalId>,
     /// The live functions whose debug records name a global that is not live.
     describing_the_dead: Vec<GlobalId>,
 }
@@ -27,12 +29,13 @@ impl References {
         let walk = |(): &mut (), (id, body)| Self::prepare(context, id, body);
         module.workers.map_sized(changed, |(_, body)| body.inst_count(), || (), walk);
 
-        let mut comdats: AHashMap<Symbol, Vec<GlobalId>> = AHashMap::new();
+        let comdats = comdats(module);
+        let mut members: AHashMap<Symbol, Vec<GlobalId>> = AHashMap::new();
         let mut pending = Vec::new();
         for id in module.globals() {
             let global = &context[id];
-            if let Some(comdat) = global.comdat {
-                comdats.entry(comdat).or_default().push(id);
+            if let Some(comdat) = comdats[id] {
+                members.entry(comdat).or_default().push(id);
             }
             // The linker gathers the variables of a named section into an array that anyone can walk.
             if !global.linkage.is_local()
@@ -47,16 +50,23 @@ impl References {
 
         let (live, escaping, coroutines) =
             (context.global_set(), context.global_set(), find_coroutines(module));
-        let mut references = Self { live, escaping, coroutines, describing_the_dead: Vec::new() };
+        let mut references = Self {
+            live,
+            escaping,
+            coroutines,
+            discardable: context.global_set(),
+            describing_the_dead: Vec::new(),
+        };
         pending.retain(|&id| references.reach(id, true));
         let (mut described, mut outside_body) = (Vec::new(), Vec::new());
+        let mut indispensable = AHashSet::new();
         while let Some(id) = pending.pop() {
             outside_body.clear();
             for constant in context[id].constants() {
                 collect_mentions(context, constant, Usage::Escaping, &mut outside_body);
             }
             // The linker keeps or replaces a comdat as a whole, so its members have users elsewhere.
-            let group = context[id].comdat.and_then(|comdat| comdats.remove(&comdat));
+            let group = comdats[id].and_then(|comdat| members.remove(&comdat));
             outside_body
                 .extend(group.into_iter().flatten().map(|global| Mention { global, usage: Usage::Escaping }));
             let in_body = module.bodies.get(id).map_or(&[][..], |body| mentions_in_body(context, id, body));
@@ -70,10 +80,22 @@ impl References {
                     Usage::Contained => false,
                     Usage::Escaping => true,
                 };
+                // No other copy of a comdat can stand in for a local symbol that is named from outside it.
+                if let Some(comdat) = comdats[global]
+                    && comdats[id] != Some(comdat)
+                    && context[global].linkage.is_local()
+                    && (context[id].linkage.is_local()
+                        || context[id].linkage == Linkage::External && comdats[id].is_none())
+                {
+                    indispensable.insert(comdat);
+                }
                 if references.reach(global, escapes) {
                     pending.push(global);
                 }
             }
+        }
+        for id in module.globals().filter(|&id| comdats[id].is_some_and(|it| !indispensable.contains(&it))) {
+            references.discardable.insert(id);
         }
         described.retain(|&(_, named)| !references.is_live(named));
         references.describing_the_dead =
@@ -108,6 +130,11 @@ impl References {
     /// Whether the global may be called or written by code that does not name it.
     pub(crate) fn escapes(&self, global: GlobalId) -> bool {
         self.escaping.contains(global)
+    }
+
+    /// Whether the linker may drop this definition with its comdat, in favour of another module's.
+    pub(crate) fn is_discardable(&self, global: GlobalId) -> bool {
+        self.discardable.contains(global)
     }
 
     /// Whether a function is a coroutine that has not been split, so that its body is not what will run.

@@ -80,7 +80,7 @@ impl Evaluator<'_> {
 fn can_travel(context: &Context, id: GlobalId) -> bool {
     let global = &context[id];
     // If the linker drops a comdat, nothing outside it may still name its local symbols.
-    let may_be_dropped = global.linkage.is_local() && global.comdat.is_some();
+    let may_be_dropped = global.linkage.is_local() && context[context.aliasee(id)].comdat.is_some();
     global.thread_local.is_none()
         && !may_be_dropped
         && !matches!(global.kind, GlobalKind::IFunc { .. })

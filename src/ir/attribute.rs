@@ -11,10 +11,12 @@ keyword_enum! {
         AllocSize = "allocsize",
         AlwaysInline = "alwaysinline",
         ArgMemOnly = "argmemonly",
+        BssSection = "\"bss-section\"",
         ByVal = "byval",
         Captures = "captures",
         Cold = "cold",
         Convergent = "convergent",
+        DataSection = "\"data-section\"",
         DeadOnUnwind = "dead_on_unwind",
         DenormalFpEnv = "denormal_fpenv",
         DenormalFpMath = "\"denormal-fp-math\"",
@@ -22,6 +24,7 @@ keyword_enum! {
         DontCallError = "\"dontcall-error\"",
         DontCallWarn = "\"dontcall-warn\"",
         Fnspec = "\"fnspec\"",
+        ImplicitSectionName = "\"implicit-section-name\"",
         InaccessibleMemOrArgMemOnly = "inaccessiblemem_or_argmemonly",
         InAlloca = "inalloca",
         Initializes = "initializes",
@@ -50,8 +53,10 @@ keyword_enum! {
         PresplitCoroutineString = "\"coroutine.presplit\"",
         ReadNone = "readnone",
         ReadOnly = "readonly",
+        RelroSection = "\"relro-section\"",
         Returned = "returned",
         ReturnsTwice = "returns_twice",
+        RodataSection = "\"rodata-section\"",
         StrictFp = "strictfp",
         SwiftAsync = "swiftasync",
         SwiftError = "swifterror",
@@ -93,7 +98,7 @@ impl Attrs {
 struct Entry {
     attributes: Box<[Attribute]>,
     /// A bit for each [`AttrKind`] in the list or its groups.
-    kinds: u64,
+    kinds: u128,
 }
 
 #[derive(Debug)]
@@ -120,7 +125,7 @@ impl Attributes {
         self.0.settle();
     }
 
-    fn kinds_in(&self, attribute: Attribute) -> u64 {
+    fn kinds_in(&self, attribute: Attribute) -> u128 {
         match attribute {
             Attribute::Single { kind, .. } => kind.map_or(0, |kind| 1 << kind as u32),
             Attribute::Group { members, .. } => self.0.get(members.0).kinds,
@@ -184,6 +189,6 @@ impl Attributes {
 }
 
 #[inline]
-fn mask(kinds: &[AttrKind]) -> u64 {
+fn mask(kinds: &[AttrKind]) -> u128 {
     kinds.iter().fold(0, |mask, &kind| mask | 1 << kind as u32)
 }

@@ -127,6 +127,26 @@ impl Context {
             || self[function].as_function().is_some_and(|it| it.prologue.is_some())
     }
 
+    /// Whether a definition is in a section of the program's own choosing. The linker gathers such a section
+    /// into an array, which anyone can walk from `__start_NAME` or its like.
+    pub(crate) fn is_in_named_section(&self, id: GlobalId) -> bool {
+        use AttrKind::{BssSection, DataSection, ImplicitSectionName, RelroSection, RodataSection};
+        /// How `#pragma clang section` names one.
+        const BY_PRAGMA: [AttrKind; 5] =
+            [BssSection, DataSection, ImplicitSectionName, RelroSection, RodataSection];
+        let global = &self[id];
+        // These only order the ordinary code, and end up as a part of it.
+        let is_text = |name: &[u8]| {
+            name == b".text"
+                || name.starts_with(b".text.")
+                || name.starts_with(b"__TEXT,__text")
+                || name.starts_with(b"__TEXT,__StaticInit")
+        };
+        let is_named = |name| global.as_function().is_none() || !is_text(self.symbols.get(name));
+        (global.section.is_some_and(is_named) || self.attributes.has_any(global.attrs, &BY_PRAGMA))
+            && !global.is_declaration()
+    }
+
     pub(crate) fn has_attr(&self, global: GlobalId, kind: AttrKind) -> bool {
         self.attributes.has(self[global].attrs, kind)
     }

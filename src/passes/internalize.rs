@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use super::OptimizeError;
 use super::runtime_symbols::is_used_by_name;
-use crate::analysis::named_in_assembly;
+use crate::analysis::{comdats, named_in_assembly};
 use crate::ir::{Context, DllStorage, GlobalId, Linkage, Module};
 use crate::support::SlotSet;
 
@@ -47,10 +47,11 @@ pub(super) fn run(module: &mut Module, exports: &[GlobalId]) -> Result<Vec<Strin
     let stays = |global| visible.contains(global) || must_stay_visible(context, global);
 
     // The linker takes or leaves a comdat as a whole.
+    let comdats = comdats(module);
     let shared = |&global: &GlobalId| !context[global].linkage.is_local() && stays(global);
     let shared_comdats: AHashSet<_> =
-        module.globals().filter(shared).filter_map(|global| context[global].comdat).collect();
-    let hidden = module.globals().filter(|&id| match context[id].comdat {
+        module.globals().filter(shared).filter_map(|global| comdats[global]).collect();
+    let hidden = module.globals().filter(|&id| match comdats[id] {
         Some(comdat) => !shared_comdats.contains(&comdat),
         None => !context[id].linkage.is_local() && !stays(id),
     });

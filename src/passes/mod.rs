@@ -2,6 +2,7 @@
 
 mod hoist;
 mod internalize;
+mod local_comdats;
 mod options;
 mod promote;
 mod propagate;

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 
+use super::local_comdats;
 use crate::analysis::{References, find_unwritten_tables, fits_callee, globals_named_by};
 use crate::explain::Recorder;
 use crate::ir::{GlobalId, GlobalKind, Module};
@@ -10,6 +11,7 @@ use crate::solver::{Evaluator, Lattice, solve_module};
 
 /// Returns what the module refers to afterwards, and the names of the globals that it deleted.
 pub(super) fn run(module: &mut Module, recorder: Option<&mut Recorder>) -> (References, Vec<String>) {
+    local_comdats::dissolve(module);
     let (references, lattice) = (References::new(module), Lattice::default());
     mark_unwritten_tables(module, &references);
     let evaluator = Evaluator { context: &module.context, references: &references, lattice: &lattice };

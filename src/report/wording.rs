@@ -98,7 +98,7 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
             ("coroutine", "run `opt -passes=coro-early,coro-split,coro-cleanup` first".into())
         }
         Declined::AssemblyLabel => ("assembly-label", "use a numeric label, or one with `%=`".into()),
-        Declined::ComdatLocal => ("comdat-local", "pass `--whole-program`, which dissolves comdats".into()),
+        Declined::ComdatLocal => ("comdat-local", "make the function `static`, or put it in an unnamed namespace".into()),
         Declined::Never => ("never", r#"drop `--never`, or the attribute `"fnspec"="never"`"#.into()),
         Declined::OptimizedForSize => ("optimized-for-size", format!("compile with `-O2`; or {anyway}")),
         Declined::CallerOptimizedForSize => ("caller-optimized-for-size", anyway),

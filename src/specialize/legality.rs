@@ -27,7 +27,7 @@ pub(crate) fn may_clone(
 ) -> Result<(), Declined> {
     let has = |kind| context.has_attr(function, kind);
     let is_comdat_local =
-        |global: GlobalId| context[global].comdat.is_some() && context[global].linkage.is_local();
+        |global: GlobalId| references.is_discardable(global) && context[global].linkage.is_local();
     let refusals = [
         (context.definition(function) == Definition::Interposable, Declined::Interposable),
         (context.is_frozen(function), Declined::Frozen),
@@ -37,7 +37,7 @@ pub(crate) fn may_clone(
         (body.blocks().iter().any(|&block| body[block].address_taken), Declined::BlockAddressTaken),
         // A clone is in no comdat, so it would outlive what it names.
         (
-            context[function].comdat.is_some()
+            references.is_discardable(function)
                 && globals_named_by(context, function, body).any(is_comdat_local),
             Declined::ComdatLocal,
         ),
