@@ -26,4 +26,15 @@ int main(void) {
         SHOW("%g", scalbnf(x, -200));
         printf(" %d %g\n", exponent, whole);
     }
+    // `fma` never sets `errno`. The others do for a result that rounds up to the least subnormal.
+    SHOW("%g", fma(1e308, 1e308, 1));
+    SHOW("%g", fmaf(3e38, 3e38, 1));
+    SHOW("%g", fabs(fma(INFINITY, 0, 1)));
+    SHOW("%g", expf(-103.5));
+    SHOW("%g", expf(-103));
+    SHOW("%g", exp2f(-149.5));
+    SHOW("%g", exp2f(-149));
+    SHOW("%g", powf(2, -149.5));
+    SHOW("%g", powf(2, -149));
+    puts("");
 }

@@ -159,22 +159,38 @@ fn real<T: Real>(call: &Call<'_, '_>, position: usize) -> Step<T> {
 /// Sets `errno`, and picks the bits of a NaN, which the machine must not.
 fn finish<T: Real>(call: &mut Call<'_, '_>, inputs: &[T], mut result: T) -> Reply {
     let name = if T::FORMAT == FloatFormat::Single { &call.name[..call.name.len() - 1] } else { call.name };
+    let sets_errno = name != "fma";
     if result.is_nan() {
         // All of the exponent, and the bit below it.
         let quiet = T::infinity().bits() | T::infinity().bits() >> 1;
         let sign = if WITH_POSITIVE_NAN.contains(&name) { 0 } else { T::neg_zero().bits() };
         let given = inputs.iter().find(|input| input.is_nan());
         result = T::of_bits(quiet | given.map_or(sign, |nan| nan.bits()));
-        if given.is_none() {
+        if given.is_none() && sets_errno {
             call.set_errno(Errno::Domain)?;
         }
-    } else if inputs.iter().all(|input| input.is_finite()) {
+    } else if sets_errno && inputs.iter().all(|input| input.is_finite()) {
         let underflows = result.is_zero() && !inputs[0].is_zero() && NEVER_ZERO.contains(&name);
-        if result.is_infinite() || underflows {
+        if result.is_infinite() || underflows || rounds_up_from_underflow(name, inputs, result) {
             call.set_errno(Errno::Range)?;
         }
     }
     Ok(Some(result.into_val()))
+}
+
+/// glibc reports three `float` functions' results below the least subnormal, even those that round up to it.
+fn rounds_up_from_underflow<T: Real>(name: &str, inputs: &[T], result: T) -> bool {
+    if T::FORMAT != FloatFormat::Single || result.abs().bits() != 1 {
+        return false;
+    }
+    let wide = |value: T| f64::from(f32::of_bits(value.bits()));
+    let exact = match name {
+        "exp" => libm::exp(wide(inputs[0])),
+        "exp2" => libm::exp2(wide(inputs[0])),
+        "pow" => libm::pow(wide(inputs[0]), wide(inputs[1])),
+        _ => return false,
+    };
+    exact.abs() < wide(result).abs()
 }
 
 fn unary<T: Real>(call: &mut Call<'_, '_>, function: fn(T) -> T) -> Reply {
