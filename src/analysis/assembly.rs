@@ -9,7 +9,8 @@ use crate::ir::{ConstKind, GlobalId, Module};
 const PREFIXES: [&[u8]; 6] = [b"", b"_", b".L", b"L", b"L_", b"l_"];
 
 /// Directives that define a name, and fail on a second try.
-const DEFINING_DIRECTIVES: [&str; 6] = [".macro", ".equiv", ".eqv", ".comm", ".lcomm", ".symver"];
+const DEFINING_DIRECTIVES: [&str; 7] =
+    [".macro", ".equiv", ".eqv", ".comm", ".lcomm", ".symver", ".zerofill"];
 
 fn is_word_byte(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_.".contains(byte)
@@ -49,20 +50,41 @@ pub(crate) fn named_in_assembly(module: &Module) -> Vec<GlobalId> {
 
 /// Whether a second copy of inline assembly may define a name again.
 pub(crate) fn defines_symbol(code: &[u8]) -> bool {
+    let code = with_operands_as_words(code);
     let ends_with_label = |before: &[u8]| {
         let length = before
             .iter()
             .rev()
-            .take_while(|&byte| is_word_byte(byte) || *byte == b'$' || !byte.is_ascii())
+            .take_while(|&byte| is_word_byte(byte) || [b'$', UNIQUE].contains(byte) || !byte.is_ascii())
             .count();
         let (rest, word) = before.split_at(before.len() - length);
-        // Not `1:`, `%fs:`, `${0:h}`, `:lo12:`, or a label made unique by `${:uid}`.
-        let is_named =
-            !word.iter().all(u8::is_ascii_digit) && !rest.last().is_some_and(|byte| b"%{}:".contains(byte));
+        // Not `1:`, `%fs:` or `:lo12:`.
+        let is_named = !word.iter().all(u8::is_ascii_digit)
+            && !word.contains(&UNIQUE)
+            && !rest.last().is_some_and(|byte| b"%:".contains(byte));
         is_named || before.ends_with(b"\"")
     };
-    memchr::memchr_iter(b':', code).any(|colon| ends_with_label(code[..colon].trim_ascii_end()))
-        || DEFINING_DIRECTIVES.iter().any(|directive| memmem::find(code, directive.as_bytes()).is_some())
+    memchr::memchr_iter(b':', &code).any(|colon| ends_with_label(code[..colon].trim_ascii_end()))
+        || DEFINING_DIRECTIVES.iter().any(|directive| memmem::find(&code, directive.as_bytes()).is_some())
+}
+
+/// Stands for `${:uid}`, which is another number in each copy.
+const UNIQUE: u8 = 0;
+
+/// The code in lower case, with a letter for each `${...}`, since that may become any part of a name.
+fn with_operands_as_words(mut code: &[u8]) -> Vec<u8> {
+    let mut plain = Vec::with_capacity(code.len());
+    loop {
+        let (byte, length) = match code {
+            [] => return plain,
+            [b'$', b'$', ..] => (b'$', 2),
+            [b'$', b'{', b':', b'u', b'i', b'd', b'}', ..] => (UNIQUE, 7),
+            [b'$', b'{', ..] => (b'x', memchr::memchr(b'}', code).map_or(code.len(), |end| end + 1)),
+            [byte, ..] => (byte.to_ascii_lowercase(), 1),
+        };
+        plain.push(byte);
+        code = &code[length..];
+    }
 }
 
 #[cfg(test)]
@@ -75,6 +97,18 @@ mod tests {
             assert!(defines_symbol(code.as_bytes()), "{code}");
         }
         for code in ["1: jmp 1b", "mov %fs:0, ${0:q}", "l${:uid}: nop", "add x0, x0, :lo12:sym", "nop"] {
+            assert!(!defines_symbol(code.as_bytes()), "{code}");
+        }
+    }
+
+    #[test]
+    fn an_operand_may_be_any_part_of_a_label() {
+        for code in
+            ["p_${0:c}:", "p_${0:c}_end:", "${0:c}:", "p${0:c}1 :", "p$0:", "${:private}p:", "{p: nop}"]
+        {
+            assert!(defines_symbol(code.as_bytes()), "{code}");
+        }
+        for code in ["p_${0:c}_${:uid}:", "${:private}p${:uid}_end:", "mov ${0:k}, %gs:${1:c}"] {
             assert!(!defines_symbol(code.as_bytes()), "{code}");
         }
     }
