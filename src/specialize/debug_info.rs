@@ -70,7 +70,19 @@ fn subprogram_for_clone(context: &Context, id: NodeId) -> Vec<u8> {
         matches!(member.resolve(context).kind(), Some(b"DILocalVariable" | b"DILabel" | b"DIImportedEntity"))
     };
     let kept = retained.filter(is_copied).map(Node::text).collect_vec().join(&b", "[..]);
-    subprogram.with_field("retainedNodes", &[b"!{", &*kept, b"}"].concat())
+    let text = subprogram.with_field("retainedNodes", &[b"!{", &*kept, b"}"].concat());
+    match uncallable_type(context, subprogram) {
+        Some(ty) => Node::new(&text).with_field("type", &ty),
+        None => text,
+    }
+}
+
+/// A clone has its original's name in a debugger, but ignores or lacks some parameters, so it must not be called.
+fn uncallable_type(context: &Context, subprogram: Node) -> Option<Vec<u8>> {
+    let ty = subprogram.field("type")?.resolve(context);
+    let flags = ty.field("flags").map_or_else(Vec::new, |it| [b"flags: ", it.text(), b", "].concat());
+    let types = ty.field("types")?.text();
+    Some([b"!DISubroutineType(", &*flags, b"cc: DW_CC_nocall, types: ", types, b")"].concat())
 }
 
 /// Whether a node is of a kind that can belong to one function.

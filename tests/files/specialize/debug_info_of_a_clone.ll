@@ -6,7 +6,7 @@
 ; check: alloca i32, !DIAssignID [[ASSIGN:!\d+]]
 ; check: call void @use(ptr %slot, i32 3), !dbg !DILocation(line: 4, scope: !31)
 ; check: br i1 %more, label %loop, label %done, !llvm.loop [[LOOP:!\d+]]
-; check: !31 = distinct !DISubprogram(name: "fill", file: !1, type: !3, unit: !2, retainedNodes: !{[[LEN:!\d+]], [[ARRAY:!\d+]]})
+; check: !31 = distinct !DISubprogram(name: "fill", file: !1, type: !DISubroutineType(cc: DW_CC_nocall, types: !{}), unit: !2, retainedNodes: !{[[LEN:!\d+]], [[ARRAY:!\d+]]})
 ; check: [[ASSIGN]] = distinct !DIAssignID()
 ; check: = !DILocation(line: 9, scope: !20, inlinedAt: [[SITE:!\d+]])
 ; check: [[LOOP]] = distinct !{[[LOOP]], !DILocation(line: 3, scope: !31), !30}
