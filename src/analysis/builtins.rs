@@ -1,20 +1,10 @@
 //! The functions whose effect on memory is known from their name or their attributes.
 
+use itertools::Itertools;
+
+use super::library::LibraryFunction;
 use crate::ir::{AttrKind, Attrs, Call, ConstKind, Context, GlobalId, Inst, Module};
 use crate::support::Table;
-
-/// Hand-written declarations of these often lack `returns_twice`.
-const RETURNS_TWICE: &[&[u8]] = &[
-    b"setjmp",
-    b"_setjmp",
-    b"_setjmpex",
-    b"sigsetjmp",
-    b"__sigsetjmp",
-    b"savectx",
-    b"getcontext",
-    b"vfork",
-    b"llvm.eh.sjlj.setjmp",
-];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Builtin {
@@ -43,66 +33,127 @@ pub(crate) enum Initially {
 
 /// What a call to each global means.
 #[derive(Debug)]
-pub(crate) struct Builtins(Table<GlobalId, Option<Builtin>>);
+pub(crate) struct Builtins(Table<GlobalId, Meaning>);
+
+#[derive(Debug, Clone, Copy, Default)]
+struct Meaning {
+    /// What holds for any call.
+    certain: Option<Builtin>,
+    /// What holds where the call and its caller allow builtins.
+    library: Option<&'static LibraryFunction>,
+    is_forbidden_somewhere: bool,
+}
 
 impl Builtins {
     /// The user promises that `allocators` return fresh objects.
     pub(crate) fn new(module: &Module, allocators: &[GlobalId]) -> Self {
         let context = &module.context;
-        let mut builtins = context.global_table(None);
-        for global in module.globals().filter(|&global| context[global].as_function().is_some()) {
+        let callers = module.bodies.keys().map(|function| context[function].attrs).unique().collect_vec();
+        let mut meanings = context.global_table(Meaning::default());
+        for global in context.global_ids().filter(|&global| context[global].as_function().is_some()) {
             let allocator = allocators.contains(&global).then_some(Builtin::Allocate(Initially::Unknown));
-            builtins[global] =
-                by_name(context, global).or(by_attributes(context, context[global].attrs)).or(allocator);
+            let library = LibraryFunction::declared_as(context, global);
+            meanings[global] = Meaning {
+                certain: by_name(context, global)
+                    .or(by_attributes(context, context[global].attrs))
+                    .or(allocator),
+                library,
+                is_forbidden_somewhere: library
+                    .is_some_and(|it| callers.iter().any(|&attrs| it.is_forbidden_by(context, attrs))),
+            };
         }
-        Self(builtins)
+        Self(meanings)
+    }
+
+    /// What a call means whichever function it is in. [`Self::of_call_in`] may know more.
+    #[inline]
+    pub(crate) fn of(&self, context: &Context, inst: &Inst) -> Option<Builtin> {
+        self.of_call(context, None, inst, inst.as_call()?)
     }
 
     #[inline]
-    pub(crate) fn of(&self, context: &Context, inst: &Inst) -> Option<Builtin> {
-        self.of_call(context, inst, inst.as_call()?)
+    pub(crate) fn of_call_in(&self, context: &Context, caller: GlobalId, inst: &Inst) -> Option<Builtin> {
+        self.of_call(context, Some(caller), inst, inst.as_call()?)
     }
 
-    fn of_call(&self, context: &Context, inst: &Inst, call: &Call) -> Option<Builtin> {
+    /// Like [`Self::of_call_in`], but only for the functions of the C library.
+    pub(crate) fn of_library(&self, context: &Context, caller: GlobalId, inst: &Inst) -> Option<Builtin> {
+        self.meaning(context, inst)?.in_library(context, Some(caller), inst.as_call()?)
+    }
+
+    fn of_call(
+        &self,
+        context: &Context,
+        caller: Option<GlobalId>,
+        inst: &Inst,
+        call: &Call,
+    ) -> Option<Builtin> {
         if context.attributes.has(call.attrs, AttrKind::ReturnsTwice) {
             return Some(Builtin::ReturnsTwice);
         }
-        let mut callee = inst.operands[0].as_const()?;
-        let (builtin, global) = loop {
-            callee = match context.constants.kind(callee) {
-                &ConstKind::Global(global) => break (self.0[global]?, global),
-                ConstKind::Expr(expr) => *expr.operands.first()?,
-                _ => return None,
-            };
-        };
-        let is_library =
-            || by_name(context, global).is_some() && !context.name_of(global).starts_with(b"llvm.");
+        let meaning = self.meaning(context, inst)?;
+        let builtin = meaning.in_library(context, caller, call).or(meaning.certain)?;
         let least_args = match builtin {
-            Builtin::ReturnsTwice => return Some(builtin),
-            _ if context.attributes.has(call.attrs, AttrKind::NoBuiltin) && is_library() => return None,
             Builtin::Copy | Builtin::Fill => 3,
             Builtin::LifetimeMarker | Builtin::Free | Builtin::Search => 1,
-            Builtin::Allocate(_) | Builtin::Inspect => 0,
+            Builtin::ReturnsTwice | Builtin::Allocate(_) | Builtin::Inspect => 0,
         };
         (inst.args().len() >= least_args).then_some(builtin)
     }
 
-    /// What a call's result starts as, if it is a fresh object.
-    pub(crate) fn allocation(&self, context: &Context, inst: &Inst) -> Option<Initially> {
-        if let Some(Builtin::Allocate(initially)) = self.of(context, inst) {
-            return Some(initially);
+    fn meaning(&self, context: &Context, inst: &Inst) -> Option<&Meaning> {
+        inst.as_call()?;
+        let mut callee = inst.operands[0].as_const()?;
+        loop {
+            callee = match context.constants.kind(callee) {
+                &ConstKind::Global(global) => return Some(&self.0[global]),
+                ConstKind::Expr(expr) => *expr.operands.first()?,
+                _ => return None,
+            };
         }
-        let declared = inst.named_callee(context).and_then(|callee| context[callee].as_function());
-        let mut attrs = declared.map(|it| it.result_attrs).into_iter().chain([inst.as_call()?.result_attrs]);
-        attrs.any(|attrs| context.attributes.has(attrs, AttrKind::NoAlias)).then_some(Initially::Unknown)
     }
+
+    /// What a call's result starts as, if it is a fresh object whichever function the call is in.
+    pub(crate) fn allocation(&self, context: &Context, inst: &Inst) -> Option<Initially> {
+        fresh_result(context, inst, self.of(context, inst))
+    }
+
+    pub(crate) fn allocation_in(
+        &self,
+        context: &Context,
+        caller: GlobalId,
+        inst: &Inst,
+    ) -> Option<Initially> {
+        fresh_result(context, inst, self.of_call_in(context, caller, inst))
+    }
+}
+
+impl Meaning {
+    fn in_library(&self, context: &Context, caller: Option<GlobalId>, call: &Call) -> Option<Builtin> {
+        let function = self.library?;
+        let is_forbidden = context.attributes.has(call.attrs, AttrKind::NoBuiltin)
+            || function.is_forbidden_by(context, call.attrs)
+            || self.is_forbidden_somewhere
+                && caller.is_none_or(|caller| function.is_forbidden_by(context, context[caller].attrs));
+        (!is_forbidden && function.has_prototype(context, call.function_type, call.convention))
+            .then_some(function.builtin)
+    }
+}
+
+fn fresh_result(context: &Context, inst: &Inst, builtin: Option<Builtin>) -> Option<Initially> {
+    if let Some(Builtin::Allocate(initially)) = builtin {
+        return Some(initially);
+    }
+    let declared = inst.named_callee(context).and_then(|callee| context[callee].as_function());
+    let mut attrs = declared.map(|it| it.result_attrs).into_iter().chain([inst.as_call()?.result_attrs]);
+    attrs.any(|attrs| context.attributes.has(attrs, AttrKind::NoAlias)).then_some(Initially::Unknown)
 }
 
 fn by_name(context: &Context, global: GlobalId) -> Option<Builtin> {
     let name = context.name_of(global);
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()));
     Some(match name {
-        _ if RETURNS_TWICE.contains(&name) => Builtin::ReturnsTwice,
+        _ if context.has_attr(global, AttrKind::ReturnsTwice) => Builtin::ReturnsTwice,
         _ if !context[global].is_declaration() => return None,
         _ if starts(&["llvm.lifetime.start", "llvm.lifetime.end"]) => Builtin::LifetimeMarker,
         _ if starts(&["llvm.memcpy.p", "llvm.memcpy.inline.p", "llvm.memmove.p"]) => Builtin::Copy,
@@ -110,22 +161,11 @@ fn by_name(context: &Context, global: GlobalId) -> Option<Builtin> {
         _ if starts(&["llvm.assume", "llvm.prefetch", "llvm.objectsize.", "llvm.is.constant."]) => {
             Builtin::Inspect
         }
-        _ if context.has_attr(global, AttrKind::NoBuiltin) => return None,
-        b"memcpy" | b"memmove" => Builtin::Copy,
-        b"memset" => Builtin::Fill,
-        b"malloc" | b"aligned_alloc" => Builtin::Allocate(Initially::Unknown),
-        b"calloc" => Builtin::Allocate(Initially::Zero),
-        b"free" => Builtin::Free,
-        b"strlen" | b"strcmp" | b"strncmp" | b"memcmp" | b"bcmp" => Builtin::Inspect,
-        b"strchr" => Builtin::Search,
         _ => return None,
     })
 }
 
 fn by_attributes(context: &Context, attrs: Attrs) -> Option<Builtin> {
-    if context.attributes.has(attrs, AttrKind::ReturnsTwice) {
-        return Some(Builtin::ReturnsTwice);
-    }
     let text = context.symbols.get(context.attributes.text(attrs, AttrKind::AllocKind)?);
     let mut words = text.split(|byte| !byte.is_ascii_alphabetic());
     let is_zeroed = words.clone().any(|word| word == b"zeroed");

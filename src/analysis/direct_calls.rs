@@ -1,4 +1,4 @@
-//! The functions that a back end accepts a call of only through a pointer.
+//! The functions that must go on being called through a pointer.
 
 use crate::ir::{AttrKind, Context, GlobalId};
 
@@ -12,5 +12,8 @@ pub(crate) fn may_call_by_name(context: &Context, caller: GlobalId, target: Glob
     // LLVM obeys `alwaysinline` even if the caller lacks the target's instructions, and then cannot select them.
     let is_for_another_processor = context.has_attr(target, AttrKind::AlwaysInline)
         && (differs(AttrKind::TargetFeatures) || differs(AttrKind::TargetCpu));
-    !is_for_another_processor && !context.attributes.has_any(context[target].attrs, &DIAGNOSED)
+    // A call by name may be inlined, and then skips a hook that is added late.
+    !is_for_another_processor
+        && !context.is_instrumented(target)
+        && !context.attributes.has_any(context[target].attrs, &DIAGNOSED)
 }

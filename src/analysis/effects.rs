@@ -41,7 +41,11 @@ impl Effects {
         let callee = inst.named_callee(context);
         let promises = [call.attrs, callee.map_or(Attrs::NONE, |callee| context[callee].attrs)];
         let has = |kind| promises.iter().any(|&attrs| context.attributes.has(attrs, kind));
-        if has(AttrKind::ReturnsTwice) || has(AttrKind::StrictFp) {
+        let is_restricted = |kind| inst.call_has_attr(context, kind);
+        if is_restricted(AttrKind::ReturnsTwice)
+            || is_restricted(AttrKind::StrictFp)
+            || callee.is_some_and(|callee| context.is_instrumented(callee))
+        {
             return Self::ANY;
         }
         // Hand-written declarations of intrinsics have no attributes.

@@ -3,7 +3,7 @@
 use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
-use super::{comdats, named_in_assembly};
+use super::{comdats, used_implicitly};
 use crate::ir::{
     AttrKind, Body, CastOp, Const, ConstKind, Context, Convention, Definition, Flags, GlobalId, Inst, InstId,
     Linkage, Mention, Module, Op, Operator, Symbol, Type, Usage, Value,
@@ -37,16 +37,11 @@ impl References {
             if let Some(comdat) = comdats[id] {
                 members.entry(comdat).or_default().push(id);
             }
-            // The linker gathers the variables of a named section into an array that anyone can walk.
-            if !global.linkage.is_local()
-                || global.named_by_text
-                || (global.section.is_some() && global.as_variable().is_some())
-                || context.is_frozen(id)
-            {
+            if !global.linkage.is_local() || global.named_by_text || context.is_frozen(id) {
                 pending.push(id);
             }
         }
-        pending.extend(named_in_assembly(module));
+        pending.extend(used_implicitly(module));
 
         let (live, escaping, coroutines) =
             (context.global_set(), context.global_set(), find_coroutines(module));

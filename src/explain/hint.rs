@@ -15,6 +15,8 @@ pub enum Hint {
     OptimizedForSize,
     /// Other modules could call the functions and write the variables.
     NotWholeProgram,
+    /// The module is still to be instrumented for gcov, so no pass ran.
+    Gcov,
 }
 
 impl fmt::Display for Hint {
@@ -31,6 +33,10 @@ impl fmt::Display for Hint {
             Self::NotWholeProgram => {
                 "other modules could call the functions and write the variables; if this is the whole program, \
                  pass `--whole-program`, with `--export NAME` for whatever its runtime uses by name"
+            }
+            Self::Gcov => {
+                "gcov reports the functions and lines that it finds, so they must stay as they are; compile \
+                 without `--coverage`, or with `-fprofile-instr-generate -fcoverage-mapping`"
             }
         })
     }

@@ -31,21 +31,18 @@ impl Legality {
         let Some(call) = inst.as_call() else { return false };
         let pinned = || pinned_calls(context, survey.body(site.function));
         !context.is_frozen(site.function)
+            // Such code may be copied elsewhere to run, where the address of a target would be wrong.
+            && !context.is_in_named_section(site.function)
             && !survey.references.is_coroutine(site.function)
             && !call.is_guaranteed_tail(context)
             && call.kind != CallKind::CallBr
-            && !context.attributes.has_any(call.attrs, &SINGULAR)
-            && !inst.named_callee(context).is_some_and(|callee| is_singular(context, callee))
+            && !SINGULAR.iter().any(|&kind| inst.call_has_attr(context, kind))
             && !call.arg_attrs.iter().any(|&attrs| context.attributes.has_any(attrs, &TIED))
             && call.bundles.iter().all(|bundle| COPYABLE_BUNDLES.contains(&context.symbols.get(bundle.tag)))
             // No phi can merge these.
             && !matches!(context.types.kind(inst.ty), TypeKind::Token | TypeKind::X86Amx | TypeKind::Target(_))
             && !self.0.entry(site.function).or_insert_with(pinned).contains(site.call)
     }
-}
-
-fn is_singular(context: &Context, function: GlobalId) -> bool {
-    context.attributes.has_any(context[function].attrs, &SINGULAR)
 }
 
 fn pinned_calls(context: &Context, body: &Body) -> SlotSet<InstId> {
@@ -90,7 +87,7 @@ pub(super) fn may_call_directly(survey: &Survey<'_>, site: Site, target: GlobalI
         })
         // Any other function has been rewritten for the calls that name it.
         && survey.references.escapes(target)
-        && !is_singular(context, target)
+        && !SINGULAR.iter().any(|&kind| context.has_attr(target, kind))
         && may_call_by_name(context, site.function, target)
         && !context.name_of(target).starts_with(b"llvm.")
         // The linker may drop the comdat, and keep the caller.

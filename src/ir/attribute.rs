@@ -23,6 +23,7 @@ keyword_enum! {
         DenormalFpMathF32 = "\"denormal-fp-math-f32\"",
         DontCallError = "\"dontcall-error\"",
         DontCallWarn = "\"dontcall-warn\"",
+        FentryCall = "\"fentry-call\"",
         Fnspec = "\"fnspec\"",
         ImplicitSectionName = "\"implicit-section-name\"",
         InaccessibleMemOrArgMemOnly = "inaccessiblemem_or_argmemonly",
@@ -31,11 +32,13 @@ keyword_enum! {
         InstrumentEntry = "\"instrument-function-entry\"",
         InstrumentEntryInlined = "\"instrument-function-entry-inlined\"",
         InstrumentExit = "\"instrument-function-exit\"",
+        InstrumentExitInlined = "\"instrument-function-exit-inlined\"",
         Memory = "memory",
         MinSize = "minsize",
         Naked = "naked",
         NoAlias = "noalias",
         NoBuiltin = "nobuiltin",
+        NoBuiltins = "\"no-builtins\"",
         NoCapture = "nocapture",
         NoDuplicate = "noduplicate",
         NoInline = "noinline",
@@ -47,6 +50,9 @@ keyword_enum! {
         NullPointerIsValid = "null_pointer_is_valid",
         OptNone = "optnone",
         OptSize = "optsize",
+        Patchable = "\"patchable-function\"",
+        PatchableEntry = "\"patchable-function-entry\"",
+        PatchablePrefix = "\"patchable-function-prefix\"",
         Preallocated = "preallocated",
         PresplitCoroutine = "presplitcoroutine",
         /// How LLVM 14 marks a coroutine before splitting.
@@ -63,8 +69,11 @@ keyword_enum! {
         TargetCpu = "\"target-cpu\"",
         TargetFeatures = "\"target-features\"",
         VectorVariants = "\"vector-function-abi-variant\"",
+        WasmExportName = "\"wasm-export-name\"",
         WillReturn = "willreturn",
         Writable = "writable",
+        XrayMode = "\"function-instrument\"",
+        XrayThreshold = "\"xray-instruction-threshold\"",
     }
 }
 
@@ -79,6 +88,12 @@ pub(crate) enum Attribute {
     },
     /// `#number`. Groups are shared, so one is never edited.
     Group { number: u32, members: Attrs },
+}
+
+impl Attribute {
+    fn text(self) -> Option<Symbol> {
+        if let Self::Single { text, .. } = self { Some(text) } else { None }
+    }
 }
 
 /// An interned list of attributes: those of one function, call, parameter or result.
@@ -157,6 +172,20 @@ impl Attributes {
             Attribute::Single { kind, text, .. } => (kind == Some(wanted)).then_some(text),
             Attribute::Group { members, .. } => self.text(members, wanted),
         })
+    }
+
+    /// The text of each attribute in the list or its groups. Groups hold no groups.
+    pub(crate) fn texts(&self, attrs: Attrs) -> impl Iterator<Item = Symbol> {
+        let spelled_out = self.get(attrs).iter().flat_map(|attribute| match *attribute {
+            Attribute::Single { .. } => std::slice::from_ref(attribute),
+            Attribute::Group { members, .. } => self.get(members),
+        });
+        spelled_out.filter_map(|attribute| attribute.text())
+    }
+
+    /// The text of every attribute in the module, in no particular order and with repeats.
+    pub(crate) fn all_texts(&self) -> impl Iterator<Item = Symbol> {
+        self.0.iter().flat_map(|entry| &entry.attributes).filter_map(|attribute| attribute.text())
     }
 
     /// The `T` of `byval(T)` or its like.

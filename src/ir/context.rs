@@ -5,6 +5,7 @@ use std::ops::Index;
 use ahash::AHashMap;
 use slotmap::SlotMap;
 
+use super::implied::is_implied;
 use super::{
     Attachments, AttrKind, Attributes, CastOp, Const, ConstKind, Constants, DataLayout, Definition, Float,
     Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbols,
@@ -121,10 +122,30 @@ impl Context {
 
     /// Whether a call of the function runs code that its body does not show.
     pub(crate) fn has_hidden_code(&self, function: GlobalId) -> bool {
-        use AttrKind::{InstrumentEntry, InstrumentEntryInlined, InstrumentExit};
-        self.attributes
-            .has_any(self[function].attrs, &[InstrumentEntry, InstrumentEntryInlined, InstrumentExit])
-            || self[function].as_function().is_some_and(|it| it.prologue.is_some())
+        self.is_instrumented(function) || self[function].as_function().is_some_and(|it| it.prologue.is_some())
+    }
+
+    /// Whether the back end gives the function a hook or room for one, which knows it by its address.
+    #[inline]
+    pub(crate) fn is_instrumented(&self, function: GlobalId) -> bool {
+        use AttrKind::*;
+        const HOOKS: [AttrKind; 10] = [
+            FentryCall,
+            InstrumentEntry,
+            InstrumentEntryInlined,
+            InstrumentExit,
+            InstrumentExitInlined,
+            Patchable,
+            PatchableEntry,
+            PatchablePrefix,
+            XrayMode,
+            XrayThreshold,
+        ];
+        const OFF: [&[u8]; 3] = [b"=\"0\"", b"=\"false\"", b"=\"xray-never\""];
+        let attrs = self[function].attrs;
+        let is_on = |text| !OFF.iter().any(|off| self.symbols.get(text).ends_with(off));
+        self.attributes.has_any(attrs, &HOOKS)
+            && HOOKS.iter().any(|&kind| self.attributes.text(attrs, kind).is_some_and(is_on))
     }
 
     /// Whether a definition is in a section of the program's own choosing. The linker gathers such a section
@@ -147,8 +168,10 @@ impl Context {
             && !global.is_declaration()
     }
 
+    /// Also true for a restriction that the name implies, as that of an intrinsic does.
+    #[inline]
     pub(crate) fn has_attr(&self, global: GlobalId, kind: AttrKind) -> bool {
-        self.attributes.has(self[global].attrs, kind)
+        self.attributes.has(self[global].attrs, kind) || is_implied(kind, || self.name_of(global))
     }
 
     pub(crate) fn definition(&self, id: GlobalId) -> Definition {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::keyword::keyword_enum;
 use super::{
-    Attachments, Attrs, BlockId, Const, Context, Flags, GlobalId, InstId, LocalName, Metadata, Operator,
-    Symbol, Type,
+    Attachments, AttrKind, Attrs, BlockId, Const, Context, Flags, GlobalId, InstId, LocalName, Metadata,
+    Operator, Symbol, Type,
 };
 
 /// An operand.
@@ -307,6 +307,13 @@ impl Inst {
     pub(crate) fn named_callee(&self, context: &Context) -> Option<GlobalId> {
         self.as_call()?;
         context.constants.as_global(self.operands[0].as_const()?)
+    }
+
+    /// Whether this is a call that has the attribute, itself or from the function that it names.
+    #[inline]
+    pub(crate) fn call_has_attr(&self, context: &Context, kind: AttrKind) -> bool {
+        self.as_call().is_some_and(|call| context.attributes.has(call.attrs, kind))
+            || self.named_callee(context).is_some_and(|callee| context.has_attr(callee, kind))
     }
 
     #[inline]

@@ -11,6 +11,7 @@ mod context;
 mod data_layout;
 mod float;
 mod global;
+mod implied;
 mod inst;
 mod int;
 mod keyword;

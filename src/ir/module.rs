@@ -21,6 +21,8 @@ pub struct Module {
     pub(crate) number_vacated: bool,
     /// Set once the module has passed the verifier. Passes keep it valid.
     pub(crate) verified: std::sync::OnceLock<()>,
+    /// The globals that an attribute or a module flag spells, once someone has asked. No pass changes that.
+    pub(crate) named_by_strings: std::sync::OnceLock<Vec<GlobalId>>,
     /// The threads that all work on the module runs on.
     pub(crate) workers: Workers,
 }

@@ -6,7 +6,7 @@ use wildmatch::WildMatch;
 
 use super::OptimizeError;
 use super::runtime_symbols::is_used_by_name;
-use crate::analysis::{comdats, named_in_assembly};
+use crate::analysis::{comdats, used_implicitly};
 use crate::ir::{Context, DllStorage, GlobalId, Linkage, Module};
 use crate::support::SlotSet;
 
@@ -40,7 +40,7 @@ pub(super) fn run(module: &mut Module, exports: &[GlobalId]) -> Result<Vec<Strin
         return Err(OptimizeError::NoEntryPoint);
     }
     let mut visible = context.global_set();
-    for global in main.into_iter().chain(exports.iter().copied()).chain(named_in_assembly(module)) {
+    for global in main.into_iter().chain(exports.iter().copied()).chain(used_implicitly(module)) {
         visible.insert(global);
     }
     keep_listed_as_used(context, &mut visible);
@@ -88,8 +88,6 @@ fn must_stay_visible(context: &Context, id: GlobalId) -> bool {
         || matches!(global.linkage, Linkage::AvailableExternally | Linkage::Appending)
         || global.dll_storage == Some(DllStorage::Export)
         || global.as_variable().is_some_and(|variable| variable.externally_initialized)
-        // The linker gathers a section's variables into an array, from which LLVM would drop an internal one.
-        || (global.section.is_some() && global.as_variable().is_some())
         || context.is_frozen(id)
         || is_used_by_name(context.name_of(id))
 }

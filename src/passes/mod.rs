@@ -16,8 +16,8 @@ pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use wishes::UnknownFunction;
 
 use self::removed::Removed;
-use crate::analysis::References;
-use crate::explain::{self, Recorder};
+use crate::analysis::{References, awaits_gcov};
+use crate::explain::{self, Hint, Recorder};
 use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
@@ -81,12 +81,16 @@ impl Module {
             specialized: None,
         };
         let exports = internalize::resolve_exports(self, &options.exports)?;
-        if options.whole_program {
+        let is_left_alone = awaits_gcov(self);
+        if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;
         }
-        let census = explain::census(self, options.whole_program);
+        let census =
+            if is_left_alone { Some(Hint::Gcov) } else { explain::census(self, options.whole_program) };
         for (position, &pass) in options.passes.iter().enumerate() {
-            pipeline.run(pass, &options.passes[position + 1..], self);
+            if !is_left_alone {
+                pipeline.run(pass, &options.passes[position + 1..], self);
+            }
             after_pass(pass, self);
             if options.verify_each {
                 self.verify().map_err(|error| OptimizeError::Broken { pass, error })?;

@@ -68,6 +68,7 @@ pub(super) fn hint_code(hint: Hint) -> &'static str {
         Hint::OptNone => "optnone",
         Hint::OptimizedForSize => "optimized-for-size",
         Hint::NotWholeProgram => "not-whole-program",
+        Hint::Gcov => "gcov",
     }
 }
 
@@ -99,6 +100,8 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
         }
         Declined::AssemblyLabel => ("assembly-label", "use a numeric label, or one with `%=`".into()),
         Declined::ComdatLocal => ("comdat-local", "make the function `static`, or put it in an unnamed namespace".into()),
+        Declined::NamedSection => ("named-section", "move the code that gains to a function outside the section".into()),
+        Declined::Instrumented => ("instrumented", "compile the function without its hooks or patchable entry".into()),
         Declined::Never => ("never", r#"drop `--never`, or the attribute `"fnspec"="never"`"#.into()),
         Declined::OptimizedForSize => ("optimized-for-size", format!("compile with `-O2`; or {anyway}")),
         Declined::CallerOptimizedForSize => ("caller-optimized-for-size", anyway),

@@ -129,6 +129,7 @@ impl Run<'_> {
                     }
                     Op::Call(_) if !inst.is_terminator() => {
                         let finished = self.nested(
+                            function,
                             mode,
                             inst,
                             facts.target(evaluator, inst)?,
@@ -154,11 +155,19 @@ impl Run<'_> {
         }
     }
 
-    fn nested(&mut self, mode: FloatMode, call: &Inst, callee: GlobalId, args: Args) -> Option<Finished> {
+    fn nested(
+        &mut self,
+        caller: GlobalId,
+        mode: FloatMode,
+        call: &Inst,
+        callee: GlobalId,
+        args: Args,
+    ) -> Option<Finished> {
         let evaluator = self.evaluator;
-        let result = match (evaluator.intrinsic(callee), self.program.builtins.of(evaluator.context, call)) {
+        let builtin = self.program.builtins.of_call_in(evaluator.context, caller, call);
+        let result = match (evaluator.intrinsic(callee), builtin) {
             (Some(intrinsic), _) => evaluator.call_intrinsic(mode, intrinsic, call, &args),
-            (_, Some(_)) => evaluator.call_library(callee, call, &args)?,
+            (_, Some(builtin)) => evaluator.call_library(builtin, callee, call, &args)?,
             _ => return self.call(call, callee, args),
         };
         Some(Finished { result, repeats: false })

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::lattice::{Members, tracked_members};
 use super::memory::Pointer;
 use super::{Exits, Fact, Lattice};
-use crate::analysis::{References, fits_callee};
+use crate::analysis::{Builtin, References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};
 use crate::ir::{
     AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, IntOp, IntPredicate, Op,
@@ -140,8 +140,15 @@ impl Evaluator<'_> {
         self.fold_all(args, |args| fold::intrinsic(self.context, mode, intrinsic, inst.flags, inst.ty, args))
     }
 
-    /// What a function of the C library returns for constant data. The call must be to a builtin.
-    pub(super) fn call_library(self, callee: GlobalId, inst: &Inst, args: &[Fact]) -> Option<Fact> {
+    /// What a function of the C library returns for constant data. `builtin` is what the call means.
+    pub(super) fn call_library(
+        self,
+        builtin: Builtin,
+        callee: GlobalId,
+        inst: &Inst,
+        args: &[Fact],
+    ) -> Option<Fact> {
+        matches!(builtin, Builtin::Inspect | Builtin::Search).then_some(())?;
         let args: SmallVec<[Const; 4]> = args.iter().map(|arg| arg.exact()).collect::<Option<_>>()?;
         let is_constant = |global| self.references.is_read_only(self.context, global);
         (self.context[callee].is_declaration() && is_detachable(self.context, inst)).then_some(())?;
@@ -164,15 +171,10 @@ impl Evaluator<'_> {
         if !inst.is_plain_access() {
             return Fact::Varying;
         }
-        let is_invariant = |base| {
-            self.context.definition(base) == Definition::Exact
-                && self.context.attachment(inst.attachments, "invariant.load").is_some()
-        };
+        // `!invariant.load` does not count: a runtime may replace the initializer before the first load.
         self.fold_all(&[pointer], |pointer| {
             fold::address_of(self.context, pointer[0])
-                .filter(|address| {
-                    self.references.is_read_only(self.context, address.base) || is_invariant(address.base)
-                })
+                .filter(|address| self.references.is_read_only(self.context, address.base))
                 .map_or(Folded::Unknown, |address| fold::load(self.context, &address, inst.ty))
         })
     }

@@ -200,7 +200,7 @@ impl Flows {
             };
             let of_any = |values: &[Value]| values.iter().filter_map(of).reduce(Sources::union);
             let operands = &inst.operands[..];
-            let builtin = inst.as_call().and_then(|_| builtins.of(context, inst));
+            let builtin = builtins.of_call_in(context, function, inst);
             let mut mark =
                 |value: &Value, worth| of(value).map(|sources| sources.mark(worth, &mut flows.params));
             if all_decide {

@@ -40,8 +40,8 @@ impl Program<'_> {
             let is_cast = mark.callee.as_const().is_some() && inst.named_callee(context).is_none();
             if is_cast
                 || inst.as_call()?.arg_attrs.iter().any(|&it| context.attributes.has(it, AttrKind::ByVal))
-                || (has_result && self.builtins.allocation(context, inst).is_some())
-                || (is_on_constants && self.builtins.of(context, inst).is_some())
+                || (has_result && self.builtins.allocation_in(context, function, inst).is_some())
+                || (is_on_constants && self.builtins.of_call_in(context, function, inst).is_some())
             {
                 return None;
             }

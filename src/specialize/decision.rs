@@ -155,6 +155,10 @@ pub enum Declined {
     AssemblyLabel,
     /// The function uses a local symbol of a comdat, which the linker may discard.
     ComdatLocal,
+    /// The function is in a named section, whose contents the program may walk or count on.
+    NamedSection,
+    /// The function gets a hook, as from `-finstrument-functions`, that would see a clone's address.
+    Instrumented,
     /// [`Options::never`](crate::Options::never) or the attribute `"fnspec"="never"` says so.
     Never,
     /// The function is `minsize` or `optsize`.
@@ -204,6 +208,10 @@ impl fmt::Display for Declined {
             Self::Coroutine => "the function is a coroutine that has not been split",
             Self::AssemblyLabel => "inline assembly in the function defines a symbol",
             Self::ComdatLocal => "the function uses a local symbol of a comdat",
+            Self::NamedSection => "the function is in a named section",
+            Self::Instrumented => {
+                "the function has a hook or a patchable entry, which knows it by its address"
+            }
             Self::Never => "the function is marked never to be cloned",
             Self::OptimizedForSize => "the function is minsize or optsize",
             Self::CallerOptimizedForSize => "the calls are minsize",

@@ -33,6 +33,9 @@ pub(crate) fn may_clone(
         (context.is_frozen(function), Declined::Frozen),
         (has(AttrKind::NoIpa), Declined::NoIpa),
         (has(AttrKind::NoDuplicate), Declined::NoDuplicate),
+        // A clone in the section would add to it, and one outside may not be able to run there.
+        (context.is_in_named_section(function), Declined::NamedSection),
+        (context.is_instrumented(function), Declined::Instrumented),
         (references.is_coroutine(function), Declined::Coroutine),
         (body.blocks().iter().any(|&block| body[block].address_taken), Declined::BlockAddressTaken),
         // A clone is in no comdat, so it would outlive what it names.
@@ -49,15 +52,13 @@ pub(crate) fn may_clone(
 }
 
 fn refusal_to_copy(context: &Context, inst: &Inst) -> Option<Declined> {
-    if context.attributes.has(inst.as_call()?.attrs, AttrKind::NoDuplicate) {
+    inst.as_call()?;
+    if inst.call_has_attr(context, AttrKind::NoDuplicate) {
         return Some(Declined::NoDuplicate);
     }
     match context.constants.kind(inst.operands[0].as_const()?) {
         ConstKind::InlineAsm(asm) => {
             defines_symbol(context.symbols.get(asm.code)).then_some(Declined::AssemblyLabel)
-        }
-        &ConstKind::Global(callee) if context.has_attr(callee, AttrKind::NoDuplicate) => {
-            Some(Declined::NoDuplicate)
         }
         &ConstKind::Global(callee) => {
             (context.name_of(callee) == b"llvm.localescape").then_some(Declined::LocalEscape)

@@ -6,7 +6,7 @@ use super::debug_info::give_own_debug_info;
 use super::orders::{NewClone, Order};
 use super::signature::Signature;
 use crate::analysis::References;
-use crate::ir::{Body, ConstKind, Context, Global, GlobalId, Module, Name};
+use crate::ir::{AttrKind, Body, ConstKind, Context, Global, GlobalId, Module, Name};
 use crate::rewrite::{self, Unhooked};
 use crate::solver::{Evaluator, Lattice};
 use crate::text;
@@ -103,6 +103,7 @@ fn add_header(context: &mut Context, original: GlobalId, name: &[u8]) -> GlobalI
         // These identify the original, to indirect calls and to profiles.
         attachments: context
             .without_attachments(original.attachments, &["type", "kcfi_type", "guid", "prof"]),
+        attrs: context.attributes.without(original.attrs, &[AttrKind::WasmExportName]),
         named_by_text: false,
         source: None,
         ..original.clone()

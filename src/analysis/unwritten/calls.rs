@@ -3,10 +3,7 @@
 use super::graph::{Edge, Flow, Key, Object, Offset, Pointer, plus};
 use super::program::Site;
 use crate::analysis::{Builtin, fits_callee};
-use crate::ir::{AttrKind, Body, CastOp, Const, GlobalId, Inst, Op, Operator, Value};
-
-/// Any other allocator may keep the address of what it returns.
-const ALLOCATORS: [&[u8]; 3] = [b"malloc", b"calloc", b"aligned_alloc"];
+use crate::ir::{AttrKind, Body, CastOp, Const, GlobalId, Op, Operator, Value};
 
 /// How many casts and constant steps are looked through to recognize a virtual call.
 const MAX_STEPS: usize = 8;
@@ -23,18 +20,16 @@ struct VirtualCall {
 }
 
 impl Flow<'_> {
-    pub(super) fn allocates(&self, inst: &Inst) -> bool {
-        let context = self.context();
-        let is_of_library =
-            |callee| context[callee].is_declaration() && ALLOCATORS.contains(&context.name_of(callee));
-        matches!(inst.op, Op::Alloca { .. })
-            || matches!(self.program.builtins.of(context, inst), Some(Builtin::Allocate(_)))
-                && inst.named_callee(context).is_some_and(is_of_library)
+    /// An allocator that is not the C library's may keep the address of what it returns.
+    pub(super) fn allocates(&self, site: Site) -> bool {
+        let inst = self.inst(site);
+        let builtin = self.program.builtins.of_library(self.context(), site.function, inst);
+        matches!(inst.op, Op::Alloca { .. }) || matches!(builtin, Some(Builtin::Allocate(_)))
     }
 
     pub(super) fn connect_call(&mut self, site: Site) {
         let (context, inst, function) = (self.context(), self.inst(site), site.function);
-        if self.allocates(inst) {
+        if self.allocates(site) {
             return self.leak(site, &inst.operands);
         }
         let args = inst.args();
@@ -44,7 +39,7 @@ impl Flow<'_> {
             args.get(3).is_none_or(|&volatile| volatile == Value::Const(Const::FALSE)) && args.len() <= 4;
         let len =
             || args[2].as_const().and_then(|len| context.constants.as_int(len)?.to_u64()).unwrap_or(u64::MAX);
-        match self.program.builtins.of(context, inst) {
+        match self.program.builtins.of_call_in(context, function, inst) {
             // To free a global is undefined, so that is no write.
             Some(Builtin::LifetimeMarker | Builtin::Inspect | Builtin::Free) => self.give_unknown(site),
             Some(builtin @ (Builtin::Copy | Builtin::Fill)) if is_plain => {

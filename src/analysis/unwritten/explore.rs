@@ -53,7 +53,7 @@ impl<'a> Flow<'a> {
         match key {
             Key::Local(function, Value::Inst(inst)) => {
                 let site = Site { function, inst };
-                if self.allocates(self.inst(site)) {
+                if self.allocates(site) {
                     let origin = self.node(key);
                     self.track(Object::Allocated(site), origin);
                 }

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use super::{named, nested};
-use crate::analysis::{Builtins, References, Uses, named_in_assembly};
+use crate::analysis::{Builtins, References, Uses, used_implicitly};
 use crate::ir::{AttrKind, Body, Context, Definition, GlobalId, GlobalKind, InstId, Module};
 use crate::support::{Lists, Slot, SlotSet, Table};
 
@@ -36,7 +36,7 @@ pub(super) fn is_visible(context: &Context, id: GlobalId) -> bool {
     let global = &context[id];
     let is_special = match &global.kind {
         GlobalKind::Function(_) => false,
-        GlobalKind::Variable(variable) => variable.externally_initialized || global.section.is_some(),
+        GlobalKind::Variable(variable) => variable.externally_initialized || context.is_in_named_section(id),
         GlobalKind::Alias { .. } | GlobalKind::IFunc { .. } => true,
     };
     is_special || !global.linkage.is_local() || global.named_by_text || global.comdat.is_some()
@@ -47,7 +47,7 @@ impl<'a> Program<'a> {
         let context = &module.context;
         let mut exposed = context.global_set();
         for global in
-            context.global_ids().filter(|&id| is_visible(context, id)).chain(named_in_assembly(module))
+            context.global_ids().filter(|&id| is_visible(context, id)).chain(used_implicitly(module))
         {
             exposed.insert(global);
         }

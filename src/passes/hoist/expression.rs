@@ -8,12 +8,12 @@ use crate::analysis::{Effects, Touch};
 use crate::fold::Intrinsic;
 use crate::fold::scalar::IntIntrinsic;
 use crate::ir::{
-    AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp, IntPredicate,
-    Op, Operands, Operator, Type, TypeKind, Value,
+    Attachments, AttrKind, Attrs, Call, CastOp, ConstKind, Context, FloatOp, FloatPredicate, Inst, IntOp,
+    IntPredicate, Op, Operands, Operator, Type, TypeKind, Value,
 };
 use crate::support::Slot;
 
-/// An instruction without what [`merge`] can weaken: its flags, alignment, metadata and promises.
+/// An instruction without what [`merge`] can weaken: its flags, alignment, promises and most metadata.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(super) struct Expression {
     op: Op,
@@ -22,6 +22,7 @@ pub(super) struct Expression {
     operands: Operands,
     /// The number of the state of memory that it depends on.
     memory: Option<u32>,
+    required: Attachments,
 }
 
 /// The same for most instructions, in a form that is cheap to hash and to compare. It stands for its mirror image too.
@@ -73,6 +74,9 @@ impl Brief {
             Op::Store(it) if inst.is_plain_access() => BriefKind::Store { is_aligned: it.align.is_some() },
             _ => return None,
         };
+        if merge::required_metadata(places.context, inst.attachments) != Attachments::NONE {
+            return None;
+        }
         let mut operands = [0; 3];
         for (code, &operand) in operands.iter_mut().zip(inst.operands.as_slice()) {
             *code = match leader(operand) {
@@ -112,7 +116,14 @@ impl Expression {
             }
             _ => return None,
         };
-        Some(Self { op, ty: inst.ty, operands: inst.operands.iter().map(|&it| leader(it)).collect(), memory })
+        let operands = inst.operands.iter().map(|&it| leader(it)).collect();
+        Some(Self {
+            op,
+            ty: inst.ty,
+            operands,
+            memory,
+            required: merge::required_metadata(context, inst.attachments),
+        })
     }
 
     /// The same call with its two arguments in the other order, if it can be written so.
@@ -196,7 +207,6 @@ fn can_merge_call(context: &Context, inst: &Inst, call: &Call) -> bool {
     const PINNED: [AttrKind; 3] = [AttrKind::Convergent, AttrKind::NoDuplicate, AttrKind::NoMerge];
     const TIED: [AttrKind; 3] = [AttrKind::InAlloca, AttrKind::Preallocated, AttrKind::SwiftError];
     let attributes = &context.attributes;
-    let declared = inst.named_callee(context).map(|callee| context[callee].attrs);
     let is_value =
         |ty| !matches!(context.types.kind(ty), TypeKind::Void | TypeKind::Token | TypeKind::Metadata);
     let is_assembly = |callee| matches!(context.constants.kind(callee), ConstKind::InlineAsm(_));
@@ -207,7 +217,7 @@ fn can_merge_call(context: &Context, inst: &Inst, call: &Call) -> bool {
             .function(call.function_type)
             .is_some_and(|it| it.params.iter().all(|&ty| is_value(ty)))
         && !inst.operands[0].as_const().is_some_and(is_assembly)
-        && !declared.into_iter().chain([call.attrs]).any(|attrs| attributes.has_any(attrs, &PINNED))
+        && !PINNED.iter().any(|&kind| inst.call_has_attr(context, kind))
         && !call.arg_attrs.iter().any(|&attrs| attributes.has_any(attrs, &TIED))
 }
 

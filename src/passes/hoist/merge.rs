@@ -2,11 +2,53 @@
 
 use itertools::Itertools;
 
-use crate::ir::{Attribute, Attrs, Body, Call, CallKind, Context, GlobalId, InstId, Metadata, Op, Tail};
+use crate::ir::{
+    Attachments, Attribute, Attrs, Body, Call, CallKind, Context, GlobalId, InstId, Metadata, Op, Tail,
+};
 use crate::text::metadata::Node;
 
 /// How the attributes start that only promise something of a value. Any other may change the call.
 const PROMISES: [&str; 5] = ["noundef", "nonnull", "dereferenceable", "range(", "nofpclass("];
+
+/// The attachments that are only promises or hints, the commonest first. A back end may require any other, as
+/// that of BPF does `!llvm.preserve.access.index`.
+const OPTIONAL_METADATA: [&str; 25] = [
+    "tbaa",
+    "noalias",
+    "alias.scope",
+    "noundef",
+    "range",
+    "nonnull",
+    "align",
+    "DIAssignID",
+    "nosanitize",
+    "prof",
+    "annotation",
+    "callees",
+    "captures",
+    "dereferenceable",
+    "dereferenceable_or_null",
+    "fpmath",
+    "invariant.group",
+    "invariant.load",
+    "llvm.access.group",
+    "llvm.mem.parallel_loop_access",
+    "noalias.addrspace",
+    "nofpclass",
+    "nontemporal",
+    "tbaa.struct",
+    "unpredictable",
+];
+
+/// The attachments that must be the same in two instructions for one to stand for both.
+#[inline]
+pub(super) fn required_metadata(context: &Context, list: Attachments) -> Attachments {
+    let is_optional = |kind| OPTIONAL_METADATA.iter().any(|it| it.as_bytes() == context.symbols.get(kind));
+    if context.metadata.attachments(list).iter().all(|it| is_optional(it.kind)) {
+        return Attachments::NONE;
+    }
+    context.without_attachments(list, &OPTIONAL_METADATA)
+}
 
 /// What must be the same in two calls for one to stand for both.
 pub(super) fn without_promises(context: &Context, call: &Call) -> Call {

@@ -32,7 +32,7 @@ impl Walk<'_, '_> {
         let is_reached = |value: &Value| value.as_const().is_some() || self.of(*value) != Fact::Unreached;
         inst.operands[..=inst.args().len()].iter().all(is_reached).then_some(())?;
 
-        let builtin = builtins.of(context, inst);
+        let builtin = builtins.of_call_in(context, self.function, inst);
         if builtin != Some(Builtin::Inspect) {
             self.lose_operands(&inst.operands[..1], store);
             self.lose_operands(&inst.operands[1 + inst.args().len()..], store);
@@ -68,7 +68,7 @@ impl Walk<'_, '_> {
         }
         if result == Some(Fact::Varying)
             && inst.ty != Type::VOID
-            && let Some(initially) = builtins.allocation(context, inst)
+            && let Some(initially) = builtins.allocation_in(context, self.function, inst)
         {
             result = Some(self.fresh_object(id, initially, store));
         }
@@ -88,7 +88,7 @@ impl Walk<'_, '_> {
         let args: SmallVec<[Fact; 4]> =
             args.clone().all(|it| it.exact().is_some()).then(|| args.collect())?;
         match builtin {
-            Some(_) => evaluator.call_library(target, inst, &args),
+            Some(builtin) => evaluator.call_library(builtin, target, inst, &args),
             None => self.oracle.calculator.call(self.oracle.program, evaluator, inst, target, &args),
         }
     }

@@ -66,6 +66,7 @@ type Origins = Vec<(u32, InstId, u8)>;
 struct Walk<'a, 'w> {
     oracle: &'w mut Oracle<'a>,
     tools: Tools<'a>,
+    function: GlobalId,
     body: &'a Body,
     float_mode: FloatMode,
     /// Results that hold because of where the calls were redirected.

@@ -110,6 +110,7 @@ impl Progress {
             let walk = Walk {
                 oracle,
                 tools,
+                function,
                 body: &program.module.bodies[function],
                 float_mode,
                 pinned,

@@ -59,6 +59,7 @@ impl Stepper {
         Steps(Walk {
             oracle,
             tools,
+            function,
             body,
             float_mode: *float_mode,
             pinned: &self.pinned,

@@ -102,7 +102,7 @@ define internal void @f.spec.11(i32 %x, ptr %p) {
 end:
   ret void
 }
-define internal void @f.spec.12(i32 %x, ptr %p) section "cold" {
+define internal void @f.spec.12(i32 %x, ptr %p) section ".text.cold" {
   %y = load i32, ptr %p, align 4
   %z = sub i32 %x, %y
   call void @use(i32 %z, i32 1)

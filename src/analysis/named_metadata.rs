@@ -1,0 +1,31 @@
+//! Finds a list of named metadata, which the module carries only as text.
+
+use memchr::{memchr, memmem, memrchr};
+
+use crate::ir::{Item, Module};
+use crate::text::lexer::{Lexer, TokenKind};
+use crate::text::metadata::Node;
+
+/// The nodes in the list `name`, which is given with its `!`.
+pub(super) fn named_metadata<'a>(module: &'a Module, name: &str) -> Vec<Node<'a>> {
+    let (context, finder) = (&module.context, memmem::Finder::new(name));
+    let mut nodes = Vec::new();
+    for item in &module.items {
+        let Item::Text(span) = item else { continue };
+        let text = &context.source[span.range()];
+        let mut next = finder.find(text);
+        while let Some(start) = next {
+            let line = memrchr(b'\n', &text[..start]).map_or(0, |newline| newline + 1);
+            let rest = &text[start + name.len()..];
+            if Lexer::new(rest).next_token().kind == TokenKind::Equals
+                && memchr(b';', &text[line..start]).is_none()
+            {
+                nodes.extend(Node::new(rest).members().map(|member| member.resolve(context)));
+            }
+            // One look at each line keeps this linear.
+            let end = memchr(b'\n', rest).map_or(text.len(), |newline| start + name.len() + newline);
+            next = finder.find(&text[end..]).map(|distance| end + distance);
+        }
+    }
+    nodes
+}
