@@ -10,7 +10,7 @@
 @never_emitted = private constant [1 x i8] c"f"
 declare void @use(i64, i32, i32, i32)
 
-define internal i32 @zeroed(i32 %size, i32 %unused) {
+define internal i32 @probe(i32 %size, i32 %unused) {
   ret i32 %size
 }
 
@@ -22,10 +22,10 @@ define internal void @uncalled_stub() "implicit-section-name"="stubs" {
   ret void
 }
 
-define void @main(i32 %n) "alloc-variant-zeroed"="zeroed" {
+define void @main(i32 %n) "probe-stack"="probe" {
   %a = load i64, ptr @canary
   %b = load i32, ptr @gathered
-  %c = call i32 @zeroed(i32 %n, i32 1)
+  %c = call i32 @probe(i32 %n, i32 1)
   %d = call i32 @stub(i32 %n, i32 1)
   call void @use(i64 %a, i32 %b, i32 %c, i32 %d)
   ret void
