@@ -85,7 +85,7 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
     let (code, remedy): (_, String) = match declined {
         Declined::Interposable => (
             "interposable",
-            "make it `static`, hidden or not weak, or pass `--whole-program` if nothing replaces it".into(),
+            "make it `static`, hidden or not weak, or, if nothing replaces it, run `opt` with `--whole-program`".into(),
         ),
         Declined::Frozen => ("frozen", USE_OPTIMIZATION.into()),
         Declined::CallerFrozen => ("caller-frozen", USE_OPTIMIZATION.into()),
@@ -145,7 +145,7 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         Cause::VisibleFunction => (
             "visible-function",
             "it is a parameter of a function that other modules can call".into(),
-            Some("link the callers in, and pass `--whole-program`".into()),
+            Some("link the callers in as IR, and do not export it; `opt` needs `--whole-program`".into()),
         ),
         Cause::AddressTaken => {
             ("address-taken", "it is a parameter of a function that is called through pointers".into(), None)
@@ -161,12 +161,12 @@ pub(super) fn cause(origin: &Origin) -> Reason {
         Cause::VisibleVariable(name) => (
             "visible-variable",
             format!("it depends on `{}`, which other modules can write", readable(name)),
-            Some("make it constant, or pass `--whole-program` and no `--export` of it".into()),
+            Some("make it constant, or do not export it; `opt` needs `--whole-program`".into()),
         ),
         Cause::ForeignVariable(name) => (
             "foreign-variable",
             format!("it depends on `{}`, which another module defines or may replace", readable(name)),
-            Some("link its definition in, and pass `--whole-program`".into()),
+            Some("link its definition in as IR; `opt` needs `--whole-program`".into()),
         ),
         Cause::WrittenVariable(name) => (
             "written-variable",
@@ -203,7 +203,7 @@ pub(super) fn cause(origin: &Origin) -> Reason {
                 "it is the result of `{}`, which may be replaced, or is optnone or noipa",
                 readable(name)
             ),
-            Some("pass `--whole-program`, or remove the attribute".into()),
+            Some("remove the attribute, or do not export it; `opt` needs `--whole-program`".into()),
         ),
         Cause::MismatchedCall(name) => (
             "mismatched-call",

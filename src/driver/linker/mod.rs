@@ -13,6 +13,7 @@ mod line;
 mod obstacle;
 mod program;
 pub mod reports;
+mod resolution;
 mod survey;
 mod trace;
 
@@ -26,6 +27,7 @@ pub use libraries::indirect_libraries;
 pub use line::Line;
 pub use obstacle::Obstacle;
 pub use program::{Family, Linker};
+pub use resolution::{Fate, Resolution};
 pub use survey::{Loaded, Survey};
 
 use super::interrupt::Scratch;
@@ -54,7 +56,7 @@ pub fn ask(
     scratch: &Scratch,
 ) -> Result<Option<Answer>, Obstacle> {
     let is_default = linker.is_default();
-    match survey(linker, jobs.compile(scratch)?, scratch) {
+    match survey(linker, jobs.compile(scratch)?, clang, scratch) {
         // GNU ld reads IR only through a plug-in, which many installations lack.
         Err(failure @ Obstacle::Step { .. }) if is_default => {
             ask_lld_instead(command, clang, scratch).ok().flatten().ok_or(failure).map(Some)
@@ -71,15 +73,30 @@ fn ask_lld_instead(
     // Ahead of the user's flags, so that a linker or a setting of theirs wins.
     let jobs = Jobs::list(&Invocation::new(&command.program).args(AS_GNU_LD).args(&command.args), scratch)?;
     match Linker::identify(jobs.link.clone(), clang, scratch)? {
-        linker if linker.family == Family::Lld => survey(linker, jobs.compile(scratch)?, scratch),
+        linker if linker.family == Family::Lld => survey(linker, jobs.compile(scratch)?, clang, scratch),
         _ => Ok(None),
     }
 }
 
-fn survey(linker: Linker, printed: Printed, scratch: &Scratch) -> Result<Option<Answer>, Obstacle> {
+fn survey(
+    mut linker: Linker,
+    printed: Printed,
+    clang: &Clang,
+    scratch: &Scratch,
+) -> Result<Option<Answer>, Obstacle> {
     let module = scratch.path().join("merged.bc");
-    let survey = Survey::take(&linker, &module, scratch)?;
-    Ok(survey.map(|survey| Answer { linker, survey, module, printed }))
+    let Some(mut survey) = Survey::take(&linker, &module, scratch)? else { return Ok(None) };
+    // GNU ld hides a definition even if it overrides a native one, which would then win in the end.
+    if linker.family == Family::Gnu && survey.loaded.iter().any(|file| file.code.is_ir()) {
+        let resolution = Resolution::read(&module, clang, scratch)?;
+        let overridden =
+            survey.native_definitions(|name| resolution.fate_of(name.as_bytes()) == Fate::Hidden)?;
+        if !overridden.is_empty() {
+            linker.line.args.extend(overridden.iter().map(|name| format!("--undefined={name}")));
+            survey = Survey::take(&linker, &module, scratch)?.unwrap_or(survey);
+        }
+    }
+    Ok(Some(Answer { linker, survey, module, printed }))
 }
 
 /// Makes a temporary file, and gives its path as an argument for the linker.

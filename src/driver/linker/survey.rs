@@ -6,6 +6,7 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
+use object::{Object, ObjectSymbol};
 
 use super::archive::{self, Member};
 use super::code::{Code, FatObjects};
@@ -131,6 +132,27 @@ impl Survey {
         member.map_or_else(|| path.clone(), |place| format!("{path}({})", self.archives[path][place].name))
     }
 
+    /// Some of the symbols that the native objects and members define.
+    pub(super) fn native_definitions(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> Result<Vec<String>, Obstacle> {
+        let mut names = Vec::new();
+        for file in self.loaded.iter().filter(|file| file.code == Code::Native) {
+            let bytes = self.bytes_of(file)?;
+            let object =
+                object::File::parse(&*bytes).map_err(|error| Obstacle::file(self.name_of(file), error))?;
+            let defined = object.symbols().filter(|symbol| symbol.is_global() && !symbol.is_undefined());
+            names.extend(
+                defined
+                    .filter_map(|symbol| symbol.name().ok())
+                    .filter(|name| is_wanted(name))
+                    .map(str::to_owned),
+            );
+        }
+        Ok(names)
+    }
+
     /// The archives that the linker searched, whether or not it took a member.
     pub fn searched_archives(&self) -> impl Iterator<Item = &String> {
         let is_blob = |path: &String| self.loaded.iter().any(|it| it.member.is_none() && it.path == *path);
@@ -199,7 +221,10 @@ fn merge(
     let stop: &[&str] = match linker.family {
         // Each partition would write its part of the module over that of the last.
         Family::Lld => &["--lto-O0", "--lto-emit-llvm", "--lto-partitions=1"],
-        Family::Gnu if linker.line.has("plugin") => &["-plugin-opt=emit-llvm"],
+        // Dead code leaves its declarations behind, and for those GNU ld keeps an `--as-needed` library.
+        Family::Gnu if linker.line.has("plugin") => {
+            &["-plugin-opt=emit-llvm", "-plugin-opt=-compute-dead=false"]
+        }
         Family::Gnu => &[],
     };
     args.extend(remaps);

@@ -7,10 +7,11 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use fnspec::view::{Constant, ConstantKind, Global, GlobalKind, Operation, Value, View};
+use fnspec::view::{Global, GlobalKind, View};
 use itertools::Itertools;
 use memchr::memmem;
 
+use super::references::references;
 use super::symbols::{self, Names};
 
 const BARRIER: &[u8] = b"  call void asm sideeffect \"\", \"\"()\n";
@@ -43,36 +44,6 @@ pub(super) fn list(view: View<'_>) -> Vec<Constructor> {
         constructors.push(found);
     }
     constructors
-}
-
-/// The globals that the body or the initializer names.
-fn references(global: Global<'_>) -> Vec<Global<'_>> {
-    let mut pending = match global.kind() {
-        GlobalKind::Function(function) => {
-            let instructions = function.blocks().flat_map(|block| block.instructions());
-            instructions.flat_map(|instruction| instruction.operands()).filter_map(as_constant).collect()
-        }
-        GlobalKind::Variable(variable) => variable.initializer().into_iter().collect(),
-        GlobalKind::Alias(target) => vec![target],
-        _ => Vec::new(),
-    };
-    let mut found = Vec::new();
-    while let Some(constant) = pending.pop() {
-        match constant.kind() {
-            ConstantKind::Global(global) => found.push(global),
-            ConstantKind::Aggregate(members) => pending.extend(members),
-            ConstantKind::Expression {
-                operation: Operation::GetElementPtr { pointer, .. } | Operation::Cast(_, pointer),
-                ..
-            } => pending.extend(as_constant(pointer)),
-            _ => {}
-        }
-    }
-    found.into_iter().unique().collect()
-}
-
-fn as_constant(value: Value<'_>) -> Option<Constant<'_>> {
-    if let Value::Constant(constant) = value { Some(constant) } else { None }
 }
 
 /// Puts a barrier in each constructor that leads to one of `defined`. Needs the text as clang prints it.

@@ -22,6 +22,11 @@ pub enum Hazard {
         .0.escape_ascii()
     )]
     Preemptible(Name),
+    #[error(
+        "it shares `{}` with an earlier source, and that would not work inlined\nhelp: mark it `noinline`",
+        .0.escape_ascii()
+    )]
+    Inlined(Name),
     #[error("an earlier source puts things of another kind in the section `{}`", .0.escape_ascii())]
     Section(Name),
     #[error(
@@ -109,6 +114,11 @@ fn conflict(source: &Symbols, merged: &Symbols, outside: &Outside) -> Option<Haz
     }
     if let Some(name) = captured_by(source, merged).or_else(|| captured_by(merged, source)) {
         return Some(Hazard::Assembly(name.clone()));
+    }
+    let inlined =
+        |one: &Symbols, other: &Symbols| one.never_inlined.iter().find(|name| other.uses(name)).cloned();
+    if let Some(name) = inlined(source, merged).or_else(|| inlined(merged, source)) {
+        return Some(Hazard::Inlined(name));
     }
     for (section, &members) in &source.arrays {
         if merged.arrays.get(section).is_some_and(|&other| other != members || members == Members::Mixed) {

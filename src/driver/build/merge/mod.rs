@@ -6,7 +6,9 @@
 mod assembly;
 mod constructors;
 mod hazard;
+mod inlining;
 mod outside;
+mod references;
 mod symbols;
 
 use std::collections::BTreeMap;

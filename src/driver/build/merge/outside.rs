@@ -1,7 +1,5 @@
 //! What the rest of the link does with the symbols of the sources. The linker is asked, as `link` asks it.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 
 use super::super::error::JobError;
@@ -11,8 +9,7 @@ use super::hazard::Neighbour;
 use super::symbols::{Definition, Exposure, Name, Names, Strength, Symbols};
 use super::{Merge, Outputs};
 use crate::driver::interrupt::Scratch;
-use crate::driver::linker::{self, Answer, Code, Family, Jobs, Line, Obstacle, archive};
-use crate::driver::tool::Invocation;
+use crate::driver::linker::{self, Answer, Code, Family, Fate, Jobs, Line, Obstacle, Resolution, archive};
 
 /// Why nothing is assumed about who uses the program's symbols.
 #[derive(Debug, thiserror::Error)]
@@ -37,17 +34,16 @@ pub(super) struct Outside {
     line: Option<Line>,
     /// What `--wrap` and `--defsym` name.
     redefined: Names,
-    resolution: Option<Resolution>,
+    verdict: Option<Verdict>,
     /// Whether the user has promised that only the exports are used.
     is_promised_whole: bool,
 }
 
 /// The linker's answer.
-struct Resolution {
-    /// For each symbol of the merged module, the letter with which `nm` says what it has become.
-    letters: BTreeMap<Name, u8>,
-    /// The symbols that native code has too, which is in the link or may yet come into it.
-    also_native: Names,
+struct Verdict {
+    resolution: Resolution,
+    /// The symbols of code that the linker has not weighed, but that may yet become part of the program.
+    latecomers: Names,
     /// What the shared libraries, and the members that it took from archives, define.
     drawn_in: Names,
 }
@@ -69,7 +65,7 @@ impl Outside {
             openness: Some(Openness::OtherOutput),
             line: None,
             redefined: Names::new(),
-            resolution: None,
+            verdict: None,
             is_promised_whole: executor.options.whole_program,
         };
         if let Outputs::Program(link) | Outputs::ProgramAndMore(link) = &merge.outputs {
@@ -86,16 +82,14 @@ impl Outside {
     /// Whether the linker has said that something outside the sources uses the symbol.
     pub fn is_known_to_see(&self, name: &Name) -> bool {
         let is_relied_on = self.openness.is_none() && !self.is_promised_whole;
-        is_relied_on && self.resolution.as_ref().is_some_and(|resolution| !resolution.hides(name))
+        is_relied_on && self.verdict.as_ref().is_some_and(|verdict| !verdict.hides(name))
     }
 
     /// Whether references to the symbol may lead elsewhere than to this definition, although it is linked.
     pub fn redefines(&self, name: &Name, definition: &Definition) -> bool {
-        let is_lost = |resolution: &Resolution| {
-            !resolution.letters.get(name).is_some_and(|it| b"TDBRtdbr".contains(it))
-        };
+        let is_lost = |verdict: &Verdict| verdict.resolution.fate_of(name) == Fate::Other;
         self.redefined.contains(name)
-            || definition.strength == Strength::Strong && self.resolution.as_ref().is_some_and(is_lost)
+            || definition.strength == Strength::Strong && self.verdict.as_ref().is_some_and(is_lost)
     }
 
     /// Whether the output is a shared library that lets a program override this definition.
@@ -105,23 +99,22 @@ impl Outside {
             Exposure::DsoLocal => line.has("shared"),
             Exposure::Preemptible => self.is_library,
         });
-        is_exposed && !self.is_promised_whole && self.resolution.as_ref().is_none_or(|it| !it.hides(name))
+        is_exposed && !self.is_promised_whole && self.verdict.as_ref().is_none_or(|it| !it.hides(name))
     }
 
     /// Whether a reference to the symbol may bring a library, or a member of one, into the link.
     pub fn may_draw_in(&self, name: &Name) -> bool {
-        match &self.resolution {
-            Some(resolution) => resolution.drawn_in.contains(name),
+        match &self.verdict {
+            Some(verdict) => verdict.drawn_in.contains(name),
             // In a library, a symbol that nothing defines would stay as a demand on its users.
             None => !self.is_library,
         }
     }
 }
 
-impl Resolution {
+impl Verdict {
     fn hides(&self, name: &Name) -> bool {
-        self.letters.get(name).is_some_and(|letter| b"tdbr".contains(letter))
-            && !self.also_native.contains(name)
+        self.resolution.fate_of(name) == Fate::Hidden && !self.latecomers.contains(name)
     }
 }
 
@@ -172,19 +165,17 @@ impl Question<'_> {
         self.write_bitcode(&names)?;
         let answer = linker::ask(linker, &command, jobs, clang, scratch)?.ok_or(Obstacle::NoIr)?;
         let (order, drawn_in) = self.read_order(&answer, &paths)?;
-        let mut also_native = self.names_in_archives(&answer)?;
-        // GNU ld lets a definition be hidden although it overrides a weak one, which would then come back.
-        for file in
-            answer.survey.loaded.iter().filter(|file| file.code == Code::Native && file.member.is_none())
-        {
-            self.add_shared_names(&answer.survey.bytes_of(file)?, &mut also_native);
-        }
+        let mut latecomers = self.names_in_archives(&answer)?;
         if is_gnu && !outside.is_library {
             for library in linker::indirect_libraries(line, &answer.survey, scratch)? {
-                self.add_shared_names(&library, &mut also_native);
+                self.add_shared_names(&library, &mut latecomers);
             }
         }
-        outside.resolution = Some(Resolution { letters: self.read_letters(&answer)?, also_native, drawn_in });
+        outside.verdict = Some(Verdict {
+            resolution: Resolution::read(&answer.module, clang, scratch)?,
+            latecomers,
+            drawn_in,
+        });
         outside.order = order;
         Ok(())
     }
@@ -255,16 +246,5 @@ impl Question<'_> {
         let Some(Symbols { definitions, imports, .. }) = Symbols::of_object(bytes) else { return };
         let is_ours = |name: &Name| self.symbols.iter().any(|source| source.definitions.contains_key(name));
         names.extend(definitions.into_keys().chain(imports).filter(is_ours));
-    }
-
-    fn read_letters(&self, answer: &Answer) -> Result<BTreeMap<Name, u8>, Obstacle> {
-        let lister = self.merge.clang.companion("llvm-nm", &self.scratch)?;
-        let command = Invocation::new(&lister.path).args(["--format=posix", "--quiet"]).arg(&answer.module);
-        let listing = command.run(&self.scratch)?.output;
-        let letters = listing.split(|&byte| byte == b'\n').filter_map(|line| {
-            let (_size, _address, letter, name) = line.rsplitn(4, |&byte| byte == b' ').collect_tuple()?;
-            Some((name.to_vec(), *letter.first()?))
-        });
-        Ok(letters.collect())
     }
 }

@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::num::NonZeroUsize;
 
-use fnspec::view::{Attributes, ConstantKind, Global, GlobalKind, Value, View, Visibility};
+use fnspec::view::{Attributes, Global, GlobalKind, Visibility};
 use fnspec::{InputError, Linkage, Module};
 use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol};
 
 use super::assembly::Assembly;
 use super::constructors::{self, Constructor};
+use super::inlining;
+use super::references::assembly_in;
 
 /// As the linker sees it.
 pub type Name = Vec<u8>;
@@ -25,6 +27,8 @@ pub struct Symbols {
     /// The sections that the linker gathers into arrays, in the order of the objects.
     pub arrays: BTreeMap<Name, Members>,
     pub assembly: Assembly,
+    /// The definitions that another source must not inline.
+    pub never_inlined: Names,
     pub constructors: Vec<Constructor>,
 }
 
@@ -74,7 +78,11 @@ impl Symbols {
         for global in view.globals() {
             symbols.add(global);
         }
-        symbols.assembly = Assembly::read(assembly_in(view), &symbols.locals);
+        symbols.assembly =
+            Assembly::read(view.functions().flat_map(assembly_in).chain([view.assembly()]), &symbols.locals);
+        let needing_own_copy = inlining::needing_own_copy(view).into_iter();
+        symbols.never_inlined =
+            needing_own_copy.filter(|name| symbols.definitions.contains_key(name)).collect();
         Ok(symbols)
     }
 
@@ -188,6 +196,7 @@ impl Symbols {
         for (section, &members) in &other.arrays {
             self.add_to_section(section, members);
         }
+        self.never_inlined.extend(other.never_inlined.iter().cloned());
         self.assembly.absorb(&other.assembly);
     }
 }
@@ -195,16 +204,4 @@ impl Symbols {
 /// `\01` only turns off the target's prefix.
 pub fn name_of(global: Global<'_>) -> Option<Name> {
     global.name().map(|name| name.strip_prefix(b"\x01").unwrap_or(name).to_vec())
-}
-
-fn assembly_in(view: View<'_>) -> impl Iterator<Item = &[u8]> {
-    let instructions = view.functions().flat_map(|it| it.blocks()).flat_map(|block| block.instructions());
-    let inline = instructions.filter_map(|instruction| match instruction.operands().next()? {
-        Value::Constant(callee) => match callee.kind() {
-            ConstantKind::InlineAssembly { code, .. } => Some(code),
-            _ => None,
-        },
-        _ => None,
-    });
-    inline.chain([view.assembly()])
 }
