@@ -5,9 +5,6 @@ use std::collections::BTreeMap;
 use super::outside::Outside;
 use super::symbols::{Members, Name, Strength, Symbols};
 
-/// LLVM looks this local variable up by its name, and so would find that of one source only.
-const COVERAGE_NAMES: &[u8] = b"__llvm_coverage_names";
-
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Hazard {
     #[error("the linker replaces or wraps its `{}`", .0.escape_ascii())]
@@ -34,8 +31,6 @@ pub enum Hazard {
         what.escape_ascii()
     )]
     Order { other: String, what: Name },
-    #[error("it and an earlier source both have unused functions for source coverage to report")]
-    Coverage,
     #[error("its module flag `{0}` differs from that of an earlier source")]
     ModuleFlag(String),
 }
@@ -125,7 +120,7 @@ fn conflict(source: &Symbols, merged: &Symbols, outside: &Outside) -> Option<Haz
             return Some(Hazard::Section(section.clone()));
         }
     }
-    [source, merged].iter().all(|it| it.locals.contains(COVERAGE_NAMES)).then_some(Hazard::Coverage)
+    None
 }
 
 /// A name in the assembly of `one` that `other` would get in the way of.

@@ -25,7 +25,7 @@ use super::execute::Executor;
 use super::job::{Link, Operands, ToolCall};
 use crate::driver::llvm::Clang;
 use crate::driver::specialize::SpecializeError;
-use crate::driver::tool::Printed;
+use crate::driver::tool::{self, Printed};
 
 /// The job `link-ir`.
 pub struct Merge {
@@ -135,9 +135,10 @@ impl Merge {
         }
         let defined: Names =
             merged.iter().flat_map(|&source| symbols[source].definitions.keys()).cloned().collect();
-        let pin =
-            |&source: &usize| constructors::pin(modules[source], &symbols[source].constructors, &defined);
-        let texts = merged.iter().map(pin).collect_vec();
+        let prepare = |&source: &usize| {
+            keep_coverage_names(&constructors::pin(modules[source], &symbols[source].constructors, &defined))
+        };
+        let texts = merged.iter().map(prepare).collect_vec();
         let names = merged.iter().map(|&source| self.sources[source].module_name()).collect();
         let call = ToolCall { operands: Operands::Modules(names), ..self.llvm_link.clone() };
         executor.reuse_or_call(&call, &texts.iter().map(|text| &**text).collect_vec())
@@ -178,6 +179,12 @@ impl Merge {
         printed.messages.extend(messages);
         Ok(Part::Apart { name: source.object_name(), object: output })
     }
+}
+
+/// Source coverage lists a source's unused functions in a local array that nothing refers to, and which
+/// `llvm-link` would therefore drop. It joins those that are `appending`.
+fn keep_coverage_names(text: &[u8]) -> Vec<u8> {
+    tool::replace(text, b"\n@__llvm_coverage_names = internal ", b"\n@__llvm_coverage_names = appending ")
 }
 
 impl Source {
