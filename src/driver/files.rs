@@ -62,17 +62,20 @@ pub fn stream_in(word: &str) -> Option<&str> {
         .find(|&name| name == "/dev/stdin" || !is_written(name) && is_special(name))
 }
 
-/// Whether the command writes another file after this one.
+/// What a file is to the command that writes it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Order {
+pub enum Role {
+    /// Another file follows it.
     Early,
-    Last,
+    Output,
+    /// The output replaces the input, which no second run could make again.
+    OnlyCopy,
 }
 
 /// Replaces a regular file all at once or not at all. A device or a pipe is written in place.
 pub fn write(
     path: Option<&Path>,
-    order: Order,
+    role: Role,
     print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
 ) -> io::Result<()> {
     let Some(path) = path else { return print(&mut io::stdout().lock()) };
@@ -82,8 +85,12 @@ pub fn write(
         Ok(_) if is_standard_output(path) => print(&mut io::stdout().lock()),
         _ => {
             let postponed = interrupt::postpone();
-            Draft::new(path, Mode::Plain, print)?.publish()?;
-            if order == Order::Last {
+            let draft = Draft::new(path, Mode::Plain, print)?;
+            if role == Role::OnlyCopy {
+                draft.temporary.as_file().sync_all()?;
+            }
+            draft.publish()?;
+            if role != Role::Early {
                 postponed.commit();
             }
             Ok(())

@@ -1,5 +1,7 @@
 //! Metadata. It stays text until a pass asks about a node.
 
+use std::collections::BTreeMap;
+
 use ahash::AHashMap;
 
 use super::{Span, Symbol};
@@ -44,6 +46,8 @@ pub(crate) struct MetadataTable {
     dense: Vec<Span>,
     /// The same for the others.
     sparse: AHashMap<NodeId, Span>,
+    /// The nodes of the input that passes changed, by where their old text starts.
+    replaced: BTreeMap<u32, (Span, Box<[u8]>)>,
     /// Nodes that passes made, numbered from `first_added`.
     added: Vec<Box<[u8]>>,
     first_added: u64,
@@ -54,7 +58,14 @@ impl Default for MetadataTable {
     fn default() -> Self {
         let attachments = Interner::default();
         assert_eq!(attachments.intern_slice(&[]), Attachments::NONE.0, "the empty list is interned first");
-        Self { dense: Vec::new(), sparse: AHashMap::new(), added: Vec::new(), first_added: 0, attachments }
+        Self {
+            dense: Vec::new(),
+            sparse: AHashMap::new(),
+            replaced: BTreeMap::new(),
+            added: Vec::new(),
+            first_added: 0,
+            attachments,
+        }
     }
 }
 
@@ -99,8 +110,23 @@ impl MetadataTable {
     pub(crate) fn text<'a>(&'a self, id: NodeId, source: &'a [u8]) -> Option<&'a [u8]> {
         match u64::from(id.0).checked_sub(self.first_added) {
             Some(index) => self.added.get(index as usize).map(|text| &**text),
-            None => self.parsed(id).map(|span| &source[span.range()]),
+            None => self
+                .parsed(id)
+                .map(|span| self.replaced.get(&span.start).map_or(&source[span.range()], |(_, text)| text)),
         }
+    }
+
+    /// Gives a node other text, for all who refer to it.
+    pub(crate) fn replace(&mut self, id: NodeId, text: Box<[u8]>) {
+        match self.parsed(id) {
+            Some(span) => drop(self.replaced.insert(span.start, (span, text))),
+            None => self.added[(u64::from(id.0) - self.first_added) as usize] = text,
+        }
+    }
+
+    /// The old place and the new text of each replaced node in a part of the input, in order.
+    pub(crate) fn replaced_in(&self, part: Span) -> impl Iterator<Item = (Span, &[u8])> {
+        self.replaced.range(part.start..part.end).map(|(_, (span, text))| (*span, &**text))
     }
 
     pub(crate) fn intern_attachments(&self, list: &[Attachment]) -> Attachments {

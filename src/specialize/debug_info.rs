@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use crate::ir::{Attachment, Attachments, Body, ConstKind, Context, DebugArg, Metadata, NodeId, Op, Value};
 use crate::support::Lists;
-use crate::text::metadata::Node;
+use crate::text::metadata::{self, Node};
 
 /// The attachments of an instruction, beside its location, that may hold debug information.
 const LOCAL_ATTACHMENTS: [&str; 2] = ["llvm.loop", "DIAssignID"];
@@ -71,18 +71,8 @@ fn subprogram_for_clone(context: &Context, id: NodeId) -> Vec<u8> {
     };
     let kept = retained.filter(is_copied).map(Node::text).collect_vec().join(&b", "[..]);
     let text = subprogram.with_field("retainedNodes", &[b"!{", &*kept, b"}"].concat());
-    match uncallable_type(context, subprogram) {
-        Some(ty) => Node::new(&text).with_field("type", &ty),
-        None => text,
-    }
-}
-
-/// A clone has its original's name in a debugger, but ignores or lacks some parameters, so it must not be called.
-fn uncallable_type(context: &Context, subprogram: Node) -> Option<Vec<u8>> {
-    let ty = subprogram.field("type")?.resolve(context);
-    let flags = ty.field("flags").map_or_else(Vec::new, |it| [b"flags: ", it.text(), b", "].concat());
-    let types = ty.field("types")?.text();
-    Some([b"!DISubroutineType(", &*flags, b"cc: DW_CC_nocall, types: ", types, b")"].concat())
+    // A clone has its original's name in a debugger, but ignores or lacks some parameters.
+    metadata::uncallable(context, Node::new(&text)).unwrap_or(text)
 }
 
 /// Whether a node is of a kind that can belong to one function.

@@ -162,6 +162,15 @@ fn profile<'a>(context: &'a Context, attachments: Attachments, kind: &str) -> Op
     node.members().next()?.is_string(kind).then_some(node)
 }
 
+/// The text of a subprogram, with a type that tells a debugger not to call it. `None` if it has no type.
+pub(crate) fn uncallable(context: &Context, subprogram: Node) -> Option<Vec<u8>> {
+    let ty = subprogram.field("type")?.resolve(context);
+    let flags = ty.field("flags").map_or_else(Vec::new, |it| [b"flags: ", it.text(), b", "].concat());
+    let types = ty.field("types")?.text();
+    let ty = [b"!DISubroutineType(", &*flags, b"cc: DW_CC_nocall, types: ", types, b")"].concat();
+    Some(subprogram.with_field("type", &ty))
+}
+
 /// How often a profile saw a function entered.
 pub(crate) fn entry_count(context: &Context, attachments: Attachments) -> Option<u64> {
     let count = profile(context, attachments, "function_entry_count")?.members().nth(1)?.count()?;

@@ -87,7 +87,7 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
         Command::Explain(args) => opt::explain(args)?,
         Command::Fmt { input, output } => {
             let module = load(&input, &mut Timings::start())?;
-            save(&output, |out| module.write_formatted(out))?;
+            save_from(input.path(), &output, |out| module.write_formatted(out))?;
         }
         Command::Verify(input) => load(&input, &mut Timings::start()).map(drop)?,
         Command::Run(args) => return run::run(&args),
@@ -162,7 +162,17 @@ fn parse(
 }
 
 fn save(output: &OutputArgs, print: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
-    files::write(output.path(), files::Order::Last, print)
+    save_from(None, output, print)
+}
+
+/// `input` may be the same file.
+fn save_from(
+    input: Option<&Path>,
+    output: &OutputArgs,
+    print: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), Failure> {
+    let is_input = input.zip(output.path()).is_some_and(|(input, output)| files::is_same(input, output));
+    files::write(output.path(), if is_input { files::Role::OnlyCopy } else { files::Role::Output }, print)
         .map_err(|error| Failure::Write { file: name_of(output.path(), "<stdout>"), error })
 }
 

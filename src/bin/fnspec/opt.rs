@@ -13,7 +13,7 @@ use crate::pipeline::{PipelineArgs, pass_parser};
 use crate::reports::ReportArgs;
 use crate::terminal::{Progress, Terminal};
 use crate::timings::{TimingFormat, Timings};
-use crate::{Failure, name_of, options_of, parse, save};
+use crate::{Failure, name_of, options_of, parse, save, save_from};
 
 #[derive(Debug, clap::Args)]
 pub struct OptArgs {
@@ -77,7 +77,7 @@ pub fn opt(args: OptArgs) -> Result<(), Failure> {
         reports.write(&report, &name_of(input.path(), "<stdin>"))?;
         timings.finish("report");
     }
-    save(&output, |out| module.write(out))?;
+    save_from(input.path(), &output, |out| module.write(out))?;
     timings.finish("print");
     terminal.conclude(&report);
     if let Some(format) = time_passes {
@@ -107,7 +107,7 @@ fn opt_cached(
     let specialized = specialize::run(request, Some(cache))?;
     drop(progress);
     reports.save(&specialized)?;
-    save(output, |out| out.write_all(&specialized.text))?;
+    save_from(input.path(), output, |out| out.write_all(&specialized.text))?;
     terminal.sum_up(&specialized.summary, specialized.hint.as_ref());
     Ok(())
 }

@@ -67,7 +67,7 @@ impl ReportArgs {
         print: impl Fn(ReportFormat, &mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Failure> {
         self.files.iter().try_for_each(|ReportFile { path, format }| {
-            files::write(Some(path), files::Order::Early, |out| print(*format, out))
+            files::write(Some(path), files::Role::Early, |out| print(*format, out))
                 .map_err(|error| Failure::Write { file: path.display().to_string(), error })
         })
     }

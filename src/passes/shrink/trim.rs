@@ -7,9 +7,10 @@ use super::survey::{Needs, Survey};
 use crate::analysis::for_each_global;
 use crate::ir::{
     AttrKind, Attrs, Body, ConstKind, Context, Flags, FunctionType, GlobalId, Inst, InstId, LocalName,
-    Module, Op, Type, TypeKind, Value,
+    Metadata, Module, Op, Type, TypeKind, Value,
 };
 use crate::rewrite::is_removable;
+use crate::text::metadata::{self, Node};
 
 /// The attachments of a call that describe its result.
 const ABOUT_THE_RESULT: [&str; 11] = [
@@ -169,6 +170,12 @@ impl Cut<'_> {
         let param_attrs = self.param_attrs(context, old_attrs).collect();
         // These hold the old type, and matter only to indirect calls.
         let attachments = context.without_attachments(old.attachments, &["type", "kcfi_type", "callgraph"]);
+        // A debugger would pass the arguments that the source has.
+        if let Some(node @ Metadata::Node(id)) = context.attachment(attachments, "dbg")
+            && let Some(text) = metadata::uncallable(context, Node::of(context, node))
+        {
+            context.metadata.replace(id, text.into());
+        }
 
         let global = context.global_mut(function);
         (global.value_type, global.address, global.attachments) = (ty, address, attachments);

@@ -232,7 +232,13 @@ impl<W: Write> File<'_, W> {
             self.end_line()?;
         }
         self.position = Some(span.end);
-        self.write(&self.plan.renaming.apply(context, text))
+        let mut copied = span.start as usize;
+        for (old, new) in context.metadata.replaced_in(span) {
+            self.write(&self.plan.renaming.apply(context, &context.source[copied..old.start as usize]))?;
+            self.write(&self.plan.renaming.apply(context, new))?;
+            copied = old.end as usize;
+        }
+        self.write(&self.plan.renaming.apply(context, &context.source[copied..span.end as usize]))
     }
 
     fn write(&mut self, text: &[u8]) -> io::Result<()> {

@@ -69,7 +69,7 @@ pub fn write(outputs: &[OutputFile], outcomes: &[Arc<Outcome>]) -> Result<(), Fa
     for output in streams {
         let path = unless_dash(&output.path);
         let print = |out: &mut dyn Write| out.write_all(output.bytes(outcomes)).and_then(|()| out.flush());
-        match files::write(path, files::Order::Early, print) {
+        match files::write(path, files::Role::Early, print) {
             // A reader that has left must not keep the other files from being written.
             Err(error) if error.kind() != ErrorKind::BrokenPipe => return Err(failed(path, error)),
             _ => {}
