@@ -48,6 +48,7 @@ pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownP
 pub use specialize::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
+pub use support::SharedString;
 pub use text::InputError;
 
 // The Rust in these pages runs as doctests.

@@ -128,3 +128,14 @@ fn a_call_is_listed_under_the_clone_that_it_kept() {
     let main = output.split_once("@main").unwrap().1;
     assert!(main.contains(&format!("@{}(", decision.clone_name().unwrap())), "{decision:?}");
 }
+
+#[test]
+fn a_call_that_would_close_a_cycle_of_clones_says_why_it_has_none() {
+    let mut options = Options::default();
+    options.force = true;
+    let (report, _) = optimize(include_str!("files/stack/swapped_constants_close_no_cycle.ll"), &options);
+    let is_cut = |it: &&fnspec::Decision| it.outcome == Outcome::Declined(Declined::DeepensStack);
+    let [cut] = Vec::from_iter(report.decisions.iter().filter(is_cut))[..] else { panic!("{report:?}") };
+    assert_eq!(cut.bindings[0].value, "3");
+    assert_eq!(Vec::from_iter(cut.sites.iter().map(|it| &*it.caller)), [&clone_for(&report, "7")]);
+}

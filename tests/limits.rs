@@ -429,3 +429,43 @@ fn a_kill_while_writing_leaves_the_old_output() {
     accepted(folder.run("opt in.ll -o out.ll"));
     assert!(fs::read_to_string(folder.path("out.ll")).unwrap() == ballast());
 }
+
+#[test]
+fn a_long_name_is_not_held_once_for_each_call() {
+    // A copy of one name for each call would take twice the limit.
+    const LIMIT_KIB: u64 = 100_000;
+    let [caller, constant, file] = ["f", "g", "h"].map(|letter| letter.repeat(400_000));
+    let calls = lines(500, |k| format!("call i32 @divide(ptr %s, i32 {}), !dbg !3", k + 2));
+    let folder = Folder::with(format!(
+        r#"{LAYOUT}declare void @{constant}()
+        define internal i32 @divide(ptr nocapture readonly %s, i32 %k) noinline {{
+          %f = load ptr, ptr %s
+          call void %f()
+          %r = sdiv i32 1000, %k
+          ret i32 %r
+        }}
+        define void @{caller}() !dbg !2 {{
+          %s = alloca ptr
+          store ptr @{constant}, ptr %s
+          {calls}
+          ret void
+        }}
+        !0 = !DIFile(filename: "{file}", directory: "")
+        !1 = distinct !DICompileUnit(language: DW_LANG_C99, file: !0)
+        !2 = distinct !DISubprogram(name: "f", file: !0, unit: !1)
+        !3 = !DILocation(line: 1, scope: !2)"#
+    ));
+    let setup = "ln -sf /dev/stdout out.json; ln -sf /dev/stdout out.html";
+    for args in ["opt -o out.ll --report out.json", "opt -o out.ll --report out.html", "explain"] {
+        let function = if args == "explain" { "divide" } else { "" };
+        let mut command = folder.command(setup, &format!("{args} -j 1 in.ll {function}"));
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        // Most of the report is yet to come, so the command waits, and has built all that it holds.
+        child.stdout.as_mut().unwrap().read_exact(&mut vec![0; 4_000_000]).unwrap();
+        let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+        child.kill().unwrap();
+        child.wait().unwrap();
+        let peak = status.split_whitespace().skip_while(|&word| word != "VmHWM:").nth(1).unwrap();
+        assert!(peak.parse::<u64>().unwrap() < LIMIT_KIB, "`{args}` takes {peak} KiB");
+    }
+}

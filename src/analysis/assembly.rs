@@ -17,33 +17,32 @@ fn is_word_byte(byte: &u8) -> bool {
 }
 
 /// The globals whose names appear in assembly.
+///
+/// Assemblers differ in which other bytes a name may hold, such as `$`. So a name that has any counts as
+/// appearing if each of its words and each such byte does, which takes one pass over the text for all names.
 pub(crate) fn named_in_assembly(module: &Module) -> Vec<GlobalId> {
     let context = &module.context;
     let inline = context.constants.iter().filter_map(|constant| match &constant.kind {
         ConstKind::InlineAsm(asm) => Some(context.symbols.get(asm.code)),
         _ => None,
     });
-    let mut text = inline.chain([context.module_asm.as_slice()]).collect::<Vec<_>>().join(&b'\n');
+    let text = inline.chain([context.module_asm.as_slice()]).collect::<Vec<_>>().join(&b'\n');
     if text.trim_ascii().is_empty() {
         return Vec::new();
     }
-    // Inline assembly writes `$` twice.
-    let undouble = |text: &mut Vec<u8>| text.dedup_by(|a, b| a == b && *a == b'$');
-    undouble(&mut text);
+    let mut bytes = [false; 256];
+    for &byte in &text {
+        bytes[usize::from(byte)] = true;
+    }
     let words = text.split(|byte| !is_word_byte(byte));
     let symbols: AHashSet<&[u8]> =
         words.flat_map(|word| PREFIXES.iter().filter_map(|prefix| word.strip_prefix(*prefix))).collect();
     let is_named = |&global: &GlobalId| {
         let name = context.name_of(global);
-        match name.strip_prefix(b"\x01").unwrap_or(name) {
-            [] => false,
-            word if word.iter().all(is_word_byte) => symbols.contains(word),
-            unusual => {
-                let mut unusual = unusual.to_vec();
-                undouble(&mut unusual);
-                memmem::find(&text, &unusual).is_some()
-            }
-        }
+        let name = name.strip_prefix(b"\x01").unwrap_or(name);
+        !name.is_empty()
+            && name.split(|byte| !is_word_byte(byte)).all(|word| word.is_empty() || symbols.contains(word))
+            && name.iter().all(|&byte| bytes[usize::from(byte)])
     };
     module.globals().filter(is_named).collect()
 }

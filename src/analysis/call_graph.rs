@@ -136,11 +136,6 @@ impl<'a> CallGraph<'a> {
         self.frequencies
     }
 
-    /// True for at least one function in each cycle of direct calls.
-    pub(crate) fn is_recursive(&self, function: GlobalId) -> bool {
-        self.recursive.contains(function)
-    }
-
     /// Whether anything but its size keeps the back end from inlining a function.
     pub(crate) fn may_inline(&self, context: &Context, function: GlobalId) -> bool {
         !self.recursive.contains(function) && !context.has_attr(function, AttrKind::NoInline)

@@ -25,7 +25,7 @@ pub(crate) struct CallMark {
 }
 
 impl Landmarks {
-    pub(super) fn new(body: &Body) -> Self {
+    pub(crate) fn new(body: &Body) -> Self {
         let is_merge = |arg: &Value| {
             arg.as_inst().is_some_and(|it| matches!(body[it].op, Op::Phi | Op::Pure(Operator::Select)))
         };

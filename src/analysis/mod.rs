@@ -17,6 +17,7 @@ mod loops;
 mod memo;
 mod named_metadata;
 mod post_dominators;
+mod recursions;
 mod references;
 #[cfg(test)]
 mod shape_tests;
@@ -30,7 +31,7 @@ pub(crate) use builtins::{Builtin, Builtins, Initially};
 pub(crate) use call_graph::{CallGraph, LARGEST_INLINED, MOST_CALLS, RECURSION, is_free};
 pub(crate) use cfg::Cfg;
 pub(crate) use comdats::comdats;
-pub(crate) use direct_calls::may_call_by_name;
+pub(crate) use direct_calls::{DIAGNOSED, address_taken, lacks_features, may_call_by_name};
 pub(crate) use dominators::Dominators;
 pub(crate) use effects::{Effects, Touch};
 pub(crate) use frequency::{Frequencies, TRIPS, block_frequencies};
@@ -40,7 +41,10 @@ pub(crate) use landmarks::{CallMark, Landmarks};
 pub(crate) use loops::Loops;
 pub(crate) use memo::{Memo, Shapes};
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
-pub(crate) use references::{References, fits_callee, for_each_global, globals_named_by, uses_address};
+pub(crate) use recursions::Recursions;
+pub(crate) use references::{
+    References, fits_callee, for_each_global, globals_called_by, globals_named_by, uses_address,
+};
 pub(crate) use structure::{Structure, bulk};
 pub(crate) use trips::trip_count;
 pub(crate) use unwritten::find_unwritten_tables;

@@ -178,7 +178,7 @@ fn has_prototype(context: &Context, callee: GlobalId, ty: Type, convention: Conv
         .is_some_and(|it| it.convention == convention && context.types.same(ty, global.value_type))
 }
 
-fn mentions_in_body<'a>(context: &Context, function: GlobalId, body: &'a Body) -> &'a [Mention] {
+pub(super) fn mentions_in_body<'a>(context: &Context, function: GlobalId, body: &'a Body) -> &'a [Mention] {
     body.mentions().get_or_init(|| find_mentions(context, function, body))
 }
 
@@ -319,4 +319,15 @@ pub(crate) fn globals_named_by(
     body: &Body,
 ) -> impl Iterator<Item = GlobalId> + use<> {
     mentions_in_body(context, function, body).iter().map(|mention| mention.global).collect_vec().into_iter()
+}
+
+/// The globals that a body calls by name, once for each call.
+pub(crate) fn globals_called_by(
+    context: &Context,
+    function: GlobalId,
+    body: &Body,
+) -> impl Iterator<Item = GlobalId> {
+    let calls =
+        mentions_in_body(context, function, body).iter().filter(|it| matches!(it.usage, Usage::Called(..)));
+    calls.map(|mention| mention.global)
 }

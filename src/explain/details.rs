@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use super::origin::Origin;
 use crate::specialize::{Binding, Location};
+use crate::support::SharedString;
 
 /// What `Options::explain` adds to a report.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -20,7 +21,7 @@ pub(crate) struct Details {
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Function {
-    pub(crate) name: String,
+    pub(crate) name: SharedString,
     pub(crate) location: Location,
     pub(crate) parameters: Vec<Parameter>,
     /// The constants that all calls agree on, which need no clone.
@@ -44,7 +45,7 @@ pub(crate) struct Parameter {
 /// An operand of a call that is not constant.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Unknown {
-    pub(crate) caller: String,
+    pub(crate) caller: SharedString,
     pub(crate) location: Location,
     pub(crate) origin: Origin,
 }

@@ -2,8 +2,9 @@
 
 use ahash::AHashMap;
 
-use crate::ir::{Body, Context, DebugArg, GlobalId, Inst, LocalName, Metadata, Module, Op};
+use crate::ir::{Body, Context, DebugArg, GlobalId, Inst, LocalName, Metadata, Module, NodeId, Op};
 use crate::specialize::{Location, SourceLocation};
+use crate::support::{Cache, SharedString};
 use crate::text::metadata::Node;
 
 /// Scopes nest without limit, and an invalid one may hold itself.
@@ -14,6 +15,8 @@ pub(super) struct Locator {
     line_ends: Vec<u32>,
     /// The debug location of each call in the input, by its offset.
     calls: AHashMap<u32, Metadata>,
+    /// The file of each numbered scope, whose text may hold long names, and the name of each numbered file.
+    files: Cache<NodeId, Option<SharedString>>,
 }
 
 impl Locator {
@@ -24,13 +27,14 @@ impl Locator {
             calls: insts
                 .filter_map(|inst| Some((inst.as_call().and(Some(inst.offset))?, inst.location?)))
                 .collect(),
+            files: Cache::default(),
         }
     }
 
     fn locate(&self, context: &Context, offset: Option<u32>, debug: Option<Metadata>) -> Location {
         Location {
             line: offset.map(|offset| self.line_ends.partition_point(|&end| end < offset) as u32 + 1),
-            source: debug.and_then(|debug| source_location(context, Node::of(context, debug))),
+            source: debug.and_then(|debug| self.source_location(context, Node::of(context, debug))),
         }
     }
 
@@ -48,17 +52,25 @@ impl Locator {
         let offset = Some(global.offset).filter(|&offset| offset > 0 || context.source.starts_with(b"de"));
         self.locate(context, offset, context.attachment(global.attachments, "dbg"))
     }
-}
 
-/// Of a `DILocation` or a `DISubprogram`. Line 0 means that the code has no place.
-fn source_location(context: &Context, node: Node<'_>) -> Option<SourceLocation> {
-    let scopes = std::iter::successors(Some(node), |node| Some(node.field("scope")?.resolve(context)));
-    let file = scopes.take(DEEPEST_SCOPE).find_map(|scope| scope.field("file"))?;
-    Some(SourceLocation {
-        file: file.resolve(context).field("filename")?.string()?,
-        line: node.field("line")?.number().filter(|&line| line > 0)?,
-        column: node.field("column").and_then(Node::number).filter(|&column| column > 0),
-    })
+    /// Of a `DILocation` or a `DISubprogram`. Line 0 means that the code has no place.
+    fn source_location(&self, context: &Context, node: Node<'_>) -> Option<SourceLocation> {
+        Some(SourceLocation {
+            file: self.file_of(context, node, DEEPEST_SCOPE)?,
+            line: node.field("line")?.number().filter(|&line| line > 0)?,
+            column: node.field("column").and_then(Node::number).filter(|&column| column > 0),
+        })
+    }
+
+    /// The name of a `DIFile`, or of the one that a node's scopes lead to within `depth` steps.
+    fn file_of(&self, context: &Context, node: Node<'_>, depth: usize) -> Option<SharedString> {
+        if let Some(name) = node.field("filename") {
+            return name.string().map(SharedString::from);
+        }
+        let (outer, depth) = (node.field("file").or_else(|| node.field("scope"))?, depth.checked_sub(1)?);
+        let find = || self.file_of(context, outer.resolve(context), depth);
+        outer.node_id().map_or_else(find, |id| self.files.get(id, find))
+    }
 }
 
 pub(super) fn parameter_names(context: &Context, function: GlobalId, body: &Body) -> Vec<Option<String>> {

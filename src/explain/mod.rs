@@ -6,6 +6,7 @@ mod locate;
 mod origin;
 
 use ahash::{AHashMap, AHashSet};
+use itertools::Itertools;
 use slotmap::SecondaryMap;
 
 use self::details::Parameter;
@@ -20,6 +21,7 @@ use crate::guard::Guard;
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::solver::{BodyFacts, Evaluator, Interests, Lattice, Worth};
 use crate::specialize::{self, Binding, Decision, Policy};
+use crate::support::SharedString;
 use crate::text;
 
 #[derive(Debug)]
@@ -37,7 +39,7 @@ impl Recorder {
     pub(crate) fn new(module: &Module) -> Self {
         let (context, locator) = (&module.context, Locator::new(module));
         let functions = module.map_bodies(|function, body| Function {
-            name: context.display_name(function),
+            name: context.shared_name(function),
             location: locator.function(context, function),
             parameters: locate::parameter_names(context, function, body)
                 .into_iter()
@@ -66,7 +68,7 @@ impl Recorder {
                 Some(Binding {
                     parameter,
                     place: String::new(),
-                    value: text::constant_text(context, constant),
+                    value: text::shared_constant_text(context, constant),
                 })
             });
             self.details.functions[position].propagated = bindings.collect();
@@ -122,7 +124,7 @@ impl Recorder {
         for (caller, body) in module.functions().filter(|&(function, _)| references.is_live(function)) {
             for (id, call) in body.insts().filter(|(_, inst)| inst.as_call().is_some()) {
                 let unknown = |origin| Unknown {
-                    caller: context.display_name(caller),
+                    caller: context.shared_name(caller),
                     location: self.locator.inst(context, call),
                     origin,
                 };
@@ -135,7 +137,7 @@ impl Recorder {
                 }
                 let Some(callee) = tracer.callee(call) else { continue };
                 let function = &mut self.details.functions[self.positions[&callee]];
-                let is_clone = function.name != context.display_name(callee);
+                let is_clone = function.name != context.shared_name(callee);
                 function.calls += 1;
                 for (position, &arg) in (0..).zip(call.args()).take(function.parameters.len()) {
                     let worth = interests.worth(callee, position);
@@ -157,15 +159,16 @@ impl Recorder {
     }
 
     /// Needs `decisions` to name only the clones that are left. `survivor_of` knows the merged ones.
-    pub(crate) fn shrunk<'a>(
+    pub(crate) fn shrunk(
         &mut self,
         module: &Module,
         decisions: &[Decision],
-        survivor_of: impl Fn(&str) -> Option<&'a str>,
+        survivor_of: impl Fn(&SharedString) -> Option<SharedString>,
     ) {
         let (context, details) = (&module.context, &mut self.details);
         let clones: AHashSet<_> = decisions.iter().filter_map(Decision::clone_name).collect();
-        let originals: AHashSet<_> = decisions.iter().map(|decision| &*decision.function).collect();
+        let originals: AHashSet<_> =
+            decisions.iter().map(|it| &it.function).dedup().map(|it| it.as_str()).collect();
         details.listings.retain(|name, _| clones.contains(&**name) || originals.contains(&**name));
         for (function, body) in module.functions() {
             let name = context.display_name(function);
@@ -178,7 +181,7 @@ impl Recorder {
             for unknown in arguments.chain(&mut function.unknown_targets) {
                 for name in [&mut unknown.caller, &mut unknown.origin.function] {
                     if let Some(survivor) = survivor_of(name) {
-                        *name = survivor.to_owned();
+                        *name = survivor;
                     }
                 }
             }

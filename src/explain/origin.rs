@@ -11,7 +11,7 @@ use crate::fold;
 use crate::ir::{Body, Const, Definition, GlobalId, Inst, InstId, Module, Op, Operator, Value};
 use crate::solver::{Evaluator, Fact, Worth, base_of};
 use crate::specialize::Location;
-use crate::support::Table;
+use crate::support::{Cache, SharedString, Table};
 use crate::text;
 
 /// Each trace is short, so that explaining all calls takes linear time.
@@ -22,9 +22,9 @@ const MOST_SHOWN: usize = 4;
 pub(crate) struct Origin {
     pub(crate) cause: Cause,
     /// The function in which the trail ends.
-    pub(crate) function: String,
+    pub(crate) function: SharedString,
     /// The instruction, parameter or constant there.
-    pub(crate) code: String,
+    pub(crate) code: SharedString,
     pub(crate) location: Location,
 }
 
@@ -38,31 +38,32 @@ pub(crate) enum Cause {
     CallersDiffer,
     FrozenFunction,
     /// A variable that another module defines, or may replace.
-    ForeignVariable(String),
+    ForeignVariable(SharedString),
     /// A variable that other modules can write.
-    VisibleVariable(String),
-    WrittenVariable(String),
+    VisibleVariable(SharedString),
+    WrittenVariable(SharedString),
     Memory,
     VolatileOrAtomic,
     StackAddress,
     /// The result of a function whose body is absent.
-    OpaqueResult(String),
+    OpaqueResult(SharedString),
     /// The result of a function whose body may not be the one that runs, or may not be looked into.
-    UnsharedResult(String),
-    VaryingResult(String),
+    UnsharedResult(SharedString),
+    VaryingResult(SharedString),
     IndirectResult,
     /// Control flow picks one of these.
-    Merge(Vec<String>),
+    Merge(Vec<SharedString>),
     /// It changes round a loop or a recursion.
     Loop,
     /// Undefined, or a constant or operation that is never folded.
     NotFolded,
     /// The call's type or convention is not that of the function that it names.
-    MismatchedCall(String),
+    MismatchedCall(SharedString),
     /// The trail goes on.
     Computed,
 }
 
+#[derive(Clone)]
 enum Step {
     To(GlobalId, Value),
     End(Cause),
@@ -73,11 +74,16 @@ pub(super) struct Tracer<'a> {
     module: &'a Module,
     locator: &'a Locator,
     calls: Table<GlobalId, Vec<(GlobalId, InstId)>>,
+    /// Many trails may pass one value, and its instruction may be long.
+    steps: Cache<(GlobalId, InstId), Step>,
+    codes: Cache<(GlobalId, Value), (SharedString, Location)>,
 }
 
 impl<'a> Tracer<'a> {
     pub(super) fn new(evaluator: Evaluator<'a>, module: &'a Module, locator: &'a Locator) -> Self {
-        let mut tracer = Self { evaluator, module, locator, calls: module.context.global_table(Vec::new()) };
+        let (calls, steps, codes) =
+            (module.context.global_table(Vec::new()), Cache::default(), Cache::default());
+        let mut tracer = Self { evaluator, module, locator, calls, steps, codes };
         for (caller, body) in module.functions().filter(|&(it, _)| evaluator.references.is_live(it)) {
             for (id, inst) in body.insts() {
                 if let Some(callee) = tracer.callee(inst) {
@@ -100,7 +106,7 @@ impl<'a> Tracer<'a> {
         let (context, call) = (self.evaluator.context, &self.module.bodies[caller][id]);
         let named = self.evaluator.constant(call.operands[0].as_const()?).scalar()?;
         let callee = context.constants.as_global(named).filter(|&it| self.module.bodies.contains_key(it))?;
-        let cause = Cause::MismatchedCall(context.display_name(callee));
+        let cause = Cause::MismatchedCall(context.shared_name(callee));
         (!fits_callee(context, call, callee)).then(|| (callee, self.origin(cause, caller, Value::Inst(id))))
     }
 
@@ -121,7 +127,9 @@ impl<'a> Tracer<'a> {
                 _ if seen.len() > MOST_STEPS => Step::End(Cause::Computed),
                 _ if self.evaluator.context.is_frozen(function) => Step::End(Cause::FrozenFunction),
                 Value::Param(position) => self.parameter(function, position),
-                Value::Inst(inst) => self.result(function, &self.module.bodies[function], inst),
+                Value::Inst(inst) => self
+                    .steps
+                    .get((function, inst), || self.result(function, &self.module.bodies[function], inst)),
                 Value::Const(_) | Value::Block(_) => Step::End(Cause::NotFolded),
             };
             match step {
@@ -133,16 +141,23 @@ impl<'a> Tracer<'a> {
     }
 
     fn origin(&self, cause: Cause, function: GlobalId, value: Value) -> Origin {
+        let (code, location) = self.codes.get((function, value), || self.describe(function, value));
+        Origin { cause, function: self.evaluator.context.shared_name(function), code, location }
+    }
+
+    fn describe(&self, function: GlobalId, value: Value) -> (SharedString, Location) {
         let (context, body) = (self.evaluator.context, &self.module.bodies[function]);
-        let (code, location) = match value {
-            Value::Inst(id) => (text::inst_text(context, body, id), self.locator.inst(context, &body[id])),
+        match value {
+            Value::Inst(id) => {
+                (text::inst_text(context, body, id).into(), self.locator.inst(context, &body[id]))
+            }
             Value::Param(position) => (
-                format!("parameter {position} ({})", text::value_text(context, body, value)),
+                format!("parameter {position} ({})", text::value_text(context, body, value)).into(),
                 self.locator.function(context, function),
             ),
-            _ => (text::value_text(context, body, value), Location::default()),
-        };
-        Origin { cause, function: context.display_name(function), code, location }
+            Value::Const(constant) => (text::shared_constant_text(context, constant), Location::default()),
+            Value::Block(_) => (text::value_text(context, body, value).into(), Location::default()),
+        }
     }
 
     fn parameter(&self, function: GlobalId, position: u32) -> Step {
@@ -171,7 +186,7 @@ impl<'a> Tracer<'a> {
         };
         let merge = |values: &[Value]| {
             let constants = values.iter().filter_map(|value| value.as_const()).unique().take(MOST_SHOWN);
-            Step::End(Cause::Merge(constants.map(|it| text::constant_text(context, it)).collect()))
+            Step::End(Cause::Merge(constants.map(|it| text::shared_constant_text(context, it)).collect()))
         };
         match inst.op {
             Op::Phi => first_unknown(&inst.operands).unwrap_or_else(|| merge(&inst.operands)),
@@ -194,12 +209,12 @@ impl<'a> Tracer<'a> {
                     first_unknown(inst.args()).unwrap_or(Step::End(Cause::NotFolded))
                 }
                 Some(callee) if self.evaluator.shares_result(callee) => {
-                    Step::End(Cause::VaryingResult(context.display_name(callee)))
+                    Step::End(Cause::VaryingResult(context.shared_name(callee)))
                 }
                 Some(callee) if context[callee].is_declaration() => {
-                    Step::End(Cause::OpaqueResult(context.display_name(callee)))
+                    Step::End(Cause::OpaqueResult(context.shared_name(callee)))
                 }
-                Some(callee) => Step::End(Cause::UnsharedResult(context.display_name(callee))),
+                Some(callee) => Step::End(Cause::UnsharedResult(context.shared_name(callee))),
             },
             _ => Step::End(Cause::Computed),
         }
@@ -210,7 +225,7 @@ impl<'a> Tracer<'a> {
         let Evaluator { context, references, .. } = self.evaluator;
         let base = fold::address_of(context, self.evaluator.constant(pointer).scalar()?)?.base;
         context[base].as_variable().filter(|_| !references.is_read_only(context, base))?;
-        let name = context.display_name(base);
+        let name = context.shared_name(base);
         Some(match context.definition(base) {
             Definition::Exact if context[base].linkage.is_local() => Cause::WrittenVariable(name),
             Definition::Exact | Definition::Equivalent => Cause::VisibleVariable(name),

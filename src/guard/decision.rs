@@ -1,6 +1,7 @@
 //! The calls that were guarded or split, as data.
 
 use crate::specialize::CallSite;
+use crate::support::SharedString;
 
 /// A call that now has a copy for each of a few constants, behind a test.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -9,9 +10,9 @@ pub struct Guard {
     /// The call.
     pub site: CallSite,
     /// The function called and the position of the argument that is tested. `None` if the target is.
-    pub argument: Option<(String, u32)>,
+    pub argument: Option<(SharedString, u32)>,
     /// The constants, as LLVM writes them, in the order of the tests.
-    pub values: Vec<String>,
+    pub values: Vec<SharedString>,
     /// Where they come from.
     pub evidence: Evidence,
 }

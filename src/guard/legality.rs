@@ -5,6 +5,7 @@ use ahash::AHashMap;
 use super::survey::{Site, Survey};
 use crate::analysis::{fits_callee, may_call_by_name};
 use crate::ir::{AttrKind, Body, CallKind, Context, GlobalId, InstId, Op, Operator, Tail, TypeKind, Value};
+use crate::specialize::Position;
 use crate::support::SlotSet;
 
 /// A call with one of these, or to a function with one, must stay one call under the same conditions.
@@ -42,6 +43,9 @@ impl Legality {
             // No phi can merge these.
             && !matches!(context.types.kind(inst.ty), TypeKind::Token | TypeKind::X86Amx | TypeKind::Target(_))
             && !self.0.entry(site.function).or_insert_with(pinned).contains(site.call)
+            // LLVM finds no accumulator behind the phi that merges the copies, and then makes no loop.
+            && !(survey.positions.recurs(site.function, inst)
+                && survey.positions.of(site.function, site.call) == Position::Last)
     }
 }
 

@@ -126,12 +126,12 @@ fn describe(survey: &Survey<'_>, fork: &Fork) -> Guard {
     let (context, call) = (survey.context, survey.call(fork.site));
     let value = |constant| {
         let address = survey::function_at(context, constant).map(|function| context[function].address);
-        text::constant_text(context, address.unwrap_or(constant))
+        text::shared_constant_text(context, address.unwrap_or(constant))
     };
-    let caller = context.display_name(fork.site.function);
+    let caller = context.shared_name(fork.site.function);
     Guard {
         site: CallSite { caller, offset: call.offset, location: Location::default() },
-        argument: call.named_callee(context).map(|it| (context.display_name(it), fork.position as u32 - 1)),
+        argument: call.named_callee(context).map(|it| (context.shared_name(it), fork.position as u32 - 1)),
         values: fork.cases.constants().into_iter().map(value).collect(),
         evidence: match fork.cases {
             Cases::Certain(_) => Evidence::Choice,

@@ -8,6 +8,7 @@ use crate::analysis::{CallGraph, CallMark, Frequencies, References, Shapes, Stru
 use crate::ir::{
     BlockId, Body, Const, ConstKind, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value,
 };
+use crate::specialize::Positions;
 use crate::support::Table;
 
 /// Casts chain without limit, and in dead code even in a circle.
@@ -32,6 +33,7 @@ pub(super) struct Survey<'a> {
     pub(super) callers: Table<GlobalId, Vec<Site>>,
     /// Those of them that pass a `phi` or a `select`.
     pub(super) merging_callers: Table<GlobalId, Vec<Site>>,
+    pub(super) positions: Positions<'a>,
     shapes: &'a Shapes,
     frequencies: Table<GlobalId, OnceLock<Frequencies>>,
     /// How often each function is called.
@@ -66,6 +68,7 @@ impl<'a> Survey<'a> {
             indirect,
             callers,
             merging_callers,
+            positions: Positions::new(module, shapes),
             shapes,
             frequencies: context.global_table_with(OnceLock::new),
             calls: OnceLock::new(),

@@ -50,6 +50,8 @@ pub(super) struct Targets<'a> {
     by_hash: Option<AHashMap<u64, GlobalId>>,
     places: Option<Rc<Places<'a>>>,
     contents: AHashMap<Key, Rc<Sources>>,
+    /// The first functions in each `!callees`, which many calls may share.
+    lists: AHashMap<Metadata, Rc<[GlobalId]>>,
     steps: usize,
 }
 
@@ -72,7 +74,15 @@ impl<'a> Targets<'a> {
             by_type.entry(context.types.erased(context[function].value_type)).or_default().push(function);
         }
         let steps = LEAST_STEPS + STEPS_EACH * survey.size;
-        Self { survey, by_type, by_hash: None, places: None, contents: AHashMap::new(), steps }
+        Self {
+            survey,
+            by_type,
+            by_hash: None,
+            places: None,
+            contents: AHashMap::new(),
+            lists: AHashMap::new(),
+            steps,
+        }
     }
 
     /// The likely targets of an indirect call.
@@ -82,7 +92,12 @@ impl<'a> Targets<'a> {
             return Some(profiled);
         }
         match context.attachment(call.attachments, "callees") {
-            Some(list) => self.presume(listed(context, list), site, Evidence::Callees),
+            Some(list) => {
+                let read = || listed(context, list).unique().take(MOST_TARGETS + 1).collect();
+                let functions = self.lists.entry(list).or_insert_with(read).clone();
+                let is_short = functions.len() <= MOST_TARGETS;
+                self.presume(functions.iter().copied().filter(|_| is_short), site, Evidence::Callees)
+            }
             None => self.of_value((site.function, call.operands[0]), site),
         }
     }

@@ -59,7 +59,8 @@ pub(crate) struct ConstExpr {
 pub(crate) enum InRange {
     /// Up to LLVM 18: the position of the marked operand.
     Operand(u32),
-    Bytes(i64, i64),
+    /// The bounds as they are written. LLVM cuts them to the width of an index, and no pass reads them.
+    Bytes(Symbol, Symbol),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]

@@ -11,7 +11,7 @@ use super::{
     Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbols,
     Type, TypeKind, Types, Visibility,
 };
-use crate::support::{Slot, SlotSet, Table};
+use crate::support::{Cache, SharedString, Slot, SlotSet, Table};
 
 /// How the input writes pointers. The output does the same, so that the same LLVM reads it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -36,6 +36,9 @@ pub(crate) struct Context {
     pub(crate) module_asm: Vec<u8>,
     /// The text that every [`Span`](super::Span) points into.
     pub(crate) source: Vec<u8>,
+    /// The text of each constant that a report shows.
+    pub(crate) constant_texts: Cache<Const, SharedString>,
+    shared_names: Cache<Name, SharedString>,
     globals: SlotMap<GlobalId, Global>,
     by_name: AHashMap<Name, GlobalId>,
     global_slots: usize,
@@ -106,6 +109,11 @@ impl Context {
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()),
             Name::Number(number) => number.to_string(),
         }
+    }
+
+    /// [`Self::display_name`], for what may be said once for each call.
+    pub(crate) fn shared_name(&self, global: GlobalId) -> SharedString {
+        self.shared_names.get(self[global].name, || self.display_name(global).into())
     }
 
     pub(crate) fn global_table<V: Clone>(&self, initial: V) -> Table<GlobalId, V> {

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::keyword::keyword_enum;
 use super::{
-    Attachments, AttrKind, Attrs, BlockId, Const, Context, Flags, GlobalId, InstId, LocalName, Metadata,
-    Operator, Symbol, Type,
+    Attachments, AttrKind, Attrs, BlockId, Const, ConstKind, Context, Flags, GlobalId, InstId, LocalName,
+    Metadata, Operator, Symbol, Type,
 };
 
 /// An operand.
@@ -27,6 +27,14 @@ impl Value {
     #[inline]
     pub(crate) fn as_const(self) -> Option<Const> {
         if let Self::Const(constant) = self { Some(constant) } else { None }
+    }
+
+    /// Whether this is the placeholder [`ARG_LIST`].
+    pub(crate) fn is_arg_list(self, context: &Context) -> bool {
+        matches!(
+            self.as_const().map(|constant| context.constants.kind(constant)),
+            Some(&ConstKind::Metadata(Metadata::Inline(text))) if context.symbols.get(text) == ARG_LIST
+        )
     }
 
     #[inline]
@@ -187,11 +195,25 @@ keyword_enum! {
 /// A calling convention as its keyword, such as `fastcc` or `cc 10`; `None` is that of C.
 pub(crate) type Convention = Option<Symbol>;
 
+/// Stands for a `!DIArgList` among the operands of a call, as the whole text of a metadata constant.
+///
+/// The values of each such list are a further bundle with this tag, after those that are written. So an edit
+/// sees them as it sees any operand, and no pass takes the call for one that it understands.
+pub(crate) const ARG_LIST: &[u8] = b"!DIArgList";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Bundle {
     /// Without quotes or escapes.
     pub(crate) tag: Symbol,
     pub(crate) operand_count: u32,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Bundles<'a> {
+    /// The tag and the operands of each bundle that the text has.
+    pub(crate) written: Vec<(Symbol, &'a [Value])>,
+    /// The values of each [`ARG_LIST`].
+    pub(crate) lists: Vec<&'a [Value]>,
 }
 
 /// A debug record, or the call to an `llvm.dbg.*` intrinsic that came before records.
@@ -320,6 +342,19 @@ impl Inst {
     pub(crate) fn has_bundle(&self, context: &Context, tag: &[u8]) -> bool {
         self.as_call()
             .is_some_and(|call| call.bundles.iter().any(|bundle| context.symbols.get(bundle.tag) == tag))
+    }
+
+    /// The operands that follow the arguments of a call.
+    pub(crate) fn bundles(&self, context: &Context) -> Bundles<'_> {
+        let Some(call) = self.as_call().filter(|call| !call.bundles.is_empty()) else {
+            return Default::default();
+        };
+        let mut rest = &self.operands[1 + call.arg_attrs.len()..];
+        let mut take = |count| rest.split_off(..count as usize).expect("a bundle has its operands");
+        let mut written = Vec::from_iter(call.bundles.iter().map(|it| (it.tag, take(it.operand_count))));
+        let count = self.operands.iter().filter(|operand| operand.is_arg_list(context)).count();
+        let lists = written.drain(call.bundles.len() - count..).map(|(_, values)| values).collect();
+        Bundles { written, lists }
     }
 
     /// The arguments of a call; empty for any other instruction.

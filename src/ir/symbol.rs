@@ -1,28 +1,37 @@
 //! Interned byte strings, and places in the source text.
 
 use std::ops::Range;
+use std::sync::Arc;
 
-use crate::support::Interner;
+use crate::support::{Cache, Interner};
 
 /// An interned byte string. LLVM's names need not be UTF-8.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Symbol(u32);
 
 #[derive(Debug, Default)]
-pub(crate) struct Symbols(Interner<Box<[u8]>>);
+pub(crate) struct Symbols {
+    interner: Interner<Box<[u8]>>,
+    shared: Cache<Symbol, Arc<[u8]>>,
+}
 
 impl Symbols {
     pub(crate) fn intern(&self, bytes: &[u8]) -> Symbol {
-        Symbol(self.0.intern_slice(bytes))
+        Symbol(self.interner.intern_slice(bytes))
     }
 
     pub(super) fn settle(&mut self) {
-        self.0.settle();
+        self.interner.settle();
     }
 
     #[inline]
     pub(crate) fn get(&self, symbol: Symbol) -> &[u8] {
-        self.0.get(symbol.0)
+        self.interner.get(symbol.0)
+    }
+
+    /// A copy that outlives the table. All that ask for one symbol share it.
+    pub(crate) fn shared(&self, symbol: Symbol) -> Arc<[u8]> {
+        self.shared.get(symbol, || self.get(symbol).into())
     }
 }
 

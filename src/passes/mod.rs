@@ -1,5 +1,6 @@
 //! The pipeline, and the small passes.
 
+mod forced_calls;
 mod hoist;
 mod internalize;
 mod local_comdats;
@@ -15,13 +16,14 @@ use ahash::AHashMap;
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use wishes::UnknownFunction;
 
+use self::forced_calls::Hazards;
 use self::removed::Removed;
 use crate::analysis::{References, awaits_gcov};
 use crate::explain::{self, Hint, Recorder};
 use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
-use crate::specialize::{Decision, Policy, Specializer, lay_groundwork};
+use crate::specialize::{Decision, Policy, Specializer, lay_groundwork, mark_tail_calls};
 
 impl Module {
     /// Runs the passes of `options`, after verifying the module if that has not been done.
@@ -85,11 +87,15 @@ impl Module {
         if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;
         }
+        let hazards = Hazards::find(self);
         let census =
             if is_left_alone { Some(Hint::Gcov) } else { explain::census(self, options.whole_program) };
         for (position, &pass) in options.passes.iter().enumerate() {
             if !is_left_alone {
                 pipeline.run(pass, &options.passes[position + 1..], self);
+                if position + 1 == options.passes.len() {
+                    hazards.defuse(self);
+                }
             }
             after_pass(pass, self);
             if options.verify_each {
@@ -162,6 +168,7 @@ impl Pipeline {
             recorder.guarded(module, &mut guards);
         }
         self.report.guards.extend(guards);
+        mark_tail_calls(module, &references, &groundwork.shapes);
         self.specialized = Some(references);
     }
 

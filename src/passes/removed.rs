@@ -1,22 +1,27 @@
 //! The symbols that a pass removed, and what that means for the report.
 
 use ahash::{AHashMap, AHashSet};
+use itertools::Itertools;
 
 use super::Report;
-use crate::specialize::{Outcome, stem_of_clone};
+use crate::specialize::{CallSite, Outcome, stem_of_clone};
+use crate::support::{Cache, SharedString};
 
 #[derive(Debug)]
 pub(super) struct Removed {
     /// All of them, whether they were dead or merged.
     names: Vec<String>,
-    survivors: AHashMap<String, String>,
+    survivors: AHashMap<String, SharedString>,
+    /// The answers of [`Self::survivor_of`], by the address of the name, which each keeps in use.
+    answers: Cache<usize, (SharedString, Option<SharedString>)>,
 }
 
 impl Removed {
     /// `merged` has the name of each merged clone, and that of its survivor.
     pub(super) fn new(mut deleted: Vec<String>, merged: Vec<(String, String)>) -> Self {
         deleted.extend(merged.iter().map(|(clone, _)| clone.clone()));
-        Self { names: deleted, survivors: merged.into_iter().collect() }
+        let survivors = merged.into_iter().map(|(clone, survivor)| (clone, survivor.into())).collect();
+        Self { names: deleted, survivors, answers: Cache::default() }
     }
 
     /// For symbols that went with none in their place.
@@ -24,9 +29,12 @@ impl Removed {
         Self::new(names, Default::default())
     }
 
-    /// The function that took the calls of a merged clone.
-    pub(super) fn survivor_of(&self, clone: &str) -> Option<&str> {
-        self.survivors.get(clone).map(String::as_str)
+    /// The function that took the calls of a merged clone. A long name is looked up once, not for each call.
+    pub(super) fn survivor_of(&self, clone: &SharedString) -> Option<SharedString> {
+        if self.survivors.is_empty() {
+            return None;
+        }
+        self.answers.get(clone.address(), || (clone.clone(), self.survivors.get(clone.as_str()).cloned())).1
     }
 
     /// Lists the symbols of the input that went, and keeps the decisions from naming a clone that did.
@@ -41,20 +49,29 @@ impl Removed {
         for decision in &mut report.decisions {
             if let Some(clone) = decision.clone_name().filter(|clone| gone.contains(clone)) {
                 decision.outcome =
-                    match self.survivor_of(clone).filter(|it| is_clone(it) && *it != decision.function) {
-                        Some(survivor) => Outcome::Cloned { name: survivor.to_owned() },
+                    match self.survivors.get(clone).filter(|it| is_clone(it) && **it != decision.function) {
+                        Some(survivor) => Outcome::Cloned { name: survivor.to_string() },
                         None => Outcome::Superseded,
                     };
             }
-            // A call in a merged clone is now the survivor's own call, so it is listed once.
-            let mut listed: AHashSet<_> =
-                decision.sites.iter().map(|it| (it.caller.clone(), it.offset)).collect();
-            decision.sites.retain_mut(|site| {
-                let Some(survivor) = self.survivor_of(&site.caller) else { return true };
-                site.caller = survivor.to_owned();
-                listed.insert((site.caller.clone(), site.offset))
-            });
+            self.move_sites(&mut decision.sites);
         }
+    }
+
+    /// A call in a merged clone is now the survivor's own call, so it is listed once.
+    fn move_sites(&self, sites: &mut Vec<CallSite>) {
+        if sites.iter().all(|site| self.survivor_of(&site.caller).is_none()) {
+            return;
+        }
+        let mut callers = sites.iter().map(|site| (site.offset, site.caller.clone())).into_group_map();
+        sites.retain_mut(|site| {
+            let Some(survivor) = self.survivor_of(&site.caller) else { return true };
+            let listed = callers.entry(site.offset).or_default();
+            let is_new = !listed.contains(&survivor);
+            listed.extend(is_new.then(|| survivor.clone()));
+            site.caller = survivor;
+            is_new
+        });
     }
 }
 

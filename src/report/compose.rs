@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::deferred::Deferred;
 use super::document::{
     Argument, Binding, Decision, Document, Estimate, Folded, Function, Guard, Hint, Location, Parameter,
     Site, Source, Summary, Unknown, VERSION,
@@ -12,10 +13,11 @@ use super::wording;
 use crate::explain;
 use crate::guard::{self, Evidence};
 use crate::passes::Report;
-use crate::specialize as decided;
+use crate::specialize::{self as decided, Outcome};
 use crate::support::names::demangle;
 
 impl<'a> Document<'a> {
+    #[cfg_attr(not(feature = "reports"), allow(dead_code, reason = "the text needs only the functions"))]
     pub(super) fn new(report: &'a Report) -> Self {
         let mut functions = functions(report);
         functions.retain(|function| !function.is_empty());
@@ -40,7 +42,7 @@ impl Summary {
             split_calls,
             specialized_functions: cloned.iter().map(|it| &it.function).unique().count(),
             specialized_calls: cloned.iter().map(|it| it.sites.len()).sum(),
-            declined: report.decisions.iter().filter(|it| wording::refusal(it).is_some()).count(),
+            declined: report.decisions.iter().filter(|it| is_refused(it)).count(),
             hoisted_instructions: report.hoisted,
             duplicates_removed: report.duplicates,
             instructions_before: report.details.as_ref().map(|it| it.instructions_before),
@@ -49,15 +51,19 @@ impl Summary {
     }
 }
 
+fn is_refused(decision: &decided::Decision) -> bool {
+    matches!(decision.outcome, Outcome::Declined(_) | Outcome::Superseded)
+}
+
 /// All functions of the input if the report has details, and then any others that have decisions.
 pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
     let mut decisions: BTreeMap<&str, Vec<_>> = BTreeMap::new();
-    for decision in &report.decisions {
-        decisions.entry(&decision.function).or_default().push(decision);
+    for run in report.decisions.chunk_by(|a, b| a.function == b.function) {
+        decisions.entry(&run[0].function).or_default().extend(run);
     }
     let detailed = report.details.iter().flat_map(|details| &details.functions);
     let mut functions = detailed
-        .map(|it| Function::new(&it.name, Some(it), &decisions.remove(&*it.name).unwrap_or_default()))
+        .map(|it| Function::new(&it.name, Some(it), &decisions.remove(it.name.as_str()).unwrap_or_default()))
         .collect_vec();
     functions.extend(decisions.into_iter().map(|(name, decisions)| Function::new(name, None, &decisions)));
     add_guards(report, &mut functions);
@@ -67,10 +73,10 @@ pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
 /// A guard in a clone is listed under the original.
 fn add_guards<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
     let originals: BTreeMap<_, _> =
-        report.decisions.iter().filter_map(|it| Some((it.clone_name()?, &*it.function))).collect();
+        report.decisions.iter().filter_map(|it| Some((it.clone_name()?, it.function.as_str()))).collect();
     let mut positions: BTreeMap<_, _> = functions.iter().map(|function| function.name).zip(0..).collect();
     for guard::Guard { site, argument, values, evidence } in &report.guards {
-        let name = originals.get(&*site.caller).copied().unwrap_or(&site.caller);
+        let name = originals.get(site.caller.as_str()).copied().unwrap_or(&site.caller);
         let position = *positions.entry(name).or_insert_with(|| {
             functions.push(Function::new(name, None, &[]));
             functions.len() - 1
@@ -99,10 +105,10 @@ impl<'a> Function<'a> {
             place: &it.place,
             value: &it.value,
         };
-        let decision = |it: &&'a decided::Decision| Decision {
+        let decision = |&it: &&'a decided::Decision| Decision {
             bindings: it.bindings.iter().map(binding).collect(),
             clone: it.clone_name(),
-            refusal: wording::refusal(it),
+            refusal: is_refused(it).then(|| Deferred::new(move || wording::refusal(it))),
             sites: it.sites.iter().map(|site| Site::new(&site.caller, &site.location)).collect(),
             estimate: it.estimate.map(|it| Estimate {
                 saved_per_call: it.saved_per_call,
@@ -163,7 +169,11 @@ impl<'a> Location<'a> {
 
 impl<'a> Site<'a> {
     fn new(caller: &'a str, location: &'a decided::Location) -> Self {
-        Self { caller, demangled: wording::demangle_clone(caller), location: Location::new(location) }
+        Self {
+            caller,
+            demangled: Deferred::new(move || wording::demangle_clone(caller)),
+            location: Location::new(location),
+        }
     }
 }
 
@@ -173,7 +183,7 @@ impl<'a> Unknown<'a> {
         Self {
             parameter,
             site: Site::new(&unknown.caller, &unknown.location),
-            reason: wording::cause(origin),
+            reason: Deferred::new(move || wording::cause(origin)),
             origin: Site::new(&origin.function, &origin.location),
             code: &origin.code,
         }

@@ -1,5 +1,8 @@
 //! The report as it is published. These types are the JSON format, so a field is never renamed or removed.
 
+use super::deferred::Deferred;
+use crate::support::SharedString;
+
 pub(super) const VERSION: u32 = 1;
 
 /// Declares types that are serialized, and that the schema is derived from.
@@ -107,7 +110,8 @@ published! {
         /// The name of the clone, if there is one.
         pub(super) clone: Option<&'a str>,
         /// Why there is none. Both are null for a function that was unfolded in place.
-        pub(super) refusal: Option<Reason>,
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Option<Reason>"))]
+        pub(super) refusal: Option<Deferred<'a, Reason>>,
         pub(super) sites: Vec<Site<'a>>,
         /// Null if the signature was refused before it was tried.
         pub(super) estimate: Option<Estimate>,
@@ -129,7 +133,8 @@ published! {
         /// Null if the target of the call is what is tested.
         pub(super) argument: Option<Argument<'a>>,
         /// The constants, as LLVM writes them, in the order of the tests.
-        pub(super) values: &'a [String],
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Vec<String>"))]
+        pub(super) values: &'a [SharedString],
         /// Where they come from. With the code `choice` the call was split, and with any other guarded.
         pub(super) evidence: Reason,
     }
@@ -145,7 +150,8 @@ published! {
     pub(super) struct Site<'a> {
         /// The function or clone that holds it.
         pub(super) caller: &'a str,
-        pub(super) demangled: Option<String>,
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Option<String>"))]
+        pub(super) demangled: Deferred<'a, Option<String>>,
         pub(super) location: Location<'a>,
     }
 
@@ -162,7 +168,8 @@ published! {
 
     pub(super) struct Folded<'a> {
         /// The target of each call that becomes direct.
-        pub(super) direct_calls: &'a [String],
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Vec<String>"))]
+        pub(super) direct_calls: &'a [SharedString],
         pub(super) branches: u32,
         /// Divisions whose divisor becomes known.
         pub(super) divisors: u32,
@@ -184,7 +191,8 @@ published! {
         /// Null for the target of the call.
         pub(super) parameter: Option<Parameter<'a>>,
         pub(super) site: Site<'a>,
-        pub(super) reason: Reason,
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Reason"))]
+        pub(super) reason: Deferred<'a, Reason>,
         /// The function in which the value arises.
         pub(super) origin: Site<'a>,
         /// The instruction, parameter or constant there.

@@ -1,6 +1,7 @@
 //! Views of a [`Report`](crate::Report): text, JSON and HTML. All three are drawn from one `Document`.
 
 mod compose;
+mod deferred;
 mod document;
 #[cfg(feature = "reports")]
 mod html;

@@ -2,9 +2,11 @@
 
 use std::fmt;
 
+use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
-use super::document::{Binding, Decision, Document, Folded, Function, Location, Parameter, Summary};
+use super::deferred::Deferred;
+use super::document::{Binding, Decision, Folded, Function, Location, Parameter, Summary};
 use super::document::{Guard, Reason, Site, Unknown};
 use super::{compose, wording};
 use crate::passes::{Report, UnknownFunction};
@@ -35,37 +37,46 @@ impl Report {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn explain(&self, function: Option<&str>) -> Result<String, UnknownFunction> {
-        let mut page =
-            Page { text: String::new(), limit: function.map_or(BRIEF, |_| usize::MAX), cut: false };
-        let Some(pattern) = function else {
-            let functions = Document::new(self).functions;
-            let is_notable = |it: &&Function<'_>| {
-                !(it.decisions.is_empty()
-                    && it.propagated.is_empty()
-                    && it.unknown_targets.is_empty()
-                    && it.guards.is_empty())
-            };
-            // Most calls in a large program pass something unknown, which says little.
-            let shown = functions.iter().filter(|it| functions.len() <= FEW || is_notable(it)).collect_vec();
-            shown.iter().for_each(|function| page.function(self, function));
-            page.cut |= shown.len() < functions.len();
-            page.line(0, self);
+        Ok(self.explanation(function)?.to_string())
+    }
+
+    /// What [`Self::explain`] says, for writing piece by piece. It repeats a name for each call, so it may be
+    /// far larger than the module.
+    ///
+    /// ```
+    /// use std::io::Write;
+    ///
+    /// let mut module = fnspec::Module::parse(include_str!("../../ir-samples/two_operators.ll"))?;
+    /// let report = module.optimize(&Default::default())?;
+    /// let mut file = Vec::new();
+    /// write!(file, "{}", report.explanation(Some("compute"))?)?;
+    /// assert!(file.starts_with(b"compute"));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn explanation(
+        &self,
+        function: Option<&str>,
+    ) -> Result<impl fmt::Display + use<'_>, UnknownFunction> {
+        let functions = compose::functions(self);
+        let selected = function.map(|pattern| {
+            let symbols = functions.iter().map(|function| function.name).collect_vec();
+            let cloned = self.decisions.iter().find(|decision| decision.clone_name() == Some(pattern));
+            UnknownFunction::unless_selected(&symbols, cloned.map_or(pattern, |it| &it.function))
+        });
+        let selected = selected.transpose()?;
+        Ok(fmt::from_fn(move |out| {
+            let limit = if selected.is_some() { usize::MAX } else { BRIEF };
+            let mut page = Page { out, written: Ok(()), limit, cut: false };
+            match &selected {
+                Some(positions) => page.chosen(self, positions.iter().map(|&position| &functions[position])),
+                None => page.overview(self, &functions),
+            }
             self.hint.iter().for_each(|hint| page.line(0, format_args!("note: {hint}")));
             if page.cut {
                 page.line(0, "note: name a function to see all about it");
             }
-            return Ok(page.text);
-        };
-        let functions = compose::functions(self);
-        let symbols = functions.iter().map(|function| function.name).collect_vec();
-        let cloned = self.decisions.iter().find(|decision| decision.clone_name() == Some(pattern));
-        for position in UnknownFunction::unless_selected(&symbols, cloned.map_or(pattern, |it| &it.function))?
-        {
-            page.function(self, &functions[position]);
-        }
-        page.text.pop();
-        self.hint.iter().for_each(|hint| page.line(0, format_args!("note: {hint}")));
-        Ok(page.text)
+            page.written
+        }))
     }
 }
 
@@ -107,18 +118,55 @@ fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { ending })
 }
 
-struct Page {
-    text: String,
+struct Page<'p, 'f> {
+    out: &'p mut fmt::Formatter<'f>,
+    /// After an error, nothing more is written.
+    written: fmt::Result,
     /// How many items of each list are shown.
     limit: usize,
     /// Whether a list was longer than that.
     cut: bool,
 }
 
-impl Page {
+impl Page<'_, '_> {
     /// Whatever comes from the input passes through here, so it cannot steer a terminal.
     fn line(&mut self, depth: usize, text: impl fmt::Display) {
-        self.text.extend(["  ".repeat(depth), printable(&text.to_string()), "\n".into()]);
+        self.written = self
+            .written
+            .and_then(|()| writeln!(self.out, "{}{}", "  ".repeat(depth), printable(&text.to_string())));
+    }
+
+    fn overview(&mut self, report: &Report, functions: &[Function<'_>]) {
+        let functions = functions.iter().filter(|function| !function.is_empty()).collect_vec();
+        let is_notable = |it: &Function<'_>| {
+            !(it.decisions.is_empty()
+                && it.propagated.is_empty()
+                && it.unknown_targets.is_empty()
+                && it.guards.is_empty())
+        };
+        for function in &functions {
+            // Most calls in a large program pass something unknown, which says little.
+            if functions.len() <= FEW || is_notable(function) {
+                self.function(function);
+                self.line(0, "");
+            } else {
+                self.cut = true;
+            }
+        }
+        self.line(0, report);
+    }
+
+    fn chosen<'a>(&mut self, report: &Report, functions: impl Iterator<Item = &'a Function<'a>>) {
+        let why_nothing = why_nothing(report);
+        for (index, function) in functions.enumerate() {
+            if index > 0 {
+                self.line(0, "");
+            }
+            self.function(function);
+            if function.is_empty() {
+                self.line(1, why_nothing(function.name));
+            }
+        }
     }
 
     fn list<T>(&mut self, depth: usize, items: &[T], mut show: impl FnMut(&mut Self, &T)) {
@@ -129,7 +177,7 @@ impl Page {
         }
     }
 
-    fn function(&mut self, report: &Report, function: &Function<'_>) {
+    fn function(&mut self, function: &Function<'_>) {
         let Function { name, location, .. } = function;
         match &function.demangled {
             Some(demangled) => self.line(0, format_args!("{demangled} [{name}]{location}")),
@@ -156,14 +204,11 @@ impl Page {
         self.list(1, &function.guards, Self::guard);
         self.list(1, &function.unknown_arguments, Self::unknown);
         self.list(1, &function.unknown_targets, Self::unknown);
-        if function.is_empty() {
-            self.line(1, why_nothing(report, name));
-        }
-        self.line(0, "");
     }
 
     fn decision(&mut self, decision: &Decision<'_>) {
         let bindings = decision.bindings.iter().format(", ");
+        let refusal = decision.refusal.as_ref().map(Deferred::get);
         match decision.clone {
             Some(clone) => self.line(1, format_args!("cloned for {bindings}, as {clone}")),
             None if decision.refusal.is_none() => self.line(1, "unfolded in place"),
@@ -173,14 +218,14 @@ impl Page {
             }
             None => self.line(1, format_args!("not cloned for {bindings}")),
         }
-        decision.refusal.iter().for_each(|refusal| self.line(2, format_args!("reason: {}", refusal.message)));
+        refusal.iter().for_each(|refusal| self.line(2, format_args!("reason: {}", refusal.message)));
         if let Some(it) = &decision.estimate {
             let saving = format!("saves {} of {} in each call", it.saved_per_call, it.time_per_call);
             self.line(2, format_args!("benefit {}, cost {}: {saving}", it.benefit, it.cost));
         }
         decision.folded.iter().for_each(|folded| self.line(2, format_args!("folds {folded}")));
         self.list(2, &decision.sites, |page, site| page.line(2, format_args!("called in {site}")));
-        decision.refusal.iter().for_each(|refusal| self.remedy(refusal));
+        refusal.iter().for_each(|refusal| self.remedy(refusal));
     }
 
     fn guard(&mut self, guard: &Guard<'_>) {
@@ -195,6 +240,7 @@ impl Page {
 
     fn unknown(&mut self, unknown: &Unknown<'_>) {
         let Unknown { site, reason, origin, code, .. } = unknown;
+        let reason = &reason.get();
         match &unknown.parameter {
             Some(parameter) => self.line(1, format_args!("not constant: {parameter}, of the call in {site}")),
             None => self.line(1, format_args!("not constant: the target of a call in {site}")),
@@ -215,14 +261,17 @@ impl Decision<'_> {
             || self
                 .refusal
                 .as_ref()
-                .is_some_and(|it| matches!(it.code, "too-many-states" | "out-of-patience"))
+                .is_some_and(|it| matches!(it.get().code, "too-many-states" | "out-of-patience"))
     }
 }
 
-fn why_nothing(report: &Report, name: &str) -> &'static str {
-    let details = report.details.iter().flat_map(|details| &details.functions).find(|it| it.name == name);
-    match details {
-        _ if report.deleted.iter().any(|deleted| deleted == name) => "deleted: nothing that runs leads to it",
+/// Says of a function's name why the report has nothing about it.
+fn why_nothing(report: &Report) -> impl Fn(&str) -> &'static str {
+    let functions = report.details.iter().flat_map(|details| &details.functions);
+    let details: AHashMap<_, _> = functions.map(|function| (function.name.as_str(), function)).collect();
+    let deleted: AHashSet<_> = report.deleted.iter().map(String::as_str).collect();
+    move |name| match details.get(name) {
+        _ if deleted.contains(name) => "deleted: nothing that runs leads to it",
         _ if report.details.as_ref().is_some_and(|it| !it.specialized) => "the pass `specialize` did not run",
         Some(function) if function.parameters.is_empty() => "nothing to bind: it has no parameters",
         Some(function) if function.calls == 0 => "nothing to bind: no call in this module names it",
@@ -246,7 +295,7 @@ impl fmt::Display for Location<'_> {
 
 impl fmt::Display for Site<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.demangled.as_deref().unwrap_or(self.caller), self.location)
+        write!(f, "{}{}", self.demangled.get().as_deref().unwrap_or(self.caller), self.location)
     }
 }
 

@@ -72,13 +72,14 @@ pub(super) fn hint_code(hint: Hint) -> &'static str {
     }
 }
 
-pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
+/// Needs a decision that has no clone, and was not unfolded in place.
+pub(super) fn refusal(decision: &Decision) -> Reason {
     let declined = match decision.outcome {
-        Outcome::Cloned { .. } | Outcome::Unfolded => return None,
+        Outcome::Cloned { .. } | Outcome::Unfolded => unreachable!("only a refusal has a reason"),
         Outcome::Declined(declined) => declined,
         Outcome::Superseded => {
             let message = "its calls turned out dead, or went to a clone that binds more".to_owned();
-            return Some(Reason { code: "superseded", message, remedy: None });
+            return Reason { code: "superseded", message, remedy: None };
         }
     };
     let anyway = format!("{} clones it anyway", always(&decision.function));
@@ -102,6 +103,10 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
         Declined::ComdatLocal => ("comdat-local", "make the function `static`, or put it in an unnamed namespace".into()),
         Declined::NamedSection => ("named-section", "move the code that gains to a function outside the section".into()),
         Declined::Instrumented => ("instrumented", "compile the function without its hooks or patchable entry".into()),
+        Declined::DeepensStack => (
+            "deepens-stack",
+            "write its tail calls as a loop, and keep variable-length arrays out of it".into(),
+        ),
         Declined::Never => ("never", r#"drop `--never`, or the attribute `"fnspec"="never"`"#.into()),
         Declined::OptimizedForSize => ("optimized-for-size", format!("compile with `-O2`; or {anyway}")),
         Declined::CallerOptimizedForSize => ("caller-optimized-for-size", anyway),
@@ -133,7 +138,7 @@ pub(super) fn refusal(decision: &Decision) -> Option<Reason> {
             "raise `--max-clones` to have more of its signatures tried, or pass `--never` for other large functions".into(),
         ),
     };
-    Some(Reason { code, message: declined.to_string(), remedy: Some(remedy) })
+    Reason { code, message: declined.to_string(), remedy: Some(remedy) }
 }
 
 pub(super) fn cause(origin: &Origin) -> Reason {

@@ -14,7 +14,7 @@ pub(super) fn run(evaluator: Evaluator<'_>, body: &mut Body, facts: &BodyFacts) 
     if count == body.inst_count() {
         return;
     }
-    // Only debug records can name what is about to go.
+    // Only debug records, and calls through a `metadata` operand, can name what is about to go.
     let dangling = records.into_iter().flat_map(|id| {
         let inst = &body[id];
         let sources = inst
@@ -59,7 +59,7 @@ pub(super) fn forget_dead_globals(context: &Context, references: &References, bo
 struct Needed {
     kept: SlotSet<InstId>,
     count: usize,
-    /// The debug records among them.
+    /// The debug records and calls among them.
     records: Vec<InstId>,
 }
 
@@ -77,8 +77,8 @@ fn find_needed(evaluator: Evaluator<'_>, body: &Body, facts: &BodyFacts) -> Need
             while let Some((id, inst)) = next {
                 kept.insert(id);
                 count += 1;
+                records.extend(matches!(inst.op, Op::Debug(_) | Op::Call(_)).then_some(id));
                 if inst.is_debug() {
-                    records.push(id);
                     break;
                 }
                 for operand in inst.operands.as_slice() {

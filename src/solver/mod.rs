@@ -30,5 +30,5 @@ pub(crate) use memory::{Entry, Object, Offset, Ruler, Tools};
 pub(crate) use module::solve_module;
 pub(crate) use oracle::Oracle;
 pub(crate) use program::{Groundwork, Program};
-pub(crate) use unfold::{Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
+pub(crate) use unfold::{CallPath, Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::Answer;

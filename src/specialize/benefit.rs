@@ -187,7 +187,7 @@ impl<'a> Solved<'a> {
                 if known(base, inst.operands[0]).is_none() && inst.operands[0].as_const().is_none() =>
             {
                 let target = self.facts.target(evaluator, inst);
-                folded.direct_calls.extend(target.map(|target| context.display_name(target)));
+                folded.direct_calls.extend(target.map(|target| context.shared_name(target)));
                 let saved = target.map(|it| if self.is_callback(it) { INLINED_CALL } else { DIRECT_CALL });
                 (CALL + saved.unwrap_or(DIRECT_CALL), saved.unwrap_or(0.0))
             }

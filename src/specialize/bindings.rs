@@ -85,7 +85,7 @@ pub(super) fn for_report(tools: Tools<'_>, body: &Body, entry: &Entry) -> Vec<Bi
     let (bound, firsts) = flatten(tools, body, entry);
     let binding = |(formal, fact): (Formal, Fact)| {
         let value = match fact.pointer() {
-            None => text::constant_text(tools.evaluator.context, fact.exact()?),
+            None => text::shared_constant_text(tools.evaluator.context, fact.exact()?),
             Some(pointer) => {
                 let first = &firsts[usize::from(pointer.object.0)];
                 let alias = match pointer.offset {
@@ -95,7 +95,7 @@ pub(super) fn for_report(tools: Tools<'_>, body: &Body, entry: &Entry) -> Vec<Bi
                     offset => Some(format!("parameter {first} + {}", tools.ruler.lanes(offset)[0])),
                 };
                 let parts = alias.into_iter().chain((!pointer.nullable).then(|| "not null".to_owned()));
-                parts.reduce(|alias, nullness| format!("{alias} and {nullness}"))?
+                parts.reduce(|alias, nullness| format!("{alias} and {nullness}"))?.into()
             }
         };
         let place = formal.path.iter().map(Step::to_string).collect();

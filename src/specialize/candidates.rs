@@ -61,6 +61,8 @@ pub(super) struct Onward {
     /// The signature that it has in the original.
     pub(super) before: Option<CandidateId>,
     pub(super) frequency: f64,
+    /// The function that holds it, and the call.
+    pub(super) place: (GlobalId, InstId),
 }
 
 #[derive(Debug)]
@@ -195,7 +197,12 @@ impl Candidates {
                 let target = self.intern(originals, call.callee, &call.entry);
                 let before = self.written.get(&(callee, call.inst)).copied();
                 let is_news = before != Some(target) || call.callee == callee;
-                onward.extend(is_news.then_some(Onward { target, before, frequency: call.frequency }));
+                onward.extend(is_news.then_some(Onward {
+                    target,
+                    before,
+                    frequency: call.frequency,
+                    place: (callee, call.inst),
+                }));
             }
         }
         self.trial_count += 1;

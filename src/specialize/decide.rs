@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::benefit::Savings;
-use super::candidates::{CandidateId, Standing};
+use super::candidates::{Candidate, CandidateId, Standing};
 use super::plan::Plan;
 use super::refund::Purchase;
+use super::stack::fixes_large_array;
 use super::{Declined, Estimate};
 use crate::analysis::MOST_CALLS;
 use crate::ir::GlobalId;
@@ -154,6 +155,13 @@ impl Plan<'_> {
         chain: Option<(Vec<CandidateId>, Savings)>,
     ) -> Result<Offer, Declined> {
         let appraisal = self.candidates[id].appraisal.as_ref().ok_or(Declined::OutOfWork)?;
+        let Candidate { callee, trial, .. } = &self.candidates[id];
+        if trial
+            .as_ref()
+            .is_some_and(|it| fixes_large_array(&self.originals, *callee, &it.survey.answer.facts))
+        {
+            return Err(Declined::DeepensStack);
+        }
         let inlined = appraisal.inlined.or(appraisal.is_trivial.then_some(Declined::Inlined));
         let (links, total) = chain.unwrap_or((Vec::new(), appraisal.total()));
         let cost = self.cost(id, &links).1.max(self.candidates[id].size());

@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use crate::support::SharedString;
+
 /// What became of one signature: a function and the constants that some calls pass it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Decision {
     /// The function's name, without its `@`.
-    pub function: String,
+    pub function: SharedString,
     /// The constants, ordered by parameter.
     pub bindings: Vec<Binding>,
     /// The calls that have this signature.
@@ -38,7 +40,7 @@ pub struct Binding {
     pub place: String,
     /// The constant, as LLVM writes it. For a pointer to an object it is `not null`, or says which
     /// other parameter or place points into the same object.
-    pub value: String,
+    pub value: SharedString,
 }
 
 /// A call in the input.
@@ -46,7 +48,7 @@ pub struct Binding {
 #[non_exhaustive]
 pub struct CallSite {
     /// The function or clone that holds the call.
-    pub caller: String,
+    pub caller: SharedString,
     /// Where the call starts in the input, in bytes; 0 if it was not read from text.
     pub offset: u32,
     /// Empty without [`Options::explain`](crate::Options::explain).
@@ -68,7 +70,7 @@ pub struct Location {
 #[non_exhaustive]
 pub struct SourceLocation {
     /// As the compiler was given it.
-    pub file: String,
+    pub file: SharedString,
     /// From 1.
     pub line: u32,
     /// From 1.
@@ -80,7 +82,7 @@ pub struct SourceLocation {
 #[non_exhaustive]
 pub struct Folded {
     /// The target of each call that becomes direct.
-    pub direct_calls: Vec<String>,
+    pub direct_calls: Vec<SharedString>,
     /// Branches and switches that go one way.
     pub branches: u32,
     /// Divisions whose divisor becomes known.
@@ -193,6 +195,8 @@ pub enum Declined {
     OutOfPatience,
     /// The pass had used up the work that it allows itself.
     OutOfWork,
+    /// With a clone, a recursion would take more stack than LLVM leaves it. Other calls may still have one.
+    DeepensStack,
 }
 
 impl fmt::Display for Declined {
@@ -229,6 +233,7 @@ impl fmt::Display for Declined {
             Self::TooManyStates => "constant data steers a loop through too many states to unfold it",
             Self::OutOfPatience => "unfolding was not tried, as earlier tries had used up its budget of work",
             Self::OutOfWork => "the pass had used up its budget of work",
+            Self::DeepensStack => "with a clone, a recursion would take more stack than LLVM leaves it",
         })
     }
 }

@@ -4,9 +4,12 @@ use itertools::Itertools;
 
 use super::appraise::Appraisal;
 use super::benefit::Savings;
-use super::candidates::{CandidateId, Candidates};
+use super::candidates::{CandidateId, Candidates, Onward};
+use super::stack::Position;
 use super::trial::Originals;
 use crate::analysis::MOST_CALLS;
+use crate::ir::Call;
+use crate::support::components;
 
 /// The most clones in one chain.
 const LONGEST_CHAIN: usize = 16;
@@ -66,11 +69,32 @@ impl Candidates {
                 }
             }
         }
+        if self.would_stack_up(originals, &links.iter().map(|&(link, _)| link).collect_vec()) {
+            return None;
+        }
         let calls: f64 = links.iter().map(|&(_, calls)| calls).sum();
         let otherwise =
             invariant.and_then(|id| self[id].appraisal.as_ref()).map_or(0.0, |it| it.savings.saved * calls);
         let pays = Savings { saved: savings.saved - otherwise, ..savings }.gains_in_each_call();
         pays.then(|| Chain { links: links.into_iter().map(|(link, _)| link).collect(), savings })
+    }
+
+    /// Whether appraised links go round in tail position. That cycle would be cut, and they would serve one trip.
+    fn would_stack_up(&self, originals: &Originals<'_>, links: &[CandidateId]) -> bool {
+        let mut edges = Vec::new();
+        for (from, &link) in (0..).zip(links) {
+            for &Onward { target, place: (function, call), .. } in
+                self[link].appraisal.iter().flat_map(|it| &it.drift)
+            {
+                let is_guaranteed = |it: &Call| it.is_guaranteed_tail(&originals.module.context);
+                if originals.positions.of(function, call) != Position::Inner
+                    && !originals.body(function)[call].as_call().is_some_and(is_guaranteed)
+                {
+                    edges.extend(links.iter().position(|&it| it == target).map(|to| (from, to as u32)));
+                }
+            }
+        }
+        !components(links.len(), &edges).iter().all_unique()
     }
 
     fn is_as_good(&mut self, originals: &mut Originals<'_>, weaker: CandidateId, than: Savings) -> bool {

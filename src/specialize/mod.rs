@@ -18,6 +18,7 @@ mod plan;
 mod policy;
 mod refund;
 mod signature;
+mod stack;
 mod trial;
 mod unfold;
 mod versions;
@@ -30,6 +31,7 @@ pub use self::decision::{
 pub(crate) use self::legality::may_clone;
 pub(crate) use self::policy::{Policy, Wish};
 pub(crate) use self::signature::stem_of_clone;
+pub(crate) use self::stack::{Position, Positions, mark_tail_calls};
 pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
 pub(crate) use self::write::Written;
 use crate::analysis::{Builtins, References};

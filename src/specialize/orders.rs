@@ -11,9 +11,10 @@ use super::candidates::CandidateId;
 use super::plan::Plan;
 use super::signature::Signature;
 use super::versions::VersionId;
-use super::{CallSite, Decision, Location, Outcome, Written};
+use super::{CallSite, Decision, Declined, Location, Outcome, Written};
 use crate::ir::{Body, Context, GlobalId, InstId};
 use crate::solver::Answer;
+use crate::support::SharedString;
 
 /// A clone to write, or an original to edit.
 #[derive(Debug)]
@@ -32,13 +33,9 @@ pub(super) struct Order {
 #[derive(Debug, Clone)]
 pub(super) struct NewClone {
     pub(super) name: Vec<u8>,
+    /// The same, for a report.
+    pub(super) display_name: SharedString,
     pub(super) signature: Signature,
-}
-
-impl NewClone {
-    pub(super) fn display_name(&self) -> String {
-        String::from_utf8_lossy(&self.name).into_owned()
-    }
 }
 
 /// Gives each signature a name that neither the module nor another of them has.
@@ -50,7 +47,8 @@ pub(super) fn name_clones<'a, K: Hash + Eq>(
     let name = |(key, signature): (K, &Signature)| {
         let name = signature.clone_name(|name| context.global_named(name).is_some() || taken.contains(name));
         taken.insert(name.clone());
-        (key, NewClone { name, signature: signature.clone() })
+        let display_name = String::from_utf8_lossy(&name).into_owned().into();
+        (key, NewClone { name, display_name, signature: signature.clone() })
     };
     signatures.map(name).collect()
 }
@@ -79,10 +77,11 @@ pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, V
     };
     let orders = names.keys().copied().chain(edited).map(order).collect();
     let name_of = |id: VersionId| match names.get(&id) {
-        Some(clone) => clone.display_name(),
-        None => context.display_name(versions.all[id].function),
+        Some(clone) => clone.display_name.clone(),
+        None => context.shared_name(versions.all[id].function),
     };
     let mut sites: AHashMap<CandidateId, Vec<CallSite>> = AHashMap::new();
+    let mut cut_sites = sites.clone();
     for (id, candidate) in plan.candidates.iter() {
         for site in candidate.sites.iter().filter_map(|&site| versions.sites.get(site)) {
             // A call that gave up some of its constants may have found a clone that keeps more of them.
@@ -90,6 +89,7 @@ pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, V
             let is_beyond = |it: &CandidateId| !candidate.signature.includes(&plan.candidates[*it].signature);
             let taken = versions.all[site.target].candidate;
             let group = taken.filter(|it| site.candidate != Some(id) || is_beyond(it));
+            let sites = if site.is_cut { &mut cut_sites } else { &mut sites };
             sites.entry(group.unwrap_or(id)).or_default().push(CallSite {
                 caller: name_of(site.owner),
                 offset: plan.originals.body(versions.all[site.owner].function)[site.call.inst].offset,
@@ -97,33 +97,44 @@ pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, V
             });
         }
     }
-    let decide = |(id, _)| decision(plan, id, sites.remove(&id).unwrap_or_default(), name_of);
-    (orders, plan.candidates.iter().filter_map(decide).collect())
+    let mut decisions = Vec::new();
+    for (id, _) in plan.candidates.iter() {
+        let sites = sites.remove(&id).unwrap_or_default();
+        decisions
+            .extend(outcome(plan, id, &sites, name_of).map(|outcome| decision(plan, id, sites, outcome)));
+        let refusal = Outcome::Declined(Declined::DeepensStack);
+        decisions.extend(cut_sites.remove(&id).map(|sites| decision(plan, id, sites, refusal)));
+    }
+    (orders, decisions)
 }
 
 /// `None` for a signature that no call has in the end, unless it was given a new clone.
-fn decision(
+fn outcome(
     plan: &Plan<'_>,
     id: CandidateId,
-    sites: Vec<CallSite>,
-    name_of: impl Fn(VersionId) -> String,
-) -> Option<Decision> {
+    sites: &[CallSite],
+    name_of: impl Fn(VersionId) -> SharedString,
+) -> Option<Outcome> {
     let candidate = &plan.candidates[id];
-    let cloned = |version| Outcome::Cloned { name: name_of(version) };
-    let outcome = match candidate.verdict? {
+    let cloned = |version| Outcome::Cloned { name: name_of(version).into() };
+    Some(match candidate.verdict? {
         Ok(version) if plan.versions.all[version].candidate.is_some() => cloned(version),
         _ if sites.is_empty() => return None,
         // It was there before the calls were looked at, so perhaps none may go to it.
         Ok(unfolded) => plan.calls(id).map_or_else(Outcome::Declined, |_| cloned(unfolded)),
         Err(reason) => Outcome::Declined(reason),
-    };
+    })
+}
+
+fn decision(plan: &Plan<'_>, id: CandidateId, sites: Vec<CallSite>, outcome: Outcome) -> Decision {
+    let candidate = &plan.candidates[id];
     let body = plan.originals.body(candidate.callee);
-    Some(Decision {
-        function: plan.originals.module.context.display_name(candidate.callee),
+    Decision {
+        function: plan.originals.module.context.shared_name(candidate.callee),
         bindings: bindings::for_report(plan.originals.tools, body, &candidate.entry),
         sites,
         estimate: candidate.estimate,
         folded: candidate.trial.as_ref().map(|trial| trial.measure.folded.clone()),
         outcome,
-    })
+    }
 }

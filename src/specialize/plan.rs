@@ -6,13 +6,15 @@
 
 use ahash::AHashMap;
 use itertools::Itertools;
+use slotmap::SecondaryMap;
 
 use super::Written;
 use super::budget::{Budget, Spent};
 use super::candidates::{CandidateId, Candidates};
 use super::refund::Refunds;
+use super::stack::Cycles;
 use super::trial::Originals;
-use super::versions::{SiteId, VersionId, Versions};
+use super::versions::{Site, SiteId, Version, VersionId, Versions};
 use crate::ir::GlobalId;
 use crate::support::Table;
 
@@ -56,7 +58,39 @@ impl<'a> Plan<'a> {
                 plan.refine();
             }
         }
+        plan.cut_cycles(unfolded);
         plan
+    }
+
+    /// Sends back to its callee each call that would make the stack grow. What was learnt from its clone stays true.
+    fn cut_cycles(&mut self, unfolded: &[Written]) {
+        let versions = &self.versions;
+        let is_redirected = |site: &Site| site.target != versions.original(site.call.callee);
+        if !versions.sites.values().any(is_redirected) {
+            return;
+        }
+        let mut cycles = Cycles::new(&self.originals, unfolded.iter().map(|it| (it.original, it.clone)));
+        let mut nodes = SecondaryMap::new();
+        for (id, &Version { function, candidate, .. }) in &versions.all {
+            nodes.insert(
+                id,
+                if candidate.is_some() { cycles.add_clone(function) } else { cycles.node(function) },
+            );
+        }
+        for (id, version) in &versions.all {
+            let sites =
+                version.sites.iter().map(|&site| &versions.sites[site]).filter(|site| is_redirected(site));
+            let redirects = sites.map(|site| (site.call.inst, nodes[site.target])).collect();
+            cycles.add_calls(nodes[id], version.news.as_ref().map(|answer| &answer.facts), &redirects);
+        }
+        let cuts = cycles.cuts();
+        let sites =
+            versions.sites.iter().filter(|(_, site)| cuts.contains(&(nodes[site.owner], site.call.inst)));
+        for (id, original) in sites.map(|(id, site)| (id, versions.original(site.call.callee))).collect_vec()
+        {
+            let site = &mut self.versions.sites[id];
+            (site.target, site.is_cut) = (original, true);
+        }
     }
 
     /// Puts each site in the group for its signature, and returns the groups that have no clone.

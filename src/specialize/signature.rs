@@ -1,6 +1,6 @@
 //! What a clone is made for, with a strict total order on its content.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::fmt::{self, Write};
 use std::hash::Hasher;
 use std::sync::Arc;
@@ -36,7 +36,7 @@ pub(super) enum Step {
     Field(Bytes, Bytes),
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(super) enum GlobalName {
     Text(Arc<[u8]>),
     Number(u32),
@@ -63,9 +63,28 @@ pub(super) enum Actual {
 impl GlobalName {
     pub(super) fn of(context: &Context, global: GlobalId) -> Self {
         match context[global].name {
-            Name::Text(name) => Self::Text(context.symbols.get(name).into()),
+            Name::Text(name) => Self::Text(context.symbols.shared(name)),
             Name::Number(number) => Self::Number(number),
         }
+    }
+}
+
+impl Ord for GlobalName {
+    fn cmp(&self, other: &Self) -> Ordering {
+        match (self, other) {
+            // Most comparisons are of one name with itself, and it may be long.
+            (Self::Text(a), Self::Text(b)) if Arc::ptr_eq(a, b) => Ordering::Equal,
+            (Self::Text(a), Self::Text(b)) => a.cmp(b),
+            (Self::Text(_), Self::Number(_)) => Ordering::Less,
+            (Self::Number(_), Self::Text(_)) => Ordering::Greater,
+            (Self::Number(a), Self::Number(b)) => a.cmp(b),
+        }
+    }
+}
+
+impl PartialOrd for GlobalName {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
     }
 }
 
@@ -185,8 +204,6 @@ impl fmt::Display for Step {
 
 #[cfg(test)]
 mod tests {
-    use std::cmp::Ordering;
-
     use ahash::AHashMap;
     use quickcheck::{Arbitrary, Gen, QuickCheck};
 

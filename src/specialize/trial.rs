@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ahash::AHashMap;
 
 use super::benefit::{Measure, Solved};
-use super::{Declined, Policy, bindings, budget};
+use super::{Declined, Policy, Positions, bindings, budget};
 use crate::analysis::{CallGraph, Frequencies, block_frequencies, trip_count};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
 use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Readings, Tools, Worth, is_callback};
@@ -41,6 +41,7 @@ pub(super) struct Originals<'a> {
     pub(super) tools: Tools<'a>,
     pub(super) policy: &'a Policy,
     pub(super) graph: CallGraph<'a>,
+    pub(super) positions: Positions<'a>,
     pub(super) size: u64,
     pub(super) oracle: Oracle<'a>,
     pub(super) readings: Readings,
@@ -68,6 +69,7 @@ impl<'a> Originals<'a> {
             tools,
             policy,
             graph,
+            positions: Positions::new(module, program.shapes),
             size,
             oracle,
             readings: Readings::default(),

@@ -42,6 +42,8 @@ pub(super) struct Site {
     /// Its signature, if it passes constants.
     pub(super) candidate: Option<CandidateId>,
     pub(super) target: VersionId,
+    /// Whether it has lost its clone, so that a recursion can still become a loop.
+    pub(super) is_cut: bool,
 }
 
 #[derive(Debug)]
@@ -123,7 +125,7 @@ impl<'a> Versions<'a> {
     fn add_site(&mut self, owner: VersionId, call: Call, target: Option<VersionId>) {
         let (target, passes_constants) =
             (target.unwrap_or_else(|| self.original(call.callee)), !call.entry.is_empty());
-        let site = self.sites.insert(Site { call, owner, candidate: None, target });
+        let site = self.sites.insert(Site { call, owner, candidate: None, target, is_cut: false });
         self.all[owner].sites.push(site);
         self.send(site, target);
         self.ungrouped.extend(passes_constants.then_some(site));

@@ -50,7 +50,7 @@ pub(super) fn run(
         });
     let (mut bodies, unhooked): (Vec<Body>, Vec<Unhooked>) = copies.into_iter().unzip();
     let written = clone_orders.iter().zip(unhooked).map(|(order, unhooked)| {
-        let NewClone { name, signature } = order.new_clone.as_ref().expect("the clones come first");
+        let NewClone { name, signature, .. } = order.new_clone.as_ref().expect("the clones come first");
         let clone = add_header(&mut module.context, order.function, name);
         rewrite::repair_header(&mut module.context, clone, &unhooked);
         Written { clone, original: order.function, signature: signature.clone(), unhooked }

@@ -26,13 +26,13 @@ pub(crate) enum TokenKind {
     Comdat,
     /// `!name`, such as `!dbg` or `!DILocation`.
     MetadataName,
-    /// `!12` or `! 12`.
+    /// `!12`. LLVM reads two tokens there, so white space and comments may follow the `!`.
     MetadataNumber,
     /// The `!` before a string or `{`.
     Bang,
     /// `#12`.
     AttributeGroup,
-    /// `#name`, such as `#dbg_value`.
+    /// `#name`, such as `#dbg_value`. White space and comments may follow the `#` too.
     Record,
     /// `^12`.
     Summary,
@@ -108,9 +108,31 @@ impl Token {
     /// The number of `%12`, `!12`, `12:`, `12` and their like; `None` if there is none or it is too large.
     #[inline]
     pub(crate) fn number(self, source: &[u8]) -> Option<u32> {
-        let digits = self.spelling(source);
-        decimal(digits).or_else(|| decimal(digits.trim_ascii_start()))?.try_into().ok()
+        decimal(self.spelling(source)).or_else(|| unsigned(self.last_word(source)))?.try_into().ok()
     }
+
+    /// The name or number that ends the token, without whatever parts it from its `!` or `#`.
+    pub(crate) fn last_word(self, source: &[u8]) -> &[u8] {
+        let text = self.text(source);
+        let length = text.iter().rev().take_while(|&&byte| CLASSES[byte as usize] & WORD != 0).count();
+        &text[text.len() - length..]
+    }
+}
+
+/// A decimal or `u0x` literal; `None` if it is neither or is too large.
+#[inline]
+pub(crate) fn unsigned(text: &[u8]) -> Option<u64> {
+    match text.strip_prefix(b"u0x") {
+        Some(digits) => hexadecimal(digits)?.try_into().ok(),
+        None => decimal(text),
+    }
+}
+
+/// Reads hexadecimal digits only; `None` if there are none or the number is too large.
+pub(crate) fn hexadecimal(digits: &[u8]) -> Option<u128> {
+    let append =
+        |number: u128, &byte| Some(number.checked_mul(16)? + u128::from(char::from(byte).to_digit(16)?));
+    if digits.is_empty() { None } else { digits.iter().try_fold(0, append) }
 }
 
 /// Reads digits only; `None` if there are none or the number is too large.
@@ -268,15 +290,16 @@ impl<'a> Lexer<'a> {
                 b'0'..=b'9' | b'-' | b'+' => self.number(start),
                 b'%' => self.name(next, LocalName, LocalNumber),
                 b'@' => self.name(next, GlobalName, GlobalNumber),
-                b'!' if let first = self.past(next, SPACE)
-                    && self.is(first, DIGIT) =>
-                {
-                    (MetadataNumber, self.past(first, DIGIT))
-                }
+                b'!' if let Some(end) = self.end_of_node_number(next) => (MetadataNumber, end),
                 b'!' if self.is(next, METADATA_NAME) => (MetadataName, self.past(next, METADATA_NAME)),
                 b'!' => (Bang, next),
                 b'#' if self.is(next, DIGIT) => (AttributeGroup, self.past(next, DIGIT)),
-                b'#' if self.is(next, WORD) => (Record, self.past(next, WORD)),
+                b'#' if let first = self.past_blanks(next)
+                    && self.is(first, WORD)
+                    && !self.is(first, DIGIT) =>
+                {
+                    (Record, self.past(first, WORD))
+                }
                 b'^' if self.is(next, DIGIT) => (Summary, self.past(next, DIGIT)),
                 b'$' => match self.name(next, Comdat, Stray) {
                     (kind, end) if self.byte(next) == b'"' => (kind, end),
@@ -329,6 +352,28 @@ impl<'a> Lexer<'a> {
             position += 1;
         }
         position
+    }
+
+    /// Past white space and comments. It stops at a comment that is never closed.
+    fn past_blanks(&self, mut position: usize) -> usize {
+        loop {
+            position = self.past(position, SPACE);
+            position = match self.source[position..] {
+                [b';', ..] => end_of_line(self.source, position),
+                [b'/', b'*', ..] if let Some(end) = end_of_comment(self.source, position) => end,
+                _ => return position,
+            };
+        }
+    }
+
+    /// The end of the number that follows a `!`, if one does. Unless it stands apart, `u0x1` is a name.
+    fn end_of_node_number(&self, after_bang: usize) -> Option<usize> {
+        let first = self.past_blanks(after_bang);
+        match self.source[first..] {
+            [b'0'..=b'9', ..] => Some(self.past(first, DIGIT)),
+            [b'u', b'0', b'x', ..] if first > after_bang => Some(self.past(first + 3, HEX)),
+            _ => None,
+        }
     }
 
     /// Mangled names are long, so this takes several bytes at a step.

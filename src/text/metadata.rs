@@ -31,7 +31,12 @@ impl<'a> Node<'a> {
 
     /// The node that an operand such as `!12` names, or else the operand itself.
     pub(crate) fn resolve(self, context: &'a Context) -> Self {
-        self.id(Lexer::new(self.0).next_token()).map_or(self, |id| Self::of(context, Metadata::Node(id)))
+        self.node_id().map_or(self, |id| Self::of(context, Metadata::Node(id)))
+    }
+
+    /// The number in an operand such as `!12`.
+    pub(crate) fn node_id(self) -> Option<NodeId> {
+        self.id(Lexer::new(self.0).next_token())
     }
 
     fn id(self, token: Token) -> Option<NodeId> {

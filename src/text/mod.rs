@@ -10,4 +10,6 @@ pub use error::InputError;
 pub(crate) use metadata::{
     branch_weights, call_count, call_targets, entry_count, with_branch_weights, with_entry_count,
 };
-pub(crate) use print::{constant_text, inst_text, listing, spell_name, type_text, value_text};
+pub(crate) use print::{
+    constant_text, inst_text, listing, shared_constant_text, spell_name, type_text, value_text,
+};

@@ -225,9 +225,11 @@ impl Walk<'_, '_> {
     }
 
     fn is_wrapped_in_metadata(&self, inst: &Inst, operand: usize) -> bool {
-        let signature =
-            inst.as_call().and_then(|call| self.checker.context.types.function(call.function_type));
-        signature.and_then(|signature| signature.params.get(operand.checked_sub(1)?)) == Some(&Type::METADATA)
+        let (context, Some(call)) = (self.checker.context, inst.as_call()) else { return false };
+        let listed: usize = inst.bundles(context).lists.iter().map(|values| values.len()).sum();
+        let params = context.types.function(call.function_type).map(|signature| &signature.params);
+        operand >= call.value_operand_count() - listed
+            || params.and_then(|params| params.get(operand.checked_sub(1)?)) == Some(&Type::METADATA)
     }
 
     #[inline]

@@ -64,11 +64,8 @@ impl<'m> Call<'m> {
     /// The tag and the operands of each operand bundle.
     pub fn bundles(self) -> impl Iterator<Item = (&'m [u8], Vec<Value<'m>>)> {
         let (function, inst) = (self.0.function, self.0.data());
-        let mut rest = &inst.operands[1 + inst.args().len()..];
-        self.data().bundles.iter().map(move |bundle| {
-            let own = rest.split_off(..bundle.operand_count as usize).expect("a bundle has its operands");
-            (function.view().bytes(bundle.tag), function.values(own))
-        })
+        let written = inst.bundles(function.view().context()).written;
+        written.into_iter().map(move |(tag, own)| (function.view().bytes(tag), function.values(own)))
     }
 
     fn list(self, id: Attrs) -> Attributes<'m> {

@@ -5,4 +5,5 @@ mod csmith;
 mod folder;
 mod operations;
 mod sanitizer;
+mod stack;
 mod stress;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use fnspec::{Binding, CallSite, Decision, Evidence, Guard, Outcome, Report};
+use fnspec::{Binding, CallSite, Decision, Declined, Evidence, Guard, Outcome, Report};
 use itertools::Itertools;
 
 use crate::runner::{Checked, require};
@@ -55,6 +55,9 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             signatures.entry((site.caller.as_str(), number(site))).or_default().push(&decision.bindings);
         }
     }
+    let is_cut = |it: &&Decision| it.outcome == Outcome::Declined(Declined::DeepensStack);
+    let cut = report.decisions.iter().filter(is_cut).flat_map(|it| &it.sites);
+    let mut cut = cut.counts_by(|site| (site.caller.as_str(), number(site)));
     let mut copies = calls(output).counts_by(|call| (name_in(call.caller_header), call.site));
     let mut unclaimed = signatures.clone();
     let mut redirected = 0;
@@ -86,6 +89,12 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let has = |attribute| call.caller_header.contains(attribute);
         if has("optnone") || (has("minsize") && !force) {
             require(taken.is_none(), "some callers keep their callees", || call.line.into())?;
+            continue;
+        }
+        if taken.is_none()
+            && let Some(left @ 1..) = cut.get_mut(&(caller, Some(call.site)))
+        {
+            *left -= 1;
             continue;
         }
         // A guard makes its calls direct after the clones are planned.
@@ -124,6 +133,10 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             format!("{}\nin {}\ncould go to {better:?}", call.line, call.caller_header)
         })?;
     }
+    cut.retain(|&(caller, site), left| {
+        *left > 0 && site.is_some_and(|it| copies.contains_key(&(caller, it)))
+    });
+    require(cut.is_empty(), "a call that would deepen the stack takes no clone", || format!("{cut:?}"))?;
     Ok(redirected)
 }
 
@@ -136,7 +149,7 @@ pub fn check_survivors(output: &str, report: &Report) -> Checked<()> {
 }
 
 fn signature(clone: &Decision) -> (&str, Vec<(u32, &str, String)>) {
-    let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.clone());
+    let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.to_string());
     (&clone.function, clone.bindings.iter().map(|it| (it.parameter, it.place.as_str(), value(it))).collect())
 }
 

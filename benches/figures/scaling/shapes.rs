@@ -26,6 +26,9 @@ pub const SHAPES: &[Shape] = &[
     Shape { name: "record", size: 4_000, module: record },
     Shape { name: "table", size: 3_000, module: table },
     Shape { name: "debug_info", size: 4_000, module: debug_info },
+    Shape { name: "long_names", size: 8_000, module: long_names },
+    Shape { name: "assembly", size: 12_000, module: assembly },
+    Shape { name: "callees", size: 8_000, module: callees },
 ];
 
 /// Each shape below defines `@f`. It is called with two values of `%k`, so only a clone can fold them.
@@ -193,4 +196,32 @@ fn debug_info(n: usize) -> String {
     let locations =
         each(n, |i| format!("!{} = !DILocation(line: {}, scope: !{})\n", n + i + 4, i + 1, i + 4));
     format!("{MAIN}{}{UNIT}{scopes}{locations}", function.replacen('{', "!dbg !3 {", 1))
+}
+
+/// Many signatures in a caller whose name grows too, each with a constant that has such a name behind a pointer.
+fn long_names(n: usize) -> String {
+    let [caller, target] = ["c", "t"].map(|letter| letter.repeat(5 * n));
+    let callee = format!(
+        "declare void @{target}()\ndefine internal i32 @g(ptr nocapture readonly %s, i32 %k) noinline {{\n  \
+         %t = load ptr, ptr %s\n  call void %t()\n  %r = sdiv i32 1000, %k\n  ret i32 %r\n}}\n"
+    );
+    let calls = each(n, |i| format!("  %a{i} = call i32 @g(ptr %s, i32 {})\n", i + 1));
+    let body = format!("  %s = alloca ptr\n  store ptr @{target}, ptr %s\n{calls}");
+    format!("{}define void @{caller}() {{\n{body}  ret void\n}}\n", module(&callee, "", 0))
+}
+
+/// Much assembly, and many symbols that it does not name and whose names are not plain words.
+fn assembly(n: usize) -> String {
+    let lines = each(n, |i| format!("module asm \"movl used${i}(%rip), %eax\"\n"));
+    module(&(lines + &each(n, |i| format!("@\"unused${i}\" = global i32 0\n"))), "", 0)
+}
+
+/// Many indirect calls that share one long list of targets, none of which fits them.
+fn callees(n: usize) -> String {
+    let declarations = each(n, |i| format!("declare i32 @g{i}()\n"));
+    let list = (0..n).map(|i| format!("ptr @g{i}")).join(", ");
+    let calls = "  call void %p(), !callees !0\n".repeat(n);
+    let others =
+        format!("{declarations}define void @h(ptr %p) {{\n{calls}  ret void\n}}\n!0 = !{{{list}}}\n");
+    module(&others, "", 0)
 }

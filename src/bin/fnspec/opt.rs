@@ -117,9 +117,9 @@ pub fn explain(args: ExplainArgs) -> Result<(), Failure> {
     let mut options = options_of(args.pipeline)?;
     options.explain = true;
     let (_, report) = optimize(&args.input, &options, args.terminal, &[], &mut Timings::start())?;
-    let text = report.explain(args.function.as_deref()).map_err(OptimizeError::from)?;
+    let text = report.explanation(args.function.as_deref()).map_err(OptimizeError::from)?;
     args.reports.write(&report, &name_of(args.input.path(), "<stdin>"))?;
-    save(&OutputArgs::default(), |out| out.write_all(text.as_bytes()))
+    save(&OutputArgs::default(), |out| write!(out, "{text}"))
 }
 
 fn optimize(

@@ -111,6 +111,8 @@ impl Expression {
         let op = match &inst.op {
             _ if effects.may_stop => return None,
             Op::Pure(operator) if !reveals_a_moving_address(places, inst) => Op::Pure(*operator),
+            // Merged, it might leave its tail position, and LLVM would make no loop of the recursion.
+            Op::Call(_) if inst.named_callee(context).is_some_and(places.leads_back) => return None,
             Op::Call(call) if effects.memory < Touch::Write && can_merge_call(context, inst, call) => {
                 Op::Call(Box::new(merge::without_promises(context, call)))
             }

@@ -17,7 +17,7 @@ mod tests;
 use self::numbering::Numbering;
 use self::places::Places;
 use self::plan::Plan;
-use crate::analysis::{Builtins, Cfg, Dominators};
+use crate::analysis::{Builtins, Cfg, Dominators, Recursions};
 use crate::ir::{AttrKind, Body, Context, GlobalId, Module, Value};
 use crate::solver::Ruler;
 
@@ -29,8 +29,9 @@ pub(super) struct Counts {
 
 pub(super) fn run(module: &mut Module) -> Counts {
     let builtins = Builtins::new(module, &[]);
+    let recursions = Recursions::new(module);
     let counts = module.edit_bodies(|context, function, body| {
-        let plan = plan(context, &builtins, function, body)?;
+        let plan = plan(context, &builtins, &recursions, function, body)?;
         // One copy of each instruction stays, so the body names what it did.
         Some(body.edit_keeping_mentions(|body| rewrite(context, function, body, &plan)))
     });
@@ -40,14 +41,21 @@ pub(super) fn run(module: &mut Module) -> Counts {
     })
 }
 
-fn plan(context: &Context, builtins: &Builtins, function: GlobalId, body: &Body) -> Option<Plan> {
+fn plan(
+    context: &Context,
+    builtins: &Builtins,
+    recursions: &Recursions,
+    function: GlobalId,
+    body: &Body,
+) -> Option<Plan> {
     // A coroutine may go on in another thread, where even a pure call can have another result.
     let coroutine = [AttrKind::PresplitCoroutine, AttrKind::PresplitCoroutineString];
     if context.attributes.has_any(context[function].attrs, &coroutine) {
         return None;
     }
     let cfg = Cfg::new(body);
-    let places = Places { context, body, builtins, ruler: Ruler::new(context) };
+    let leads_back = &|callee| recursions.leads_back(function, callee);
+    let places = Places { context, body, builtins, ruler: Ruler::new(context), leads_back };
     let numbering = Numbering::new(&places, &cfg);
     numbering.has_copies().then(|| Plan::new(&places, &cfg, &Dominators::new(body, &cfg), &numbering))
 }

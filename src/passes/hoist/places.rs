@@ -31,6 +31,8 @@ pub(super) struct Places<'a> {
     pub(super) body: &'a Body,
     pub(super) builtins: &'a Builtins,
     pub(super) ruler: Ruler<'a>,
+    /// Whether a callee may lead back to this function.
+    pub(super) leads_back: &'a dyn Fn(GlobalId) -> bool,
 }
 
 impl Places<'_> {

@@ -3,7 +3,7 @@
 use super::chi::ARGUMENTS_PER_COPY;
 use super::{Plan, plan};
 use crate::Module;
-use crate::analysis::Builtins;
+use crate::analysis::{Builtins, Recursions};
 
 const SIZE: usize = 300;
 
@@ -21,7 +21,7 @@ fn plan_for(blocks: &str) -> Plan {
     let module = Module::parse(text).unwrap();
     module.verify().unwrap();
     let (function, body) = module.functions().next().unwrap();
-    plan(&module.context, &Builtins::new(&module, &[]), function, body).unwrap()
+    plan(&module.context, &Builtins::new(&module, &[]), &Recursions::new(&module), function, body).unwrap()
 }
 
 #[test]

@@ -13,6 +13,7 @@ use crate::ir::{
     Value,
 };
 use crate::support::SlotSet;
+use crate::text::lexer::{Lexer, TokenKind};
 
 /// A source variable that lives in a promoted slot.
 struct Variable {
@@ -143,9 +144,9 @@ pub(super) fn assign_id(context: &Context, inst: &Inst) -> Option<Metadata> {
 
 /// The words between the parentheses of a `!DIExpression`.
 pub(super) fn operations(context: &Context, expression: Metadata) -> Vec<&[u8]> {
-    let words =
-        context.metadata_text(expression).split(|&byte| !(byte.is_ascii_alphanumeric() || byte == b'_'));
-    words.filter(|word| !matches!(*word, b"" | b"distinct" | b"DIExpression")).collect()
+    let text = context.metadata_text(expression);
+    let words = Lexer::new(text).filter(|token| matches!(token.kind, TokenKind::Word | TokenKind::Integer));
+    words.map(|word| word.text(text)).filter(|&word| word != b"distinct").collect()
 }
 
 /// Whether an expression computes nothing, and so means the same of an address and of a value.

@@ -21,7 +21,7 @@ use self::accesses::Accesses;
 use self::graph::{End, Frame, Node, Point, Scope, State, reachable};
 use self::liveness::Liveness;
 pub(crate) use self::reading::{Reading, Readings, Stage};
-pub(crate) use self::residual::{Jump, Residual};
+pub(crate) use self::residual::{CallPath, Jump, Residual};
 use self::roles::{Place, Roles, Trail, Variable, Variables};
 use self::round::{Ground, Round};
 use super::memory::Field;

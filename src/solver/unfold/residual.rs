@@ -5,6 +5,7 @@
 
 use ahash::AHashMap;
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::graph::{End, FrameId, NodeId, reachable};
 use super::{Unfolding, along_edge};
@@ -31,6 +32,9 @@ const OUTDATED: [&str; 6] = [
 /// How often a guess is taken to hold, for each time that it does not.
 const HITS: u64 = 2_000;
 
+/// The call in the module that a call is a copy of, and then each inlined call that leads there.
+pub(crate) type CallPath = SmallVec<[(GlobalId, InstId); 1]>;
+
 #[derive(Debug)]
 pub(crate) struct Residual {
     pub(crate) body: Body,
@@ -38,6 +42,7 @@ pub(crate) struct Residual {
     pub(crate) answer: Answer,
     /// The blocks that end in something which the original does not have.
     pub(crate) jumps: Vec<(BlockId, Jump)>,
+    pub(crate) paths: AHashMap<InstId, CallPath>,
 }
 
 /// What a terminator stands for.
@@ -65,6 +70,7 @@ struct Writer<'a> {
     evaluated: Vec<InstId>,
     calls: Vec<Call>,
     jumps: Vec<(BlockId, Jump)>,
+    paths: AHashMap<InstId, CallPath>,
 }
 
 /// The copies of the values of one frame, while a node is written.
@@ -77,7 +83,7 @@ impl Unfolding {
         evaluator: Evaluator<'_>,
         entry: &Entry,
     ) -> Residual {
-        let (body, blocks, slots, facts, evaluated, calls, jumps) = Default::default();
+        let (body, blocks, slots, facts, evaluated, calls, jumps, paths) = Default::default();
         let mut writer = Writer {
             unfolding: self,
             program,
@@ -89,11 +95,12 @@ impl Unfolding {
             evaluated,
             calls,
             jumps,
+            paths,
         };
         let order = reachable(&self.nodes);
         writer.prepare(&order);
         order.iter().for_each(|&node| writer.node(node));
-        let Writer { mut body, slots, facts: known, evaluated, mut calls, jumps, .. } = writer;
+        let Writer { mut body, slots, facts: known, evaluated, mut calls, jumps, paths, .. } = writer;
         let start = body.entry();
         body.block_mut(start).insts.splice(0..0, slots.into_values().sorted());
         remove_trivial_phis(&mut body);
@@ -115,7 +122,7 @@ impl Unfolding {
         known.into_iter().filter(|&(_, fact)| is_safe(fact)).for_each(|(id, fact)| facts.values[id] = fact);
         entry.params.iter().for_each(|&(position, fact)| facts.params[position as usize] = fact);
         facts.evaluated.extend(evaluated);
-        Residual { body, answer: Answer { facts, calls, result: Fact::Varying }, jumps }
+        Residual { body, answer: Answer { facts, calls, result: Fact::Varying }, jumps, paths }
     }
 }
 
@@ -215,6 +222,12 @@ impl<'a> Writer<'a> {
         let (visit, is_call) = (&self.unfolding.nodes[node].visit, inst.as_call().is_some());
         let copy = self.add(block, inst, fact);
         if is_call {
+            let frames = &self.unfolding.frames;
+            let outer = |&(frame, _): &(FrameId, InstId)| {
+                frames[frame].caller.map(|(call, resume)| (resume.frame, call))
+            };
+            let path = std::iter::successors(Some((self.unfolding.nodes[node].point.frame, original)), outer);
+            self.paths.insert(copy, path.map(|(frame, call)| (frames[frame].function, call)).collect());
             let call = visit.calls.iter().find(|call| call.inst == original);
             self.calls.extend(call.map(|call| Call { inst: copy, ..call.clone() }));
             self.evaluated.extend(visit.evaluated.contains(&original).then_some(copy));

@@ -1,10 +1,11 @@
 //! The unfolded copies of functions, one for each signature, and the calls between them.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::legality::Legality;
+use super::legality::{FrameBudget, Legality};
 use super::measure::{measure, time_of_call};
 use super::suspects::Suspects;
 use crate::ir::{GlobalId, InstId};
@@ -210,7 +211,10 @@ impl<'a> Copies<'a> {
     ) -> Result<Unfolding, Refusal> {
         let granted = self.deadline - self.work;
         let (mut left, legality) = (granted, &self.legality);
-        let may_inline = |callee| legality.may_inline(originals, function, callee);
+        let frame = RefCell::new(FrameBudget::new(originals, function));
+        let may_inline = |callee| {
+            legality.may_inline(originals, function, callee) && frame.borrow_mut().admits(originals, callee)
+        };
         let host =
             suspects.reading(originals, function, entry).and_then(|it| it.host).map_or(function, |it| it.1);
         let unfolding =

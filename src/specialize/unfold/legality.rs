@@ -6,11 +6,10 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use crate::analysis::{Builtin, may_call_by_name};
-use crate::ir::{
-    AttrKind, Attribute, Attrs, Body, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type,
-};
-use crate::solver::{Tools, base_of, is_copied_or_pinned};
+use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
+use crate::solver::{base_of, is_copied_or_pinned};
 use crate::specialize::legality::permission;
+use crate::specialize::stack::{ABOUT_THE_FRAME, frame_size};
 use crate::specialize::trial::Originals;
 
 /// Attributes in which a callee may differ from the function that it becomes a part of, by how they start.
@@ -39,33 +38,21 @@ const HARMLESS: &[&str] = &[
     "writeonly",
     "\"fnspec\"",
 ];
-/// Intrinsics that ask about the frame that they are in, by how they start.
-const ABOUT_THE_FRAME: &[&str] = &[
-    "llvm.addressofreturnaddress",
-    "llvm.eh.",
-    "llvm.experimental.deoptimize",
-    "llvm.frameaddress",
-    "llvm.gcroot",
-    "llvm.icall.",
-    "llvm.instrprof.",
-    "llvm.invariant.",
-    "llvm.local",
-    "llvm.pseudoprobe",
-    "llvm.returnaddress",
-    "llvm.sponentry",
-    "llvm.stack",
-    "llvm.va_start",
-];
+/// The bytes that the slots of inlined helpers may add to a frame.
+#[derive(Debug, Clone, Copy)]
+struct SlotLimit {
+    each: i64,
+    /// Helpers share no slot here, as they would if LLVM inlined them.
+    all: i64,
+}
 
-/// The bytes that the slots of an inlined callee may add to a frame, in a recursion and elsewhere.
-const LARGEST_FRAME: [i64; 2] = [64, 256];
+const IN_RECURSION: SlotLimit = SlotLimit { each: 64, all: 256 };
+const OUTSIDE_RECURSION: SlotLimit = SlotLimit { each: 256, all: 4096 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
     None,
     Unfolded,
-    /// Its slots would make a recursion's frames large.
-    InlinedOutsideRecursion,
     Inlined,
 }
 
@@ -101,17 +88,43 @@ impl Legality {
                 spelled(context, context[function].attrs).into_iter().map(|it| context.symbols.get(it));
             texts.filter(|text| !starts_with_any(text, HARMLESS)).sorted().dedup()
         };
-        let needed = if originals.graph.is_recursive(root) {
-            Freedom::Inlined
-        } else {
-            Freedom::InlinedOutsideRecursion
-        };
-        self.freedom(originals, callee) >= needed
+        self.freedom(originals, callee) == Freedom::Inlined
             && (context[root].offset >= self.last_type || context[root].offset >= context[callee].offset)
             && context[root].section == context[callee].section
             && may_call_by_name(context, root, callee)
             && (context[root].attrs == context[callee].attrs
                 || (settings(root).eq(settings(callee)) && must_progress(root) <= must_progress(callee)))
+    }
+}
+
+/// The room for the slots of helpers in the frame of one unfolded function.
+#[derive(Debug)]
+pub(super) struct FrameBudget {
+    root: GlobalId,
+    /// A slot that escapes would keep LLVM from making a loop of its recursion.
+    may_become_loop: bool,
+    limit: SlotLimit,
+    /// What was answered for each helper. One has its slots once, however often it is inlined.
+    answers: AHashMap<GlobalId, bool>,
+}
+
+impl FrameBudget {
+    pub(super) fn new(originals: &Originals<'_>, root: GlobalId) -> Self {
+        let positions = &originals.positions;
+        let limit = if positions.recursions().contains(root) { IN_RECURSION } else { OUTSIDE_RECURSION };
+        let may_become_loop = positions.looping_calls(root).next().is_some();
+        Self { root, may_become_loop, limit, answers: AHashMap::new() }
+    }
+
+    pub(super) fn admits(&mut self, originals: &Originals<'_>, helper: GlobalId) -> bool {
+        *self.answers.entry(helper).or_insert_with(|| {
+            let is_barred =
+                self.may_become_loop && !originals.positions.recursions().leads_back(self.root, helper);
+            let room = if is_barred { 0 } else { self.limit.each.min(self.limit.all) };
+            let bytes = frame_size(originals.tools, originals.body(helper)).filter(|&bytes| bytes <= room);
+            self.limit.all -= bytes.unwrap_or(0);
+            bytes.is_some()
+        })
     }
 }
 
@@ -156,25 +169,7 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
     let by_inst = blocks.flat_map(|&block| {
         body.insts_in(block).map(move |(_, it)| freedom_of(context, it, block == body.entry()))
     });
-    let by_frame = match frame_size(originals.tools, body) {
-        Some(bytes) if is_self_contained && bytes <= LARGEST_FRAME[0] => Freedom::Inlined,
-        Some(bytes) if is_self_contained && bytes <= LARGEST_FRAME[1] => Freedom::InlinedOutsideRecursion,
-        _ => Freedom::Unfolded,
-    };
-    by_inst.fold(by_frame, Freedom::min)
-}
-
-/// The most bytes that the slots at the start of a body take, if that is known.
-fn frame_size(tools: Tools<'_>, body: &Body) -> Option<i64> {
-    let size = |(_, inst): (_, &Inst)| match inst.op {
-        Op::Alloca { allocated, .. } => {
-            let sizes = tools.ruler.lanes(tools.ruler.size_of(allocated));
-            let is_known = inst.operands.is_empty() && sizes.iter().all(|&size| size >= 0);
-            sizes.into_iter().max().filter(|_| is_known).map(i64::from)
-        }
-        _ => Some(0),
-    };
-    body.insts_in(body.entry()).map(size).sum()
+    by_inst.fold(if is_self_contained { Freedom::Inlined } else { Freedom::Unfolded }, Freedom::min)
 }
 
 fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
@@ -197,7 +192,13 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
                 || callee.is_some_and(|callee| context.has_attr(callee, AttrKind::Convergent));
             let is_assumption = || callee.is_some_and(|callee| context.name_of(callee) == b"llvm.assume");
             let names_block = || inst.args().iter().any(|arg| arg.as_block().is_some());
+            // Such a value need not dominate the call, so no copy of it may be at hand.
+            let wraps_value = || {
+                let params = context.types.function(call.function_type).into_iter().flat_map(|it| &it.params);
+                params.zip(inst.args()).any(|(&ty, arg)| ty == Type::METADATA && arg.as_inst().is_some())
+            };
             if is_convergent
+                || wraps_value()
                 || call.kind == CallKind::CallBr
                 || !(call.bundles.is_empty() || is_assumption())
                 || names_block()

@@ -18,7 +18,7 @@ const LONGEST_CALL: u64 = 200;
 
 /// Also returns how often each instruction runs.
 pub(super) fn measure(originals: &Originals<'_>, residual: &Residual) -> (Measure, Structure, Frequencies) {
-    let (evaluator, Residual { body, answer, jumps }) = (originals.tools.evaluator, residual);
+    let (evaluator, Residual { body, answer, jumps, .. }) = (originals.tools.evaluator, residual);
     let (context, structure) = (evaluator.context, Structure::new(body));
     let misses: AHashSet<_> = jumps
         .iter()
@@ -43,7 +43,7 @@ pub(super) fn measure(originals: &Originals<'_>, residual: &Residual) -> (Measur
         measure.savings.add(saving(time), frequencies[block]);
         measure.folded.branches += u32::from(matches!(jump, Jump::Branch | Jump::Switch));
         if let Jump::IndirectCall(callee) = jump {
-            measure.folded.direct_calls.push(context.display_name(callee));
+            measure.folded.direct_calls.push(context.shared_name(callee));
         }
     }
     for &block in body.blocks() {
@@ -55,7 +55,7 @@ pub(super) fn measure(originals: &Originals<'_>, residual: &Residual) -> (Measur
                     let target = answer.facts.target(evaluator, inst);
                     let time = target.map_or(FOREIGN_CALL, |it| time_of_call(originals, it));
                     let direct = target.filter(|_| inst.operands[0].as_const().is_none());
-                    measure.folded.direct_calls.extend(direct.map(|it| context.display_name(it)));
+                    measure.folded.direct_calls.extend(direct.map(|it| context.shared_name(it)));
                     let saved = direct.map_or(0.0, |_| DIRECT_CALL);
                     Savings { saved, time: time + saved }
                 }

@@ -6,6 +6,7 @@
 
 mod copies;
 mod counters;
+mod cuts;
 mod legality;
 mod measure;
 mod requests;
@@ -86,6 +87,7 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
     }
     let mut offers = offers.into_values().collect_vec();
     let bought = buy(originals, &copies, &mut offers, spent);
+    cuts::cut_cycles(originals, &mut copies.all, &mut offers, &bought);
     let orders = write_up(originals, copies, &offers, &bought, &mut decisions);
     (orders, decisions)
 }
@@ -158,8 +160,8 @@ fn write_up(
     let in_place = bought.iter().copied().filter(|id| !names.contains_key(id)).sorted().collect_vec();
     let replaced: AHashSet<_> = in_place.iter().map(|&id| copies.all[id].function).collect();
     let name_of = |id: CopyId| match names.get(&id) {
-        Some(clone) => clone.display_name(),
-        None => context.display_name(copies.all[id].function),
+        Some(clone) => clone.display_name.clone(),
+        None => context.shared_name(copies.all[id].function),
     };
     let mut callers: AHashMap<CopyId, Vec<CallSite>> = AHashMap::new();
     let mut redirects: IndexMap<GlobalId, Vec<(InstId, usize)>> = IndexMap::new();
@@ -197,8 +199,11 @@ fn write_up(
         }
     }
     for &id in names.keys().chain(&in_place) {
-        let outcome =
-            if names.contains_key(&id) { Outcome::Cloned { name: name_of(id) } } else { Outcome::Unfolded };
+        let outcome = if names.contains_key(&id) {
+            Outcome::Cloned { name: name_of(id).into() }
+        } else {
+            Outcome::Unfolded
+        };
         let (sites, estimate) = (callers.remove(&id).unwrap_or_default(), estimates.remove(&id).flatten());
         decisions.push(Decision { sites, estimate, ..of_copy(&copies.all[id], outcome) });
     }
@@ -229,7 +234,7 @@ fn write_up(
 
 fn sites(originals: &Originals<'_>, request: &Request) -> Vec<CallSite> {
     let site = |&(caller, call): &(GlobalId, InstId)| CallSite {
-        caller: originals.module.context.display_name(caller),
+        caller: originals.module.context.shared_name(caller),
         offset: originals.body(caller)[call].offset,
         location: Location::default(),
     };
@@ -252,7 +257,7 @@ fn decision(originals: &Originals<'_>, function: GlobalId, entry: &Entry, outcom
     let entry =
         entry.restricted(originals.tools, |_, _, fact| bindings::can_bind(originals.tools, function, fact));
     Decision {
-        function: originals.module.context.display_name(function),
+        function: originals.module.context.shared_name(function),
         bindings: bindings::for_report(originals.tools, originals.body(function), &entry),
         sites: Vec::new(),
         estimate: None,

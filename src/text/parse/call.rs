@@ -8,8 +8,8 @@ use super::scope::Key;
 use super::types::TypeList;
 use super::{Parsed, fault};
 use crate::ir::{
-    Attrs, Bundle, Call, CallKind, ConstKind, DebugArg, DebugForm, DebugInfo, DebugKind, Flags, InlineAsm,
-    Inst, Op, Operands, PointerStyle, Tail, Type, Value,
+    ARG_LIST, Attrs, Bundle, Call, CallKind, ConstKind, DebugArg, DebugForm, DebugInfo, DebugKind, Flags,
+    InlineAsm, Inst, Metadata, Op, Operands, PointerStyle, Tail, Type, Value,
 };
 use crate::text::lexer::TokenKind::*;
 
@@ -38,6 +38,7 @@ impl Parser<'_> {
         let is_undeclared = self.at_undeclared_intrinsic();
         let mut operands: Operands = smallvec![self.callee(pointer, is_undeclared)?];
         let (mut params, mut arg_attrs, mut forwards_varargs) = (TypeList::new(), SmallVec::new(), false);
+        let mut lists = Vec::new();
         self.expect(OpenParen)?;
         while self.next_entry(params.is_empty(), CloseParen)? {
             if kind == CallKind::Plain(Some(Tail::Must)) && self.eat_ellipsis()? {
@@ -47,7 +48,7 @@ impl Parser<'_> {
             let ty = self.param_type()?;
             params.push(ty);
             arg_attrs.push(if ty == Type::METADATA { Attrs::NONE } else { self.attrs(Place::Argument)? });
-            operands.push(self.argument(ty)?);
+            operands.push(self.call_operand(ty, &mut lists)?);
         }
         let function_type = match written_function {
             Some(_) => written,
@@ -60,7 +61,7 @@ impl Parser<'_> {
             operands[0] = self.with_pointee(operands[0], function_type, address_space);
         }
 
-        let (attrs, bundles) = (self.attrs(Place::Call)?, self.bundles(&mut operands)?);
+        let (attrs, bundles) = (self.attrs(Place::Call)?, self.bundles(&mut operands, lists)?);
         self.call_targets(kind, &mut operands)?;
         let call = Call {
             kind,
@@ -125,7 +126,21 @@ impl Parser<'_> {
         }
     }
 
-    fn bundles(&mut self, operands: &mut Operands) -> Parsed<Box<[Bundle]>> {
+    /// An argument or an operand of a bundle. The values of a `!DIArgList` are added to `lists`.
+    #[inline]
+    fn call_operand(&mut self, ty: Type, lists: &mut Vec<Operands>) -> Parsed<Value> {
+        if ty != Type::METADATA || !self.at_arg_list() {
+            return self.argument(ty);
+        }
+        let mut values = Operands::new();
+        self.arg_list(&mut values)?;
+        lists.push(values);
+        let placeholder = ConstKind::Metadata(Metadata::Inline(self.symbol(ARG_LIST)));
+        Ok(Value::Const(self.context.constants.intern(ty, placeholder)))
+    }
+
+    /// The bundles that are written, and then one for each `!DIArgList` of the call.
+    fn bundles(&mut self, operands: &mut Operands, mut lists: Vec<Operands>) -> Parsed<Box<[Bundle]>> {
         let mut bundles = Vec::new();
         if self.eat(OpenBracket) {
             while self.next_entry(bundles.is_empty(), CloseBracket)? {
@@ -133,10 +148,14 @@ impl Parser<'_> {
                 self.expect(OpenParen)?;
                 while self.next_entry(operands.len() == before, CloseParen)? {
                     let ty = self.param_type()?;
-                    operands.push(self.argument(ty)?);
+                    operands.push(self.call_operand(ty, &mut lists)?);
                 }
                 bundles.push(Bundle { tag, operand_count: (operands.len() - before) as u32 });
             }
+        }
+        for values in lists {
+            bundles.push(Bundle { tag: self.symbol(ARG_LIST), operand_count: values.len() as u32 });
+            operands.extend(values);
         }
         Ok(bundles.into())
     }
@@ -169,7 +188,7 @@ fn debug_arg_count(kind: DebugKind) -> usize {
 impl Parser<'_> {
     pub(super) fn debug_record(&mut self) -> Parsed<Inst> {
         let token = self.take();
-        let kind = token.text(self.source).strip_prefix(b"#dbg_").and_then(DebugKind::from_keyword);
+        let kind = token.last_word(self.source).strip_prefix(b"dbg_").and_then(DebugKind::from_keyword);
         let kind = kind.ok_or_else(|| self.about(token, "is not a known debug record"))?;
         let (mut args, mut operands) = (SmallVec::new(), Operands::new());
         self.expect(OpenParen)?;
@@ -214,15 +233,24 @@ impl Parser<'_> {
         Ok(None)
     }
 
+    fn at_arg_list(&self) -> bool {
+        self.token.text(self.source) == ARG_LIST
+    }
+
+    /// Adds the values of a `!DIArgList` to `operands`, and returns how many there are.
+    fn arg_list(&mut self, operands: &mut Operands) -> Parsed<u32> {
+        self.advance();
+        self.expect(OpenParen)?;
+        let before = operands.len();
+        while self.next_entry(operands.len() == before, CloseParen)? {
+            operands.push(self.typed_value()?.1);
+        }
+        Ok((operands.len() - before) as u32)
+    }
+
     fn debug_arg(&mut self, operands: &mut Operands) -> Parsed<DebugArg> {
-        if self.token.text(self.source) == b"!DIArgList" {
-            self.advance();
-            self.expect(OpenParen)?;
-            let before = operands.len();
-            while self.next_entry(operands.len() == before, CloseParen)? {
-                operands.push(self.typed_value()?.1);
-            }
-            return Ok(DebugArg::List((operands.len() - before) as u32));
+        if self.at_arg_list() {
+            return self.arg_list(operands).map(DebugArg::List);
         }
         if self.at_metadata() {
             return self.metadata().map(DebugArg::Metadata);

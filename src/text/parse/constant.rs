@@ -4,7 +4,9 @@ use super::cursor::Parser;
 use super::operator::{Operand, OperandList, leading_operands, operator_named};
 use super::scope::{Key, NamedGlobal};
 use super::{Fault, Parsed, fault, number};
-use crate::ir::{Const, ConstExpr, ConstKind, Flags, GlobalId, InRange, Int, Operator, Type, TypeKind};
+use crate::ir::{
+    Const, ConstExpr, ConstKind, Flags, GlobalId, InRange, Int, Operator, Symbol, Type, TypeKind,
+};
 use crate::text::lexer::TokenKind::{self, *};
 use crate::text::lexer::{Token, decimal};
 
@@ -315,11 +317,13 @@ impl Parser<'_> {
         Ok(Box::new(Expression { opcode, operator, flags, in_range, operands: OperandList::new() }))
     }
 
-    fn byte_offset(&mut self) -> Parsed<i64> {
-        let offset =
-            signed(self.token.text(self.source)).ok_or_else(|| self.expected("an offset in bytes"))?;
+    fn byte_offset(&mut self) -> Parsed<Symbol> {
+        let text = self.token.text(self.source);
+        if !self.at_integer() || number::integer(text, 1).is_err() {
+            return Err(self.expected("an offset in bytes"));
+        }
         self.advance();
-        Ok(offset)
+        Ok(self.symbol(text))
     }
 
     /// Steps to the next operand that has a type, if there is one.

@@ -9,7 +9,7 @@ use super::scope::{Mentions, Scope};
 use super::templates::Templates;
 use super::{Fault, MAX_NESTING, Parsed, fault};
 use crate::ir::{Align, Attachment, Attachments, Attrs, Const, Context, Span, Symbol, Type, TypeKind};
-use crate::text::lexer::{Lexer, Token, TokenKind, decimal, first_char};
+use crate::text::lexer::{self, Lexer, Token, TokenKind, first_char};
 use crate::text::type_text;
 
 /// How much of a name or type a message quotes.
@@ -195,14 +195,14 @@ impl<'a> Parser<'a> {
         if self.depth > MAX_NESTING { Err(too_deep(self.token.start)) } else { Ok(()) }
     }
 
+    /// Whether an integer is next, in any spelling.
+    pub(super) fn at_integer(&self) -> bool {
+        self.at(TokenKind::Integer) || matches!(self.word(), [b'u' | b's', b'0', b'x', ..])
+    }
+
     #[inline]
     pub(super) fn unsigned<N: TryFrom<u64>>(&mut self) -> Parsed<N> {
-        let digits = self.token.text(self.source);
-        let number = match digits.strip_prefix(b"u0x") {
-            Some(hex) => super::number::hexadecimal(hex).and_then(|number| u64::try_from(number).ok()),
-            None => decimal(digits),
-        };
-        match number.and_then(|number| N::try_from(number).ok()) {
+        match lexer::unsigned(self.token.text(self.source)).and_then(|number| N::try_from(number).ok()) {
             Some(number) => {
                 self.advance();
                 Ok(number)

@@ -276,7 +276,8 @@ impl Parser<'_> {
     }
 
     fn at_initializer(&self) -> bool {
-        matches!(self.token.kind, Integer | Float | OpenBracket | OpenBrace | Less)
+        self.at_integer()
+            || matches!(self.token.kind, Float | OpenBracket | OpenBrace | Less)
             || matches!(self.word(), b"c" | b"null" | b"zeroinitializer" | b"undef")
     }
 

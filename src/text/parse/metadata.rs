@@ -49,12 +49,7 @@ impl Parser<'_> {
     fn inline_metadata(&mut self) -> Parsed<Metadata> {
         let first = self.token;
         self.skip_inline_metadata()?;
-        let text = self.text_since(first.start);
-        // Kept text could not follow the values when they are renamed or replaced.
-        if first.text(self.source) == b"!DIArgList" && text.contains(&b'%') {
-            return Err(self.about(first, "can hold local values only in a debug record or intrinsic"));
-        }
-        Ok(Metadata::Inline(self.symbol(text)))
+        Ok(Metadata::Inline(self.symbol(self.text_since(first.start))))
     }
 
     #[inline]
@@ -109,7 +104,7 @@ impl Parser<'_> {
                     position += source[position..].iter().take_while(|byte| byte.is_ascii_digit()).count();
                     self.node(Token { kind: MetadataNumber, start: found as u32, end: position as u32 })?;
                 }
-                (b'!', Some(b' ' | b'\t' | b'\r' | b'\n')) => {
+                (b'!', Some(b' ' | b'\t' | b'\r' | b'\n' | 0 | b';' | b'/')) => {
                     let token = Lexer::at(source, found as u32).next_token();
                     if token.kind == MetadataNumber {
                         self.node(token)?;

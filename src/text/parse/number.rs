@@ -7,6 +7,7 @@ use rustc_apfloat::ppc::DoubleDouble;
 use rustc_apfloat::{FloatConvert, Round, Status};
 
 use crate::ir::{Float, FloatFormat, Int};
+use crate::text::lexer::hexadecimal;
 
 /// More digits than the exact value of any float has. Rounding takes quadratic time.
 const MAX_FLOAT_BYTES: usize = 20_000;
@@ -22,13 +23,6 @@ type Cause = &'static str;
 const MALFORMED: Cause = "this is not a valid literal of type {}";
 const TOO_LARGE: Cause = "a literal must be nearer to zero than 2^65536, even for {}";
 const INEXACT: Cause = "this value cannot be held exactly by {}";
-
-/// Reads hexadecimal digits only; `None` if there are none or the number is too large.
-pub(super) fn hexadecimal(digits: &[u8]) -> Option<u128> {
-    let append =
-        |number: u128, &byte| Some(number.checked_mul(16)? + u128::from(char::from(byte).to_digit(16)?));
-    if digits.is_empty() { None } else { digits.iter().try_fold(0, append) }
-}
 
 /// A decimal, `u0x` or `s0x` literal. As in LLVM, one that is too large wraps around.
 pub(super) fn integer(text: &[u8], width: u32) -> Result<Int, Cause> {

@@ -178,7 +178,7 @@ impl Parser<'_> {
         let name = self.string()?;
         let (mut types, mut integers, mut height) = (Vec::new(), Vec::new(), 0);
         while self.next_entry(false, CloseParen)? {
-            if self.at(Integer) || !integers.is_empty() {
+            if self.at_integer() || !integers.is_empty() {
                 integers.push(self.unsigned()?);
             } else {
                 types.push(self.ty()?);

@@ -136,7 +136,7 @@ impl Printer<'_> {
         self.operator(expr.operator, expr.flags);
         if let Some(InRange::Bytes(start, end)) = expr.in_range {
             self.put(" inrange(");
-            self.list([start, end], Self::number);
+            self.list([start, end], Self::symbol);
             self.put(")");
         }
         self.put(" (");

@@ -5,7 +5,7 @@ use super::locals::{Label, Locals};
 use super::{Printer, Subject};
 use crate::ir::{
     Access, Align, Attachments, Call, CallKind, DebugArg, DebugForm, DebugInfo, Flags, Inst, InstId, Op,
-    Operator, Type, TypeKind, Value,
+    Operator, Symbol, Type, TypeKind, Value,
 };
 
 impl Printer<'_> {
@@ -292,6 +292,9 @@ impl Printer<'_> {
     }
 }
 
+/// The values of each `!DIArgList` of a call that is yet to be printed.
+type ArgLists<'a> = std::vec::IntoIter<&'a [Value]>;
+
 /// Calls.
 impl Printer<'_> {
     fn call(&mut self, locals: &Locals, inst: &Inst, call: &Call) {
@@ -319,7 +322,8 @@ impl Printer<'_> {
         self.put(" ");
         self.value(locals, callee);
 
-        let args = inst.args();
+        let (args, bundles) = (inst.args(), inst.bundles(context));
+        let mut lists = bundles.lists.into_iter();
         self.put("(");
         self.list(args.iter().zip(&call.arg_attrs).enumerate(), |printer, (position, (&arg, &attrs))| {
             let ty = locals.body.type_of(context, arg);
@@ -329,14 +333,13 @@ impl Printer<'_> {
             printer.ty(ty);
             printer.attrs(attrs);
             printer.put(" ");
-            printer.value(locals, arg);
+            printer.call_operand(locals, arg, &mut lists);
         });
         self.close_params(args.len(), call.forwards_varargs);
         self.attrs(call.attrs);
 
-        let (bundled, targets) =
-            (&inst.operands[1 + args.len()..], &inst.operands[call.value_operand_count()..]);
-        self.bundles(locals, call, bundled);
+        self.bundles(locals, &bundles.written, &mut lists);
+        let targets = &inst.operands[call.value_operand_count()..];
         if let Some((normal, others)) = targets.split_at_checked(1) {
             self.continuation();
             self.simple(locals, "to ", normal);
@@ -347,18 +350,31 @@ impl Printer<'_> {
         }
     }
 
-    fn bundles(&mut self, locals: &Locals, call: &Call, mut operands: &[Value]) {
-        if call.bundles.is_empty() {
+    fn bundles(&mut self, locals: &Locals, bundles: &[(Symbol, &[Value])], lists: &mut ArgLists) {
+        if bundles.is_empty() {
             return;
         }
         self.put(" [ ");
-        self.list(&call.bundles, |printer, bundle| {
-            let own = operands.split_off(..bundle.operand_count as usize).expect("a bundle has its operands");
-            printer.quoted(bundle.tag);
-            printer.simple(locals, "(", own);
+        self.list(bundles, |printer, &(tag, operands)| {
+            printer.quoted(tag);
+            printer.put("(");
+            printer.list(operands, |printer, &operand| {
+                printer.ty(locals.body.type_of(printer.context, operand));
+                printer.put(" ");
+                printer.call_operand(locals, operand, lists);
+            });
             printer.put(")");
         });
         self.put(" ]");
+    }
+
+    #[inline]
+    fn call_operand(&mut self, locals: &Locals, operand: Value, lists: &mut ArgLists) {
+        self.value(locals, operand);
+        if lists.len() > 0 && operand.is_arg_list(self.context) {
+            self.simple(locals, "(", lists.next().expect("a list is left"));
+            self.put(")");
+        }
     }
 
     fn debug_record(&mut self, locals: &Locals, inst: &Inst, debug: &DebugInfo) {

@@ -23,6 +23,7 @@ use crate::ir::{
     Attachments, Attribute, Attrs, Body, Const, Context, GlobalId, Inst, InstId, Metadata, Symbol, Type,
     Value,
 };
+use crate::support::SharedString;
 
 /// A type, for a message.
 pub(crate) fn type_text(context: &Context, ty: Type) -> String {
@@ -32,6 +33,11 @@ pub(crate) fn type_text(context: &Context, ty: Type) -> String {
 /// A constant without its type, for a message. Names are those of the input.
 pub(crate) fn constant_text(context: &Context, constant: Const) -> String {
     text_of(context, |printer| printer.constant(constant))
+}
+
+/// [`constant_text`], for what may be said once for each call.
+pub(crate) fn shared_constant_text(context: &Context, constant: Const) -> SharedString {
+    context.constant_texts.get(constant, || constant_text(context, constant).into())
 }
 
 /// An operand without its type, for a message. Names are those of the input.
