@@ -44,6 +44,8 @@ pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
 };
 pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
+#[doc(hidden)]
+pub use passes::is_c_library_symbol;
 pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass};
 pub use specialize::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,

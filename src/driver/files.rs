@@ -51,15 +51,25 @@ fn check_size(bytes: u64) -> io::Result<()> {
     Ok(())
 }
 
-/// The pipe or the device that a word of a command line names for reading, in whole or as a flag's value.
-/// What one run of a tool has read from it, the next does not get.
-pub fn stream_in(word: &str) -> Option<&str> {
-    let starts = word.match_indices(['=', '@']).map(|(at, _)| at + 1).chain([0]).chain(word.find('/'));
-    let is_written = |name: &str| ["/dev/null", "/dev/stdout", "/dev/stderr"].contains(&name);
-    let is_special = |name: &str| fs::metadata(name).is_ok_and(|file| !file.is_file() && !file.is_dir());
-    starts
-        .map(|start| &word[start..])
-        .find(|&name| name == "/dev/stdin" || !is_written(name) && is_special(name))
+/// The pipe that one of a tool's arguments names for reading, in whole or as a flag's value. What one run of
+/// the tool has read from it, the next does not get.
+pub fn pipe_among<S: AsRef<str>>(args: &[S]) -> Option<&str> {
+    let is_macro = |place: usize| place > 0 && args[place - 1].as_ref() == "-D";
+    let mut names = (0..args.len()).filter(|&place| !is_macro(place)).flat_map(|place| {
+        let word = args[place].as_ref();
+        let starts = word.match_indices(['=', '@']).map(|(at, _)| at + 1).chain([0]).chain(word.find('/'));
+        starts.map(move |start| &word[start..])
+    });
+    names.find(|name| !["/dev/stdout", "/dev/stderr"].contains(name) && is_pipe(name))
+}
+
+/// Standard input counts whatever it is now, since a tool gets another.
+pub fn is_pipe(name: &str) -> bool {
+    #[cfg(unix)]
+    let is_fifo = |file: fs::Metadata| std::os::unix::fs::FileTypeExt::is_fifo(&file.file_type());
+    #[cfg(not(unix))]
+    let is_fifo = |_| false;
+    name == "/dev/stdin" || fs::metadata(name).is_ok_and(is_fifo)
 }
 
 /// What a file is to the command that writes it.

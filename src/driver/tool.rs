@@ -76,9 +76,21 @@ impl Invocation {
         self.run_as(Process::Group, Stdio::null(), scratch)
     }
 
-    fn run_as(&self, process: Process, input: Stdio, scratch: &Scratch) -> Result<Printed, ToolFailure> {
+    /// Runs it with this command's own streams and environment.
+    pub fn run_in_the_open(&self) -> Result<ExitStatus, ToolFailure> {
+        let status = interrupt::spawn(&mut self.command(), Process::Group).and_then(|child| child.wait());
+        status.map_err(|error| ToolFailure::Start { command: self.clone(), error })
+    }
+
+    pub fn command(&self) -> Command {
         let mut command = Command::new(&self.program);
-        command.args(&self.args).stdin(input).env("TMPDIR", scratch.path());
+        interrupt::pass_on_ignored_signals(command.args(&self.args));
+        command
+    }
+
+    fn run_as(&self, process: Process, input: Stdio, scratch: &Scratch) -> Result<Printed, ToolFailure> {
+        let mut command = self.command();
+        command.stdin(input).env("TMPDIR", scratch.path());
         let ended = capture(&mut command, process);
         // A tool that an interrupt has ended is no failure to report.
         drop(interrupt::postpone());

@@ -14,6 +14,7 @@ mod wishes;
 
 use ahash::AHashMap;
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
+pub use runtime_symbols::is_c_library_symbol;
 pub use wishes::UnknownFunction;
 
 use self::forced_calls::Hazards;

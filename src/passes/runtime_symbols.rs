@@ -46,14 +46,20 @@ const MATH: &str = "\
     rint nearbyint lround llround lrint llrint fmin fmax fminimum fmaximum fminimum_num fmaximum_num fdim";
 
 pub(super) fn is_used_by_name(name: &[u8]) -> bool {
+    // `\01` turns off the target's own prefix, which is then written out.
+    let unprefixed =
+        |raw| <[u8]>::strip_prefix(raw, b"_").filter(|bare| is_c_library_symbol(bare)).unwrap_or(raw);
+    let name = name.strip_prefix(b"\x01").map_or(name, unprefixed);
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes())) || is_c_library_symbol(name)
+}
+
+/// Whether it is one of those of the C library. This is for the command, and no part of the API.
+#[doc(hidden)]
+pub fn is_c_library_symbol(name: &[u8]) -> bool {
     static WORDS: LazyLock<ahash::AHashSet<Vec<u8>>> = LazyLock::new(|| {
         let math = itertools::iproduct!(MATH.split(' '), ["", "f", "l", "f128"])
             .map(|(stem, suffix)| format!("{stem}{suffix}"));
         NAMES.split(' ').map(String::from).chain(math).map(String::into_bytes).collect()
     });
-    // `\01` turns off the target's own prefix, which is then written out.
-    let name = name
-        .strip_prefix(b"\x01")
-        .map_or(name, |raw| raw.strip_prefix(b"_").filter(|bare| WORDS.contains(*bare)).unwrap_or(raw));
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix.as_bytes())) || WORDS.contains(name)
+    WORDS.contains(name)
 }

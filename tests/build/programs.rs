@@ -149,6 +149,13 @@ fn address_sanitizer_instruments_once_and_catches_an_overflow() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
+fn a_link_map_goes_to_standard_output() {
+    let said = Project::new().build("main.c util.c -O2 -Wl,-M");
+    assert!(said.stdout.contains("LOAD fnspec.o") && said.stderr.is_empty(), "{}", said.stderr);
+}
+
+#[test]
 #[ignore = "needs LLVM 14"]
 fn an_old_clang_specializes_and_assumes_nothing() {
     let project = Project::new();

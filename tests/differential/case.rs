@@ -19,8 +19,6 @@ pub struct Case {
     pub prints: Option<String>,
     /// The sources that `build` must keep apart.
     pub apart: Vec<String>,
-    /// The same, where the linker cannot be asked.
-    pub apart_unasked: Option<Vec<String>>,
     /// Whether a clone must show in the output.
     pub has_clones: bool,
     /// Whether clang's own link-time optimization can build it.
@@ -67,7 +65,6 @@ impl Case {
                     "observe" => case.observe.push(value.to_owned()),
                     "prints" => case.prints = Some(value.to_owned()),
                     "apart" => case.apart = words(),
-                    "apart if unasked" => case.apart_unasked = Some(words()),
                     "lto" => case.suits_lto = value == "yes",
                     _ => panic!("unknown setting: {key}"),
                 }

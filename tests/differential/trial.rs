@@ -47,8 +47,7 @@ pub fn run(case: &Case, linker: Linker) {
     assert_eq!(built.behaviour, plain.behaviour, "by `fnspec build`");
     let warnings = built.messages.lines().filter_map(|line| line.split_once(" is built unspecialized"));
     let apart = warnings.map(|(start, _)| start.trim_start_matches("warning: ")).collect_vec();
-    let unasked = case.apart_unasked.as_ref().filter(|_| linker == Linker::Gold);
-    assert_eq!(apart, *unasked.unwrap_or(&case.apart), "{}", built.messages);
+    assert_eq!(apart, case.apart, "{}", built.messages);
     assert!(built.has_clones || !must_clone, "`fnspec build` has made no clone");
 
     if case.suits_lto {

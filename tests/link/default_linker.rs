@@ -38,6 +38,17 @@ fn mixed_archives_keep_their_members_and_the_order_of_constructors() {
 
 #[test]
 #[ignore = "needs clang-22"]
+fn an_archive_is_not_searched_for_the_ir_that_follows_it() {
+    let project = Project::compiled();
+    let code = "int rand(void); __attribute__((destructor)) void end(void) { rand(); }";
+    announcing(&project, "late", "-flto", code);
+    announcing(&project, "own_rand", "", "int rand(void) { return 4; }");
+    project.run("llvm-ar-22 rc librand.a own_rand.o; llvm-ar-22 rc liblate.a late.o fold.o");
+    assert!(!project.compare_with(CLANG, "main.o librand.a liblate.a", OBSERVE).contains("own_rand"));
+}
+
+#[test]
+#[ignore = "needs clang-22"]
 fn members_of_one_name_are_not_mistaken() {
     let project = Project::compiled();
     announcing(

@@ -103,6 +103,19 @@ fn a_signal_that_the_caller_ignores_stays_ignored() {
     assert!(project.has_clones("out"));
 }
 
+#[test]
+#[ignore = "needs clang-22"]
+fn a_link_that_fails_without_fnspec_leaves_the_old_output() {
+    let project = Project::compiled();
+    for command in ["clang-22 -flto -fuse-ld=gold main.o", "clang-22 main.c", "clang-22 -flto main.o"] {
+        let messages = project.write("out", "old").messages(&format!("fnspec link {command} -o out"), 1);
+        assert_eq!(
+            (messages.matches("undefined reference").count() > 0, &*project.text("out")),
+            (true, "old")
+        );
+    }
+}
+
 /// Returns once the script has made the file `started`.
 fn start(project: &Project, script: &str) -> Child {
     let link = project.shell(script).stderr(Stdio::piped()).spawn().unwrap();

@@ -12,6 +12,15 @@ fn arguments_streams_and_status_pass_through() {
 }
 
 #[test]
+fn ignored_signals_pass_through() {
+    let project = Project::new();
+    for trap in ["", "trap '' PIPE HUP;"] {
+        let ignored = |wrapper| project.run(&format!("{trap} {wrapper} grep SigIgn /proc/self/status"));
+        assert_eq!(ignored("fnspec link"), ignored(""), "{trap}");
+    }
+}
+
+#[test]
 fn a_missing_compiler_is_named() {
     assert!(Project::new().messages("fnspec link no-such-cc a.o -o a", 1).contains("cannot run no-such-cc"));
 }

@@ -176,6 +176,9 @@ impl Listener for Screen {
     }
 
     fn succeeded(&self, job: &Job, outcome: &Outcome) {
+        if !outcome.listing().is_empty() {
+            let _ = self.progress.pause(|| io::stdout().write_all(outcome.listing()));
+        }
         if self.verbose {
             self.diagnostics(
                 format!("{} {job}\n", if outcome.is_reused() { "cached" } else { "ran" }).as_bytes(),

@@ -10,7 +10,7 @@ use crate::args::JobArgs;
 use crate::cache::{self, CacheArgs};
 use crate::driver::interrupt::Scratch;
 use crate::driver::link::{self, Outcome};
-use crate::driver::linker::Obstacle;
+use crate::driver::linker::{Obstacle, Preemption};
 use crate::driver::specialize::{self, AbsentNames, Request};
 use crate::driver::tool::{Invocation, Printed, ToolFailure};
 use crate::pipeline::PipelineArgs;
@@ -53,6 +53,10 @@ pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
             obstacle.inspect(warn);
             return Ok(link::pass_through(&command)?);
         }
+        Outcome::Unspecialized { obstacle, output } => {
+            warn(&obstacle);
+            return Ok(link::run_as_given(&command, &output)?);
+        }
         Outcome::Plain { obstacle, printed } => {
             warn(&obstacle);
             show(&printed);
@@ -80,7 +84,7 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
     link::run(command, &scratch, |text, line| {
         let (output, mut options) = (line.output(), options_of(pipeline)?);
         // The linker has marked `dso_local` what no other library or program can override.
-        options.semantic_interposition = line.makes_library();
+        options.semantic_interposition = line.preemption() == Preemption::All;
         reports.check_apart_from(Some(output), "output")?;
         let request = Request {
             text,

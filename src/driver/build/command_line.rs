@@ -132,6 +132,7 @@ mod tests {
             ("-c", "--emit"),
             ("-MMD", "beside each object"),
             ("-fsanitize=null,cfi-icall", "link-time optimization"),
+            ("-fsanitize=dataflow", "list of functions"),
             ("-xfortran", "not `fortran`"),
             ("-", "standard input"),
             ("a.h", "is a header"),

@@ -20,9 +20,18 @@ use crate::driver::tool::{Printed, ToolFailure, replace};
 
 /// All that a job gives, whether it ran or not.
 pub enum Outcome {
-    Tool { printed: Printed, is_reused: bool },
+    Tool(ToolRun),
     Merged(Merged),
     Specialized(Specialized),
+}
+
+#[derive(Default)]
+pub struct ToolRun {
+    pub product: Vec<u8>,
+    pub messages: Vec<u8>,
+    /// What a linker has printed to standard output, such as a map. No job that is cached prints any.
+    pub listing: Vec<u8>,
+    pub is_reused: bool,
 }
 
 pub struct Executor<'a> {
@@ -36,23 +45,24 @@ pub struct Executor<'a> {
 impl Outcome {
     pub fn product(&self) -> &[u8] {
         match self {
-            Self::Tool { printed, .. } | Self::Merged(Merged { printed, .. }) => &printed.output,
+            Self::Tool(run) | Self::Merged(Merged { run, .. }) => &run.product,
             Self::Specialized(specialized) => &specialized.text,
         }
     }
 
     pub fn messages(&self) -> &[u8] {
-        match self {
-            Self::Tool { printed, .. } | Self::Merged(Merged { printed, .. }) => &printed.messages,
-            Self::Specialized(_) => &[],
-        }
+        if let Self::Tool(run) | Self::Merged(Merged { run, .. }) = self { &run.messages } else { &[] }
+    }
+
+    pub fn listing(&self) -> &[u8] {
+        if let Self::Tool(run) = self { &run.listing } else { &[] }
     }
 
     pub fn is_reused(&self) -> bool {
-        let (Self::Tool { is_reused, .. }
-        | Self::Merged(Merged { is_reused, .. })
-        | Self::Specialized(Specialized { is_reused, .. })) = self;
-        *is_reused
+        match self {
+            Self::Tool(run) | Self::Merged(Merged { run, .. }) => run.is_reused,
+            Self::Specialized(specialized) => specialized.is_reused,
+        }
     }
 
     /// Needs the outcome of `link-ir`.
@@ -68,24 +78,25 @@ impl Executor<'_> {
         // The action and the triple are only labels: the flags have both.
         let Job { action: _, triple: _, needs: _, work } = job;
         let products = needs.iter().map(|need| need.product()).collect_vec();
-        let (printed, is_reused) = match work {
-            Work::Merge(merge) => return merge.run(&products, self).map(Outcome::Merged),
-            Work::Specialize => return self.specialize(products[0], needs[0].composition()),
-            Work::Call(call) => self.reuse_or_call(call, &products)?,
+        // A job that needs the composition has `link-ir` as the last of its needs.
+        let composition = || needs.last().expect("the job has needs").composition();
+        match work {
+            Work::Merge(merge) => merge.run(&products, self).map(Outcome::Merged),
+            Work::Specialize => self.specialize(products[0], composition()),
+            Work::Call(call) => self.reuse_or_call(call, &products).map(Outcome::Tool),
             Work::CallAndGather(call, gather) => {
-                let (mut printed, is_reused) = self.reuse_or_call(call, &products[..1])?;
-                if needs[1].composition().has_part_apart() {
-                    let gathered = run_link(gather, &[(OBJECT, &printed.output)], needs[1].composition())?;
-                    printed.output = gathered.output;
-                    printed.messages.extend(gathered.messages);
+                let mut run = self.reuse_or_call(call, &products[..1])?;
+                if composition().has_part_apart() {
+                    let gathered = run_link(gather, &[(OBJECT, &run.product)], composition())?;
+                    run.product = gathered.product;
+                    run.messages.extend(gathered.messages);
                 }
-                (printed, is_reused)
+                Ok(Outcome::Tool(run))
             }
             Work::Link { link, compile } => {
-                (self.link(link, compile, products[0], needs[1].composition())?, false)
+                self.link(link, compile, products[0], composition()).map(Outcome::Tool)
             }
-        };
-        Ok(Outcome::Tool { printed, is_reused })
+        }
     }
 
     fn specialize(&self, text: &[u8], composition: &Composition) -> Result<Outcome, JobError> {
@@ -113,46 +124,39 @@ impl Executor<'_> {
         compile: &ToolCall,
         object: &[u8],
         composition: &Composition,
-    ) -> Result<Printed, JobError> {
-        let (lost, module) = (composition.lost_references(object), (OBJECT, object));
-        if !lost.is_empty()
-            && let Ok((references, _)) = self.reuse_or_call(compile, &[lost.as_bytes()])
-            && let Ok(linked) = run_link(link, &[module, ("references.o", &references.output)], composition)
-        {
-            return Ok(linked);
+    ) -> Result<ToolRun, JobError> {
+        let (lost, module) = (composition.retained.lost_references(object, self)?, (OBJECT, object));
+        if lost.is_empty() {
+            return run_link(link, &[module], composition);
         }
-        // Clang too deletes some code, so a member that only such code wants need not be one that links.
-        run_link(link, &[module], composition)
+        let references = self.reuse_or_call(compile, &[lost.as_bytes()])?.product;
+        run_link(link, &[module, ("references.o", &references)], composition)
     }
 
-    /// Also says whether the result came from the cache.
-    pub fn reuse_or_call(&self, call: &ToolCall, needs: &[&[u8]]) -> Result<(Printed, bool), JobError> {
+    pub fn reuse_or_call(&self, call: &ToolCall, needs: &[&[u8]]) -> Result<ToolRun, JobError> {
         let scratch = Scratch::new()?;
         let slot = self.cache.map(|cache| (cache, self.keys.of(call, needs, &scratch)));
-        let (mut printed, is_reused) = match slot {
+        let run = match slot {
             Some((cache, Ok(key))) => match cache.get(&key.key).and_then(from_entry) {
-                Some(printed) => (printed, true),
+                Some(run) => ToolRun { is_reused: true, ..run },
                 None => {
-                    let Printed { output, messages } = run_tool(call, needs, &scratch)?;
-                    let entry = Entry { parts: vec![output, messages] };
+                    let ToolRun { product, messages, .. } = run_tool(call, needs, &scratch)?;
+                    let entry = Entry { parts: vec![product, messages] };
                     if key.is_current() {
                         cache.put(&key.key, &entry);
                     }
-                    (from_entry(entry).expect("it has both parts"), false)
+                    from_entry(entry).expect("it has both parts")
                 }
             },
-            Some((_, Err(Unkeyed::Drained(text)))) => {
-                (run_tool(&call.on_preprocessed(), &[&text], &scratch)?, false)
-            }
-            Some((_, Err(Unkeyed::Unlisted))) | None => (run_tool(call, needs, &scratch)?, false),
+            Some((_, Err(Unkeyed::Drained(text)))) => run_tool(&call.on_preprocessed(), &[&text], &scratch)?,
+            Some((_, Err(Unkeyed::Unlisted))) | None => run_tool(call, needs, &scratch)?,
         };
-        printed.messages = name_piped(&printed.messages, call);
-        Ok((printed, is_reused))
+        Ok(ToolRun { messages: name_piped(&run.messages, call), ..run })
     }
 }
 
 /// Links the module's objects and those of the sources that were kept apart, each in its place.
-fn run_link(link: &Link, own: &[(&str, &[u8])], composition: &Composition) -> Result<Printed, JobError> {
+fn run_link(link: &Link, own: &[(&str, &[u8])], composition: &Composition) -> Result<ToolRun, JobError> {
     let objects_of = |part| match part {
         &Part::Host => own.to_vec(),
         Part::Merged => Vec::new(),
@@ -164,13 +168,13 @@ fn run_link(link: &Link, own: &[(&str, &[u8])], composition: &Composition) -> Re
     run_tool(&link.call(names), &contents, &Scratch::new()?)
 }
 
-fn from_entry(entry: Entry) -> Option<Printed> {
-    let [output, messages] = entry.parts.try_into().ok()?;
-    Some(Printed { output, messages })
+fn from_entry(entry: Entry) -> Option<ToolRun> {
+    let [product, messages] = entry.parts.try_into().ok()?;
+    Some(ToolRun { product, messages, ..ToolRun::default() })
 }
 
-/// Gives the product as the output, and messages that name no temporary folder.
-fn run_tool(call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Result<Printed, JobError> {
+/// What it gives names no temporary folder.
+fn run_tool(call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Result<ToolRun, JobError> {
     let piped = |bytes| scratch.write("input", bytes).and_then(File::open).map(Stdio::from);
     let write_all = |names: Vec<&String>| {
         let mut files = names.into_iter().zip_eq(needs);
@@ -195,12 +199,19 @@ fn run_tool(call: &ToolCall, needs: &[&[u8]], scratch: &Scratch) -> Result<Print
             };
             JobError::Failed { command: call.to_string(), status, messages }
         })?;
-    let (output, messages) = match &call.destination {
-        Destination::StandardOutput => (output, messages),
-        // A linker that is asked for a map or a trace prints it to standard output.
-        Destination::File(name) => (fs::read(folder.join(name))?, [output, messages].concat()),
+    let (product, listing, messages) = match (&call.destination, &call.operands) {
+        (Destination::StandardOutput, _) => (output, Vec::new(), messages),
+        (Destination::File(name), Operands::Objects(_)) => (fs::read(folder.join(name))?, output, messages),
+        (Destination::File(name), _) => {
+            (fs::read(folder.join(name))?, Vec::new(), [output, messages].concat())
+        }
     };
-    Ok(Printed { output, messages: without_folder(&messages) })
+    Ok(ToolRun {
+        product,
+        messages: without_folder(&messages),
+        listing: without_folder(&listing),
+        is_reused: false,
+    })
 }
 
 fn name_piped(messages: &[u8], call: &ToolCall) -> Vec<u8> {

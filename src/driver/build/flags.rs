@@ -72,6 +72,8 @@ pub fn objection(word: &str) -> Option<&'static str> {
         Some("it makes clang write a file beside each object; build with clang itself, and use `fnspec link`")
     } else if lists(NEEDS_LTO, word) || sanitizers_in(word).any(|name| name.starts_with("cfi")) {
         Some("it needs LLVM's own link-time optimization; build with clang itself and `-flto`")
+    } else if sanitizers_in(word).any(|name| name == "dataflow") {
+        Some("clang gives that sanitizer its list of functions only for a source; build with clang itself")
     } else {
         None
     }

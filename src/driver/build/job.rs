@@ -152,19 +152,6 @@ impl Link {
             destination: Destination::File(self.name.clone()),
         }
     }
-
-    /// For each source, an input that stands between it and the source before.
-    pub fn inputs_before_sources(&self) -> Vec<Option<String>> {
-        let (mut inputs, mut last) = (Vec::new(), None);
-        for slot in &self.slots {
-            match slot {
-                Slot::Flag(_) => {}
-                Slot::Input(word) => last = Some(word.display().to_string()),
-                Slot::Source => inputs.push(last.take()),
-            }
-        }
-        inputs
-    }
 }
 
 impl Word {

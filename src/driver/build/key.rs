@@ -137,9 +137,8 @@ fn resolve(clang: &Tool, flags: &[OsString], scratch: &Scratch) -> Option<Resolv
     // With a second command, another program has a part in the result.
     let [words] = <[_; 1]>::try_from(llvm::listed_commands(&command)?).ok()?;
     let [_, mode, words @ ..] = &words[..] else { return None };
-    let is_closed = mode.starts_with("-cc1")
-        && !dependencies::reads_modules(words)
-        && words.iter().all(|word| files::stream_in(word).is_none());
+    let is_closed =
+        mode.starts_with("-cc1") && !dependencies::reads_modules(words) && files::pipe_among(words).is_none();
     is_closed.then(|| Resolved { files: dependencies::files_among(words), command })
 }
 

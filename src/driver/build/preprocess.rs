@@ -15,7 +15,6 @@ use memchr::memmem;
 
 use super::dependencies;
 use super::job::{Job, Operands};
-use crate::driver::files;
 use crate::driver::interrupt::Scratch;
 use crate::driver::llvm::Tool;
 
@@ -119,7 +118,7 @@ fn parse(mut output: &[u8]) -> Option<Vec<Preprocessed>> {
             (_, output) = split_rule(output)?;
         }
         let files = dependencies::prerequisites(str::from_utf8(rule).ok()?);
-        let is_stream = |file: &PathBuf| file.to_str().and_then(files::stream_in).is_some();
+        let is_stream = |file: &PathBuf| file.starts_with("/dev/stdin") || file.exists() && !file.is_file();
         let drained = files.iter().any(is_stream).then(|| text.to_vec());
         results.push(Preprocessed { text: blake3::hash(text.trim_ascii_start()), files, drained });
     }

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError, RwLock, RwLockReadGua
 
 use backup::Backup;
 use shared_child::SharedChild;
+pub(super) use signals::pass_on_ignored_signals;
 use tempfile::TempDir;
 
 /// Read by whatever must not be cut short, and written by the handler.

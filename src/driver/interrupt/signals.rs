@@ -1,13 +1,14 @@
 //! What depends on the operating system. Without a handler the command still works, and an interrupt ends
 //! it as it would any other.
 
-pub(super) use system::*;
+pub use system::*;
 
 #[cfg(unix)]
 mod system {
     use std::mem::MaybeUninit;
     use std::os::unix::process::CommandExt;
     use std::process::Command;
+    use std::sync::atomic::{AtomicBool, Ordering};
     use std::{ptr, thread};
 
     use rustix::process::{Pid, Signal, kill_process_group};
@@ -38,6 +39,36 @@ mod system {
         }
     }
 
+    /// Rust's runtime ignores SIGPIPE before `main`, and restores the default for each tool. So what the
+    /// caller wanted has to be read before that.
+    static IGNORES_PIPE: AtomicBool = AtomicBool::new(false);
+
+    #[cfg(target_os = "linux")]
+    #[used]
+    #[expect(unsafe_code, reason = "nothing else runs before Rust's runtime")]
+    // SAFETY: The function needs nothing that the runtime sets up.
+    #[unsafe(link_section = ".init_array")]
+    static BEFORE_MAIN: extern "C" fn() = {
+        extern "C" fn note() {
+            IGNORES_PIPE.store(is_ignored(libc::SIGPIPE), Ordering::Relaxed);
+        }
+        note
+    };
+
+    /// The tool inherits the others by itself.
+    #[expect(unsafe_code, reason = "no safe interface sets a signal for a child")]
+    pub fn pass_on_ignored_signals(command: &mut Command) {
+        if IGNORES_PIPE.load(Ordering::Relaxed) {
+            // SAFETY: `signal` may be called between `fork` and `exec`.
+            unsafe {
+                command.pre_exec(|| {
+                    libc::signal(libc::SIGPIPE, libc::SIG_IGN);
+                    Ok(())
+                });
+            }
+        }
+    }
+
     pub fn start_group(command: &mut Command) {
         command.process_group(0);
     }
@@ -58,6 +89,8 @@ mod system {
             std::process::exit(130);
         });
     }
+
+    pub fn pass_on_ignored_signals(_: &mut std::process::Command) {}
 
     pub fn start_group(_: &mut std::process::Command) {}
 

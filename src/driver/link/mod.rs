@@ -8,9 +8,9 @@ mod fitness;
 mod passing;
 mod relink;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub use passing::{may_link, pass_through};
+pub use passing::{may_link, pass_through, run_as_given};
 
 use super::interrupt::{self, Scratch};
 use super::linker::{self, Answer, Jobs, Line, Linker, Obstacle};
@@ -21,6 +21,11 @@ pub enum Outcome {
     Specialized(Printed),
     /// Nothing has been done: the command is for [`pass_through`]. Without an obstacle, it links nothing.
     Untouched(Option<Obstacle>),
+    /// The same, but it is known which file it writes: the command is for [`run_as_given`].
+    Unspecialized {
+        obstacle: Obstacle,
+        output: PathBuf,
+    },
     /// A step has failed, and the command as it was given has succeeded.
     Plain {
         obstacle: Obstacle,
@@ -54,7 +59,7 @@ pub fn run<E>(
     Ok(match linked {
         Ok(printed) => Outcome::Specialized(printed),
         Err(obstacle @ Obstacle::Step { .. }) => retry_plainly(command, &output, obstacle, scratch),
-        Err(obstacle) => Outcome::Untouched(Some(obstacle)),
+        Err(obstacle) => Outcome::Unspecialized { obstacle, output },
     })
 }
 

@@ -2,10 +2,10 @@
 
 use std::ffi::OsStr;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 
 use crate::driver::files;
-use crate::driver::interrupt::Scratch;
+use crate::driver::interrupt::{self, Scratch};
 use crate::driver::linker::Obstacle;
 use crate::driver::llvm::{Clang, LlvmError};
 use crate::driver::tool::{Invocation, ToolFailure};
@@ -29,7 +29,7 @@ fn is_stream(arg: &OsStr) -> bool {
         || ["/dev/stdin", "/dev/stdout", "/dev/fd/", "/proc/self/fd/"]
             .iter()
             .any(|start| name.starts_with(start))
-        || files::stream_in(name) == Some(name)
+        || files::is_pipe(name)
 }
 
 /// The test programs of autoconf and CMake, which judge a flag by whether anything is printed.
@@ -40,13 +40,27 @@ fn is_probe(arg: &OsStr) -> bool {
 
 /// Becomes the command, so that streams, signals and the exit status are its own.
 pub fn pass_through(command: &Invocation) -> Result<ExitCode, ToolFailure> {
-    let mut process = Command::new(&command.program);
-    process.args(&command.args);
+    let mut process = command.command();
     #[cfg(unix)]
     let status = Err(std::os::unix::process::CommandExt::exec(&mut process));
     #[cfg(not(unix))]
     let status = process.status().map(|status| ExitCode::from(status.code().unwrap_or(1) as u8));
     status.map_err(|error| ToolFailure::Start { command: command.clone(), error })
+}
+
+/// As [`pass_through`], but if the command fails or is interrupted, the old `output` comes back.
+pub fn run_as_given(command: &Invocation, output: &Path) -> Result<ExitCode, ToolFailure> {
+    let run = || match command.run_in_the_open() {
+        Ok(status) if status.success() => Ok(()),
+        failed => Err(failed),
+    };
+    match Scratch::new().and_then(|scratch| interrupt::writing(output, &scratch, run)) {
+        Ok(Ok(())) => Ok(ExitCode::SUCCESS),
+        Ok(Err(failed)) => {
+            failed.map(|status| status.code().map_or(ExitCode::FAILURE, |code| (code as u8).into()))
+        }
+        Err(_) => pass_through(command),
+    }
 }
 
 /// `None` if the command links nothing, or is so wrong that it will say so itself.

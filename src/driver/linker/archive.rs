@@ -10,7 +10,7 @@ use object::read::archive::ArchiveFile;
 use super::obstacle::Obstacle;
 use crate::driver::interrupt::{self, Scratch};
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Member {
     /// As the linker shows it. Two members of an archive may share one.
     pub name: String,

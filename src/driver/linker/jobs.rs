@@ -20,7 +20,7 @@ impl Jobs {
         let listing = String::from_utf8(query.run(scratch)?.messages).map_err(|_| Obstacle::OddName)?;
         let mut jobs = llvm::listed_commands(&listing).ok_or(Obstacle::OddName)?;
         let link = Line::new(jobs.pop().ok_or(Obstacle::OddName)?)?;
-        if let Some(stream) = jobs.iter().flatten().find_map(|word| files::stream_in(word)) {
+        if let Some(stream) = jobs.iter().find_map(|job| files::pipe_among(job)) {
             return Err(Obstacle::Stream(stream.to_owned()));
         }
         let is_verbose = command.args.iter().take_while(|&arg| arg != "--").any(|arg| arg == "-v");

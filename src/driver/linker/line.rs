@@ -31,7 +31,7 @@ impl Line {
         job.reverse();
         // Clang has read its own response files, but not those after `-Wl,`.
         while let Some(arg) = job.pop() {
-            if let Some(stream) = files::stream_in(&arg) {
+            if let Some(stream) = files::pipe_among(&[&arg]) {
                 return Err(Obstacle::Stream(stream.to_owned()));
             }
             match files.read(&arg).map_err(|error| Obstacle::file(&arg, error))? {
@@ -60,6 +60,31 @@ impl Line {
     /// Whether the output is, or may become part of, a shared library.
     pub fn makes_library(&self) -> bool {
         ["shared", "Bshareable", "r", "relocatable"].iter().any(|option| self.has(option))
+    }
+
+    /// Which of the symbols that the output exports a program may override, for the output's own code too.
+    pub fn preemption(&self) -> Preemption {
+        let lists = ["dynamic-list", "export-dynamic-symbol"];
+        let has_exceptions =
+            self.args.iter().any(|arg| lists.iter().any(|it| arg.trim_start_matches('-').starts_with(it)));
+        let mut options =
+            self.args.iter().filter(|arg| arg.starts_with('-')).map(|arg| arg.trim_start_matches('-'));
+        match options.rfind(|option| option.starts_with("Bsymbolic") || *option == "Bno-symbolic") {
+            _ if !self.makes_library() => Preemption::None,
+            _ if has_exceptions || !self.has("shared") => Preemption::All,
+            Some("Bsymbolic") => Preemption::None,
+            Some("Bsymbolic-functions") => Preemption::Variables,
+            _ => Preemption::All,
+        }
+    }
+
+    /// Whether `--as-needed` holds for more than the one library around which clang puts it.
+    pub fn has_own_as_needed(&self) -> bool {
+        let is_own = |place: usize| {
+            let library = self.args.get(place + 1).map(String::as_str);
+            is_option(&self.args[place], "as-needed") && !matches!(library, Some("-lgcc_s" | "-lunwind"))
+        };
+        (0..self.args.len()).any(is_own)
     }
 
     /// The last `-o` wins, and `-Wl,` can add one after clang's.
@@ -113,6 +138,13 @@ impl Line {
             other => other,
         })
     }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Preemption {
+    None,
+    Variables,
+    All,
 }
 
 /// How the linker takes a file.

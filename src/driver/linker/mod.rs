@@ -24,10 +24,10 @@ pub use code::Code;
 use itertools::Itertools;
 pub use jobs::Jobs;
 pub use libraries::indirect_libraries;
-pub use line::Line;
+pub use line::{Line, Preemption};
 pub use obstacle::Obstacle;
 pub use program::{Family, Linker};
-pub use resolution::{Fate, Resolution};
+pub use resolution::{Binding, Resolution};
 pub use survey::{Loaded, Survey};
 
 use super::interrupt::Scratch;
@@ -90,7 +90,7 @@ fn survey(
     if linker.family == Family::Gnu && survey.loaded.iter().any(|file| file.code.is_ir()) {
         let resolution = Resolution::read(&module, clang, scratch)?;
         let overridden =
-            survey.native_definitions(|name| resolution.fate_of(name.as_bytes()) == Fate::Hidden)?;
+            survey.native_definitions(|name| resolution.binding_of(name.as_bytes()) == Binding::Local)?;
         if !overridden.is_empty() {
             linker.line.args.extend(overridden.iter().map(|name| format!("--undefined={name}")));
             survey = Survey::take(&linker, &module, scratch)?.unwrap_or(survey);

@@ -56,7 +56,7 @@ pub enum Obstacle {
     #[error("the linker script {0} sets the format of its inputs\nhelp: use `-b binary` on the command line")]
     ScriptSetsFormat(String),
     #[error(
-        "GNU ld cannot be made to take another file for {0}\n\
+        "GNU ld cannot be made to take another file in place of {0}\n\
          help: name it on the command line and not in a script, or link with `-fuse-ld=lld`"
     )]
     Unplaced(String),

@@ -31,7 +31,7 @@ pub struct Survey {
     pub warnings: Vec<u8>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Loaded {
     pub path: String,
     /// Its place in the archive, if `path` is one.
@@ -73,7 +73,7 @@ impl Survey {
     /// For each of `loaded`, its place in its archive. `None` if that is not clear.
     ///
     /// GNU ld cannot be asked which of several members with one name it took. They are counted off in order,
-    /// which is right if it took them all; see [`Self::is_certain`].
+    /// which is right if it took them all; see [`Self::uncertain_members`].
     fn places_by_name(&self, loaded: &[Traced], family: Family) -> Option<Vec<Option<usize>>> {
         let members = self.archives.iter().flat_map(|(path, members)| {
             members.iter().enumerate().rev().map(move |(place, member)| ((path, &member.name), place))
@@ -90,12 +90,35 @@ impl Survey {
         places.collect()
     }
 
-    /// Whether no other member could be meant by the name under which GNU ld has traced this file.
-    pub fn is_certain(&self, file: &Loaded) -> bool {
-        let Some(place) = file.member else { return true };
-        let members = &self.archives[&file.path];
-        let is_loaded = |other| self.loaded.iter().any(|it| it.member == Some(other) && it.path == file.path);
-        members.iter().positions(|other| other.name == members[place].name).all(is_loaded)
+    /// The loaded members for whose name, as GNU ld has traced it, the archive also has one that is not loaded.
+    pub fn uncertain_members(&self) -> Vec<&Loaded> {
+        let spare = self.archives.iter().flat_map(|(path, members)| {
+            self.spare_among(path, members).map(move |member| (path, &member.name))
+        });
+        let spare: BTreeSet<_> = spare.collect();
+        let has_twin = |file: &&Loaded| {
+            file.member
+                .is_some_and(|place| spare.contains(&(&file.path, &self.archives[&file.path][place].name)))
+        };
+        self.loaded.iter().filter(has_twin).collect()
+    }
+
+    /// The members of an archive that the linker has not taken.
+    pub fn spare_members(&self, path: &str) -> Result<Vec<Member>, Obstacle> {
+        match self.archives.get(path) {
+            Some(members) => Ok(self.spare_among(path, members).cloned().collect()),
+            None => archive::read(path),
+        }
+    }
+
+    fn spare_among<'a>(
+        &self,
+        path: &str,
+        members: &'a [Member],
+    ) -> impl Iterator<Item = &'a Member> + use<'a> {
+        let loaded = self.loaded.iter().filter(|file| file.path == path);
+        let loaded: BTreeSet<_> = loaded.filter_map(|file| file.member).collect();
+        members.iter().enumerate().filter(move |(place, _)| !loaded.contains(place)).map(|(_, member)| member)
     }
 
     /// Merges again, from copies of the archives whose members are named by their places.

@@ -7,6 +7,9 @@ use super::symbols::Names;
 const DEFINING: [&str; 8] = [".set", ".equ", ".equiv", ".eqv", ".macro", ".comm", ".lcomm", ".symver"];
 const EXPORTING: [&str; 4] = [".globl", ".global", ".weak", ".comm"];
 
+const STATELESS: [&str; 9] =
+    ["", ".globl", ".global", ".weak", ".hidden", ".protected", ".symver", ".set", ".ident"];
+
 /// Assembly is not fully parsed, so each set may hold too much.
 #[derive(Debug, Default)]
 pub struct Assembly {
@@ -15,16 +18,24 @@ pub struct Assembly {
     pub defined: Names,
     /// The names that it means in a sense of its own: the local symbols that it defines or mentions.
     pub private: Names,
+    /// Whether that at the top level does more than name symbols, and so depends on the section and the syntax
+    /// that the assembly before it has chosen.
+    pub has_state: bool,
 }
 
 impl Assembly {
-    pub(super) fn read<'a>(texts: impl Iterator<Item = &'a [u8]>, locals: &Names) -> Self {
+    pub(super) fn read<'a>(
+        top_level: &'a [u8],
+        inline: impl Iterator<Item = &'a [u8]>,
+        locals: &Names,
+    ) -> Self {
         let (mut assembly, mut exported) = (Self::default(), Names::new());
-        for text in texts {
-            for statement in String::from_utf8_lossy(text).replace("$$", "$").split(['\n', ';']) {
-                assembly.read_statement(statement, &mut exported);
-            }
+        for statement in inline.chain([top_level]).flat_map(statements) {
+            assembly.read_statement(&statement, &mut exported);
         }
+        let is_stateless =
+            |it: &String| STATELESS.contains(&it.split_whitespace().next().unwrap_or_default());
+        assembly.has_state = !statements(top_level).iter().all(is_stateless);
         let own = assembly.defined.difference(&exported).chain(assembly.mentioned.intersection(locals));
         assembly.private = own.cloned().collect();
         assembly
@@ -56,7 +67,17 @@ impl Assembly {
         self.mentioned.extend(other.mentioned.iter().cloned());
         self.defined.extend(other.defined.iter().cloned());
         self.private.extend(other.private.iter().cloned());
+        self.has_state |= other.has_state;
     }
+}
+
+/// Without comments. On some targets `#` also starts an operand, but then no space follows it.
+fn statements(text: &[u8]) -> Vec<String> {
+    let text = String::from_utf8_lossy(text).replace("$$", "$");
+    let lines = text
+        .lines()
+        .map(|line| ["# ", "//"].iter().fold(line, |line, mark| line.split(mark).next().unwrap_or(line)));
+    lines.flat_map(|line| line.split(';')).map(str::to_owned).collect()
 }
 
 /// A label may hold an operand, such as `${0:c}`, which has a colon of its own.
@@ -88,11 +109,12 @@ mod tests {
     #[test]
     fn local_labels_macros_and_mentioned_statics_are_private() {
         let text = ".globl api\napi: here : movl value(%rip), $0; 1: add $$other, %fs:0\n\
-                    .macro twice x\nsize = 4\nl${:uid}: probe_${0:c}: nop";
+                    .macro twice x\nsize = 4\nl${:uid}: probe_${0:c}: nop # is unused";
         let locals = ["value", "add", "unused"].map(Into::into).into();
-        let assembly = Assembly::read([text.as_bytes()].into_iter(), &locals);
+        let assembly = Assembly::read(b".globl other", [text.as_bytes()].into_iter(), &locals);
         let private = assembly.private.iter().map(|name| name.escape_ascii()).join(" ");
         assert_eq!(private, "here probe_${0:c} size twice value");
+        assert!(!assembly.has_state);
         assert!(assembly.defined.contains(&b"api"[..]) && assembly.mentioned.contains(&b"other"[..]));
     }
 }

@@ -1,12 +1,13 @@
 //! Keeps constructors in their order.
 //!
 //! LLVM runs a constructor at compile time if it can, and so ahead of those that it cannot. Once the sources
-//! are merged, it can run one that reads what an earlier source's constructor would have set. An empty piece
+//! are merged and hidden, it can run one that reads what an earlier source's constructor would have set. An empty piece
 //! of assembly stops that, in just the constructors that LLVM could not have run before.
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
+use fnspec::Linkage;
 use fnspec::view::{Global, GlobalKind, View};
 use itertools::Itertools;
 use memchr::memmem;
@@ -20,7 +21,7 @@ const BARRIER: &[u8] = b"  call void asm sideeffect \"\", \"\"()\n";
 pub struct Constructor {
     /// As the text has it, with its `@`.
     spelling: String,
-    /// The symbols that it leads to and that its own source only declares.
+    /// The symbols that it leads to and that another source may define.
     imports: Names,
 }
 
@@ -35,7 +36,7 @@ pub(super) fn list(view: View<'_>) -> Vec<Constructor> {
         let (mut found, mut seen, mut pending) =
             (constructor(function), HashSet::from([function]), vec![function]);
         while let Some(global) = pending.pop() {
-            if global.is_declaration() || global.linkage() == fnspec::Linkage::Weak {
+            if is_beyond_llvm(global) {
                 found.imports.extend(symbols::name_of(global));
             }
             let next: &Vec<_> = known.entry(global).or_insert_with(|| references(global));
@@ -44,6 +45,16 @@ pub(super) fn list(view: View<'_>) -> Vec<Constructor> {
         constructors.push(found);
     }
     constructors
+}
+
+/// Whether LLVM, in the source alone, must take it that another object has the definition.
+fn is_beyond_llvm(global: Global<'_>) -> bool {
+    let is_mutable = matches!(global.kind(), GlobalKind::Variable(variable) if !variable.is_constant());
+    match global.linkage() {
+        Linkage::External | Linkage::Internal | Linkage::Private => global.is_declaration(),
+        Linkage::LinkOnceOdr | Linkage::WeakOdr => is_mutable,
+        _ => true,
+    }
 }
 
 /// Puts a barrier in each constructor that leads to one of `defined`. Needs the text as clang prints it.

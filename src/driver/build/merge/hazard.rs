@@ -2,13 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use super::outside::Outside;
+use super::Source;
+use super::environment::Environment;
 use super::symbols::{Members, Name, Strength, Symbols};
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Hazard {
-    #[error("the linker replaces or wraps its `{}`", .0.escape_ascii())]
+    #[error("the linker replaces, wraps or renames its `{}`", .0.escape_ascii())]
     Redefined(Name),
+    #[error("its static `{}` would take the calls that LLVM adds to other sources", .0.escape_ascii())]
+    Shadows(Name),
+    #[error("it and an earlier source both have assembly at the top level")]
+    TopLevelAssembly,
     #[error("an earlier source also defines `{}`", .0.escape_ascii())]
     Duplicate(Name),
     #[error("assembly names `{}`, which means something else in another source", .0.escape_ascii())]
@@ -38,11 +43,27 @@ pub enum Hazard {
 /// An input of the link.
 pub(super) enum Neighbour {
     Source(usize),
-    /// Without symbols, it may hold anything.
-    Other {
+    Object {
         name: String,
-        symbols: Option<Box<Symbols>>,
+        symbols: Symbols,
     },
+    /// One that the linker searches only for the files before it. `spare` is what it has not taken.
+    Archive {
+        name: String,
+        spare: Symbols,
+    },
+    /// It may hold anything.
+    Unknown {
+        name: String,
+    },
+}
+
+/// The same, as a later source sees it.
+#[derive(Clone, Copy)]
+enum Passed<'a> {
+    Object(&'a Symbols),
+    Archive(&'a Symbols),
+    Unknown,
 }
 
 /// The sources to keep apart, each with the reason. `refused` are those already known.
@@ -50,26 +71,30 @@ pub(super) enum Neighbour {
 /// The module takes the place of its first source. So each later one that joins it moves ahead of whatever
 /// stands between them.
 pub(super) fn find(
+    paths: &[Source],
     sources: &[Symbols],
-    outside: &Outside,
+    environment: &Environment,
     refused: &BTreeMap<usize, Hazard>,
 ) -> BTreeMap<usize, Hazard> {
     let (mut apart, mut merged, mut passed) = (BTreeMap::new(), None::<Symbols>, Vec::new());
-    for neighbour in &outside.order {
+    for neighbour in &environment.order {
         match neighbour {
-            Neighbour::Other { name, symbols } => passed.push((name, symbols.as_deref())),
+            Neighbour::Object { name, symbols } => passed.push((name.clone(), Passed::Object(symbols))),
+            Neighbour::Archive { name, spare } => passed.push((name.clone(), Passed::Archive(spare))),
+            Neighbour::Unknown { name } => passed.push((name.clone(), Passed::Unknown)),
             &Neighbour::Source(position) => {
                 let source = &sources[position];
-                let hazard = refused.get(&position).cloned().or_else(|| redefinition(source, outside));
+                let hazard = refused.get(&position).cloned().or_else(|| redefinition(source, environment));
+                let hazard = hazard.or_else(|| shadowing(source).filter(|_| sources.len() > 1));
                 let hazard = hazard.or_else(|| {
                     let merged = merged.as_ref()?;
-                    let moves = || passed.iter().find_map(|&(name, other)| reordering(source, name, other));
-                    conflict(source, merged, outside).or_else(moves)
+                    let moves = || passed.iter().find_map(|(name, other)| reordering(source, name, *other));
+                    conflict(source, merged, environment).or_else(moves)
                 });
                 match hazard {
                     Some(hazard) => {
                         apart.insert(position, hazard);
-                        passed.push((&outside.source_names[position], Some(source)));
+                        passed.push((paths[position].path.display().to_string(), Passed::Object(source)));
                     }
                     None => merged.get_or_insert_default().absorb(source),
                 }
@@ -82,14 +107,18 @@ pub(super) fn find(
     apart
 }
 
-fn redefinition(source: &Symbols, outside: &Outside) -> Option<Hazard> {
+fn redefinition(source: &Symbols, environment: &Environment) -> Option<Hazard> {
     let mut definitions = source.definitions.iter();
     definitions
-        .find(|(name, it)| outside.redefines(name, it))
+        .find(|(name, it)| environment.redefines(name, it))
         .map(|(name, _)| Hazard::Redefined(name.clone()))
 }
 
-fn conflict(source: &Symbols, merged: &Symbols, outside: &Outside) -> Option<Hazard> {
+fn shadowing(source: &Symbols) -> Option<Hazard> {
+    source.locals.iter().find(|name| fnspec::is_c_library_symbol(name)).cloned().map(Hazard::Shadows)
+}
+
+fn conflict(source: &Symbols, merged: &Symbols, environment: &Environment) -> Option<Hazard> {
     for (name, definition) in &source.definitions {
         let other = merged.definitions.get(name);
         if definition.strength == Strength::Strong && other.is_some_and(|it| it.strength == Strength::Strong)
@@ -97,12 +126,12 @@ fn conflict(source: &Symbols, merged: &Symbols, outside: &Outside) -> Option<Haz
             return Some(Hazard::Duplicate(name.clone()));
         }
         // LLVM would inline it into a source that, alone, has to ask the dynamic linker.
-        if outside.may_override(name, definition) && (merged.uses(name) || other.is_some()) {
+        if environment.may_override(name, definition) && (merged.uses(name) || other.is_some()) {
             return Some(Hazard::Preemptible(name.clone()));
         }
     }
     let is_preemptible =
-        |name: &&Name| merged.definitions.get(*name).is_some_and(|it| outside.may_override(name, it));
+        |name: &&Name| merged.definitions.get(*name).is_some_and(|it| environment.may_override(name, it));
     let mut used = source.imports.iter().chain(&source.weak_imports).chain(source.definitions.keys());
     if let Some(name) = used.find(is_preemptible) {
         return Some(Hazard::Preemptible(name.clone()));
@@ -120,7 +149,7 @@ fn conflict(source: &Symbols, merged: &Symbols, outside: &Outside) -> Option<Haz
             return Some(Hazard::Section(section.clone()));
         }
     }
-    None
+    (source.assembly.has_state && merged.assembly.has_state).then_some(Hazard::TopLevelAssembly)
 }
 
 /// A name in the assembly of `one` that `other` would get in the way of.
@@ -134,13 +163,20 @@ fn captured_by<'a>(one: &'a Symbols, other: &Symbols) -> Option<&'a Name> {
 }
 
 /// The order of two objects decides that of their entries in a section, and which weak definition wins.
-fn reordering(source: &Symbols, other_name: &str, other: Option<&Symbols>) -> Option<Hazard> {
-    let section =
-        source.arrays.keys().find(|section| other.is_none_or(|it| it.arrays.contains_key(*section)));
-    let rival = source.definitions.iter().find(|(name, definition)| match other {
-        Some(other) => definition.strength != Strength::Mergeable && other.definitions.contains_key(*name),
-        None => definition.strength == Strength::Weak,
-    });
-    let what = section.or(rival.map(|(name, _)| name))?;
-    Some(Hazard::Order { other: other_name.to_owned(), what: what.clone() })
+/// Ahead of an archive, a source would draw members from it.
+fn reordering(source: &Symbols, other_name: &str, other: Passed<'_>) -> Option<Hazard> {
+    let (mut sections, mut definitions) = (source.arrays.keys(), source.definitions.iter());
+    let what = match other {
+        Passed::Object(other) => {
+            let rival = definitions.find(|(name, it)| {
+                it.strength != Strength::Mergeable && other.definitions.contains_key(*name)
+            });
+            sections.find(|section| other.arrays.contains_key(*section)).or(rival.map(|(name, _)| name))
+        }
+        Passed::Archive(spare) => source.imports.iter().find(|name| spare.definitions.contains_key(*name)),
+        Passed::Unknown => sections
+            .next()
+            .or(definitions.find(|(_, it)| it.strength == Strength::Weak).map(|(name, _)| name)),
+    };
+    Some(Hazard::Order { other: other_name.to_owned(), what: what?.clone() })
 }

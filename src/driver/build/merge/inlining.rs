@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use fnspec::Linkage;
 use fnspec::view::{Function, Global, GlobalKind, View};
 use itertools::Itertools;
 
@@ -13,21 +14,29 @@ use super::symbols::{Names, name_of};
 const ABOUT_THE_CALLER: [&[u8]; 2] = [b"llvm.returnaddress", b"llvm.addressofreturnaddress"];
 
 /// Those that ask who has called them, or whose assembly defines a name that a second copy would define
-/// again. A function counts too if one of these may be inlined into it.
+/// again. A function counts too if one of these may be inlined into it. So does one that is `always_inline`,
+/// which LLVM obeys even in a caller for another processor.
 pub(super) fn needing_own_copy(view: View<'_>) -> Names {
     let asks = |global: &Global<'_>| {
         ABOUT_THE_CALLER.iter().any(|it| global.name().is_some_and(|name| name.starts_with(it)))
     };
-    let defines =
-        |function: &Function<'_>| !Assembly::read(assembly_in(*function), &Names::new()).defined.is_empty();
+    let defines = |function: &Function<'_>| {
+        !Assembly::read(&[], assembly_in(*function), &Names::new()).defined.is_empty()
+    };
     let may_be_inlined = |global: &Global<'_>| match global.kind() {
         GlobalKind::Function(function) => !function.attributes().has("noinline"),
         kind => matches!(kind, GlobalKind::Alias(_)),
     };
     let labelled = view.functions().filter(defines).map(Function::global).filter(may_be_inlined);
     let mut pending = view.globals().filter(asks).chain(labelled).collect_vec();
+    let is_forced =
+        |it: &Function<'_>| it.attributes().has("alwaysinline") && it.global().linkage() == Linkage::External;
+    let forced = view.functions().filter(is_forced).map(Function::global);
+    let names = |globals: Vec<Global<'_>>| {
+        globals.into_iter().filter(|it| !it.is_declaration()).filter_map(name_of).collect()
+    };
     if pending.is_empty() {
-        return Names::new();
+        return names(forced.collect());
     }
     let uses = view
         .globals()
@@ -37,5 +46,5 @@ pub(super) fn needing_own_copy(view: View<'_>) -> Names {
     while let Some(global) = pending.pop() {
         pending.extend(users.get(&global).into_iter().flatten().filter(|&&user| found.insert(user)));
     }
-    found.into_iter().filter(|global| !global.is_declaration()).filter_map(name_of).collect()
+    names(found.into_iter().chain(forced).collect())
 }

@@ -5,10 +5,13 @@
 
 mod assembly;
 mod constructors;
+mod environment;
 mod hazard;
 mod inlining;
-mod outside;
+mod neighbours;
+mod question;
 mod references;
+mod retained;
 mod symbols;
 
 use std::collections::BTreeMap;
@@ -16,16 +19,18 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 
+use self::environment::Environment;
+pub use self::environment::Openness;
 use self::hazard::Hazard;
-pub use self::outside::Openness;
-use self::outside::Outside;
-use self::symbols::{Name, Names, Symbols};
+use self::question::Question;
+use self::retained::{MergedSource, Retained};
+use self::symbols::{Names, Symbols};
 use super::error::JobError;
-use super::execute::Executor;
+use super::execute::{Executor, ToolRun};
 use super::job::{Link, Operands, ToolCall};
 use crate::driver::llvm::Clang;
 use crate::driver::specialize::SpecializeError;
-use crate::driver::tool::{self, Printed};
+use crate::driver::tool;
 
 /// The job `link-ir`.
 pub struct Merge {
@@ -68,8 +73,7 @@ pub struct Composition {
     pub openness: Option<Openness>,
     /// Whether a program may override the symbols that the module exports.
     pub is_preemptible: bool,
-    /// What the sources refer to, and a library may define.
-    imports: Names,
+    pub retained: Retained,
 }
 
 pub enum Part {
@@ -83,10 +87,9 @@ pub enum Part {
 }
 
 pub struct Merged {
-    /// The output is the module.
-    pub printed: Printed,
-    pub is_reused: bool,
-    pub composition: Composition,
+    /// Its product is the module.
+    pub run: ToolRun,
+    pub composition: Box<Composition>,
 }
 
 impl Merge {
@@ -97,10 +100,11 @@ impl Merge {
             Symbols::of_module(text, executor.threads).map_err(|error| SpecializeError::Input { name, error })
         };
         let symbols: Vec<_> = self.sources.iter().zip(modules).map(read).try_collect()?;
-        let outside = Outside::ask(self, modules, &symbols, executor)?;
+        let environment =
+            Environment::learn(&Question { merge: self, modules, symbols: &symbols, executor })?;
         let mut refused = BTreeMap::new();
-        let (apart, (mut printed, is_reused)) = loop {
-            let apart = hazard::find(&symbols, &outside, &refused);
+        let (apart, mut run) = loop {
+            let apart = hazard::find(&self.sources, &symbols, &environment, &refused);
             match self.link_modules(modules, &symbols, &apart, executor) {
                 Ok(linked) => break (apart, linked),
                 Err(error) => refused.extend([self.blame(&error, &apart).ok_or(error)?]),
@@ -111,13 +115,40 @@ impl Merge {
         for (position, source) in self.sources.iter().enumerate() {
             parts.push(match apart.get(&position) {
                 Some(hazard) => {
-                    self.build_apart(source, modules[position], hazard, &mut printed, executor)?
+                    self.build_apart(source, modules[position], hazard, &mut run.messages, executor)?
                 }
                 None if host == Some(position) => Part::Host,
                 None => Part::Merged,
             });
         }
-        Ok(Merged { printed, is_reused, composition: Composition::new(parts, &symbols, outside) })
+        Ok(Merged { run, composition: self.compose(parts, modules, &symbols, environment).into() })
+    }
+
+    fn compose(
+        &self,
+        parts: Vec<Part>,
+        modules: &[&[u8]],
+        symbols: &[Symbols],
+        environment: Environment,
+    ) -> Composition {
+        let (mut merged, mut apart) = (Symbols::default(), Symbols::default());
+        for (part, symbols) in parts.iter().zip(symbols) {
+            if part.is_apart() { &mut apart } else { &mut merged }.absorb(symbols);
+        }
+        let exports = merged
+            .definitions
+            .iter()
+            .filter(|(name, it)| apart.has(name) || environment.is_known_to_see(name, it));
+        let exports = exports.map(|(_, it)| String::from_utf8_lossy(&it.name_in_ir).into_owned()).collect();
+        let is_foreign = |&name: &_| [&merged, &apart].iter().all(|it| !it.definitions.contains_key(name));
+        let sources = parts.iter().positions(|part| !part.is_apart()).map(|source| MergedSource {
+            module: modules[source].to_vec(),
+            imports: symbols[source].imports.iter().filter(is_foreign).cloned().collect(),
+        });
+        let Environment { openness, is_preemptible, visibility, .. } = environment;
+        let on_demand = visibility.map(|visibility| visibility.on_demand);
+        let retained = Retained { generate: self.generate.clone(), sources: sources.collect(), on_demand };
+        Composition { parts, exports, openness, is_preemptible, retained }
     }
 
     fn link_modules(
@@ -126,12 +157,12 @@ impl Merge {
         symbols: &[Symbols],
         apart: &BTreeMap<usize, Hazard>,
         executor: &Executor<'_>,
-    ) -> Result<(Printed, bool), JobError> {
+    ) -> Result<ToolRun, JobError> {
         let merged = (0..modules.len()).filter(|source| !apart.contains_key(source)).collect_vec();
         if merged.is_empty() {
             let lines = modules[0].split_inclusive(|&byte| byte == b'\n');
-            let output = lines.filter(|line| line.starts_with(b"target ")).flatten().copied().collect();
-            return Ok((Printed { output, messages: Vec::new() }, false));
+            let product = lines.filter(|line| line.starts_with(b"target ")).flatten().copied().collect();
+            return Ok(ToolRun { product, ..ToolRun::default() });
         }
         let defined: Names =
             merged.iter().flat_map(|&source| symbols[source].definitions.keys()).cloned().collect();
@@ -160,7 +191,7 @@ impl Merge {
         source: &Source,
         module: &[u8],
         hazard: &Hazard,
-        printed: &mut Printed,
+        messages: &mut Vec<u8>,
         executor: &Executor<'_>,
     ) -> Result<Part, JobError> {
         let path = source.path.display();
@@ -174,10 +205,10 @@ impl Merge {
             Outputs::ProgramAndMore(_) => "is built unspecialized, and only into the executable",
             Outputs::Program(_) | Outputs::Object { .. } => "is built unspecialized",
         };
-        printed.messages.extend(format!("warning: {path} {fate}: {hazard}\n").into_bytes());
-        let (Printed { output, messages }, _) = executor.reuse_or_call(&self.generate, &[module])?;
-        printed.messages.extend(messages);
-        Ok(Part::Apart { name: source.object_name(), object: output })
+        messages.extend(format!("warning: {path} {fate}: {hazard}\n").into_bytes());
+        let run = executor.reuse_or_call(&self.generate, &[module])?;
+        messages.extend(run.messages);
+        Ok(Part::Apart { name: source.object_name(), object: run.product })
     }
 }
 
@@ -197,36 +228,14 @@ impl Source {
     }
 }
 
+impl Part {
+    fn is_apart(&self) -> bool {
+        matches!(self, Self::Apart { .. })
+    }
+}
+
 impl Composition {
-    fn new(parts: Vec<Part>, symbols: &[Symbols], outside: Outside) -> Self {
-        let (mut merged, mut apart) = (Symbols::default(), Symbols::default());
-        for (part, symbols) in parts.iter().zip(symbols) {
-            if matches!(part, Part::Apart { .. }) { &mut apart } else { &mut merged }.absorb(symbols);
-        }
-        let is_used = |name| apart.has(name) || outside.is_known_to_see(name);
-        let is_defined = |name| merged.definitions.contains_key(name) || apart.definitions.contains_key(name);
-        let is_foreign = |&name: &_| !is_defined(name) && outside.may_draw_in(name);
-        let exports = merged.definitions.iter().filter(|(name, _)| is_used(name));
-        Self {
-            parts,
-            exports: exports.map(|(_, it)| String::from_utf8_lossy(&it.name_in_ir).into_owned()).collect(),
-            is_preemptible: outside.is_library,
-            imports: merged.imports.iter().filter(is_foreign).cloned().collect(),
-            openness: outside.openness,
-        }
-    }
-
     pub fn has_part_apart(&self) -> bool {
-        self.parts.iter().any(|part| matches!(part, Part::Apart { .. }))
-    }
-
-    /// C that refers to the symbols to which the sources did, and the module's object no longer does. A
-    /// reference brings in a member of an archive or a library, whose constructors still have to run.
-    pub fn lost_references(&self, object: &[u8]) -> String {
-        let Some(kept) = Symbols::of_object(object) else { return String::new() };
-        let is_plain =
-            |name: &&Name| name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"_.$".contains(byte));
-        let lost = self.imports.iter().filter(|name| !kept.has(name)).filter(is_plain);
-        lost.map(|name| format!("__asm__(\".globl {}\");\n", name.escape_ascii())).collect()
+        self.parts.iter().any(Part::is_apart)
     }
 }

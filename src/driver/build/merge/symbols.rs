@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 
 use fnspec::view::{Attributes, Global, GlobalKind, Visibility};
 use fnspec::{InputError, Linkage, Module};
-use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol};
+use object::{BinaryFormat, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
 use super::assembly::Assembly;
 use super::constructors::{self, Constructor};
@@ -24,6 +24,8 @@ pub struct Symbols {
     /// What it only declares.
     pub imports: Names,
     pub weak_imports: Names,
+    /// Those of an object's imports.
+    pub thread_locals: Names,
     /// The sections that the linker gathers into arrays, in the order of the objects.
     pub arrays: BTreeMap<Name, Members>,
     pub assembly: Assembly,
@@ -37,6 +39,8 @@ pub struct Definition {
     pub name_in_ir: Vec<u8>,
     pub strength: Strength,
     pub exposure: Exposure,
+    pub is_function: bool,
+    pub is_thread_local: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,7 +83,7 @@ impl Symbols {
             symbols.add(global);
         }
         symbols.assembly =
-            Assembly::read(view.functions().flat_map(assembly_in).chain([view.assembly()]), &symbols.locals);
+            Assembly::read(view.assembly(), view.functions().flat_map(assembly_in), &symbols.locals);
         let needing_own_copy = inlining::needing_own_copy(view).into_iter();
         symbols.never_inlined =
             needing_own_copy.filter(|name| symbols.definitions.contains_key(name)).collect();
@@ -117,7 +121,10 @@ impl Symbols {
             Visibility::Default => Exposure::Preemptible,
             _ => Exposure::None,
         };
-        self.definitions.insert(name, Definition { name_in_ir: name_in_ir.to_vec(), strength, exposure });
+        let is_function = matches!(global.kind(), GlobalKind::Function(_));
+        let (name_in_ir, is_thread_local) = (name_in_ir.to_vec(), global.thread_local().is_some());
+        self.definitions
+            .insert(name, Definition { name_in_ir, strength, exposure, is_function, is_thread_local });
     }
 
     fn add_to_sections(&mut self, global: Global<'_>) {
@@ -159,11 +166,19 @@ impl Symbols {
             if is_library { file.dynamic_symbols() } else { file.symbols() }.filter(|it| it.is_global())
         {
             let name = symbol.name_bytes().ok()?.to_vec();
+            let is_thread_local = symbol.kind() == SymbolKind::Tls;
             if symbol.is_undefined() {
-                symbols.imports.insert(name);
+                symbols.thread_locals.extend(is_thread_local.then(|| name.clone()));
+                if symbol.is_weak() { &mut symbols.weak_imports } else { &mut symbols.imports }.insert(name);
             } else {
                 let strength = if symbol.is_weak() { Strength::Weak } else { Strength::Strong };
-                let definition = Definition { name_in_ir: Vec::new(), strength, exposure: Exposure::None };
+                let definition = Definition {
+                    name_in_ir: Vec::new(),
+                    strength,
+                    exposure: Exposure::None,
+                    is_function: symbol.kind() == SymbolKind::Text,
+                    is_thread_local,
+                };
                 symbols.definitions.insert(name, definition);
             }
         }

@@ -9,11 +9,10 @@
 //! 3. The line itself, with its options, scripts and shared libraries.
 //! 4. The native members that were not loaded, for the calls that code generation adds.
 
-use std::collections::BTreeSet;
-
 use itertools::Itertools;
 
 use super::stand_ins::StandIns;
+use crate::driver::linker::archive::Member;
 use crate::driver::linker::{self, Code, Line, Obstacle, Survey};
 
 pub(super) fn arguments(
@@ -60,12 +59,11 @@ fn loaded_native_code(survey: &Survey, stand_ins: &mut StandIns<'_>) -> Result<V
 
 /// An archive of the members that the link has not used yet.
 fn rest_of(path: &str, survey: &Survey, stand_ins: &mut StandIns<'_>) -> Result<String, Obstacle> {
-    let Some(members) = survey.archives.get(path) else { return Ok(stand_ins.respelled(path)) };
-    let loaded = survey.loaded.iter().filter(|loaded| loaded.path == path);
-    let loaded: BTreeSet<_> = loaded.filter_map(|loaded| loaded.member).collect();
+    if !survey.archives.contains_key(path) {
+        return Ok(stand_ins.respelled(path));
+    }
     // lld has already loaded each member with IR that code generation could call.
-    let rest = members.iter().enumerate().filter(|(place, member)| {
-        !loaded.contains(place) && matches!(Code::of(&member.bytes, survey.fat_objects), Ok(Code::Native))
-    });
-    stand_ins.archive(path, rest.map(|(_, member)| member))
+    let is_native =
+        |member: &&Member| matches!(Code::of(&member.bytes, survey.fat_objects), Ok(Code::Native));
+    stand_ins.archive(path, survey.spare_members(path)?.iter().filter(is_native))
 }

@@ -23,6 +23,8 @@ pub(super) fn run(answer: Answer, module: String, scratch: &Scratch) -> Result<P
     let Answer { linker, survey, mut printed, module: _ } = answer;
     let (line, mut stand_ins) = (&linker.line, StandIns::new(scratch));
     let quiet = line.without(reports::ON_INPUTS);
+    let first_ir = survey.loaded.iter().find(|file| file.code.is_ir()).ok_or(Obstacle::NoIr)?;
+    let module = stand_ins.add(module, &survey.name_of(first_ir));
     let args = match linker.family {
         Family::Lld => lld::arguments(&quiet, &survey, module, &mut stand_ins)?,
         Family::Gnu => gnu::arguments(&quiet, &survey, module, &mut stand_ins)?,

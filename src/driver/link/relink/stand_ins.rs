@@ -47,7 +47,7 @@ impl<'a> StandIns<'a> {
         self.add(if path.starts_with('/') { format!("/./.{path}") } else { format!("././{path}") }, path)
     }
 
-    fn add(&mut self, path: String, original: &str) -> String {
+    pub fn add(&mut self, path: String, original: &str) -> String {
         self.names.push(StandIn { path: path.clone(), original: original.to_owned() });
         path
     }

@@ -1,0 +1,180 @@
+//! Asks the linker about the final link, with each source in it as an object for link-time optimization.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::super::execute::Executor;
+use super::super::job::{Destination, Link, Operands, ToolCall};
+use super::Merge;
+use super::environment::Openness;
+use super::hazard::Neighbour;
+use super::symbols::{Name, Names, Symbols};
+use crate::driver::interrupt::Scratch;
+use crate::driver::linker::{
+    self, Answer, Binding, Code, Family, Jobs, Linker, Obstacle, Resolution, archive,
+};
+use crate::driver::tool::Invocation;
+
+pub(super) struct Question<'a> {
+    pub merge: &'a Merge,
+    pub modules: &'a [&'a [u8]],
+    pub symbols: &'a [Symbols],
+    pub executor: &'a Executor<'a>,
+}
+
+pub(super) struct Listed {
+    command: Invocation,
+    pub jobs: Jobs,
+    /// Of the sources' objects.
+    paths: Vec<String>,
+}
+
+/// The linker's answer.
+pub(super) struct Visibility {
+    pub resolution: Resolution,
+    /// The symbols of code that the linker has not weighed, but that may yet become part of the program.
+    unweighed: Names,
+    /// For each member and `--as-needed` library that is linked only if something refers to it, what it defines.
+    pub on_demand: Vec<Names>,
+}
+
+impl Visibility {
+    pub fn hides(&self, name: &Name) -> bool {
+        self.resolution.binding_of(name) == Binding::Local && !self.unweighed.contains(name)
+    }
+}
+
+impl Question<'_> {
+    pub fn list_jobs(&self, link: &Link, scratch: &Scratch) -> Result<Listed, Obstacle> {
+        let names = self.merge.sources.iter().map(|source| source.object_name()).collect_vec();
+        // Clang lists no job for an input that does not exist.
+        let paths = names.iter().map(|name| linker::write(scratch, name, &[])).try_collect()?;
+        let command =
+            link.call(names.into_iter().map(|name| vec![name])).invocation(scratch.path()).arg("-flto");
+        Ok(Listed { jobs: Jobs::list(&command, scratch)?, command, paths })
+    }
+
+    /// Also gives the order in which the linker loads the sources and the rest.
+    pub fn put(&self, listed: Listed, scratch: &Scratch) -> Result<(Visibility, Vec<Neighbour>), Openness> {
+        let (Listed { command, jobs, paths }, clang) = (listed, &self.merge.clang);
+        let linker = Linker::identify(jobs.link.clone(), clang, scratch)?;
+        if linker.family != Family::Lld && !linker.is_default() {
+            return Err(Openness::ChosenLinker(linker.line.program));
+        }
+        // lld may answer in its place.
+        let gnu_line = (linker.family == Family::Gnu).then(|| linker.line.clone());
+        self.write_bitcode(scratch)?;
+        let answer = linker::ask(linker, &command, jobs, clang, scratch)?.ok_or(Obstacle::NoIr)?;
+        let resolution = Resolution::read(&answer.module, clang, scratch)?;
+        let mut visibility = Visibility { resolution, unweighed: Names::new(), on_demand: Vec::new() };
+        let mut order = read_loaded(&answer, &paths, &mut visibility.on_demand, scratch)?;
+        // LLVM's passes add calls, such as `puts` for `printf`, and so any member may yet be drawn in.
+        for (path, spare) in spare_members(&answer)? {
+            visibility.unweighed.extend(self.shared_with(&spare));
+            if gnu_line.is_some() {
+                insert_archive(
+                    &mut order,
+                    Neighbour::Archive { name: path.clone(), spare },
+                    path,
+                    &answer,
+                    &paths,
+                );
+            }
+        }
+        if let Some(line) = gnu_line.filter(|line| !line.makes_library()) {
+            let libraries = linker::indirect_libraries(&line, &answer.survey, scratch)?;
+            for symbols in libraries.iter().filter_map(|library| Symbols::of_object(library)) {
+                visibility.unweighed.extend(self.shared_with(&symbols));
+            }
+        }
+        Ok((visibility, order))
+    }
+
+    fn write_bitcode(&self, scratch: &Scratch) -> Result<(), Obstacle> {
+        let call = ToolCall {
+            tool: self.merge.clang.companion("llvm-as", scratch)?.into(),
+            flags: Vec::new(),
+            operands: Operands::Modules(vec!["module.ll".to_owned()]),
+            destination: Destination::StandardOutput,
+        };
+        for (source, &module) in self.merge.sources.iter().zip(self.modules) {
+            let assembled = self.executor.reuse_or_call(&call, &[module]);
+            let bitcode = assembled.map_err(|error| Obstacle::file(source.path.display(), error))?.product;
+            linker::write(scratch, &source.object_name(), &bitcode)?;
+        }
+        Ok(())
+    }
+
+    /// The symbols that the sources define and that other code has too.
+    fn shared_with(&self, other: &Symbols) -> impl Iterator<Item = Name> {
+        self.symbols
+            .iter()
+            .flat_map(|source| source.definitions.keys())
+            .filter(|name| other.has(name))
+            .cloned()
+    }
+}
+
+/// `paths` are those of the sources' objects.
+fn read_loaded(
+    Answer { survey, linker, .. }: &Answer,
+    paths: &[String],
+    on_demand: &mut Vec<Names>,
+    scratch: &Scratch,
+) -> Result<Vec<Neighbour>, Openness> {
+    let (mut order, drops_libraries) = (Vec::new(), linker.line.has_own_as_needed());
+    for file in &survey.loaded {
+        let name = survey.name_of(file);
+        let symbols = || survey.bytes_of(file).map(|bytes| Symbols::of_object(&bytes).unwrap_or_default());
+        match (file.code, paths.iter().position(|path| *path == file.path)) {
+            (Code::Ir(_), Some(source)) => order.push(Neighbour::Source(source)),
+            // The linker does not count the uses in one module as uses from outside another.
+            (Code::Ir(_), None) => return Err(Openness::ForeignIr(name)),
+            (Code::Native, _) => {
+                let symbols = symbols()?;
+                on_demand.extend(file.member.map(|_| symbols.definitions.keys().cloned().collect()));
+                let is_temporary = Path::new(&name).starts_with(scratch.path());
+                let name = if is_temporary { archive::file_name(&name).to_owned() } else { name };
+                order.push(Neighbour::Object { name, symbols });
+            }
+            (Code::SharedLibrary, _) if drops_libraries => {
+                on_demand.push(symbols()?.definitions.into_keys().collect())
+            }
+            (Code::SharedLibrary | Code::Other, _) => {}
+        }
+    }
+    // After `--start-lib` or `-b binary`, a source is not simply an object.
+    match order.iter().filter(|it| matches!(it, Neighbour::Source(_))).count() == paths.len() {
+        true => Ok(order),
+        false => Err(Obstacle::NoIr.into()),
+    }
+}
+
+/// For each archive, the symbols of the members that the linker has not taken.
+fn spare_members(Answer { survey, .. }: &Answer) -> Result<Vec<(&String, Symbols)>, Obstacle> {
+    let mut archives = Vec::new();
+    for path in survey.searched_archives() {
+        let mut spare = Symbols::default();
+        for member in survey.spare_members(path)? {
+            spare.absorb(&Symbols::of_object(&member.bytes).unwrap_or_default());
+        }
+        archives.push((path, spare));
+    }
+    Ok(archives)
+}
+
+/// Puts it before the first source that the linker has opened after it.
+fn insert_archive(
+    order: &mut Vec<Neighbour>,
+    archive: Neighbour,
+    path: &str,
+    answer: &Answer,
+    paths: &[String],
+) {
+    let opened = &answer.survey.opened;
+    let is_later = |neighbour: &Neighbour| matches!(*neighbour, Neighbour::Source(source) if opened.get_index_of(&paths[source]) > opened.get_index_of(path));
+    if let Some(place) = order.iter().position(is_later) {
+        order.insert(place, archive);
+    }
+}
