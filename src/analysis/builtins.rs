@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::library::LibraryFunction;
-use crate::ir::{AttrKind, Attrs, Call, ConstKind, Context, GlobalId, Inst, Module};
+use crate::ir::{AttrKind, Attrs, Call, ConstKind, Context, GlobalId, Inst, Module, Operator};
 use crate::support::Table;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -35,13 +35,14 @@ pub(crate) enum Initially {
 #[derive(Debug)]
 pub(crate) struct Builtins(Table<GlobalId, Meaning>);
 
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 struct Meaning {
     /// What holds for any call.
     certain: Option<Builtin>,
     /// What holds where the call and its caller allow builtins.
     library: Option<&'static LibraryFunction>,
-    is_forbidden_somewhere: bool,
+    /// The attributes of the callers that do not.
+    forbidding: Vec<Attrs>,
 }
 
 impl Builtins {
@@ -58,8 +59,11 @@ impl Builtins {
                     .or(by_attributes(context, context[global].attrs))
                     .or(allocator),
                 library,
-                is_forbidden_somewhere: library
-                    .is_some_and(|it| callers.iter().any(|&attrs| it.is_forbidden_by(context, attrs))),
+                forbidding: library.map_or_else(Vec::new, |function| {
+                    let forbidding =
+                        callers.iter().filter(|&&attrs| function.is_forbidden_by(context, attrs));
+                    forbidding.copied().sorted_by_key(|attrs| attrs.id()).collect()
+                }),
             };
         }
         Self(meanings)
@@ -107,7 +111,7 @@ impl Builtins {
         loop {
             callee = match context.constants.kind(callee) {
                 &ConstKind::Global(global) => return Some(&self.0[global]),
-                ConstKind::Expr(expr) => *expr.operands.first()?,
+                ConstKind::Expr(expr) if matches!(expr.operator, Operator::Cast(_)) => expr.operands[0],
                 _ => return None,
             };
         }
@@ -133,8 +137,9 @@ impl Meaning {
         let function = self.library?;
         let is_forbidden = context.attributes.has(call.attrs, AttrKind::NoBuiltin)
             || function.is_forbidden_by(context, call.attrs)
-            || self.is_forbidden_somewhere
-                && caller.is_none_or(|caller| function.is_forbidden_by(context, context[caller].attrs));
+            || caller.map_or(!self.forbidding.is_empty(), |caller| {
+                self.forbidding.binary_search_by_key(&context[caller].attrs.id(), |attrs| attrs.id()).is_ok()
+            });
         (!is_forbidden && function.has_prototype(context, call.function_type, call.convention))
             .then_some(function.builtin)
     }

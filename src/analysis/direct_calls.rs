@@ -35,9 +35,9 @@ pub(crate) fn lacks_features(context: &Context, caller: GlobalId, target: Global
         // A feature that the caller turns off may be one that both processors have.
         own.difference(&needed).any(|it| it[0] == b'-') || needed.difference(&own).next().is_some()
     };
+    let lists = [caller, target].map(|function| text(function, AttrKind::TargetFeatures));
     differs(AttrKind::TargetCpu)
-        || (text(caller, AttrKind::TargetFeatures) != text(target, AttrKind::TargetFeatures)
-            && is_missing_one())
+        || lists[0] != lists[1] && context.missing_features.get(lists, is_missing_one)
 }
 
 /// The globals that the module does more with than call them by name.

@@ -65,8 +65,8 @@ fn named_by_strings(module: &Module) -> Vec<GlobalId> {
     let words = strings.iter().flat_map(|it| it.split(|byte| SEPARATORS.contains(byte)).chain([&**it]));
     let mut named = Vec::new();
     for word in words.filter(|word| !word.is_empty()).unique() {
-        // `\01` turns off the target's own prefix, which the linker's options write out.
-        let word = word.strip_prefix(b"\x01").unwrap_or(word);
+        // `\01` turns off the target's own prefix, which the linker's options write out. `-u` may be joined on.
+        let word = word.strip_prefix(b"\x01").or(word.strip_prefix(b"-u")).unwrap_or(word);
         let spellings = [word, &[b"\x01", word].concat(), word.strip_prefix(b"_").unwrap_or(word)];
         named.extend(spellings.into_iter().filter_map(|name| context.global_named(name)));
     }

@@ -16,14 +16,15 @@ pub(super) fn named_metadata<'a>(module: &'a Module, name: &str) -> Vec<Node<'a>
         let mut next = finder.find(text);
         while let Some(start) = next {
             let line = memrchr(b'\n', &text[..start]).map_or(0, |newline| newline + 1);
-            let rest = &text[start + name.len()..];
-            if Lexer::new(rest).next_token().kind == TokenKind::Equals
-                && memchr(b';', &text[line..start]).is_none()
-            {
-                nodes.extend(Node::new(rest).members().map(|member| member.resolve(context)));
+            // One look at each line keeps this linear. The lexer tells a name from a comment or a string.
+            let end = memchr(b'\n', &text[start..]).map_or(text.len(), |newline| start + newline);
+            let tokens = Lexer::new(&text[line..]).take_while(|token| line + (token.start as usize) < end);
+            for token in tokens.filter(|token| token.text(&text[line..]) == name.as_bytes()) {
+                let rest = &text[line + token.end as usize..];
+                if Lexer::new(rest).next_token().kind == TokenKind::Equals {
+                    nodes.extend(Node::new(rest).members().map(|member| member.resolve(context)));
+                }
             }
-            // One look at each line keeps this linear.
-            let end = memchr(b'\n', rest).map_or(text.len(), |newline| start + name.len() + newline);
             next = finder.find(&text[end..]).map(|distance| end + distance);
         }
     }

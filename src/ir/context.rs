@@ -8,8 +8,8 @@ use slotmap::SlotMap;
 use super::implied::is_implied;
 use super::{
     Attachments, AttrKind, Attributes, CastOp, Const, ConstKind, Constants, DataLayout, Definition, Float,
-    Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbols,
-    Type, TypeKind, Types, Visibility,
+    Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbol,
+    Symbols, Type, TypeKind, Types, Visibility,
 };
 use crate::support::{Cache, SharedString, Slot, SlotSet, Table};
 
@@ -38,6 +38,8 @@ pub(crate) struct Context {
     pub(crate) source: Vec<u8>,
     /// The text of each constant that a report shows.
     pub(crate) constant_texts: Cache<Const, SharedString>,
+    /// For the lists of a caller and a callee, whether the caller lacks a feature.
+    pub(crate) missing_features: Cache<[Option<Symbol>; 2], bool>,
     shared_names: Cache<Name, SharedString>,
     globals: SlotMap<GlobalId, Global>,
     by_name: AHashMap<Name, GlobalId>,

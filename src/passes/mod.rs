@@ -5,6 +5,7 @@ mod hoist;
 mod internalize;
 mod local_comdats;
 mod options;
+mod out_of_line;
 mod promote;
 mod propagate;
 mod removed;
@@ -18,6 +19,7 @@ pub use runtime_symbols::is_c_library_symbol;
 pub use wishes::UnknownFunction;
 
 use self::forced_calls::Hazards;
+use self::out_of_line::OutOfLine;
 use self::removed::Removed;
 use crate::analysis::{References, awaits_gcov};
 use crate::explain::{self, Hint, Recorder};
@@ -88,7 +90,7 @@ impl Module {
         if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;
         }
-        let hazards = Hazards::find(self);
+        let (hazards, out_of_line) = (Hazards::find(self), OutOfLine::find(self));
         let census =
             if is_left_alone { Some(Hint::Gcov) } else { explain::census(self, options.whole_program) };
         for (position, &pass) in options.passes.iter().enumerate() {
@@ -96,6 +98,7 @@ impl Module {
                 pipeline.run(pass, &options.passes[position + 1..], self);
                 if position + 1 == options.passes.len() {
                     hazards.defuse(self);
+                    out_of_line.mark(self);
                 }
             }
             after_pass(pass, self);

@@ -94,6 +94,43 @@ NOINLINE static unsigned scratch(unsigned n, unsigned length) {
     return rest + n;
 }
 
+static unsigned never_read;
+static unsigned record(const unsigned char *pc, unsigned n) {
+    unsigned result;
+    switch (*pc) {
+    case ADD: result = pc[1] * n + record(pc + 2, n); break;
+    case LOOP: result = n ? record(pc - pc[1], n - 1) : record(pc + 2, n); break;
+    default: return 0;
+    }
+    never_read = result;
+    return result;
+}
+
+/* These stay recursions, and overflow the stack if a buffer is inlined into them. */
+static volatile unsigned sink;
+static void large_buffer(unsigned n) {
+    char buffer[32768];
+    snprintf(buffer, sizeof buffer, "%u", n);
+    sink += buffer[0];
+}
+static void no_buffer(unsigned n) { sink += n; }
+static void ping(unsigned n, void (*visit)(unsigned));
+static void pong(unsigned n, void (*visit)(unsigned)) { if (n) visit(n), ping(n - 1, visit), sink++; }
+static void ping(unsigned n, void (*visit)(unsigned)) { if (n) visit(n), pong(n - 1, visit), sink++; }
+
+static void sized_buffer(unsigned n, unsigned length, unsigned divisor) {
+    char buffer[length];
+    snprintf(buffer, length, "%u", n / divisor);
+    for (unsigned i = 0; i < 50 && buffer[i]; i++) sink += buffer[i] % divisor;
+}
+static void tick(unsigned n, unsigned length, unsigned divisor);
+static void tock(unsigned n, unsigned length, unsigned divisor) {
+    if (n) sized_buffer(n, length, divisor), tick(n - 1, length, divisor), sink++;
+}
+static void tick(unsigned n, unsigned length, unsigned divisor) {
+    if (n) sized_buffer(n, length, divisor), tock(n - 1, length, divisor), sink++;
+}
+
 int main(int argc, char **argv) {
     unsigned deep = argc * 3000001, few = argc;
     printf("%u %u\n", accumulate(three_sums, deep), accumulate(one_sum, deep));
@@ -105,5 +142,8 @@ int main(int argc, char **argv) {
     printf("%u %u\n", choose(deep, 7), choose(few, few));
     printf("%u %u\n", each(once, deep), each(twice, deep));
     printf("%u %u\n", scratch(few * 5000, 8000), scratch(few, few));
-    printf("%u\n", total);
+    printf("%u %u\n", record(three_sums, deep), record(one_sum, deep));
+    ping(few * 2000, large_buffer), ping(few * 2000, no_buffer);
+    tick(few * 2000, 32768, 7), tick(few * 2000, 64, 3);
+    printf("%u %u\n", total, sink);
 }

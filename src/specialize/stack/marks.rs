@@ -55,13 +55,8 @@ fn keeps_frame_private(context: &Context, function: GlobalId, body: &Body, uses:
         let name = inst.named_callee(context).map_or(&[][..], |callee| context.name_of(callee));
         prefixes.iter().any(|prefix| name.starts_with(prefix.as_bytes()))
     };
-    let exposes_frame = |inst: &Inst| {
-        inst.as_call().is_some_and(|call| context.attributes.has(call.attrs, AttrKind::ReturnsTwice))
-            || inst
-                .named_callee(context)
-                .is_some_and(|callee| context.has_attr(callee, AttrKind::ReturnsTwice))
-            || calls(inst, ABOUT_THE_FRAME)
-    };
+    let exposes_frame =
+        |inst: &Inst| inst.call_has_attr(context, AttrKind::ReturnsTwice) || calls(inst, ABOUT_THE_FRAME);
     if header.gc.is_some()
         || header.param_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
         || body.insts().any(|(_, inst)| exposes_frame(inst))

@@ -4,9 +4,9 @@
 
 use std::sync::OnceLock;
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
-use crate::analysis::{Effects, Memo, Recursions, Shapes, Touch, globals_called_by};
+use crate::analysis::{Effects, Memo, Recursions, Shapes, Touch, for_each_global, globals_called_by};
 use crate::ir::{AttrKind, BlockId, Body, Flags, GlobalId, Inst, InstId, Module, Op, Operator, Value};
 use crate::solver::base_of;
 
@@ -86,6 +86,8 @@ impl<'a> Positions<'a> {
                 missing[block] = cfg.successors(block).len();
             }
         }
+        let loads = body.insts().filter(|(_, inst)| matches!(inst.op, Op::Load(_)));
+        let loaded = loads.filter_map(|(_, load)| self.internal_variable(body, load.operands[0])).collect();
         let mut calls = AHashMap::new();
         'blocks: while let Some(block) = pending.pop() {
             for (index, &id) in body[block].insts.iter().enumerate().rev() {
@@ -93,7 +95,7 @@ impl<'a> Positions<'a> {
                     let is_tail = is_only_returned(body, block, index);
                     calls.insert(id, if is_tail { Position::Tail } else { Position::Last });
                 }
-                if self.needs_frame(function, &body[id]) {
+                if self.needs_frame(function, &body[id], &loaded) {
                     continue 'blocks;
                 }
             }
@@ -106,11 +108,16 @@ impl<'a> Positions<'a> {
     }
 
     /// Whether an instruction keeps the calls before it out of tail position.
-    fn needs_frame(&self, function: GlobalId, inst: &Inst) -> bool {
+    /// `loaded` are the internal variables that the function reads.
+    fn needs_frame(&self, function: GlobalId, inst: &Inst, loaded: &AHashSet<GlobalId>) -> bool {
         let (context, body) = (&self.module.context, &self.module.bodies[function]);
         match inst.op {
             _ if inst.flags.contains(Flags::VOLATILE) => true,
-            Op::Store(_) => !is_in_slot(body, inst.operands[1]),
+            Op::Store(_) => match self.internal_variable(body, inst.operands[1]) {
+                // LLVM deletes the store if nothing reads the variable.
+                Some(variable) => loaded.contains(&variable),
+                None => !is_in_slot(body, inst.operands[1]),
+            },
             Op::Fence(_) | Op::CmpXchg { .. } | Op::AtomicRmw { .. } => true,
             Op::Call(_) => match inst.named_callee(context) {
                 Some(callee) if context.name_of(callee).starts_with(b"llvm.") => false,
@@ -120,6 +127,12 @@ impl<'a> Positions<'a> {
             },
             _ => false,
         }
+    }
+
+    fn internal_variable(&self, body: &Body, pointer: Value) -> Option<GlobalId> {
+        let (context, mut found) = (&self.module.context, None);
+        for_each_global(context, base_of(body, pointer).as_const()?, |global| found = Some(global));
+        found.filter(|&global| context[global].linkage.is_local())
     }
 
     /// Whether a block branches on the result of a recursive or indirect call, as `a && b` does.

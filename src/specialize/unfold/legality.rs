@@ -188,8 +188,7 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
         }
         Op::Call(call) => {
             let callee = inst.named_callee(context);
-            let is_convergent = context.attributes.has(call.attrs, AttrKind::Convergent)
-                || callee.is_some_and(|callee| context.has_attr(callee, AttrKind::Convergent));
+            let is_convergent = inst.call_has_attr(context, AttrKind::Convergent);
             let is_assumption = || callee.is_some_and(|callee| context.name_of(callee) == b"llvm.assume");
             let names_block = || inst.args().iter().any(|arg| arg.as_block().is_some());
             // Such a value need not dominate the call, so no copy of it may be at hand.

@@ -107,7 +107,12 @@ impl Printer<'_> {
     pub(super) fn global_name(&mut self, id: GlobalId) {
         let global = &self.context[id];
         match global.name {
-            Name::Text(_) => self.symbol(global.spelling),
+            Name::Text(_) => {
+                match self.longest_name.and_then(|it| self.context.symbols.get(global.spelling).get(..it)) {
+                    Some(start) => self.out.extend(start.iter().chain(b"...")),
+                    None => self.symbol(global.spelling),
+                }
+            }
             Name::Number(number) => {
                 self.put("@");
                 self.number(self.renaming.global(number).unwrap_or(number));

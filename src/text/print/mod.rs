@@ -35,9 +35,15 @@ pub(crate) fn constant_text(context: &Context, constant: Const) -> String {
     text_of(context, |printer| printer.constant(constant))
 }
 
-/// [`constant_text`], for what may be said once for each call.
+/// [`constant_text`], for what may be said once for each call. Any number of constants may hold one name, so
+/// a very long name is cut short where it is only a part.
 pub(crate) fn shared_constant_text(context: &Context, constant: Const) -> SharedString {
-    context.constant_texts.get(constant, || constant_text(context, constant).into())
+    const LONGEST_NAME_BYTES: usize = 1024;
+    let print = |printer: &mut Printer| {
+        printer.longest_name = context.constants.as_global(constant).is_none().then_some(LONGEST_NAME_BYTES);
+        printer.constant(constant);
+    };
+    context.constant_texts.get(constant, || text_of(context, print).into())
 }
 
 /// An operand without its type, for a message. Names are those of the input.
@@ -78,6 +84,7 @@ pub(crate) fn listing(context: &Context, function: GlobalId, body: &Body) -> Vec
 fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {
     let renaming = Renaming::default();
     let mut printer = Printer {
+        longest_name: None,
         context,
         renaming: &renaming,
         newline: "\n",
@@ -94,6 +101,8 @@ struct Printer<'a> {
     newline: &'static str,
     snippets: Snippets,
     out: Vec<u8>,
+    /// Only for a message. In bytes.
+    longest_name: Option<usize>,
 }
 
 impl Printer<'_> {

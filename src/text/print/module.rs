@@ -119,7 +119,14 @@ impl<'a> Plan<'a> {
 
     fn printer(&self, work: usize) -> Printer<'_> {
         let (context, snippets) = (&self.module.context, Snippets::new(work));
-        Printer { context, renaming: &self.renaming, newline: self.newline, snippets, out: Vec::new() }
+        Printer {
+            context,
+            renaming: &self.renaming,
+            newline: self.newline,
+            snippets,
+            out: Vec::new(),
+            longest_name: None,
+        }
     }
 
     /// The parts of an item that are not kept.
