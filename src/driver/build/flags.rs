@@ -62,6 +62,8 @@ pub fn takes_value(word: &str) -> bool {
 pub fn is_listed(word: &str) -> bool {
     let joined = "-D -U -I -L -std= --std= --plugin-opt= -plugin-opt= -mllvm=";
     takes_value(word) || lists(LINK_PLAIN, word) || lists_prefix_of(joined, word)
+        // Darwin has `-lazy_library FILE`.
+        || word.starts_with("-l") && !word.starts_with("-lazy_")
 }
 
 /// Why the build cannot take this flag.

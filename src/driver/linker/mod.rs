@@ -45,6 +45,14 @@ pub struct Answer {
     pub module: PathBuf,
     /// What the compiler has said so far.
     pub printed: Printed,
+    /// Of `module`, if that has been read.
+    resolution: Option<Resolution>,
+}
+
+impl Answer {
+    pub fn take_resolution(&mut self, clang: &Clang, scratch: &Scratch) -> Result<Resolution, Obstacle> {
+        self.resolution.take().map_or_else(|| Resolution::read(&self.module, clang, scratch), Ok)
+    }
 }
 
 /// `linker` and `jobs` are those of `command`. `None` if the linker loads nothing, as with `--version`.
@@ -86,17 +94,20 @@ fn survey(
 ) -> Result<Option<Answer>, Obstacle> {
     let module = scratch.path().join("merged.bc");
     let Some(mut survey) = Survey::take(&linker, &module, scratch)? else { return Ok(None) };
+    let mut known = None;
     // GNU ld hides a definition even if it overrides a native one, which would then win in the end.
     if linker.family == Family::Gnu && survey.loaded.iter().any(|file| file.code.is_ir()) {
         let resolution = Resolution::read(&module, clang, scratch)?;
         let overridden =
             survey.native_definitions(|name| resolution.binding_of(name.as_bytes()) == Binding::Local)?;
-        if !overridden.is_empty() {
+        if overridden.is_empty() {
+            known = Some(resolution);
+        } else {
             linker.line.args.extend(overridden.iter().map(|name| format!("--undefined={name}")));
             survey = Survey::take(&linker, &module, scratch)?.unwrap_or(survey);
         }
     }
-    Ok(Some(Answer { linker, survey, module, printed }))
+    Ok(Some(Answer { linker, survey, module, printed, resolution: known }))
 }
 
 /// Makes a temporary file, and gives its path as an argument for the linker.

@@ -65,8 +65,8 @@ impl Question<'_> {
         // lld may answer in its place.
         let gnu_line = (linker.family == Family::Gnu).then(|| linker.line.clone());
         self.write_bitcode(scratch)?;
-        let answer = linker::ask(linker, &command, jobs, clang, scratch)?.ok_or(Obstacle::NoIr)?;
-        let resolution = Resolution::read(&answer.module, clang, scratch)?;
+        let mut answer = linker::ask(linker, &command, jobs, clang, scratch)?.ok_or(Obstacle::NoIr)?;
+        let resolution = answer.take_resolution(clang, scratch)?;
         let mut visibility = Visibility { resolution, unweighed: Names::new(), on_demand: Vec::new() };
         let mut order = read_loaded(&answer, &paths, &mut visibility.on_demand, scratch)?;
         // LLVM's passes add calls, such as `puts` for `printf`, and so any member may yet be drawn in.
@@ -99,7 +99,7 @@ impl Question<'_> {
             destination: Destination::StandardOutput,
         };
         for (source, &module) in self.merge.sources.iter().zip(self.modules) {
-            let assembled = self.executor.reuse_or_call(&call, &[module]);
+            let assembled = self.executor.reuse_or_call(&call, &[&without_bodies(module)]);
             let bitcode = assembled.map_err(|error| Obstacle::file(source.path.display(), error))?.product;
             linker::write(scratch, &source.object_name(), &bitcode)?;
         }
@@ -114,6 +114,22 @@ impl Question<'_> {
             .filter(|name| other.has(name))
             .cloned()
     }
+}
+
+/// The linker reads only the symbols, and merges these sooner. Needs the text as clang prints it.
+fn without_bodies(module: &[u8]) -> Vec<u8> {
+    // A block whose address is taken must stay.
+    if memchr::memmem::find(module, b"blockaddress(").is_some() {
+        return module.to_vec();
+    }
+    let (mut text, mut lines) = (Vec::new(), module.split_inclusive(|&byte| byte == b'\n'));
+    while let Some(line) = lines.next() {
+        text.extend(line);
+        if line.starts_with(b"define ") && lines.any(|line| line.starts_with(b"}")) {
+            text.extend(b"  unreachable\n}\n");
+        }
+    }
+    text
 }
 
 /// `paths` are those of the sources' objects.

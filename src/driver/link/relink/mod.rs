@@ -20,7 +20,7 @@ use crate::driver::linker::{Answer, Family, Line, Linker, Obstacle, Survey, repo
 use crate::driver::tool::Printed;
 
 pub(super) fn run(answer: Answer, module: String, scratch: &Scratch) -> Result<Printed, Obstacle> {
-    let Answer { linker, survey, mut printed, module: _ } = answer;
+    let Answer { linker, survey, mut printed, .. } = answer;
     let (line, mut stand_ins) = (&linker.line, StandIns::new(scratch));
     let quiet = line.without(reports::ON_INPUTS);
     let first_ir = survey.loaded.iter().find(|file| file.code.is_ir()).ok_or(Obstacle::NoIr)?;
