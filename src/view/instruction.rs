@@ -190,7 +190,11 @@ impl<'m> Instruction<'m> {
     ///
     /// The path of an `extractvalue` or `insertvalue` shows as constants.
     pub fn operands(self) -> impl ExactSizeIterator<Item = Value<'m>> + DoubleEndedIterator {
-        self.data().operands.iter().map(move |&operand| self.function.value(operand))
+        // The values in a `!DIArgList` come last, and are left out as all metadata is.
+        let inst = self.data();
+        let listed: usize =
+            inst.bundles(self.function.view().context()).lists.iter().map(|it| it.len()).sum();
+        inst.operands[..inst.operands.len() - listed].iter().map(move |&operand| self.function.value(operand))
     }
 
     /// What the instruction does.
