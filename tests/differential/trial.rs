@@ -9,10 +9,10 @@ use crate::folder::{FNSPEC, Folder, text};
 
 /// What a program's file tells the system: its exports, its libraries, its stack, and who linked it.
 /// The dynamic linker is loaded whether or not it is listed.
-const HEADERS: &str = "llvm-nm-22 -D --defined-only --format=posix out 2>&1 | cut -d' ' -f1,2
-    llvm-readelf-22 -d out | grep -E 'NEEDED|SONAME|PATH|FLAGS' | grep -v ld-linux | cut -c22- || true
-    llvm-readelf-22 -l out | awk '$1 == \"GNU_STACK\" { print $7 }'
-    llvm-readelf-22 -p .comment out 2>&1 | grep -c LLD || true";
+const HEADERS: &str = "nm -D --defined-only --format=posix out 2>&1 | cut -d' ' -f1,2
+    readelf -W -d out | grep -E 'NEEDED|SONAME|PATH|FLAGS' | grep -v ld-linux | cut -d'(' -f2 || true
+    readelf -W -l out | awk '$1 == \"GNU_STACK\" { print $7 }'
+    readelf -W -p .comment out 2>&1 | grep -c LLD || true";
 
 /// What can be seen of a program.
 #[derive(Debug, PartialEq, Eq)]
@@ -50,12 +50,12 @@ pub fn run(case: &Case, linker: Linker) {
     assert_eq!(apart, case.apart, "{}", built.messages);
     assert!(built.has_clones || !must_clone, "`fnspec build` has made no clone");
 
-    if case.suits_lto {
+    // With gold, `link` only passes the command on.
+    if case.suits_lto && linker != Linker::Gold {
         let plain = build(&folder, case, &format!("{clang} -flto {line}"));
         let linked = build(&folder, case, &format!("\"$FNSPEC\" link -q {clang} -flto {line}"));
         assert_eq!(linked.behaviour, plain.behaviour, "by `fnspec link`");
-        let has_given_up = linked.messages.contains("linking without fnspec");
-        assert_eq!(has_given_up, linker == Linker::Gold, "{}", linked.messages);
+        assert!(!linked.messages.contains("linking without fnspec"), "{}", linked.messages);
         assert!(linked.has_clones || !must_clone, "`fnspec link` has made no clone");
     }
 }
@@ -67,7 +67,7 @@ fn build(folder: &Folder, case: &Case, command: &str) -> Built {
     Built {
         behaviour: Behaviour { printed: printed(&observe), headers: printed(HEADERS) },
         messages,
-        has_clones: printed("llvm-nm-22 out").contains(".spec."),
+        has_clones: printed("nm out").contains(".spec."),
     }
 }
 
