@@ -32,8 +32,9 @@ pub(super) struct Environment {
     /// Whether a program may override the functions that the output exports.
     pub is_preemptible: bool,
     pub visibility: Option<Visibility>,
-    /// Of the final link, if there is one.
-    line: Option<Line>,
+    /// Of the final link. Without one, the sources are a single translation unit.
+    preemption: Preemption,
+    is_shared: bool,
     /// What `--wrap` and `--defsym` name.
     redefined: Names,
     /// Whether the user has promised that only the exports are used.
@@ -47,7 +48,8 @@ impl Environment {
             openness: Some(Openness::OtherOutput),
             is_preemptible: false,
             visibility: None,
-            line: None,
+            preemption: Preemption::None,
+            is_shared: false,
             redefined: Names::new(),
             is_promised_whole: question.executor.options.whole_program,
         };
@@ -57,9 +59,9 @@ impl Environment {
                 return Ok(Self { is_preemptible: is_pic, ..environment });
             }
         };
-        let scratch = Scratch::new()?;
+        let (scratch, mut line) = (Scratch::new()?, None);
         let answer = question.list_jobs(link, &scratch).map_err(Openness::from).and_then(|listed| {
-            environment.read_line(&listed.jobs.link);
+            environment.read_line(line.insert(listed.jobs.link.clone()));
             question.put(listed, &scratch)
         });
         let openness = match answer {
@@ -68,7 +70,7 @@ impl Environment {
                 None
             }
             Err(openness) => {
-                environment.order = neighbours::by_reading(link, environment.line.as_ref());
+                environment.order = neighbours::by_reading(link, line.as_ref());
                 Some(openness)
             }
         };
@@ -81,8 +83,8 @@ impl Environment {
     fn read_line(&mut self, line: &Line) {
         let assigned = line.values_of("defsym").filter_map(|assignment| assignment.split('=').next());
         self.redefined = line.values_of("wrap").chain(assigned).map(|name| name.trim().into()).collect();
-        self.is_preemptible = line.preemption() == Preemption::All;
-        self.line = Some(line.clone());
+        (self.preemption, self.is_shared) = (line.preemption(), line.has("shared"));
+        self.is_preemptible = self.preemption == Preemption::All;
     }
 
     /// Whether the linker has said that something outside the sources uses the symbol.
@@ -101,14 +103,18 @@ impl Environment {
 
     /// Whether the output is a shared library that lets a program override this definition.
     pub fn may_override(&self, name: &Name, definition: &Definition) -> bool {
-        let Some(line) = &self.line else { return false };
         let is_exposed = match definition.exposure {
             Exposure::None => false,
-            Exposure::DsoLocal => line.has("shared"),
+            Exposure::DsoLocal => self.is_shared,
             Exposure::Preemptible => true,
         };
+        let is_preempted = match self.preemption {
+            Preemption::None => false,
+            Preemption::Variables => !definition.is_function,
+            Preemption::All => true,
+        };
         is_exposed
-            && (self.is_preemptible || !definition.is_function && line.preemption() == Preemption::Variables)
+            && is_preempted
             && !self.is_promised_whole
             && self.visibility.as_ref().is_none_or(|visibility| !visibility.hides(name))
     }

@@ -23,28 +23,31 @@ pub(super) fn needing_own_copy(view: View<'_>) -> Names {
     let defines = |function: &Function<'_>| {
         !Assembly::read(&[], assembly_in(*function), &Names::new()).defined.is_empty()
     };
-    let may_be_inlined = |global: &Global<'_>| match global.kind() {
-        GlobalKind::Function(function) => !function.attributes().has("noinline"),
-        kind => matches!(kind, GlobalKind::Alias(_)),
-    };
     let labelled = view.functions().filter(defines).map(Function::global).filter(may_be_inlined);
-    let mut pending = view.globals().filter(asks).chain(labelled).collect_vec();
     let is_forced =
         |it: &Function<'_>| it.attributes().has("alwaysinline") && it.global().linkage() == Linkage::External;
-    let forced = view.functions().filter(is_forced).map(Function::global);
-    let names = |globals: Vec<Global<'_>>| {
-        globals.into_iter().filter(|it| !it.is_declaration()).filter_map(name_of).collect()
-    };
-    if pending.is_empty() {
-        return names(forced.collect());
+    let mut found = with_users(view.globals().filter(asks).chain(labelled).collect(), view);
+    found.extend(view.functions().filter(is_forced).map(Function::global));
+    found.into_iter().filter(|global| !global.is_declaration()).filter_map(name_of).collect()
+}
+
+fn may_be_inlined(global: &Global<'_>) -> bool {
+    match global.kind() {
+        GlobalKind::Function(function) => !function.attributes().has("noinline"),
+        kind => matches!(kind, GlobalKind::Alias(_)),
     }
-    let uses = view
-        .globals()
-        .filter(may_be_inlined)
-        .flat_map(|user| references(user).into_iter().map(move |used| (used, user)));
-    let (users, mut found) = (uses.into_group_map(), pending.iter().copied().collect::<HashSet<_>>());
+}
+
+/// The globals, and all that leads to them through functions that may be inlined.
+fn with_users<'m>(mut pending: Vec<Global<'m>>, view: View<'m>) -> HashSet<Global<'m>> {
+    let mut found: HashSet<_> = pending.iter().copied().collect();
+    if pending.is_empty() {
+        return found;
+    }
+    let uses = |user| references(user).into_iter().map(move |used| (used, user));
+    let users = view.globals().filter(may_be_inlined).flat_map(uses).into_group_map();
     while let Some(global) = pending.pop() {
         pending.extend(users.get(&global).into_iter().flatten().filter(|&&user| found.insert(user)));
     }
-    names(found.into_iter().chain(forced).collect())
+    found
 }

@@ -73,13 +73,10 @@ impl Question<'_> {
         for (path, spare) in spare_members(&answer)? {
             visibility.unweighed.extend(self.shared_with(&spare));
             if gnu_line.is_some() {
-                insert_archive(
-                    &mut order,
-                    Neighbour::Archive { name: path.clone(), spare },
-                    path,
-                    &answer,
-                    &paths,
-                );
+                let archive = Neighbour::Archive { name: path.clone(), spare };
+                if let Some(place) = first_source_after(path, &order, &answer, &paths) {
+                    order.insert(place, archive);
+                }
             }
         }
         if let Some(line) = gnu_line.filter(|line| !line.makes_library()) {
@@ -180,17 +177,8 @@ fn spare_members(Answer { survey, .. }: &Answer) -> Result<Vec<(&String, Symbols
     Ok(archives)
 }
 
-/// Puts it before the first source that the linker has opened after it.
-fn insert_archive(
-    order: &mut Vec<Neighbour>,
-    archive: Neighbour,
-    path: &str,
-    answer: &Answer,
-    paths: &[String],
-) {
-    let opened = &answer.survey.opened;
-    let is_later = |neighbour: &Neighbour| matches!(*neighbour, Neighbour::Source(source) if opened.get_index_of(&paths[source]) > opened.get_index_of(path));
-    if let Some(place) = order.iter().position(is_later) {
-        order.insert(place, archive);
-    }
+/// The place in `order` of the first source that the linker has opened after this file.
+fn first_source_after(file: &str, order: &[Neighbour], answer: &Answer, paths: &[String]) -> Option<usize> {
+    let turn_of = |path: &str| answer.survey.opened.get_index_of(path);
+    order.iter().position(|it| matches!(*it, Neighbour::Source(at) if turn_of(&paths[at]) > turn_of(file)))
 }
