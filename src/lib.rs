@@ -21,13 +21,15 @@ pub mod build;
 
 mod interp;
 
+mod cost;
+
+mod memory;
+
 mod solver;
 
 mod rewrite;
 
 mod specialize;
-
-mod guard;
 
 mod explain;
 
@@ -39,7 +41,6 @@ mod report;
 
 pub use check::{CheckOptions, Difference, Doubt, Summary, Verdict};
 pub use explain::Hint;
-pub use guard::{Evidence, Guard};
 pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
 };
@@ -48,7 +49,8 @@ pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Modu
 pub use passes::is_c_library_symbol;
 pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass};
 pub use specialize::{
-    Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
+    Binding, CallSite, Decision, Declined, Estimate, Evidence, Folded, Guard, Location, Outcome,
+    SourceLocation,
 };
 pub use support::SharedString;
 pub use text::InputError;

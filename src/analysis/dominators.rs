@@ -9,13 +9,13 @@ const NONE: u32 = u32::MAX;
 /// Which blocks lie on every path from the entry to another. Valid as long as its [`Cfg`].
 #[derive(Debug)]
 pub(crate) struct Dominators<Point = BlockId> {
-    places: Table<Point, Place>,
+    places: Table<Point, Subtree>,
     preorder: Vec<Point>,
 }
 
 /// A block's subtree is `preorder[start..start + size]`. An unreachable block has size 0.
 #[derive(Debug, Clone, Copy)]
-struct Place {
+struct Subtree {
     start: u32,
     size: u32,
     /// The `start` of the immediate dominator.
@@ -44,9 +44,9 @@ impl<Point: Slot> Dominators<Point> {
     where
         Point: 'a,
     {
-        let mut places = Table::new(slots, Place { start: NONE, size: 0, parent: NONE });
+        let mut places = Table::new(slots, Subtree { start: NONE, size: 0, parent: NONE });
         if successors(root).is_empty() {
-            places[root] = Place { start: 0, size: 1, parent: NONE };
+            places[root] = Subtree { start: 0, size: 1, parent: NONE };
             return Self { places, preorder: vec![root] };
         }
 
@@ -57,7 +57,7 @@ impl<Point: Slot> Dominators<Point> {
         while let Some((point, parent)) = pending.pop() {
             if places[point].start == NONE {
                 let number = found.len() as u32;
-                places[point] = Place { start: number, size: 1, parent: NONE };
+                places[point] = Subtree { start: number, size: 1, parent: NONE };
                 found.push(point);
                 nodes.push(Node::new(number, parent));
                 for &next in successors(point).iter().rev().filter(|&&next| places[next].start == NONE) {
@@ -78,7 +78,7 @@ impl<Point: Slot> Dominators<Point> {
         for (number, &point) in found.iter().enumerate().skip(1) {
             let dominator = nodes[number].dominator as usize;
             let (start, size) = (next_child[dominator], places[point].size);
-            places[point] = Place { start, size, parent: places[found[dominator]].start };
+            places[point] = Subtree { start, size, parent: places[found[dominator]].start };
             preorder[start as usize] = point;
             next_child[dominator] += size;
             next_child[number] = start + 1;
@@ -107,7 +107,7 @@ impl<Point: Slot> Dominators<Point> {
     /// Where in [`Self::preorder`] a reachable block and those that it dominates are.
     #[inline]
     pub(crate) fn subtree(&self, block: Point) -> std::ops::Range<u32> {
-        let Place { start, size, .. } = self.places[block];
+        let Subtree { start, size, .. } = self.places[block];
         start..start + size
     }
 }

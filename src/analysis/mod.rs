@@ -23,7 +23,6 @@ mod references;
 mod shape_tests;
 mod structure;
 mod trips;
-mod unwritten;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
@@ -47,5 +46,4 @@ pub(crate) use references::{
 };
 pub(crate) use structure::{Structure, bulk};
 pub(crate) use trips::trip_count;
-pub(crate) use unwritten::find_unwritten_tables;
 pub(crate) use uses::{Use, Uses};

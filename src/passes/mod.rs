@@ -1,5 +1,6 @@
 //! The pipeline, and the small passes.
 
+mod directives;
 mod forced_calls;
 mod hoist;
 mod internalize;
@@ -11,22 +12,22 @@ mod propagate;
 mod removed;
 mod runtime_symbols;
 mod shrink;
-mod wishes;
 
 use ahash::AHashMap;
+pub use directives::UnknownFunction;
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use runtime_symbols::is_c_library_symbol;
-pub use wishes::UnknownFunction;
 
 use self::forced_calls::Hazards;
 use self::out_of_line::OutOfLine;
 use self::removed::Removed;
 use crate::analysis::{References, awaits_gcov};
 use crate::explain::{self, Hint, Recorder};
-use crate::guard;
 use crate::ir::Module;
 use crate::rewrite;
-use crate::specialize::{Decision, Policy, Specializer, lay_groundwork, mark_tail_calls};
+use crate::specialize::{
+    Decision, Policy, Specializer, analyze_bodies, guard_calls, mark_tail_calls, split_calls,
+};
 
 impl Module {
     /// Runs the passes of `options`, after verifying the module if that has not been done.
@@ -77,8 +78,8 @@ impl Module {
                 force,
                 max_clones,
                 max_growth,
-                allocators: wishes::allocators(self, options),
-                wishes: wishes::resolve(self, options)?,
+                allocators: directives::allocators(self, options),
+                directives: directives::resolve(self, options)?,
             },
             report: Report::default(),
             recorder: options.explain.then(|| Recorder::new(self)),
@@ -147,11 +148,11 @@ impl Pipeline {
     }
 
     fn specialize(&mut self, module: &mut Module, mut references: References) {
-        let mut groundwork = lay_groundwork(module, &references, &self.policy);
-        let mut guards = guard::split_calls(module, &references, &mut groundwork, &self.policy);
+        let mut analyses = analyze_bodies(module, &references, &self.policy);
+        let mut guards = split_calls(module, &references, &mut analyses, &self.policy);
         let (mut specializer, first) = (Specializer::default(), self.report.decisions.len());
         while !specializer.is_done() {
-            let mut done = specializer.advance(module, references, &mut groundwork, &self.policy);
+            let mut done = specializer.advance(module, references, &mut analyses, &self.policy);
             if let Some(recorder) = &mut self.recorder {
                 recorder.specialized(
                     module,
@@ -167,12 +168,12 @@ impl Pipeline {
             references = done.references;
         }
         self.report.decisions[first..].sort_by(|a, b| a.function.cmp(&b.function));
-        guards.extend(guard::guard_calls(module, &references, &mut groundwork, &self.policy));
+        guards.extend(guard_calls(module, &references, &mut analyses, &self.policy));
         if let Some(recorder) = &self.recorder {
             recorder.guarded(module, &mut guards);
         }
         self.report.guards.extend(guards);
-        mark_tail_calls(module, &references, &groundwork.shapes);
+        mark_tail_calls(module, &references, &analyses.shapes);
         self.specialized = Some(references);
     }
 

@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::UnknownFunction;
 use crate::explain::{Details, Hint};
-use crate::guard::Guard;
 use crate::specialize::Decision;
+use crate::specialize::Guard;
 use crate::text::InputError;
 
 /// A step of the pipeline.

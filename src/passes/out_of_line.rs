@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use crate::analysis::{Recursions, address_taken, defines_symbol, globals_called_by};
 use crate::ir::{AttrKind, Attribute, Body, ConstKind, Context, GlobalId, Inst, Module, Op};
-use crate::solver::Ruler;
+use crate::memory::Offsets;
 use crate::specialize::stem_of_clone;
 
 /// The bytes of slots that LLVM itself inlines into a function that calls itself.
@@ -34,11 +34,11 @@ enum Risk {
 impl OutOfLine {
     /// Needs the module as it was read.
     pub(super) fn find(module: &Module) -> Self {
-        let (context, ruler) = (&module.context, Ruler::new(&module.context));
+        let (context, offsets) = (&module.context, Offsets::new(&module.context));
         let risks = module.map_bodies(|function, body| {
             let is_decided =
                 [AttrKind::AlwaysInline, AttrKind::NoInline].map(|it| context.has_attr(function, it));
-            let risk = if is_decided.contains(&true) { None } else { risk_of(context, &ruler, body) };
+            let risk = if is_decided.contains(&true) { None } else { risk_of(context, &offsets, body) };
             risk.map(|risk| (context.name_of(function).to_vec(), risk))
         });
         let risks: AHashMap<_, _> = risks.into_iter().flatten().collect();
@@ -85,13 +85,13 @@ impl OutOfLine {
     }
 }
 
-fn risk_of(context: &Context, ruler: &Ruler<'_>, body: &Body) -> Option<Risk> {
+fn risk_of(context: &Context, offsets: &Offsets<'_>, body: &Body) -> Option<Risk> {
     let (mut frame, mut risk) = (0, None);
     for (_, inst) in body.insts() {
         if let Op::Alloca { allocated, .. } = inst.op {
             let count =
                 inst.operands.first().map(|count| context.constants.as_int(count.as_const()?)?.to_i64());
-            let size = ruler.lanes(ruler.size_of(allocated)).into_iter().max().map_or(0, i64::from);
+            let size = offsets.lanes(offsets.size_of(allocated)).into_iter().max().map_or(0, i64::from);
             match count.unwrap_or(Some(1)) {
                 Some(count) => frame = size.saturating_mul(count).saturating_add(frame),
                 None => risk = risk.max(Some(Risk::VariableFrame)),

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::local_comdats;
-use crate::analysis::{References, find_unwritten_tables, fits_callee, globals_named_by};
+use crate::analysis::{References, fits_callee, globals_named_by};
 use crate::explain::Recorder;
 use crate::ir::{GlobalId, GlobalKind, Module};
+use crate::memory::find_unwritten_tables;
 use crate::rewrite::{self, Unhooked};
 use crate::solver::{Evaluator, Lattice, solve_module};
 

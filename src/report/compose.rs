@@ -11,9 +11,8 @@ use super::document::{
 };
 use super::wording;
 use crate::explain;
-use crate::guard::{self, Evidence};
 use crate::passes::Report;
-use crate::specialize::{self as decided, Outcome};
+use crate::specialize::{self as decided, Evidence, Outcome};
 use crate::support::names::demangle;
 
 impl<'a> Document<'a> {
@@ -75,7 +74,7 @@ fn add_guards<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
     let originals: BTreeMap<_, _> =
         report.decisions.iter().filter_map(|it| Some((it.clone_name()?, it.function.as_str()))).collect();
     let mut positions: BTreeMap<_, _> = functions.iter().map(|function| function.name).zip(0..).collect();
-    for guard::Guard { site, argument, values, evidence } in &report.guards {
+    for decided::Guard { site, argument, values, evidence } in &report.guards {
         let name = originals.get(site.caller.as_str()).copied().unwrap_or(&site.caller);
         let position = *positions.entry(name).or_insert_with(|| {
             functions.push(Function::new(name, None, &[]));

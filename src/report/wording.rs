@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::document::Reason;
 use crate::explain::{Cause, Hint, Origin};
-use crate::guard::Evidence;
+use crate::specialize::Evidence;
 use crate::specialize::{
     Decision, Declined, LEAST_GAIN, LEAST_RETURN, LEAST_SHARE, LEAST_UNFOLDED_SHARE, Outcome,
 };

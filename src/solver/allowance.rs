@@ -6,7 +6,7 @@ use ahash::AHashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Entry, Fact, Program, Tools};
+use super::{EntryState, Fact, MemoryModel, Program};
 use crate::ir::{Const, ConstKind, Context, GlobalId};
 
 /// The steps for questions in full, as a multiple of the function's size and besides. Each is a range for [`Ease`].
@@ -64,13 +64,13 @@ impl Allowances {
     pub(super) fn open(
         &mut self,
         program: &Program<'_>,
-        tools: Tools<'_>,
+        model: MemoryModel<'_>,
         function: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
     ) -> (AccountId, Detail) {
         let accounts = self.accounts.entry(function).or_default();
         let mut callbacks: SmallVec<_> =
-            entry.facts().filter(|&fact| is_callback(tools, fact)).dedup().collect();
+            entry.facts().filter(|&fact| is_callback(model, fact)).dedup().collect();
         if accounts.len() >= MOST_ACCOUNTS && !accounts.contains_key(&callbacks) {
             callbacks.clear();
         }
@@ -105,8 +105,8 @@ impl Allowances {
 }
 
 /// Whether a fact holds the address of a function, or of a table with addresses in it.
-pub(crate) fn is_callback(tools: Tools<'_>, fact: Fact) -> bool {
-    let (context, lattice) = (tools.evaluator.context, tools.evaluator.lattice);
+pub(crate) fn is_callback(model: MemoryModel<'_>, fact: Fact) -> bool {
+    let (context, lattice) = (model.evaluator.context, model.evaluator.lattice);
     if fact.exact().map_or(!matches!(fact, Fact::Members(_)), |it| context.constants.as_int(it).is_some()) {
         return false;
     }
@@ -117,7 +117,7 @@ pub(crate) fn is_callback(tools: Tools<'_>, fact: Fact) -> bool {
         None => true,
     };
     fact.exact().and_then(|it| first_global(context, it)).is_some_and(leads_to_code)
-        || lattice.members(fact).iter().any(|&member| is_callback(tools, member))
+        || lattice.members(fact).iter().any(|&member| is_callback(model, member))
 }
 
 fn first_global(context: &Context, constant: Const) -> Option<GlobalId> {

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 
 use super::lattice::{Members, tracked_members};
-use super::memory::Pointer;
+use super::objects::Pointer;
 use super::{Exits, Fact, Lattice};
 use crate::analysis::{Builtin, References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};

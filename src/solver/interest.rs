@@ -6,10 +6,11 @@ use bitflags::bitflags;
 
 use super::{Evaluator, is_copied_or_pinned};
 use crate::analysis::{Builtin, Builtins, Cfg};
-use crate::ir::{Body, CastOp, GlobalId, Inst, IntOp, Module, Op, Operator, Value};
+use crate::ir::{Body, GlobalId, IntOp, Module, Op, Operator, Value};
+use crate::memory::base_of;
 use crate::support::{SlotSet, Table};
 
-/// How far a pointer is followed back to its base.
+/// How many of the values behind a result are looked at.
 const MOST_STEPS: usize = 8;
 
 bitflags! {
@@ -312,18 +313,4 @@ fn storage(body: &Body, pointer: Value) -> Worth {
         Value::Inst(inst) if body[inst].as_call().is_some() => Worth::HELD | Worth::HANDED_BACK,
         _ => Worth::empty(),
     }
-}
-
-/// What a pointer is derived from by casts and steps, as far as a short search goes.
-pub(crate) fn base_of(body: &Body, pointer: Value) -> Value {
-    let derives = |inst: &Inst| match inst.op {
-        Op::Pure(Operator::Cast(cast)) => {
-            matches!(cast, CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr)
-        }
-        Op::Pure(Operator::Int(IntOp::Add | IntOp::Sub)) => inst.operands[1].as_const().is_some(),
-        ref op => matches!(op, Op::Pure(Operator::GetElementPtr { .. })),
-    };
-    let inner =
-        |pointer: &Value| Some(&body[pointer.as_inst()?]).filter(|it| derives(it)).map(|it| it.operands[0]);
-    std::iter::successors(Some(pointer), inner).take(MOST_STEPS).last().unwrap_or(pointer)
 }

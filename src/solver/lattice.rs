@@ -16,9 +16,10 @@
 
 use smallvec::SmallVec;
 
-use super::memory::{Offset, Pointer};
+use super::objects::Pointer;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, Context, Type, TypeKind};
+use crate::memory::Offset;
 use crate::support::Interner;
 
 /// The most members, nested ones included, of an aggregate that is tracked member by member.

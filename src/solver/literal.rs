@@ -4,15 +4,19 @@
 //! Most have neither, and their answer needs no walk.
 
 use super::walk::Call;
-use super::{Answer, BodyFacts, Entry, Evaluator, Fact, Program, is_copied_or_pinned};
+use super::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution, is_copied_or_pinned};
 use crate::ir::{AttrKind, GlobalId, Inst, Type};
 
 impl Program<'_> {
     /// The defined function that a call names, and the constants among its arguments.
-    pub(crate) fn literal_entry(&self, evaluator: Evaluator<'_>, call: &Inst) -> Option<(GlobalId, Entry)> {
+    pub(crate) fn literal_entry(
+        &self,
+        evaluator: Evaluator<'_>,
+        call: &Inst,
+    ) -> Option<(GlobalId, EntryState)> {
         let callee =
             evaluator.target(call, || Fact::Varying).filter(|&it| self.module.bodies.contains_key(it))?;
-        let mut entry = Entry::default();
+        let mut entry = EntryState::default();
         for (position, (arg, &attrs)) in (0..).zip(call.args().iter().zip(&call.as_call()?.arg_attrs)) {
             if let Some(constant) = arg.as_const().filter(|_| !is_copied_or_pinned(evaluator.context, attrs))
             {
@@ -26,7 +30,7 @@ impl Program<'_> {
     }
 
     /// What holds in a function for every caller. `None` if a walk may find more.
-    pub(crate) fn literal_answer(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Option<Answer> {
+    pub(crate) fn literal_solution(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Option<Solution> {
         let (context, body) = (evaluator.context, &self.module.bodies[function]);
         let (marks, structure) = (self.shapes.landmarks(self.module, function), self.structure(function));
         if marks.has_stack_slots {
@@ -61,6 +65,6 @@ impl Program<'_> {
             let constant = body[end].operands.first().and_then(|it| it.as_const());
             evaluator.lattice.join(all, constant.map_or(Fact::Varying, |it| evaluator.constant(it)))
         });
-        Some(Answer { facts: BodyFacts::unknown(body), calls, result: results })
+        Some(Solution { facts: BodyFacts::unknown(body), calls, result: results })
     }
 }

@@ -15,8 +15,8 @@ use ahash::AHashMap;
 
 use super::allowance::{AccountId, Allowances, Detail, is_callback};
 use super::calculator::Calculator;
-use super::memory::{Entry, Summary, Tools};
-use super::walk::{Answer, Progress};
+use super::objects::{EntryState, MemoryModel, Summary};
+use super::walk::{Progress, Solution};
 use super::{Fact, Program};
 use crate::ir::{GlobalId, Inst, InstId, Type};
 use crate::support::Table;
@@ -30,7 +30,7 @@ type QuestionId = usize;
 #[derive(Debug)]
 struct Question {
     function: GlobalId,
-    entry: Rc<Entry>,
+    entry: Rc<EntryState>,
     /// `None` for a trial, which the specializer limits itself.
     account: Option<(usize, AccountId)>,
     /// The join of what all runs of its walk have found.
@@ -40,18 +40,18 @@ struct Question {
     users: BTreeSet<(QuestionId, u32)>,
     /// Its own blocks that have used a summary which has risen since.
     stale: Vec<u32>,
-    /// Between runs, until all questions have settled. Then a trial has its answer. Few others are ever asked for theirs.
+    /// Between runs, until all questions have settled. Then a trial has its solution. Few others are ever asked for theirs.
     progress: Option<Box<Progress>>,
-    answer: Option<Arc<Answer>>,
+    solution: Option<Arc<Solution>>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Oracle<'a> {
     pub(crate) program: &'a Program<'a>,
-    pub(crate) tools: Tools<'a>,
+    pub(crate) model: MemoryModel<'a>,
     pub(super) calculator: Calculator,
     questions: Vec<Question>,
-    by_entry: Table<GlobalId, AHashMap<Rc<Entry>, QuestionId>>,
+    by_entry: Table<GlobalId, AHashMap<Rc<EntryState>, QuestionId>>,
     /// For the questions that walks ask, many of which are about a state that passes, and for the others.
     allowances: [Allowances; 2],
     /// The questions before this one have their answers.
@@ -64,58 +64,63 @@ pub(crate) struct Oracle<'a> {
 }
 
 impl<'a> Oracle<'a> {
-    pub(crate) fn new(program: &'a Program<'a>, tools: Tools<'a>, work: u64) -> Self {
+    pub(crate) fn new(program: &'a Program<'a>, model: MemoryModel<'a>, work: u64) -> Self {
         let by_entry = program.module.context.global_table(AHashMap::new());
         let (questions, allowances, settled, open, outdated) = Default::default();
         let calculator = Calculator::default();
-        Self { program, tools, calculator, questions, by_entry, allowances, settled, open, outdated, work }
+        Self { program, model, calculator, questions, by_entry, allowances, settled, open, outdated, work }
     }
 
     /// `None` if the work has run out. An empty entry is always answered.
-    pub(crate) fn answer(&mut self, function: GlobalId, entry: &Entry) -> Option<Arc<Answer>> {
+    pub(crate) fn solution(&mut self, function: GlobalId, entry: &EntryState) -> Option<Arc<Solution>> {
         let may_be_new = self.work > 0 || entry.is_empty();
         let id = self
             .find(function, entry)
             .or_else(|| may_be_new.then(|| self.ask(function, entry.clone(), None)))?;
         self.settle();
-        if self.questions[id].answer.is_none() {
-            self.questions[id].answer = Some(self.walk(function, entry, &AHashMap::new()));
+        if self.questions[id].solution.is_none() {
+            self.questions[id].solution = Some(self.walk(function, entry, &AHashMap::new()));
         }
-        self.questions[id].answer.clone()
+        self.questions[id].solution.clone()
     }
 
     /// The answer for code in which some calls are known to return `results`, as they go to clones.
     pub(crate) fn answer_with(
         &mut self,
         function: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
         results: &AHashMap<InstId, Fact>,
-    ) -> Option<Arc<Answer>> {
+    ) -> Option<Arc<Solution>> {
         (self.work > 0).then(|| self.walk(function, entry, results))
     }
 
-    fn walk(&mut self, function: GlobalId, entry: &Entry, results: &AHashMap<InstId, Fact>) -> Arc<Answer> {
+    fn walk(
+        &mut self,
+        function: GlobalId,
+        entry: &EntryState,
+        results: &AHashMap<InstId, Fact>,
+    ) -> Arc<Solution> {
         let mut progress = Progress::new(self.program, function, entry);
         // No question is open, so each that this walk asks settles at once.
         let steps = progress.run(self, function, entry, results);
         self.buy_work(steps);
         self.settle();
         let result = progress.summary(entry).result();
-        Arc::new(progress.into_answer(result))
+        Arc::new(progress.into_solution(result))
     }
 
     /// The entry with only the places that the function is seen to read.
-    pub(crate) fn reads(&mut self, function: GlobalId, entry: &Entry) -> Entry {
+    pub(crate) fn reads(&mut self, function: GlobalId, entry: &EntryState) -> EntryState {
         let mut summary = self.settled_summary(function, entry);
         // A clone does not know the state that the function advances, so more of it can run.
-        let steady = entry.without_state(self.tools, &summary);
+        let steady = entry.without_state(self.model, &summary);
         if steady != *entry {
             self.settled_summary(function, &steady).reads.into_iter().for_each(|read| summary.note(read));
         }
-        entry.narrowed(self.tools, &summary)
+        entry.narrowed(self.model, &summary)
     }
 
-    fn settled_summary(&mut self, function: GlobalId, entry: &Entry) -> Summary {
+    fn settled_summary(&mut self, function: GlobalId, entry: &EntryState) -> Summary {
         let id = self.ask_within_allowance(function, entry);
         self.settle();
         id.map(|id| Summary::clone(&self.questions[id].summary)).unwrap_or_default()
@@ -132,14 +137,14 @@ impl<'a> Oracle<'a> {
     pub(super) fn summary(
         &mut self,
         callee: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
         call: &Inst,
         position: u32,
     ) -> Option<Rc<Summary>> {
         let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
         let for_result = || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee);
         let is_worth_it = entry.objects > 0 || self.program.interests.constructs(callee) || for_result();
-        if !is_worth_it || !self.tools.evaluator.shares_result(callee) {
+        if !is_worth_it || !self.model.evaluator.shares_result(callee) {
             return None;
         }
         let id = self.ask_within_allowance(callee, entry)?;
@@ -149,21 +154,21 @@ impl<'a> Oracle<'a> {
         Some(self.questions[id].summary.clone())
     }
 
-    fn find(&self, function: GlobalId, entry: &Entry) -> Option<QuestionId> {
+    fn find(&self, function: GlobalId, entry: &EntryState) -> Option<QuestionId> {
         self.by_entry[function].get(entry).copied()
     }
 
     /// The question for this entry, or for one with the same objects and fewer constants.
-    fn ask_within_allowance(&mut self, function: GlobalId, entry: &Entry) -> Option<QuestionId> {
+    fn ask_within_allowance(&mut self, function: GlobalId, entry: &EntryState) -> Option<QuestionId> {
         if let known @ Some(_) = self.find(function, entry) {
             return known;
         }
         let asker = usize::from(self.open.is_empty());
-        let (account, detail) = self.allowances[asker].open(self.program, self.tools, function, entry);
+        let (account, detail) = self.allowances[asker].open(self.program, self.model, function, entry);
         let entry = match detail {
             Detail::Full => entry.clone(),
             Detail::Callbacks | Detail::Spent => {
-                entry.with_constants(|_, _, fact| is_callback(self.tools, fact))
+                entry.with_constants(|_, _, fact| is_callback(self.model, fact))
             }
         };
         let may_be_new = self.work > 0 && detail != Detail::Spent;
@@ -173,11 +178,16 @@ impl<'a> Oracle<'a> {
             .or_else(|| may_be_new.then(|| self.ask(function, entry, Some((asker, account)))))
     }
 
-    fn ask(&mut self, function: GlobalId, entry: Entry, account: Option<(usize, AccountId)>) -> QuestionId {
+    fn ask(
+        &mut self,
+        function: GlobalId,
+        entry: EntryState,
+        account: Option<(usize, AccountId)>,
+    ) -> QuestionId {
         let id = self.questions.len();
         let entry = Rc::new(entry);
         self.by_entry[function].insert(entry.clone(), id);
-        let (summary, rises, users, stale, progress, answer) = Default::default();
+        let (summary, rises, users, stale, progress, solution) = Default::default();
         self.questions.push(Question {
             function,
             entry,
@@ -187,7 +197,7 @@ impl<'a> Oracle<'a> {
             users,
             stale,
             progress,
-            answer,
+            solution,
         });
         self.outdated.insert(id);
         if self.open.len() < MOST_NESTED {
@@ -222,7 +232,7 @@ impl<'a> Oracle<'a> {
 
     fn raise(&mut self, id: QuestionId, found: &Summary) {
         let question = &mut self.questions[id];
-        if question.rises == MOST_RISES || !Rc::make_mut(&mut question.summary).join(self.tools, found) {
+        if question.rises == MOST_RISES || !Rc::make_mut(&mut question.summary).join(self.model, found) {
             return;
         }
         question.rises += 1;
@@ -240,11 +250,11 @@ impl<'a> Oracle<'a> {
     fn settle(&mut self) {
         self.catch_up(0);
         for question in &mut self.questions[self.settled..] {
-            question.answer = question
+            question.solution = question
                 .progress
                 .take()
                 .filter(|_| question.account.is_none())
-                .map(|it| Arc::new(it.into_answer(question.summary.result())));
+                .map(|it| Arc::new(it.into_solution(question.summary.result())));
             question.users.clear();
         }
         self.settled = self.questions.len();

@@ -11,12 +11,12 @@ use crate::support::{SlotSet, Table};
 
 /// What is known of each body alone. One [`Program`] leaves it to the next.
 #[derive(Debug)]
-pub(crate) struct Groundwork {
+pub(crate) struct Analyses {
     pub(crate) shapes: Shapes,
     flows: Memo<Flows>,
 }
 
-impl Groundwork {
+impl Analyses {
     pub(crate) fn new(module: &Module) -> Self {
         Self { shapes: Shapes::new(module), flows: Memo::new(module) }
     }
@@ -57,7 +57,7 @@ pub(crate) struct Program<'a> {
     /// In instructions, by their bulk.
     pub(crate) size: u64,
     pub(crate) ease: Ease,
-    /// The functions whose calls the user has a wish for, so that none is evaluated away.
+    /// The functions whose calls the user has a directive for, so that none is evaluated away.
     pub(super) spared: SlotSet<GlobalId>,
     references: &'a References,
     structures: Table<GlobalId, Option<&'a Structure>>,
@@ -69,13 +69,13 @@ impl<'a> Program<'a> {
         evaluator: Evaluator<'a>,
         module: &'a Module,
         builtins: &'a Builtins,
-        groundwork: &'a Groundwork,
+        analyses: &'a Analyses,
         is_forced: impl Fn(GlobalId) -> bool + Sync,
         spared: SlotSet<GlobalId>,
     ) -> Self {
         let context = &module.context;
         let (mut structures, mut size) = (context.global_table_with(|| None), 0);
-        let surveyed = groundwork.complete(evaluator, module, builtins, is_forced);
+        let surveyed = analyses.complete(evaluator, module, builtins, is_forced);
         let flows = surveyed.into_iter().map(|(function, structure, flows)| {
             size += structure.size;
             structures[function] = Some(structure);
@@ -86,7 +86,7 @@ impl<'a> Program<'a> {
         Self {
             module,
             builtins,
-            shapes: &groundwork.shapes,
+            shapes: &analyses.shapes,
             interests,
             size,
             ease: Ease::new(size),

@@ -7,7 +7,7 @@ use ahash::{AHashMap, AHashSet};
 use super::benefit::Savings;
 use super::candidates::{CandidateId, Candidates, Onward, Standing};
 use super::trial::Originals;
-use super::{Declined, Wish};
+use super::{Declined, Directive};
 use crate::analysis::{RECURSION, TRIPS};
 use crate::ir::{AttrKind, GlobalId};
 
@@ -100,7 +100,7 @@ impl Candidates {
         let (function, context) = (self[id].callee, &originals.module.context);
         let measure = &self[id].trial.as_ref().expect("a frame has a trial").measure;
         (appraisal.savings, appraisal.size) = (measure.savings, self[id].size());
-        appraisal.is_demanded = originals.policy.wish(function) == Some(Wish::Always);
+        appraisal.is_demanded = originals.policy.directive(function) == Some(Directive::Always);
         let mut carries = false;
         for call in self.onward(id).iter().filter(|call| self[call.target].callee != function) {
             let target = &self[call.target];

@@ -4,15 +4,16 @@ use super::Binding;
 use super::signature::{Actual, Formal, GlobalName, Signature, Step};
 use crate::analysis::may_call_by_name;
 use crate::ir::{Body, GlobalId, Type};
-use crate::solver::{Entry, Fact, Offset, Tools};
+use crate::memory::Offset;
+use crate::solver::{EntryState, Fact, MemoryModel};
 use crate::text;
 
 /// Each formal with an exact constant or a pointer, in order, and the first formal that leads to each object.
-fn flatten(tools: Tools<'_>, body: &Body, entry: &Entry) -> (Vec<(Formal, Fact)>, Vec<Formal>) {
+fn flatten(model: MemoryModel<'_>, body: &Body, entry: &EntryState) -> (Vec<(Formal, Fact)>, Vec<Formal>) {
     let mut bound = Vec::new();
     for &(parameter, fact) in &entry.params {
         let formal = Formal { parameter, path: Vec::new() };
-        add_members(tools, formal, fact, body.params()[parameter as usize].ty, &mut bound);
+        add_members(model, formal, fact, body.params()[parameter as usize].ty, &mut bound);
     }
     // Objects are numbered in the order in which this meets them.
     let mut firsts: Vec<Formal> = Vec::new();
@@ -23,7 +24,7 @@ fn flatten(tools: Tools<'_>, body: &Body, entry: &Entry) -> (Vec<(Formal, Fact)>
     };
     bound.iter().for_each(|binding| meet(&mut firsts, binding));
     for field in &entry.fields {
-        let step = Step::Field(tools.ruler.lanes(field.span.start), tools.ruler.lanes(field.span.end));
+        let step = Step::Field(model.offsets.lanes(field.span.start), model.offsets.lanes(field.span.end));
         let binding = (firsts[usize::from(field.object.0)].then(step), field.fact);
         meet(&mut firsts, &binding);
         bound.push(binding);
@@ -33,15 +34,21 @@ fn flatten(tools: Tools<'_>, body: &Body, entry: &Entry) -> (Vec<(Formal, Fact)>
 }
 
 /// Recursion is bounded, as only small aggregates have members.
-fn add_members(tools: Tools<'_>, formal: Formal, fact: Fact, ty: Type, bound: &mut Vec<(Formal, Fact)>) {
-    let (context, lattice) = (tools.evaluator.context, tools.evaluator.lattice);
+fn add_members(
+    model: MemoryModel<'_>,
+    formal: Formal,
+    fact: Fact,
+    ty: Type,
+    bound: &mut Vec<(Formal, Fact)>,
+) {
+    let (context, lattice) = (model.evaluator.context, model.evaluator.lattice);
     match lattice.exactly(context, fact, ty) {
         Some(constant) => bound.push((formal, Fact::Exact(constant))),
         None if fact.pointer().is_some() => bound.push((formal, fact)),
         None => {
             for (index, &member) in (0..).zip(lattice.members(fact)) {
                 let ty = context.types.member(ty, index.into()).expect("a fact has the members of its type");
-                add_members(tools, formal.then(Step::Member(index)), member, ty, bound);
+                add_members(model, formal.then(Step::Member(index)), member, ty, bound);
             }
         }
     }
@@ -54,21 +61,26 @@ impl Formal {
 }
 
 /// Whether a signature of `callee` can hold all that the fact says.
-pub(super) fn can_bind(tools: Tools<'_>, callee: GlobalId, fact: Fact) -> bool {
-    let context = tools.evaluator.context;
+pub(super) fn can_bind(model: MemoryModel<'_>, callee: GlobalId, fact: Fact) -> bool {
+    let context = model.evaluator.context;
     let is_callable = |constant| {
         context.constants.as_global(constant).is_none_or(|it| may_call_by_name(context, callee, it))
     };
     fact.exact().is_none_or(|constant| Actual::of(context, constant).is_some() && is_callable(constant))
-        && tools.evaluator.lattice.members(fact).iter().all(|&member| can_bind(tools, callee, member))
+        && model.evaluator.lattice.members(fact).iter().all(|&member| can_bind(model, callee, member))
 }
 
-pub(super) fn signature(tools: Tools<'_>, callee: GlobalId, body: &Body, entry: &Entry) -> Signature {
-    let (context, (bound, firsts)) = (tools.evaluator.context, flatten(tools, body, entry));
+pub(super) fn signature(
+    model: MemoryModel<'_>,
+    callee: GlobalId,
+    body: &Body,
+    entry: &EntryState,
+) -> Signature {
+    let (context, (bound, firsts)) = (model.evaluator.context, flatten(model, body, entry));
     let actual = |fact: Fact| match fact.pointer() {
         Some(it) => Actual::Object {
             first: firsts[usize::from(it.object.0)].clone(),
-            offset: tools.ruler.lanes(it.offset),
+            offset: model.offsets.lanes(it.offset),
             nullable: it.nullable,
         },
         None => fact
@@ -81,18 +93,18 @@ pub(super) fn signature(tools: Tools<'_>, callee: GlobalId, body: &Body, entry: 
 }
 
 /// A pointer that only leads to a place goes without saying.
-pub(super) fn for_report(tools: Tools<'_>, body: &Body, entry: &Entry) -> Vec<Binding> {
-    let (bound, firsts) = flatten(tools, body, entry);
+pub(super) fn for_report(model: MemoryModel<'_>, body: &Body, entry: &EntryState) -> Vec<Binding> {
+    let (bound, firsts) = flatten(model, body, entry);
     let binding = |(formal, fact): (Formal, Fact)| {
         let value = match fact.pointer() {
-            None => text::shared_constant_text(tools.evaluator.context, fact.exact()?),
+            None => text::shared_constant_text(model.evaluator.context, fact.exact()?),
             Some(pointer) => {
                 let first = &firsts[usize::from(pointer.object.0)];
                 let alias = match pointer.offset {
                     Offset::UNKNOWN => Some(format!("in the object at parameter {first}")),
                     _ if *first == formal => None,
                     Offset::ZERO => Some(format!("parameter {first}")),
-                    offset => Some(format!("parameter {first} + {}", tools.ruler.lanes(offset)[0])),
+                    offset => Some(format!("parameter {first} + {}", model.offsets.lanes(offset)[0])),
                 };
                 let parts = alias.into_iter().chain((!pointer.nullable).then(|| "not null".to_owned()));
                 parts.reduce(|alias, nullness| format!("{alias} and {nullness}"))?.into()

@@ -13,7 +13,7 @@ use super::trial::{Originals, Survey};
 use super::versions::{SiteId, VersionId, Versions};
 use super::{Declined, Estimate, Written, bindings, legality};
 use crate::ir::{GlobalId, InstId};
-use crate::solver::Entry;
+use crate::solver::EntryState;
 use crate::support::Table;
 
 slotmap::new_key_type! {
@@ -25,7 +25,7 @@ slotmap::new_key_type! {
 pub(super) struct Candidate {
     pub(super) signature: Signature,
     pub(super) callee: GlobalId,
-    pub(super) entry: Entry,
+    pub(super) entry: EntryState,
     /// Its own, and those of the candidates that it leads.
     pub(super) sites: Vec<SiteId>,
     /// A candidate that binds less, and is judged in its place.
@@ -69,7 +69,7 @@ pub(super) struct Onward {
 pub(super) struct Candidates {
     by_signature: BTreeMap<Signature, CandidateId>,
     /// Equal entries have one signature, which takes longer to spell out.
-    by_entry: AHashMap<(GlobalId, Entry), CandidateId>,
+    by_entry: AHashMap<(GlobalId, EntryState), CandidateId>,
     all: SlotMap<CandidateId, Candidate>,
     /// The clones that unfolding has made of each function.
     unfolded: AHashMap<GlobalId, Vec<(Signature, VersionId)>>,
@@ -131,13 +131,13 @@ impl Candidates {
         &mut self,
         originals: &Originals<'_>,
         callee: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
     ) -> CandidateId {
         let unknown = match self.by_entry.entry((callee, entry.clone())) {
             hash_map::Entry::Occupied(known) => return *known.get(),
             hash_map::Entry::Vacant(unknown) => unknown,
         };
-        let signature = bindings::signature(originals.tools, callee, originals.body(callee), entry);
+        let signature = bindings::signature(originals.model, callee, originals.body(callee), entry);
         let id = *self.by_signature.entry(signature).or_insert_with_key(|signature| {
             // A clone that binds more, but still interprets its program, would be slower.
             let unfolded = self.unfolded.get(&callee).into_iter().flatten();

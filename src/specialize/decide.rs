@@ -158,7 +158,7 @@ impl Plan<'_> {
         let Candidate { callee, trial, .. } = &self.candidates[id];
         if trial
             .as_ref()
-            .is_some_and(|it| fixes_large_array(&self.originals, *callee, &it.survey.answer.facts))
+            .is_some_and(|it| fixes_large_array(&self.originals, *callee, &it.survey.solution.facts))
         {
             return Err(Declined::DeepensStack);
         }

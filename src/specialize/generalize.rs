@@ -30,7 +30,7 @@ pub(super) struct Chain {
 impl Candidates {
     /// The signature that binds what both do. `None` if that is nothing.
     fn common(&mut self, originals: &Originals<'_>, a: CandidateId, b: CandidateId) -> Option<CandidateId> {
-        let entry = self[a].entry.common(originals.tools, &self[b].entry);
+        let entry = self[a].entry.common(originals.model, &self[b].entry);
         (!entry.is_empty()).then(|| self.intern(originals, self[a].callee, &entry))
     }
 
@@ -122,7 +122,7 @@ impl Candidates {
         'wanted: for id in wanted {
             let own = savings(self, id);
             for &clone in clones.iter().take(MOST_COMPARED) {
-                if self[id].entry.implies(originals.tools, &self[clone].entry)
+                if self[id].entry.implies(originals.model, &self[clone].entry)
                     && self.is_as_good(originals, clone, own)
                 {
                     self.follow(id, clone);

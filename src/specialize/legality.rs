@@ -1,18 +1,18 @@
 //! Which functions may be cloned.
 
 use super::trial::Originals;
-use super::{Declined, Wish};
+use super::{Declined, Directive};
 use crate::analysis::{References, defines_symbol, globals_named_by};
 use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst};
 
 /// Whether legality and policy allow clones of `function`, whatever they would gain.
 pub(super) fn permission(originals: &Originals<'_>, function: GlobalId) -> Result<(), Declined> {
     let context = &originals.module.context;
-    may_clone(context, originals.tools.evaluator.references, function, originals.body(function))?;
+    may_clone(context, originals.model.evaluator.references, function, originals.body(function))?;
     let wants_small =
         context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
-    match originals.policy.wish(function) {
-        Some(Wish::Never) => Err(Declined::Never),
+    match originals.policy.directive(function) {
+        Some(Directive::Never) => Err(Declined::Never),
         _ if wants_small && !originals.policy.forces(function) => Err(Declined::OptimizedForSize),
         _ => Ok(()),
     }

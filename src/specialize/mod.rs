@@ -16,6 +16,7 @@ mod legality;
 mod orders;
 mod plan;
 mod policy;
+mod propose;
 mod refund;
 mod signature;
 mod stack;
@@ -29,14 +30,17 @@ pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
 pub(crate) use self::legality::may_clone;
-pub(crate) use self::policy::{Policy, Wish};
+pub(crate) use self::policy::{Directive, Policy};
+pub use self::propose::guard::{Evidence, Guard};
+pub(crate) use self::propose::guard::{guard_calls, split_calls};
 pub(crate) use self::signature::stem_of_clone;
 pub(crate) use self::stack::{Position, Positions, mark_tail_calls};
 pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
 pub(crate) use self::write::Written;
 use crate::analysis::{Builtins, References};
 use crate::ir::Module;
-use crate::solver::{Evaluator, Groundwork, Lattice, Program, Ruler, Tools};
+use crate::memory::Offsets;
+use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program};
 
 #[derive(Debug)]
 pub(crate) struct Specialized {
@@ -51,11 +55,11 @@ pub(crate) struct Specialized {
 }
 
 /// What is known of each body alone, for all the steps that follow.
-pub(crate) fn lay_groundwork(module: &Module, references: &References, policy: &Policy) -> Groundwork {
-    let (groundwork, builtins) = (Groundwork::new(module), Builtins::new(module, &policy.allocators));
+pub(crate) fn analyze_bodies(module: &Module, references: &References, policy: &Policy) -> Analyses {
+    let (analyses, builtins) = (Analyses::new(module), Builtins::new(module, &policy.allocators));
     let evaluator = Evaluator { context: &module.context, references, lattice: &Lattice::default() };
-    groundwork.complete(evaluator, module, &builtins, |function| policy.forces(function));
-    groundwork
+    analyses.complete(evaluator, module, &builtins, |function| policy.forces(function));
+    analyses
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
@@ -81,34 +85,37 @@ impl Specializer {
 
     /// Runs stages until one changes the module, or none is left.
     ///
-    /// Needs constants propagated, and `references` as the module then stands. Keeps `groundwork` true.
+    /// Needs constants propagated, and `references` as the module then stands. Keeps `analyses` true.
     pub(crate) fn advance(
         &mut self,
         module: &mut Module,
         references: References,
-        groundwork: &mut Groundwork,
+        analyses: &mut Analyses,
         policy: &Policy,
     ) -> Specialized {
         let lattice = Lattice::default();
         let (orders, decisions, trials) = {
             let evaluator =
                 Evaluator { context: &module.context, references: &references, lattice: &lattice };
-            let (builtins, ruler) = (Builtins::new(module, &policy.allocators), Ruler::new(&module.context));
+            let (builtins, offsets) =
+                (Builtins::new(module, &policy.allocators), Offsets::new(&module.context));
             let mut spared = module.context.global_set();
-            let wished =
-                module.functions().map(|it| it.0).filter(|&it| policy.force || policy.wish(it).is_some());
+            let wished = module
+                .functions()
+                .map(|it| it.0)
+                .filter(|&it| policy.force || policy.directive(it).is_some());
             wished.for_each(|function| _ = spared.insert(function));
             let is_forced = |function| policy.forces(function);
-            let program = Program::new(evaluator, module, &builtins, groundwork, is_forced, spared);
-            self.decide(trial::Originals::new(&program, Tools { evaluator, ruler: &ruler }, policy))
+            let program = Program::new(evaluator, module, &builtins, analyses, is_forced, spared);
+            self.decide(trial::Originals::new(&program, MemoryModel { evaluator, offsets: &offsets }, policy))
         };
         if orders.is_empty() {
             return Specialized { decisions, clones: Vec::new(), references, trials };
         }
 
-        orders.iter().filter(|it| it.new_clone.is_none()).for_each(|order| groundwork.forget(order.function));
+        orders.iter().filter(|it| it.new_clone.is_none()).for_each(|order| analyses.forget(order.function));
         let mut clones = write::run(module, &references, &lattice, orders, &self.unfolded);
-        clones.iter().for_each(|written| groundwork.forget(written.clone));
+        clones.iter().for_each(|written| analyses.forget(written.clone));
         let references = References::new(module);
         clones.retain(|written| references.is_live(written.clone));
         clones.iter().for_each(|written| write::separate_metadata(module, written.clone));

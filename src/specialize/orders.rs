@@ -13,7 +13,7 @@ use super::signature::Signature;
 use super::versions::VersionId;
 use super::{CallSite, Decision, Declined, Location, Outcome, Written};
 use crate::ir::{Body, Context, GlobalId, InstId};
-use crate::solver::Answer;
+use crate::solver::Solution;
 use crate::support::SharedString;
 
 /// A clone to write, or an original to edit.
@@ -25,7 +25,7 @@ pub(super) struct Order {
     /// What is written in place of the function's own body. The rest is then about this.
     pub(super) body: Option<Body>,
     /// `None` if there is nothing new to fold.
-    pub(super) answer: Option<Arc<Answer>>,
+    pub(super) solution: Option<Arc<Solution>>,
     /// Calls, and the position of the clone that each goes to. Those of an earlier stage come first.
     pub(super) redirects: Vec<(InstId, usize)>,
 }
@@ -72,7 +72,7 @@ pub(super) fn from_plan(plan: &Plan<'_>, unfolded: &[Written]) -> (Vec<Order>, V
         function: versions.all[id].function,
         new_clone: names.get(&id).cloned(),
         body: None,
-        answer: versions.all[id].news.clone(),
+        solution: versions.all[id].news.clone(),
         redirects: redirects(id).collect(),
     };
     let orders = names.keys().copied().chain(edited).map(order).collect();
@@ -131,7 +131,7 @@ fn decision(plan: &Plan<'_>, id: CandidateId, sites: Vec<CallSite>, outcome: Out
     let body = plan.originals.body(candidate.callee);
     Decision {
         function: plan.originals.module.context.shared_name(candidate.callee),
-        bindings: bindings::for_report(plan.originals.tools, body, &candidate.entry),
+        bindings: bindings::for_report(plan.originals.model, body, &candidate.entry),
         sites,
         estimate: candidate.estimate,
         folded: candidate.trial.as_ref().map(|trial| trial.measure.folded.clone()),

@@ -81,7 +81,7 @@ impl<'a> Plan<'a> {
             let sites =
                 version.sites.iter().map(|&site| &versions.sites[site]).filter(|site| is_redirected(site));
             let redirects = sites.map(|site| (site.call.inst, nodes[site.target])).collect();
-            cycles.add_calls(nodes[id], version.news.as_ref().map(|answer| &answer.facts), &redirects);
+            cycles.add_calls(nodes[id], version.news.as_ref().map(|solution| &solution.facts), &redirects);
         }
         let cuts = cycles.cuts();
         let sites =
@@ -139,7 +139,7 @@ impl<'a> Plan<'a> {
         // A leader may have an unfolded clone, which is not listed.
         let clones = clones.chain([self.candidates.head(id)]).map(|clone| &self.candidates[clone]);
         let matches = clones.filter(|clone| {
-            clone.clone_version().is_some() && candidate.entry.implies(self.originals.tools, &clone.entry)
+            clone.clone_version().is_some() && candidate.entry.implies(self.originals.model, &clone.entry)
         });
         matches.min_by_key(|clone| clone.signature.rank())?.clone_version()
     }
@@ -149,12 +149,12 @@ impl<'a> Plan<'a> {
         for id in std::mem::take(&mut self.versions.outdated).into_iter().unique() {
             let (function, candidate) = (self.versions.all[id].function, self.versions.all[id].candidate);
             let entry = candidate.map(|it| self.candidates[it].entry.clone()).unwrap_or_default();
-            if let Some(answer) =
+            if let Some(solution) =
                 self.originals.oracle.answer_with(function, &entry, &self.versions.results_in(id))
             {
-                let is_shared = candidate.is_some() || self.originals.tools.evaluator.shares_result(function);
-                let result = is_shared.then(|| answer.result);
-                self.versions.refine(id, self.originals.survey(function, answer), result);
+                let is_shared = candidate.is_some() || self.originals.model.evaluator.shares_result(function);
+                let result = is_shared.then(|| solution.result);
+                self.versions.refine(id, self.originals.survey(function, solution), result);
             }
         }
     }

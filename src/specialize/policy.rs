@@ -6,7 +6,7 @@ use crate::ir::GlobalId;
 
 /// What was asked for one function.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Wish {
+pub(crate) enum Directive {
     Always,
     Never,
 }
@@ -18,16 +18,16 @@ pub(crate) struct Policy {
     pub(crate) max_growth: Option<u32>,
     /// The functions that the user promises return fresh objects.
     pub(crate) allocators: Vec<GlobalId>,
-    pub(crate) wishes: AHashMap<GlobalId, Wish>,
+    pub(crate) directives: AHashMap<GlobalId, Directive>,
 }
 
 impl Policy {
-    pub(crate) fn wish(&self, function: GlobalId) -> Option<Wish> {
-        self.wishes.get(&function).copied()
+    pub(crate) fn directive(&self, function: GlobalId) -> Option<Directive> {
+        self.directives.get(&function).copied()
     }
 
     /// Whether `function` is cloned whatever that gains.
     pub(crate) fn forces(&self, function: GlobalId) -> bool {
-        self.force || self.wish(function) == Some(Wish::Always)
+        self.force || self.directive(function) == Some(Directive::Always)
     }
 }

@@ -43,7 +43,7 @@ impl Refunds {
             .flat_map(|&it| callees(it))
             .for_each(|callee| *accounted.entry(callee).or_default() += 1);
         let is_held = |&function: &GlobalId| {
-            originals.tools.evaluator.references.escapes(function)
+            originals.model.evaluator.references.escapes(function)
                 || self.callers[function] > Some(accounted.get(&function).copied().unwrap_or(0))
         };
         let mut pending: Vec<_> = needed.keys().copied().filter(is_held).collect();

@@ -8,7 +8,9 @@ use super::benefit::{Measure, Solved};
 use super::{Declined, Policy, Positions, bindings, budget};
 use crate::analysis::{CallGraph, Frequencies, block_frequencies, trip_count};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
-use crate::solver::{Answer, Entry, Exits, Fact, Oracle, Program, Readings, Tools, Worth, is_callback};
+use crate::solver::{
+    EntryState, Exits, Fact, MemoryModel, Oracle, Program, Readings, Solution, Worth, is_callback,
+};
 use crate::support::{SlotSet, Table};
 
 /// A call to a defined function that passes something worth binding, or has a result.
@@ -17,7 +19,7 @@ pub(super) struct Call {
     pub(super) inst: InstId,
     pub(super) callee: GlobalId,
     /// Only what a signature may hold.
-    pub(super) entry: Entry,
+    pub(super) entry: EntryState,
     /// How often it runs for each call of the function that holds it.
     pub(super) frequency: f64,
     /// Why it must keep its callee.
@@ -29,7 +31,7 @@ pub(super) struct Call {
 /// A function as it is when it is called in some way.
 #[derive(Debug, Clone)]
 pub(super) struct Survey {
-    pub(super) answer: Arc<Answer>,
+    pub(super) solution: Arc<Solution>,
     pub(super) calls: Vec<Call>,
 }
 
@@ -38,7 +40,7 @@ pub(super) struct Survey {
 pub(super) struct Originals<'a> {
     pub(super) module: &'a Module,
     pub(super) program: &'a Program<'a>,
-    pub(super) tools: Tools<'a>,
+    pub(super) model: MemoryModel<'a>,
     pub(super) policy: &'a Policy,
     pub(super) graph: CallGraph<'a>,
     pub(super) positions: Positions<'a>,
@@ -48,25 +50,26 @@ pub(super) struct Originals<'a> {
     /// The clones that unfolding has made. They bind all that they need, and get no clones in turn.
     pub(super) finished: SlotSet<GlobalId>,
     /// For the functions whose answer for every caller needs no walk.
-    literal: Table<GlobalId, Option<Arc<Answer>>>,
+    literal: Table<GlobalId, Option<Arc<Solution>>>,
     pub(super) trials: Table<GlobalId, budget::Trials>,
-    narrowed: AHashMap<(GlobalId, Entry), Entry>,
+    narrowed: AHashMap<(GlobalId, EntryState), EntryState>,
 }
 
 impl<'a> Originals<'a> {
-    pub(super) fn new(program: &'a Program<'a>, tools: Tools<'a>, policy: &'a Policy) -> Self {
+    pub(super) fn new(program: &'a Program<'a>, model: MemoryModel<'a>, policy: &'a Policy) -> Self {
         let module = program.module;
-        let graph = CallGraph::new(module, tools.evaluator.references, program.shapes);
+        let graph = CallGraph::new(module, model.evaluator.references, program.shapes);
         let (size, evaluator, mut literal) =
-            (program.size, tools.evaluator, module.context.global_table(None));
-        let answers = module
-            .map_bodies(|function, _| (function, program.literal_answer(evaluator, function).map(Arc::new)));
-        answers.into_iter().for_each(|(function, answer)| literal[function] = answer);
-        let oracle = Oracle::new(program, tools, budget::work_for(size));
+            (program.size, model.evaluator, module.context.global_table(None));
+        let solutions = module.map_bodies(|function, _| {
+            (function, program.literal_solution(evaluator, function).map(Arc::new))
+        });
+        solutions.into_iter().for_each(|(function, solution)| literal[function] = solution);
+        let oracle = Oracle::new(program, model, budget::work_for(size));
         Self {
             module,
             program,
-            tools,
+            model,
             policy,
             graph,
             positions: Positions::new(module, program.shapes),
@@ -85,28 +88,28 @@ impl<'a> Originals<'a> {
     }
 
     /// What holds in a function for every caller.
-    pub(super) fn base(&mut self, function: GlobalId) -> Arc<Answer> {
+    pub(super) fn base(&mut self, function: GlobalId) -> Arc<Solution> {
         self.literal[function]
             .clone()
-            .or_else(|| self.oracle.answer(function, &Entry::default()))
+            .or_else(|| self.oracle.solution(function, &EntryState::default()))
             .expect("an empty entry is always answered")
     }
 
-    pub(super) fn survey(&mut self, function: GlobalId, answer: Arc<Answer>) -> Survey {
-        Survey { calls: self.calls(function, &answer, None), answer }
+    pub(super) fn survey(&mut self, function: GlobalId, solution: Arc<Solution>) -> Survey {
+        Survey { calls: self.calls(function, &solution, None), solution }
     }
 
     /// `None` if the work has run out.
-    pub(super) fn trial(&mut self, function: GlobalId, entry: &Entry) -> Option<(Survey, Measure)> {
+    pub(super) fn trial(&mut self, function: GlobalId, entry: &EntryState) -> Option<(Survey, Measure)> {
         let is_wanted =
-            self.policy.forces(function) || entry.facts().any(|fact| is_callback(self.tools, fact));
+            self.policy.forces(function) || entry.facts().any(|fact| is_callback(self.model, fact));
         let size = self.program.structure(function).size;
         self.trials[function].admit(self.policy, self.program.ease, size, is_wanted).then_some(())?;
-        let (answer, base) = (self.oracle.answer(function, entry)?, self.base(function));
-        let solved = self.solved(function, &answer);
+        let (solution, base) = (self.oracle.solution(function, entry)?, self.base(function));
+        let solved = self.solved(function, &solution);
         let frequencies = solved.frequencies();
         let measure = solved.measure(&base.facts, &frequencies);
-        Some((Survey { calls: self.calls(function, &answer, Some(frequencies)), answer }, measure))
+        Some((Survey { calls: self.calls(function, &solution, Some(frequencies)), solution }, measure))
     }
 
     /// Going by the body alone.
@@ -117,33 +120,33 @@ impl<'a> Originals<'a> {
         block_frequencies(context, body, structure, |_, _| true, trips)
     }
 
-    fn solved<'s>(&'s self, function: GlobalId, answer: &'s Answer) -> Solved<'s>
+    fn solved<'s>(&'s self, function: GlobalId, solution: &'s Solution) -> Solved<'s>
     where
         'a: 's,
     {
         Solved {
-            evaluator: self.tools.evaluator,
+            evaluator: self.model.evaluator,
             program: self.program,
             graph: &self.graph,
             function,
-            facts: &answer.facts,
+            facts: &solution.facts,
         }
     }
 
     fn calls(
         &mut self,
         caller: GlobalId,
-        answer: &Answer,
+        solution: &Solution,
         mut frequencies: Option<Frequencies>,
     ) -> Vec<Call> {
         let (body, uses) = (self.body(caller), &self.program.structure(caller).uses);
-        let mut calls = Vec::with_capacity(answer.calls.len());
-        for call in &answer.calls {
+        let mut calls = Vec::with_capacity(solution.calls.len());
+        for call in &solution.calls {
             let (inst, entry) = (&body[call.inst], self.narrow(call.callee, &call.entry));
             let frequency = match entry.is_empty() {
                 true if inst.ty == Type::VOID => continue,
                 true => 1.0,
-                false => frequencies.get_or_insert_with(|| self.solved(caller, answer).frequencies())
+                false => frequencies.get_or_insert_with(|| self.solved(caller, solution).frequencies())
                     [uses.block_of(call.inst)],
             };
             calls.push(Call {
@@ -152,23 +155,23 @@ impl<'a> Originals<'a> {
                 entry,
                 frequency,
                 obstacle: self.obstacle(caller, inst, call.callee),
-                assumed: answer.facts.of(self.tools.evaluator, Value::Inst(call.inst)),
+                assumed: solution.facts.of(self.model.evaluator, Value::Inst(call.inst)),
             });
         }
         calls
     }
 
     /// The part of an entry that can matter to the callee's own code, or to those that it calls.
-    pub(super) fn narrow(&mut self, callee: GlobalId, entry: &Entry) -> Entry {
+    pub(super) fn narrow(&mut self, callee: GlobalId, entry: &EntryState) -> EntryState {
         if entry.is_empty() || self.finished.contains(callee) {
-            return Entry::default();
+            return EntryState::default();
         }
-        let (tools, interests) = (self.tools, &self.program.interests);
+        let (model, interests) = (self.model, &self.program.interests);
         // What a function only hands back, its summary tells without a clone.
         let matters = |position| interests.worth(callee, position) != Worth::HANDED_BACK;
         if entry.fields.iter().all(|field| field.fact.exact().is_none()) {
-            return entry.restricted(tools, |_, position, fact| {
-                matters(position) && bindings::can_bind(tools, callee, fact)
+            return entry.restricted(model, |_, position, fact| {
+                matters(position) && bindings::can_bind(model, callee, fact)
             });
         }
         let key = (callee, entry.clone());
@@ -176,24 +179,24 @@ impl<'a> Originals<'a> {
             return known.clone();
         }
         let read = self.oracle.reads(callee, entry);
-        let narrow = read.restricted(tools, |field, position, fact| {
-            (field.is_some() || matters(position)) && bindings::can_bind(tools, callee, fact)
+        let narrow = read.restricted(model, |field, position, fact| {
+            (field.is_some() || matters(position)) && bindings::can_bind(model, callee, fact)
         });
         self.narrowed.insert(key, narrow.clone());
         narrow
     }
 
     /// Whether an original's answer folds anything that propagation has left.
-    pub(super) fn has_news(&self, function: GlobalId, answer: &Answer) -> bool {
-        let (evaluator, body) = (self.tools.evaluator, self.body(function));
+    pub(super) fn has_news(&self, function: GlobalId, solution: &Solution) -> bool {
+        let (evaluator, body) = (self.model.evaluator, self.body(function));
         let is_constant = |id| {
             matches!(
-                answer.facts.of(evaluator, Value::Inst(id)),
+                solution.facts.of(evaluator, Value::Inst(id)),
                 Fact::Exact(_) | Fact::Refinable(_) | Fact::Members(_)
             )
         };
         let folds = |&block: &_| {
-            answer.facts.exits(block) != Exits::All || body[block].insts.iter().any(|&id| is_constant(id))
+            solution.facts.exits(block) != Exits::All || body[block].insts.iter().any(|&id| is_constant(id))
         };
         self.literal[function].is_none()
             && !evaluator.context.is_frozen(function)

@@ -10,7 +10,7 @@ use slotmap::SlotMap;
 use super::candidates::CandidateId;
 use super::trial::{Call, Originals, Survey};
 use crate::ir::{GlobalId, InstId};
-use crate::solver::{Answer, Fact, Lattice};
+use crate::solver::{Fact, Lattice, Solution};
 use crate::support::Table;
 
 slotmap::new_key_type! {
@@ -31,7 +31,7 @@ pub(super) struct Version {
     /// The sites that go here, and some that once did.
     callers: Vec<SiteId>,
     /// What is to be folded in it. `None` for an original that has nothing left.
-    pub(super) news: Option<Arc<Answer>>,
+    pub(super) news: Option<Arc<Solution>>,
 }
 
 /// A call in one version.
@@ -63,7 +63,7 @@ impl<'a> Versions<'a> {
     /// Starts from the calls and the result of each original.
     pub(super) fn new(originals: &mut Originals<'a>) -> Self {
         let mut versions = Self {
-            lattice: originals.tools.evaluator.lattice,
+            lattice: originals.model.evaluator.lattice,
             all: SlotMap::with_key(),
             sites: SlotMap::with_key(),
             originals: originals.module.context.global_table(None),
@@ -72,13 +72,13 @@ impl<'a> Versions<'a> {
         };
         let mut calls = Vec::new();
         for (function, _) in originals.module.functions() {
-            let answer = originals.base(function);
-            let is_shared = originals.tools.evaluator.shares_result(function);
-            let result = if is_shared { answer.result } else { Fact::Varying };
+            let solution = originals.base(function);
+            let is_shared = originals.model.evaluator.shares_result(function);
+            let result = if is_shared { solution.result } else { Fact::Varying };
             let version = versions.add(function, None, originals.graph.frequency(function), result);
-            versions.all[version].news = originals.has_news(function, &answer).then(|| answer.clone());
+            versions.all[version].news = originals.has_news(function, &solution).then(|| solution.clone());
             versions.originals[function] = Some(version);
-            calls.push((version, originals.survey(function, answer).calls));
+            calls.push((version, originals.survey(function, solution).calls));
         }
         for (owner, calls) in calls {
             calls.into_iter().for_each(|call| versions.add_site(owner, call, None));
@@ -93,8 +93,8 @@ impl<'a> Versions<'a> {
         frequency: f64,
         survey: Survey,
     ) -> VersionId {
-        let version = self.add(function, Some(candidate), frequency, survey.answer.result);
-        self.all[version].news = Some(survey.answer);
+        let version = self.add(function, Some(candidate), frequency, survey.solution.result);
+        self.all[version].news = Some(survey.solution);
         survey.calls.into_iter().for_each(|call| self.add_site(version, call, None));
         version
     }
@@ -159,7 +159,7 @@ impl<'a> Versions<'a> {
 
     /// Takes in what solving a version again has found.
     pub(super) fn refine(&mut self, version: VersionId, survey: Survey, result: Option<Fact>) {
-        self.all[version].news = Some(survey.answer);
+        self.all[version].news = Some(survey.solution);
         let old = std::mem::take(&mut self.all[version].sites);
         let mut old: AHashMap<_, _> =
             old.into_iter().map(|site| (self.sites[site].call.inst, site)).collect();

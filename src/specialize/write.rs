@@ -43,7 +43,7 @@ pub(super) fn run(
             unfolded.unwrap_or_else(|| {
                 let mut body = module.bodies[order.function].clone();
                 body.set_source(None);
-                let facts = &order.answer.as_ref().expect("a clone is solved before it is written").facts;
+                let facts = &order.solution.as_ref().expect("a clone is solved before it is written").facts;
                 let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, facts);
                 (body, unhooked)
             })
@@ -64,8 +64,8 @@ pub(super) fn run(
     }
     let evaluator = Evaluator { context: &module.context, references, lattice };
     let bodies = module.workers.map(orders.iter().zip(bodies).collect(), work, |(order, mut body)| {
-        if let (None, Some(answer)) = (&order.new_clone, &order.answer) {
-            rewrite::apply_facts(evaluator, order.function, &mut body, &answer.facts);
+        if let (None, Some(solution)) = (&order.new_clone, &order.solution) {
+            rewrite::apply_facts(evaluator, order.function, &mut body, &solution.facts);
         }
         for &(call, target) in &order.redirects {
             if body.contains(call) {
@@ -86,10 +86,10 @@ pub(super) fn run(
     written
 }
 
-/// Takes the body and the answer out of an order that has its own body.
+/// Takes the body and the solution out of an order that has its own body.
 fn unfold(evaluator: Evaluator<'_>, order: &mut Order) -> Option<(Body, Unhooked)> {
-    let (mut body, answer) = (order.body.take()?, order.answer.take()?);
-    let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, &answer.facts);
+    let (mut body, solution) = (order.body.take()?, order.solution.take()?);
+    let unhooked = rewrite::apply_facts(evaluator, order.function, &mut body, &solution.facts);
     rewrite::merge_straight_lines(&mut body);
     Some((body, unhooked))
 }

@@ -2,7 +2,7 @@
 //!
 //! Needs the instruction's operands to exist and to have the shape that its [`Op`] gives.
 
-use super::function::{Place, Walk};
+use super::function::{ProgramPoint, Walk};
 use super::{Check, require};
 use crate::ir::{BlockId, CallKind, CastOp, ConstKind, Inst, Op, Operator, Value};
 
@@ -20,7 +20,7 @@ enum Edge {
 
 impl<'a> Walk<'a, '_> {
     #[inline]
-    pub(super) fn control(&mut self, place: Place, inst: &Inst) -> Check {
+    pub(super) fn control(&mut self, place: ProgramPoint, inst: &Inst) -> Check {
         match &inst.op {
             Op::Pure(_) | Op::Load(_) | Op::Store(_) | Op::Alloca { .. } | Op::Debug(_) => Ok(()),
             Op::Phi => self.phi(place, inst),
@@ -42,7 +42,7 @@ impl<'a> Walk<'a, '_> {
         self.first_pads.as_ref()?[block].map(|pad| &self.body[pad])
     }
 
-    fn terminator(&self, place: Place, inst: &Inst) -> Check {
+    fn terminator(&self, place: ProgramPoint, inst: &Inst) -> Check {
         let is_last = place.position as usize + 1 == self.body[place.block].insts.len();
         require!(is_last, "a terminator must be the last instruction of its block");
         for (index, target) in inst.successors().enumerate() {
@@ -79,7 +79,7 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    fn exception_handling(&self, place: Place, inst: &Inst) -> Check {
+    fn exception_handling(&self, place: ProgramPoint, inst: &Inst) -> Check {
         if inst.is_pad() || matches!(inst.op, Op::Resume) {
             let has_personality =
                 self.function.as_function().is_some_and(|header| header.personality.is_some());
@@ -118,7 +118,7 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    fn musttail(&self, place: Place) -> Check {
+    fn musttail(&self, place: ProgramPoint) -> Check {
         let rest = self.body[place.block].insts[place.position as usize..].iter();
         let mut rest = rest.map(|&id| (Value::Inst(id), &self.body[id])).filter(|(_, inst)| !inst.is_debug());
         let mut result = rest.next().map(|(call, _)| call);
@@ -144,7 +144,7 @@ impl<'a> Walk<'a, '_> {
         Ok(())
     }
 
-    fn phi(&mut self, place: Place, phi: &Inst) -> Check {
+    fn phi(&mut self, place: ProgramPoint, phi: &Inst) -> Check {
         let previous =
             place.position.checked_sub(1).map(|before| self.body[place.block].insts[before as usize]);
         require!(

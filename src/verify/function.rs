@@ -26,7 +26,7 @@ pub(super) fn verify(checker: &mut Checker, function: &Global, body: &Body) -> R
     let mut operands = Vec::with_capacity(8);
     for &block in body.blocks() {
         for (position, (id, inst)) in (0..).zip(body.insts_in(block)) {
-            walk.inst(Place { block, position }, inst, &mut operands)
+            walk.inst(ProgramPoint { block, position }, inst, &mut operands)
                 .map_err(|message| Fault { inst: Some(id), ..fault_at(inst, message) })?;
         }
     }
@@ -34,7 +34,7 @@ pub(super) fn verify(checker: &mut Checker, function: &Global, body: &Body) -> R
 }
 
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct ProgramPoint {
     pub(super) block: BlockId,
     pub(super) position: u32,
 }
@@ -65,7 +65,7 @@ pub(super) struct Walk<'a, 'm> {
     pub(super) function: &'a Global,
     pub(super) body: &'a Body,
     pub(super) graph: &'a Graph<'a>,
-    places: Table<InstId, Option<Place>>,
+    places: Table<InstId, Option<ProgramPoint>>,
     /// For each block, the source of the one edge by which it is first entered, if there is only one.
     sole_entries: Option<Table<BlockId, Option<BlockId>>>,
     /// Scratch space for a phi: each predecessor's edges that have no entry yet, and its value.
@@ -79,7 +79,7 @@ fn fault_at(inst: &Inst, message: impl Into<String>) -> Fault {
 }
 
 /// Finds each instruction's place, and checks all that building a [`Cfg`] relies on.
-fn lay_out(body: &Body) -> Result<Table<InstId, Option<Place>>, Fault> {
+fn lay_out(body: &Body) -> Result<Table<InstId, Option<ProgramPoint>>, Fault> {
     let fault = |offset, message: &str| Err(Fault::at(offset, message));
     if body.blocks().is_empty() {
         return fault(0, "a function needs at least one block");
@@ -92,7 +92,7 @@ fn lay_out(body: &Body) -> Result<Table<InstId, Option<Place>>, Fault> {
     for &block in body.blocks() {
         let offset = body[block].offset;
         for (position, &inst) in (0..).zip(&body[block].insts) {
-            if !body.contains(inst) || places[inst].replace(Place { block, position }).is_some() {
+            if !body.contains(inst) || places[inst].replace(ProgramPoint { block, position }).is_some() {
                 return fault(
                     offset,
                     "this block lists an instruction that was deleted, or that is elsewhere too",
@@ -143,7 +143,7 @@ impl Walk<'_, '_> {
     }
 
     #[inline]
-    fn inst(&mut self, place: Place, inst: &Inst, operands: &mut Vec<Operand>) -> Check {
+    fn inst(&mut self, place: ProgramPoint, inst: &Inst, operands: &mut Vec<Operand>) -> Check {
         operands.clear();
         let (mut all_precede, entry) = (true, self.body.entry());
         for &value in &inst.operands {
@@ -185,7 +185,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn dominance(&mut self, place: Place, inst: &Inst) -> Check {
+    fn dominance(&mut self, place: ProgramPoint, inst: &Inst) -> Check {
         for (index, operand) in inst.operands.iter().enumerate() {
             let &Value::Inst(used) = operand else { continue };
             if !self.is_available(used, place)
@@ -207,10 +207,10 @@ impl Walk<'_, '_> {
     }
 
     /// A phi uses each value on the edge from its block.
-    fn phi_dominance(&mut self, place: Place, phi: &Inst) -> Check {
+    fn phi_dominance(&mut self, place: ProgramPoint, phi: &Inst) -> Check {
         for (value, from) in phi.pairs() {
             let Value::Inst(used) = value else { continue };
-            let end = Place { block: from, position: u32::MAX };
+            let end = ProgramPoint { block: from, position: u32::MAX };
             let is_own_edge =
                 self.body.terminator(from) == used && self.normal_target(used) == Some(place.block);
             require!(
@@ -233,7 +233,7 @@ impl Walk<'_, '_> {
     }
 
     #[inline]
-    fn place_of(&self, inst: InstId) -> Place {
+    fn place_of(&self, inst: InstId) -> ProgramPoint {
         self.places[inst].expect("operands were found to be in the body")
     }
 
@@ -247,7 +247,7 @@ impl Walk<'_, '_> {
     /// Whether every path to the reachable `place` computes `used`. Since LLVM 16, the result of a
     /// `callbr` exists on all its edges.
     #[inline]
-    fn is_available(&mut self, used: InstId, place: Place) -> bool {
+    fn is_available(&mut self, used: InstId, place: ProgramPoint) -> bool {
         let defined = self.place_of(used);
         match self.normal_target(used) {
             Some(target) => {
@@ -271,7 +271,7 @@ impl Walk<'_, '_> {
         })[block]
     }
 
-    fn why_unavailable(&self, used: InstId, place: Place) -> String {
+    fn why_unavailable(&self, used: InstId, place: ProgramPoint) -> String {
         let block = self.place_of(used).block;
         let line = match self.body[used].offset {
             0 => String::new(),

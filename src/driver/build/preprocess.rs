@@ -34,11 +34,11 @@ pub struct Preprocessed {
 
 pub struct Preprocessor<'a> {
     /// By flags and source.
-    places: HashMap<(&'a [OsString], &'a Path), Place<'a>>,
+    places: HashMap<(&'a [OsString], &'a Path), BatchMember<'a>>,
 }
 
 /// A batch, and a position in it.
-type Place<'a> = (Arc<Batch<'a>>, usize);
+type BatchMember<'a> = (Arc<Batch<'a>>, usize);
 
 struct Batch<'a> {
     sources: Vec<&'a Path>,

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use crate::analysis::{Builtin, Builtins};
 use crate::ir::{Body, CastOp, Const, ConstKind, Context, GlobalId, Inst, Op, Operator, Value};
-use crate::solver::{Offset, Ruler};
+use crate::memory::{Offset, Offsets};
 
 /// How many address computations are followed back from an access.
 const LONGEST_CHAIN: usize = 8;
@@ -30,7 +30,7 @@ pub(super) struct Places<'a> {
     pub(super) context: &'a Context,
     pub(super) body: &'a Body,
     pub(super) builtins: &'a Builtins,
-    pub(super) ruler: Ruler<'a>,
+    pub(super) offsets: Offsets<'a>,
     /// Whether a callee may lead back to this function.
     pub(super) leads_back: &'a dyn Fn(GlobalId) -> bool,
 }
@@ -38,22 +38,22 @@ pub(super) struct Places<'a> {
 impl Places<'_> {
     /// `None` if it may touch anything. `leader` gives equal pointers the same name.
     pub(super) fn of(&self, inst: &Inst, leader: impl Fn(Value) -> Value) -> Option<Place> {
-        let (context, ruler) = (self.context, &self.ruler);
+        let (context, offsets) = (self.context, &self.offsets);
         let (mut base, length) = match inst.op {
-            Op::Load(_) if inst.is_plain_access() => (inst.operands[0], ruler.size_of(inst.ty)),
+            Op::Load(_) if inst.is_plain_access() => (inst.operands[0], offsets.size_of(inst.ty)),
             Op::Store(_) if inst.is_plain_access() => {
-                (inst.operands[1], ruler.size_of(self.body.type_of(context, inst.operands[0])))
+                (inst.operands[1], offsets.size_of(self.body.type_of(context, inst.operands[0])))
             }
             Op::Call(_) if self.builtins.of(context, inst) == Some(Builtin::LifetimeMarker) => {
                 (*inst.args().last()?, Offset::UNKNOWN)
             }
             _ => return None,
         };
-        let can_measure = ruler.can_measure(self.body.type_of(context, base));
+        let can_measure = offsets.can_measure(self.body.type_of(context, base));
         let mut start = if can_measure { Offset::ZERO } else { Offset::UNKNOWN };
         for _ in 0..LONGEST_CHAIN {
             let Some((source, distance)) = self.step_back(base) else { break };
-            (base, start) = (source, ruler.add(start, distance));
+            (base, start) = (source, offsets.add(start, distance));
         }
         Some(Place { base: leader(base), start, length })
     }
@@ -85,14 +85,14 @@ impl Places<'_> {
             };
             known.push(index);
         }
-        Some(self.ruler.distance(source, &known))
+        Some(self.offsets.distance(source, &known))
     }
 
     pub(super) fn are_apart(&self, a: Option<Place>, b: Option<Place>) -> bool {
         let (Some(a), Some(b)) = (a, b) else { return false };
         if a.base == b.base {
-            let [a, b] = [a, b].map(|place| self.ruler.span(place.start, place.length));
-            return a.zip(b).is_some_and(|(a, b)| !self.ruler.may_overlap(a, b));
+            let [a, b] = [a, b].map(|place| self.offsets.span(place.start, place.length));
+            return a.zip(b).is_some_and(|(a, b)| !self.offsets.may_overlap(a, b));
         }
         use Origin::*;
         // A parameter is older than the frame, so it cannot point to a slot.

@@ -4,11 +4,11 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::roles::Place;
+use super::roles::Cell;
 use crate::ir::{BlockId, Const, GlobalId, InstId, Value};
-use crate::solver::memory::Store;
+use crate::solver::objects::Store;
 use crate::solver::walk::Call;
-use crate::solver::{Fact, Tools};
+use crate::solver::{Fact, MemoryModel};
 
 pub(super) type NodeId = usize;
 pub(super) type FrameId = usize;
@@ -41,7 +41,7 @@ pub(super) struct State {
     pub(super) values: Vec<Fact>,
     pub(super) store: Store,
     /// What was last seen in places that the store may lose. Only a test at run time makes one a fact.
-    pub(super) guesses: Vec<(Place, Const)>,
+    pub(super) guesses: Vec<(Cell, Const)>,
 }
 
 /// Which copies of a point a node belongs with.
@@ -96,12 +96,12 @@ pub(super) enum End {
 
 impl State {
     /// Keeps what also holds in `other`. Returns whether anything changed.
-    pub(super) fn join(&mut self, tools: Tools<'_>, other: &Self) -> bool {
-        let mut changed = self.store.join(tools, &other.store);
+    pub(super) fn join(&mut self, model: MemoryModel<'_>, other: &Self) -> bool {
+        let mut changed = self.store.join(model, &other.store);
         for (own, &theirs) in
             self.values.iter_mut().zip(&other.values).filter(|(own, theirs)| **own != **theirs)
         {
-            let joined = tools.evaluator.lattice.join(*own, theirs);
+            let joined = model.evaluator.lattice.join(*own, theirs);
             if joined.pointer().is_none() {
                 for fact in [*own, theirs] {
                     changed |= self.store.tracked(fact).is_some();
@@ -115,7 +115,7 @@ impl State {
         changed || self.guesses.len() != before
     }
 
-    pub(super) fn guess(&self, place: Place) -> Option<Const> {
+    pub(super) fn guess(&self, place: Cell) -> Option<Const> {
         self.guesses.iter().find(|it| it.0 == place).map(|it| it.1)
     }
 }

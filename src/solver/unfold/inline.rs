@@ -2,7 +2,7 @@
 
 use super::Stage;
 use super::graph::Scope;
-use super::roles::{Place, Variable};
+use super::roles::{Cell, Variable};
 use super::visit::Visitor;
 use crate::ir::{AttrKind, GlobalId, Inst, InstId, Value};
 use crate::solver::evaluate::is_detachable;
@@ -14,11 +14,11 @@ const LARGEST: [u64; 3] = [60, 150, 5_000];
 
 impl Visitor<'_, '_, '_, '_> {
     pub(super) fn callee_to_inline(&self, id: InstId, call: &Inst) -> Option<GlobalId> {
-        let ground = &*self.round.ground;
-        let (evaluator, program) = (ground.tools.evaluator, ground.program);
+        let search = &*self.round.search;
+        let (evaluator, program) = (search.model.evaluator, search.program);
         let callee = self.steps.facts().target(evaluator, call)?;
-        let frame = &ground.frames[self.point.frame];
-        let mut frames = std::iter::successors(Some(frame), |it| Some(&ground.frames[it.caller?.1.frame]));
+        let frame = &search.frames[self.point.frame];
+        let mut frames = std::iter::successors(Some(frame), |it| Some(&search.frames[it.caller?.1.frame]));
         let is_possible = program.module.bodies.contains_key(callee)
             && self.scope != Scope::General
             && frame.depth < DEEPEST
@@ -30,18 +30,18 @@ impl Visitor<'_, '_, '_, '_> {
                     && !evaluator.context.attributes.has(it.attrs, AttrKind::NoInline)
             });
         let is_worth_it = || program.structure(callee).size <= self.largest_worth_inlining(id, call, callee);
-        (is_possible && is_worth_it() && (ground.may_inline)(callee)).then_some(callee)
+        (is_possible && is_worth_it() && (search.may_inline)(callee)).then_some(callee)
     }
 
     fn largest_worth_inlining(&self, id: InstId, call: &Inst, callee: GlobalId) -> u64 {
-        let (ground, state) = (&*self.round.ground, &self.state);
+        let (search, state) = (&*self.round.search, &self.state);
         let [helper, decided, interpreter] = LARGEST;
         let by_argument = (0..).zip(call.args()).map(|(position, &arg)| {
-            let reading = |stage| ground.readings.of_parameter(ground.program, callee, position, stage);
-            let worth = ground.program.interests.worth(callee, position);
+            let reading = |stage| search.readings.of_parameter(search.program, callee, position, stage);
+            let worth = search.program.interests.worth(callee, position);
             match self.steps.of(arg) {
                 Fact::Pointer(pointer) => {
-                    let is_there = |place: Place| place.object() == Some(pointer.object);
+                    let is_there = |place: Cell| place.object() == Some(pointer.object);
                     let holds_state = match self.round.roles {
                         Some(roles) => roles.steering_places.iter().any(|it| is_there(it.0)),
                         None => {
@@ -52,7 +52,7 @@ impl Visitor<'_, '_, '_, '_> {
                     };
                     if holds_state { interpreter } else { helper }
                 }
-                fact if ground.tools.evaluator.is_data(fact) => match reading(Stage::Address) {
+                fact if search.model.evaluator.is_data(fact) => match reading(Stage::Address) {
                     reading if reading.breadth > 0 => interpreter,
                     reading if reading.returns || worth.contains(Worth::CONTENTS) => decided,
                     _ => 0,
@@ -70,7 +70,7 @@ impl Visitor<'_, '_, '_, '_> {
             }
         });
         let by_global = state.guesses.iter().any(
-            |&(place, _)| matches!(place, Place::Global(address) if ground.accesses.includes(ground.program, callee, address)),
+            |&(place, _)| matches!(place, Cell::Global(address) if search.accesses.includes(search.program, callee, address)),
         );
         let gives_state = self.round.steers(Variable::Value(self.function, Value::Inst(id)));
         if by_global || gives_state { interpreter } else { by_argument.max().unwrap_or(0) }

@@ -22,11 +22,11 @@ use self::graph::{End, Frame, Node, Point, Scope, State, reachable};
 use self::liveness::Liveness;
 pub(crate) use self::reading::{Reading, Readings, Stage};
 pub(crate) use self::residual::{CallPath, Jump, Residual};
-use self::roles::{Place, Roles, Trail, Variable, Variables};
-use self::round::{Ground, Round};
-use super::memory::Field;
+use self::roles::{BindingTimes, Cell, Trace, Variable, Variables};
+use self::round::{Round, Search};
+use super::objects::Field;
 use super::walk::{Activation, Stepper};
-use super::{Entry, Fact, Oracle};
+use super::{EntryState, Fact, Oracle};
 use crate::analysis::Structure;
 use crate::ir::{BlockId, Body, Const, GlobalId, Type, Value};
 
@@ -55,9 +55,9 @@ pub(crate) struct Unfolding {
     frames: Vec<Frame>,
     nodes: Vec<Node>,
     /// The part of the entry that is the program or its state.
-    pub(crate) state: Entry,
+    pub(crate) state: EntryState,
     /// The same, and the constants that decide something without changing.
-    pub(crate) needed: Entry,
+    pub(crate) needed: EntryState,
     /// How many copies its loops have beyond their first.
     pub(crate) states: u32,
     /// Whether constant data decides a branch or a callee.
@@ -87,15 +87,15 @@ impl<'a> Unfolder<'a> {
     pub(crate) fn unfold(
         &mut self,
         [function, host]: [GlobalId; 2],
-        entry: &Entry,
+        entry: &EntryState,
         readings: &Readings,
         may_inline: MayInline<'_>,
         work: &mut u64,
     ) -> Result<Unfolding, Stop> {
-        let (program, tools) = (self.oracle.program, self.oracle.tools);
-        let mut ground = Ground {
+        let (program, model) = (self.oracle.program, self.oracle.model);
+        let mut search = Search {
             program,
-            tools,
+            model,
             readings,
             accesses: &self.accesses,
             may_inline,
@@ -109,7 +109,7 @@ impl<'a> Unfolder<'a> {
                 runs_once: true,
             }],
             frame_ids: AHashMap::new(),
-            trail: Trail::default(),
+            trace: Trace::default(),
             allowance: ALLOWANCE.0 * (program.structure(function).size + program.structure(host).size)
                 + self.slack.clamp(ALLOWANCE.1, GENEROUS_ALLOWANCE),
             work: 0,
@@ -120,30 +120,30 @@ impl<'a> Unfolder<'a> {
             .iter()
             .filter(|it| self.accesses.includes(program, function, it.0))
             .take(MOST_COUNTERS);
-        let guesses: Vec<_> = named.map(|&(address, value)| (Place::Global(address), value)).collect();
-        let solved = solve(&mut ground, &mut self.oracle, entry, &guesses);
-        *work = ground.work + ground.reserve;
+        let guesses: Vec<_> = named.map(|&(address, value)| (Cell::Global(address), value)).collect();
+        let solved = solve(&mut search, &mut self.oracle, entry, &guesses);
+        *work = search.work + search.reserve;
         let (nodes, roles) = solved?;
-        let invariants = ground.trail.invariants(program);
+        let invariants = search.trace.invariants(program);
         let keeping = |sets: &[&Variables]| {
             let has = |variable| sets.iter().any(|set| set.contains(&variable));
             let is_read = |field: &Field| {
-                let overlaps = |place: &&Place| matches!(**place, Place::Field(object, span) if object == field.object && tools.ruler.may_overlap(span, field.span));
-                ground.trail.loaded.keys().filter(overlaps).any(|&place| has(Variable::Place(place)))
+                let overlaps = |place: &&Cell| matches!(**place, Cell::Field(object, span) if object == field.object && model.offsets.may_overlap(span, field.span));
+                search.trace.loaded.keys().filter(overlaps).any(|&place| has(Variable::Cell(place)))
             };
-            entry.restricted(tools, |field, position, fact| {
-                tools.evaluator.is_data(fact)
+            entry.restricted(model, |field, position, fact| {
+                model.evaluator.is_data(fact)
                     || field.is_some_and(|field| roles.programs.contains(&field.object))
                     || field.map_or_else(|| has(Variable::Value(function, Value::Param(position))), is_read)
             })
         };
         let (state, needed) = (keeping(&[&roles.steering]), keeping(&[&roles.state, &invariants]));
         let headers = reachable(&nodes).into_iter().map(|id| &nodes[id]);
-        let headers = headers.filter(|node| node.scope != Scope::General && ground.is_header(node.point));
+        let headers = headers.filter(|node| node.scope != Scope::General && search.is_header(node.point));
         let mut loops = AHashSet::new();
         let states = headers.filter(|node| !loops.insert((node.point, node.scope))).count() as u32;
         let dispatches = !roles.dispatching.is_empty();
-        Ok(Unfolding { frames: ground.frames, nodes, state, needed, states, dispatches })
+        Ok(Unfolding { frames: search.frames, nodes, state, needed, states, dispatches })
     }
 }
 
@@ -157,23 +157,24 @@ struct Solved {
 }
 
 fn solve<'a>(
-    ground: &mut Ground<'a, '_>,
+    search: &mut Search<'a, '_>,
     oracle: &mut Oracle<'a>,
-    entry: &Entry,
-    guesses: &[(Place, Const)],
-) -> Result<(Vec<Node>, Roles), Stop> {
+    entry: &EntryState,
+    guesses: &[(Cell, Const)],
+) -> Result<(Vec<Node>, BindingTimes), Stop> {
     let mut stepper = Stepper::new(entry);
-    let (mut roles, mut best, mut stop) = (None::<Roles>, None::<(Solved, Roles)>, Stop::TooManyStates);
+    let (mut roles, mut best, mut stop) =
+        (None::<BindingTimes>, None::<(Solved, BindingTimes)>, Stop::TooManyStates);
     for _ in 0..MOST_ROUNDS {
-        ground.grant(ground.allowance);
-        let round = start(ground, oracle, &mut stepper, entry).and_then(|mut start| {
-            let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Place(place)));
+        search.grant(search.allowance);
+        let round = start(search, oracle, &mut stepper, entry).and_then(|mut start| {
+            let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Cell(place)));
             start.guesses.extend(guesses.iter().filter(|it| is_state(it.0)));
-            let mut round = Round::new(ground, roles.as_ref(), start)?;
+            let mut round = Round::new(search, roles.as_ref(), start)?;
             round.run(oracle, &mut stepper)?;
             Ok((round.nodes, round.has_guessed && roles.is_none(), round.unknown))
         });
-        ground.reserve += std::mem::take(&mut ground.work);
+        search.reserve += std::mem::take(&mut search.work);
         let (nodes, only_scouts, unknown) = match round {
             Ok(round) => round,
             Err(reason) => {
@@ -183,16 +184,16 @@ fn solve<'a>(
                 break;
             }
         };
-        let (used, learnt) = (roles.take().unwrap_or_default(), ground.trail.roles(ground.program));
+        let (used, learnt) = (roles.take().unwrap_or_default(), search.trace.roles(search.program));
         let solved =
-            Solved { lost: count_lost(ground, &nodes, &learnt), steering: used.steering.len(), nodes };
-        let is_new = |place: &Place| {
-            learnt.state.contains(&Variable::Place(*place)) && !used.state.contains(&Variable::Place(*place))
+            Solved { lost: count_lost(search, &nodes, &learnt), steering: used.steering.len(), nodes };
+        let is_new = |place: &Cell| {
+            learnt.state.contains(&Variable::Cell(*place)) && !used.state.contains(&Variable::Cell(*place))
         };
         let may_gain = (solved.lost > 0 && learnt.steering.len() > solved.steering)
             || (!learnt.dispatching.is_empty() && (only_scouts || unknown.iter().any(is_new)));
         // More states must earn their place.
-        let is_better = |(best, _): &(Solved, Roles)| {
+        let is_better = |(best, _): &(Solved, BindingTimes)| {
             solved.lost < best.lost
                 || (solved.lost == best.lost
                     && (solved.lost == 0 || best.steering == 0 || best.steering == solved.steering))
@@ -211,16 +212,16 @@ fn solve<'a>(
 }
 
 fn start<'a>(
-    ground: &mut Ground<'a, '_>,
+    search: &mut Search<'a, '_>,
     oracle: &mut Oracle<'a>,
     stepper: &mut Stepper,
-    entry: &Entry,
+    entry: &EntryState,
 ) -> Result<State, Stop> {
     let (function, body, context) =
-        (ground.frames[0].function, ground.body(0), ground.tools.evaluator.context);
+        (search.frames[0].function, search.body(0), search.model.evaluator.context);
     let mut store = entry.store();
     let mut steps = stepper.enter(oracle, Activation { number: u32::MAX, function });
-    let live = ground.live(Point { frame: 0, block: body.entry(), position: 0 })?;
+    let live = search.live(Point { frame: 0, block: body.entry(), position: 0 })?;
     let values = live.iter().map(|&param| {
         let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };
         let ty = body.params()[position as usize].ty;
@@ -236,10 +237,10 @@ fn start<'a>(
 }
 
 /// How many fetches and choices are unknown in some state, or are no longer reached in any.
-fn count_lost(ground: &Ground<'_, '_>, nodes: &[Node], roles: &Roles) -> usize {
+fn count_lost(search: &Search<'_, '_>, nodes: &[Node], roles: &BindingTimes) -> usize {
     let mut is_known: AHashMap<Variable, bool> = AHashMap::new();
     for node in reachable(nodes).into_iter().map(|id| &nodes[id]).filter(|it| it.scope != Scope::General) {
-        let (function, body) = (ground.frames[node.point.frame].function, ground.body(node.point.frame));
+        let (function, body) = (search.frames[node.point.frame].function, search.body(node.point.frame));
         let insts = &body[node.point.block].insts[node.point.position as usize..];
         // Where a node ends in a call or a choice, the result is among the live values of the next.
         let run = node.visit.results.len() - usize::from(node.visit.end != End::Kept);
@@ -249,7 +250,7 @@ fn count_lost(ground: &Ground<'_, '_>, nodes: &[Node], roles: &Roles) -> usize {
         for (value, fact) in results.chain(node.live.iter().copied().zip(values.iter().copied())) {
             let variable = Variable::Value(function, value);
             if roles.dispatching.contains(&variable) {
-                let is_void = body.type_of(ground.tools.evaluator.context, value) == Type::VOID;
+                let is_void = body.type_of(search.model.evaluator.context, value) == Type::VOID;
                 *is_known.entry(variable).or_insert(true) &= fact != Fact::Varying || is_void;
             }
         }

@@ -8,7 +8,8 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::Builtin;
 use crate::ir::{GlobalId, IntOp, Op, Operator, Value};
-use crate::solver::{Program, base_of};
+use crate::memory::base_of;
+use crate::solver::Program;
 
 const DEEPEST: u32 = 5;
 /// How many uses are followed in one function.

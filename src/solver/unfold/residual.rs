@@ -16,7 +16,7 @@ use crate::ir::{
     Param, Tail, Type, Value,
 };
 use crate::solver::walk::Call;
-use crate::solver::{Answer, BodyFacts, Entry, Evaluator, Fact, Program};
+use crate::solver::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution};
 use crate::support::Table;
 use crate::text;
 
@@ -39,7 +39,7 @@ pub(crate) type CallPath = SmallVec<[(GlobalId, InstId); 1]>;
 pub(crate) struct Residual {
     pub(crate) body: Body,
     /// It lists no call if a pointer is only known to have a constant's address.
-    pub(crate) answer: Answer,
+    pub(crate) solution: Solution,
     /// The blocks that end in something which the original does not have.
     pub(crate) jumps: Vec<(BlockId, Jump)>,
     pub(crate) paths: AHashMap<InstId, CallPath>,
@@ -81,7 +81,7 @@ impl Unfolding {
         &self,
         program: &Program<'_>,
         evaluator: Evaluator<'_>,
-        entry: &Entry,
+        entry: &EntryState,
     ) -> Residual {
         let (body, blocks, slots, facts, evaluated, calls, jumps, paths) = Default::default();
         let mut writer = Writer {
@@ -122,7 +122,7 @@ impl Unfolding {
         known.into_iter().filter(|&(_, fact)| is_safe(fact)).for_each(|(id, fact)| facts.values[id] = fact);
         entry.params.iter().for_each(|&(position, fact)| facts.params[position as usize] = fact);
         facts.evaluated.extend(evaluated);
-        Residual { body, answer: Answer { facts, calls, result: Fact::Varying }, jumps, paths }
+        Residual { body, solution: Solution { facts, calls, result: Fact::Varying }, jumps, paths }
     }
 }
 

@@ -7,14 +7,15 @@ use ahash::{AHashMap, AHashSet};
 use indexmap::IndexMap;
 
 use crate::ir::{Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
-use crate::solver::memory::{Object, Span};
-use crate::solver::{Fact, Program, Tools};
+use crate::memory::Span;
+use crate::solver::objects::Object;
+use crate::solver::{Fact, MemoryModel, Program};
 
 /// A smaller mask folds a counter into a table that it goes round and round.
 const LEAST_ADDRESS_MASK: u64 = 255;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Place {
+pub(super) enum Cell {
     Field(Object, Span),
     /// Whatever was copied into the object as a block.
     Copied(Object),
@@ -25,14 +26,14 @@ pub(super) enum Place {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Variable {
     Value(GlobalId, Value),
-    Place(Place),
+    Cell(Cell),
 }
 
 pub(super) type Variables = AHashSet<Variable>;
 
 /// What the runs of all nodes have shown, beyond what the bodies do.
 #[derive(Debug, Default)]
-pub(super) struct Trail {
+pub(super) struct Trace {
     /// Where values have come from, through memory and inlined calls.
     sources: AHashMap<Variable, Variables>,
     /// The loads and calls that have read constant data.
@@ -48,15 +49,15 @@ pub(super) struct Trail {
     /// The values that have been indices into memory that has a name.
     pub(super) indices: Variables,
     /// The places that have been loaded, with the type of that.
-    pub(super) loaded: IndexMap<Place, Type, ahash::RandomState>,
-    pub(super) written: AHashSet<Place>,
+    pub(super) loaded: IndexMap<Cell, Type, ahash::RandomState>,
+    pub(super) written: AHashSet<Cell>,
 }
 
 #[derive(Debug, Default, Clone)]
-pub(super) struct Roles {
+pub(super) struct BindingTimes {
     /// A block has a copy for each combination of the values of these.
     pub(super) steering: Variables,
-    pub(super) steering_places: Vec<(Place, Type)>,
+    pub(super) steering_places: Vec<(Cell, Type)>,
     /// These, and what leads to an index such as a stack pointer. They are worth a test at run time.
     pub(super) state: Variables,
     /// The objects that serve as constant data.
@@ -65,14 +66,14 @@ pub(super) struct Roles {
     pub(super) dispatching: Variables,
 }
 
-impl Place {
+impl Cell {
     /// `None` unless the pointer has a name and a known offset.
-    pub(super) fn at(tools: Tools<'_>, pointer: Fact, ty: Type) -> Option<Self> {
+    pub(super) fn at(model: MemoryModel<'_>, pointer: Fact, ty: Type) -> Option<Self> {
         match pointer {
             Fact::Pointer(it) => {
-                Some(Self::Field(it.object, tools.ruler.span(it.offset, tools.ruler.size_of(ty))?))
+                Some(Self::Field(it.object, model.offsets.span(it.offset, model.offsets.size_of(ty))?))
             }
-            Fact::Exact(address) if !tools.evaluator.is_data(pointer) => Some(Self::Global(address)),
+            Fact::Exact(address) if !model.evaluator.is_data(pointer) => Some(Self::Global(address)),
             _ => None,
         }
     }
@@ -85,14 +86,14 @@ impl Place {
     }
 }
 
-impl Trail {
+impl Trace {
     pub(super) fn flows(&mut self, from: Variable, to: Variable) {
         if !matches!(from, Variable::Value(_, Value::Const(_))) {
             self.sources.entry(to).or_default().insert(from);
         }
     }
 
-    pub(super) fn roles(&self, program: &Program<'_>) -> Roles {
+    pub(super) fn roles(&self, program: &Program<'_>) -> BindingTimes {
         let context = &program.module.context;
         let deciding = self.slice(program, self.deciders.iter().copied(), |_, _| true);
         let mut dispatching: Variables = self.fetches.intersection(&deciding).copied().collect();
@@ -117,16 +118,16 @@ impl Trail {
         dispatching.extend(&self.choices);
         let mut state = self.slice(program, self.indices.iter().copied(), is_address);
         state.extend(&steering);
-        let places = self.loaded.iter().filter(|&(&place, _)| steering.contains(&Variable::Place(place)));
+        let places = self.loaded.iter().filter(|&(&place, _)| steering.contains(&Variable::Cell(place)));
         let places = places.filter(|it| it.0.object().is_none_or(|object| !programs.contains(&object)));
         let steering_places = places.map(|(&place, &ty)| (place, ty)).collect();
-        Roles { steering, steering_places, state, programs, dispatching }
+        BindingTimes { steering, steering_places, state, programs, dispatching }
     }
 
     /// What decides something without changing in a loop, such as the length of the program.
     pub(super) fn invariants(&self, program: &Program<'_>) -> Variables {
         self.slice(program, self.deciders.iter().copied(), |variable, inst| match variable {
-            Variable::Place(place) => !self.written.contains(&place),
+            Variable::Cell(place) => !self.written.contains(&place),
             Variable::Value(function, Value::Inst(id)) if inst.is_some_and(Inst::is_phi) => {
                 let structure = program.structure(function);
                 let block = structure.uses.block_of(id);

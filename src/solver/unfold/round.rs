@@ -14,10 +14,10 @@ use smallvec::SmallVec;
 use super::accesses::Accesses;
 use super::graph::{Frame, FrameId, Node, NodeId, Point, Scope, State, Visit};
 use super::liveness::Liveness;
-use super::roles::{Place, Roles, Trail, Variable};
+use super::roles::{BindingTimes, Cell, Trace, Variable};
 use super::{MayInline, Readings, Stop};
 use crate::ir::{BlockId, Body, GlobalId, InstId, Value};
-use crate::solver::{Fact, Object, Program, Tools};
+use crate::solver::{Fact, MemoryModel, Object, Program};
 
 /// The most copies of loop headers, in one function.
 const MOST_STATES: usize = 16_384;
@@ -41,16 +41,16 @@ enum Steer {
 }
 
 /// What stays the same from one round to the next.
-pub(super) struct Ground<'a, 'g> {
+pub(super) struct Search<'a, 'g> {
     pub(super) program: &'a Program<'a>,
-    pub(super) tools: Tools<'a>,
+    pub(super) model: MemoryModel<'a>,
     pub(super) readings: &'g Readings,
     pub(super) accesses: &'g Accesses,
     pub(super) may_inline: MayInline<'g>,
     pub(super) liveness: &'g mut AHashMap<GlobalId, Liveness>,
     pub(super) frames: Vec<Frame>,
     pub(super) frame_ids: AHashMap<(Point, GlobalId), FrameId>,
-    pub(super) trail: Trail,
+    pub(super) trace: Trace,
     /// The steps that each round starts with.
     pub(super) allowance: u64,
     /// The steps that the round has left, and those that it may yet earn.
@@ -59,20 +59,20 @@ pub(super) struct Ground<'a, 'g> {
 }
 
 pub(super) struct Round<'a, 'g, 'r> {
-    pub(super) ground: &'r mut Ground<'a, 'g>,
+    pub(super) search: &'r mut Search<'a, 'g>,
     /// `None` in the first round, which takes every guess for true, and only scouts if it makes one.
-    pub(super) roles: Option<&'r Roles>,
+    pub(super) roles: Option<&'r BindingTimes>,
     pub(super) nodes: Vec<Node>,
     pub(super) has_guessed: bool,
     /// The places whose load was not known.
-    pub(super) unknown: AHashSet<Place>,
+    pub(super) unknown: AHashSet<Cell>,
     by_key: BTreeMap<Key, NodeId>,
     pub(super) pending: BTreeSet<NodeId>,
     states: usize,
     addresses: AHashSet<Fact>,
 }
 
-impl<'a> Ground<'a, '_> {
+impl<'a> Search<'a, '_> {
     pub(super) fn body(&self, frame: FrameId) -> &'a Body {
         &self.program.module.bodies[self.frames[frame].function]
     }
@@ -141,16 +141,16 @@ impl<'a> Ground<'a, '_> {
 
 impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     pub(super) fn new(
-        ground: &'r mut Ground<'a, 'g>,
-        roles: Option<&'r Roles>,
+        search: &'r mut Search<'a, 'g>,
+        roles: Option<&'r BindingTimes>,
         start: State,
     ) -> Result<Self, Stop> {
-        let point = Point { frame: 0, block: ground.body(0).entry(), position: 0 };
-        let (live, visit) = (ground.live(point)?, Visit::default());
+        let point = Point { frame: 0, block: search.body(0).entry(), position: 0 };
+        let (live, visit) = (search.live(point)?, Visit::default());
         let nodes = vec![Node { point, live, scope: Scope::Outermost, state: start, visit }];
         let (unknown, by_key, addresses) = Default::default();
         Ok(Self {
-            ground,
+            search,
             roles,
             nodes,
             has_guessed: false,
@@ -164,7 +164,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
 
     pub(super) fn fetched(&mut self, address: Fact) {
         if self.roles.is_some() && self.addresses.insert(address) {
-            self.ground.grant(STEPS_PER_FETCH);
+            self.search.grant(STEPS_PER_FETCH);
         }
     }
 
@@ -175,7 +175,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     /// The scope of what follows a node, unless that leaves a loop or a call.
     pub(super) fn scope_after(&self, id: NodeId) -> Scope {
         let Node { point, scope, .. } = self.nodes[id];
-        let starts_one = self.ground.is_header(point) || self.ground.is_entry(point);
+        let starts_one = self.search.is_header(point) || self.search.is_entry(point);
         if starts_one && scope != Scope::General { Scope::Within(id) } else { scope }
     }
 
@@ -183,8 +183,8 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     pub(super) fn scope_at(&self, mut scope: Scope, block: BlockId) -> Scope {
         while let Scope::Within(id) = scope {
             let point = self.nodes[id].point;
-            let loops = &self.ground.program.structure(self.ground.frames[point.frame].function).loops;
-            if !self.ground.is_header(point) || (point.block != block && loops.holds(point.block, block)) {
+            let loops = &self.search.program.structure(self.search.frames[point.frame].function).loops;
+            if !self.search.is_header(point) || (point.block != block && loops.holds(point.block, block)) {
                 break;
             }
             scope = self.nodes[id].scope;
@@ -196,7 +196,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     pub(super) fn scope_on_return(&self, mut scope: Scope) -> Scope {
         while let Scope::Within(id) = scope {
             scope = self.nodes[id].scope;
-            if self.ground.is_entry(self.nodes[id].point) {
+            if self.search.is_entry(self.nodes[id].point) {
                 break;
             }
         }
@@ -221,13 +221,13 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     pub(super) fn meet(&mut self, point: Point, scope: Scope, state: State) -> Result<NodeId, Stop> {
         let mut key = SmallVec::new();
         if let Some(roles) = self.roles.filter(|_| scope != Scope::General) {
-            let Frame { function, saved, .. } = self.ground.frames[point.frame];
-            let live = self.ground.live(point)?;
+            let Frame { function, saved, .. } = self.search.frames[point.frame];
+            let live = self.search.live(point)?;
             let values = live.iter().zip(&state.values[saved..]);
             let values = values.filter(|&(&value, _)| self.steers(Variable::Value(function, value)));
             let places = roles.steering_places.iter().map(|&(place, ty)| {
                 let known = match place {
-                    Place::Field(object, span) => state.store.read(self.ground.tools, object, span, ty),
+                    Cell::Field(object, span) => state.store.read(self.search.model, object, span, ty),
                     _ => Fact::Varying,
                 };
                 known.exact().or(state.guess(place)).map_or(known, Fact::Exact)
@@ -235,7 +235,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
             key.extend(values.map(|(_, &fact)| fact).chain(places).map(|fact| match fact {
                 Fact::Exact(constant) => Steer::Constant(constant.id()),
                 Fact::Pointer(it) if roles.programs.contains(&it.object) => {
-                    Steer::Cursor(it.object, self.ground.tools.ruler.lanes(it.offset))
+                    Steer::Cursor(it.object, self.search.model.offsets.lanes(it.offset))
                 }
                 _ => Steer::Unknown,
             }));
@@ -245,11 +245,11 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
 
     fn deliver(&mut self, key: Key, point: Point, scope: Scope, state: State) -> Result<NodeId, Stop> {
         let fields = state.store.fields.len();
-        self.ground.spend(2 + (state.values.len() + fields) / 8)?;
+        self.search.spend(2 + (state.values.len() + fields) / 8)?;
         let Some(&id) = self.by_key.get(&key) else {
-            self.states += usize::from(self.ground.is_header(point));
+            self.states += usize::from(self.search.is_header(point));
             (self.states <= MOST_STATES).then_some(()).ok_or(Stop::TooManyStates)?;
-            let (id, live) = (self.nodes.len(), self.ground.live(point)?);
+            let (id, live) = (self.nodes.len(), self.search.live(point)?);
             self.nodes.push(Node { point, live, scope, state, visit: Visit::default() });
             self.by_key.insert(key, id);
             self.pending.insert(id);
@@ -263,8 +263,8 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
                 true
             }
             Key::Shared(..) => {
-                self.ground.spend(fields * fields / 64)?;
-                known.join(self.ground.tools, &state)
+                self.search.spend(fields * fields / 64)?;
+                known.join(self.search.model, &state)
             }
         };
         self.pending.extend(has_news.then_some(id));

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Stop;
 use super::graph::{End, Frame, NodeId, Point, Scope, State, Visit};
-use super::roles::{Place, Variable};
+use super::roles::{Cell, Variable};
 use super::round::Round;
 use crate::analysis::{Builtin, bulk};
 use crate::fold::FloatMode;
@@ -39,7 +39,7 @@ impl<'a> Round<'a, '_, '_> {
     pub(super) fn run(&mut self, oracle: &mut Oracle<'a>, stepper: &mut Stepper) -> Result<(), Stop> {
         while let Some(id) = self.next() {
             let (point, mut state) = (self.nodes[id].point, self.nodes[id].state.clone());
-            let Frame { function, saved, .. } = self.ground.frames[point.frame];
+            let Frame { function, saved, .. } = self.search.frames[point.frame];
             let mut steps = stepper.enter(oracle, Activation { number: point.frame as u32, function });
             self.nodes[id]
                 .live
@@ -58,7 +58,7 @@ type Next = (End, SmallVec<[NodeId; 2]>);
 
 impl Visitor<'_, '_, '_, '_> {
     fn run(mut self) -> Result<Visit, Stop> {
-        let body = self.round.ground.body(self.point.frame);
+        let body = self.round.search.body(self.point.frame);
         for &id in &body[self.point.block].insts[self.point.position as usize..] {
             self.point.position += 1;
             self.visit.results.push(Fact::Varying);
@@ -78,9 +78,9 @@ impl Visitor<'_, '_, '_, '_> {
         if inst.is_debug() || inst.is_phi() {
             return Ok(None);
         }
-        self.round.ground.spend(bulk(inst) as usize)?;
+        self.round.search.spend(bulk(inst) as usize)?;
         self.note_decider(inst);
-        let caller = self.round.ground.frames[self.point.frame].caller;
+        let caller = self.round.search.frames[self.point.frame].caller;
         match (&inst.op, caller) {
             (Op::Br | Op::CondBr | Op::Switch, _) => return self.branch(inst).map(Some),
             (Op::Ret, Some(caller)) => return self.leave(inst, caller).map(Some),
@@ -92,17 +92,17 @@ impl Visitor<'_, '_, '_, '_> {
             _ => {}
         }
         // A slot dies with its call, so its number may be used again.
-        let allocates = matches!(inst.op, Op::Alloca { .. }) || self.round.ground.runs_once(self.point);
+        let allocates = matches!(inst.op, Op::Alloca { .. }) || self.round.search.runs_once(self.point);
         let Stepped { result, call, is_evaluated, mut unwinding } =
             self.steps.run(id, allocates, &mut self.state.store);
         *self.visit.results.last_mut().expect("the instruction has its place") = result;
         if inst.as_call().is_some() {
-            let ground = &*self.round.ground;
+            let search = &*self.round.search;
             let callee = self
                 .steps
                 .facts()
-                .target(ground.tools.evaluator, inst)
-                .filter(|&it| ground.program.module.bodies.contains_key(it));
+                .target(search.model.evaluator, inst)
+                .filter(|&it| search.program.module.bodies.contains_key(it));
             self.note_call(id, inst, result, callee);
             self.visit.calls.extend(call);
             self.visit.evaluated.extend(is_evaluated.then_some(id));
@@ -128,7 +128,7 @@ impl Visitor<'_, '_, '_, '_> {
 
     /// The state at a point of this frame, where `value_of` says what each live value is a copy of.
     fn state_at(&mut self, point: Point, value_of: impl Fn(Value) -> Value) -> Result<State, Stop> {
-        let (live, mut state) = (self.round.ground.live(point)?, self.state.clone());
+        let (live, mut state) = (self.round.search.live(point)?, self.state.clone());
         state.values.extend(live.iter().map(|&value| self.steps.of(value_of(value))));
         Ok(state)
     }
@@ -136,7 +136,7 @@ impl Visitor<'_, '_, '_, '_> {
     fn branch(&mut self, inst: &Inst) -> Result<Next, Stop> {
         let exits = match inst.op {
             Op::Br => Exits::All,
-            _ => self.round.ground.tools.evaluator.exits(inst, self.steps.of(inst.operands[0])),
+            _ => self.round.search.model.evaluator.exits(inst, self.steps.of(inst.operands[0])),
         };
         if let Exits::Only(block) = exits {
             return Ok((End::Folded, smallvec![self.follow(0, block)?]));
@@ -146,8 +146,8 @@ impl Visitor<'_, '_, '_, '_> {
     }
 
     fn follow(&mut self, edge: usize, block: BlockId) -> Result<NodeId, Stop> {
-        let (body, from) = (self.round.ground.body(self.point.frame), self.point.block);
-        let structure = self.round.ground.program.structure(self.function);
+        let (body, from) = (self.round.search.body(self.point.frame), self.point.block);
+        let structure = self.round.search.program.structure(self.function);
         let point = Point { block, position: 0, ..self.point };
         let state = self.state_at(point, |value| super::along_edge(body, structure, (from, block), value))?;
         match structure.cfg.predecessors(block) {
@@ -159,25 +159,25 @@ impl Visitor<'_, '_, '_, '_> {
     fn enter(&mut self, id: InstId, call: &Inst, callee: GlobalId) -> Result<Next, Stop> {
         self.steps.set(Value::Inst(id), Fact::Varying);
         let mut state = self.state_at(self.point, |value| value)?;
-        let point = self.round.ground.entry_of(callee, id, self.point)?;
-        for &param in self.round.ground.live(point)?.iter() {
+        let point = self.round.search.entry_of(callee, id, self.point)?;
+        for &param in self.round.search.live(point)?.iter() {
             let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };
             let arg = call.args()[position as usize];
             state.values.push(self.steps.of(arg));
             let arg = self.variable(arg);
-            self.round.ground.trail.flows(arg, Variable::Value(callee, param));
+            self.round.search.trace.flows(arg, Variable::Value(callee, param));
         }
         Ok((End::Enters, smallvec![self.round.pass_on((self.id, 0), point, self.scope, state)?]))
     }
 
     fn leave(&mut self, ret: &Inst, (call, resume): (InstId, Point)) -> Result<Next, Stop> {
         let (mut state, Frame { function, saved, .. }) =
-            (self.state.clone(), &self.round.ground.frames[resume.frame]);
+            (self.state.clone(), &self.round.search.frames[resume.frame]);
         let (caller, saved) = (*function, *saved);
-        if let Some(at) = self.round.ground.live(resume)?.iter().position(|&it| it == Value::Inst(call)) {
+        if let Some(at) = self.round.search.live(resume)?.iter().position(|&it| it == Value::Inst(call)) {
             state.values[saved + at] = self.steps.of(ret.operands[0]);
             let result = self.variable(ret.operands[0]);
-            self.round.ground.trail.flows(result, Variable::Value(caller, Value::Inst(call)));
+            self.round.search.trace.flows(result, Variable::Value(caller, Value::Inst(call)));
         }
         Ok((End::Returns, smallvec![self.round.meet(resume, self.round.scope_on_return(self.scope), state)?]))
     }
@@ -197,8 +197,8 @@ impl Visitor<'_, '_, '_, '_> {
         operator: Operator,
         result: Fact,
     ) -> Result<Option<Next>, Stop> {
-        let ground = &*self.round.ground;
-        let (evaluator, body) = (ground.tools.evaluator, ground.body(self.point.frame));
+        let search = &*self.round.search;
+        let (evaluator, body) = (search.model.evaluator, search.body(self.point.frame));
         match operator {
             Operator::GetElementPtr { .. } => self.note_indices(inst),
             Operator::Select | Operator::Cast(CastOp::ZExt | CastOp::SExt)
@@ -229,37 +229,37 @@ impl Visitor<'_, '_, '_, '_> {
 
     /// Tests for a guess where part of the state is in memory that others may write.
     fn load(&mut self, id: InstId, inst: &Inst, result: Fact) -> Result<Option<Next>, Stop> {
-        let (tools, pointer) = (self.round.ground.tools, self.steps.of(inst.operands[0]));
+        let (model, pointer) = (self.round.search.model, self.steps.of(inst.operands[0]));
         let (loaded, address) = (self.variable(Value::Inst(id)), self.variable(inst.operands[0]));
-        let trail = &mut self.round.ground.trail;
-        let Some(place) = Place::at(tools, pointer, inst.ty) else {
-            if tools.evaluator.is_data(pointer) && result != Fact::Varying {
-                trail.fetches.insert(loaded);
-                trail.flows(address, loaded);
+        let trace = &mut self.round.search.trace;
+        let Some(place) = Cell::at(model, pointer, inst.ty) else {
+            if model.evaluator.is_data(pointer) && result != Fact::Varying {
+                trace.fetches.insert(loaded);
+                trace.flows(address, loaded);
                 self.round.fetched(pointer);
-            } else if tools.evaluator.is_data(pointer) && trail.fetches.contains(&loaded) {
+            } else if model.evaluator.is_data(pointer) && trace.fetches.contains(&loaded) {
                 // The counter has run off the end of the data, and would go on for ever.
                 self.scope = Scope::General;
             }
             return Ok(None);
         };
-        trail.loaded.insert(place, inst.ty);
-        trail.flows(Variable::Place(place), loaded);
+        trace.loaded.insert(place, inst.ty);
+        trace.flows(Variable::Cell(place), loaded);
         place
             .object()
             .into_iter()
-            .for_each(|object| trail.flows(Variable::Place(Place::Copied(object)), loaded));
+            .for_each(|object| trace.flows(Variable::Cell(Cell::Copied(object)), loaded));
         if result != Fact::Varying {
-            let is_computed = is_computed(self.round.ground.body(self.point.frame), inst.operands[0]);
+            let is_computed = is_computed(self.round.search.body(self.point.frame), inst.operands[0]);
             let lookup = place.object().filter(|_| is_computed).map(|object| (loaded, (address, object)));
-            self.round.ground.trail.lookups.extend(lookup);
+            self.round.search.trace.lookups.extend(lookup);
             if self.round.roles.is_some_and(|roles| roles.dispatching.contains(&loaded)) {
                 self.round.fetched(pointer);
             }
             self.remember(place, result);
             return Ok(None);
         }
-        let context = tools.evaluator.context;
+        let context = model.evaluator.context;
         let guess =
             self.state.guess(place).filter(|&it| context.types.same(context.constants.ty(it), inst.ty));
         let Some(guess) = guess.filter(|_| self.scope != Scope::General) else {
@@ -276,9 +276,9 @@ impl Visitor<'_, '_, '_, '_> {
         Ok(Some((End::Tests(guess), smallvec![self.go_on(id, Fact::Exact(guess), 0, self.scope)?, miss])))
     }
 
-    fn remember(&mut self, place: Place, fact: Fact) {
-        let (evaluator, guesses) = (self.round.ground.tools.evaluator, &mut self.state.guesses);
-        if self.round.roles.is_none_or(|roles| roles.state.contains(&Variable::Place(place))) {
+    fn remember(&mut self, place: Cell, fact: Fact) {
+        let (evaluator, guesses) = (self.round.search.model.evaluator, &mut self.state.guesses);
+        if self.round.roles.is_none_or(|roles| roles.state.contains(&Variable::Cell(place))) {
             let is_number = |it| evaluator.context.constants.as_int(it).is_some();
             let guess = fact.exact().filter(|&it| is_number(it) || evaluator.is_data(fact));
             guesses.retain(|it| it.0 != place);
@@ -287,24 +287,24 @@ impl Visitor<'_, '_, '_, '_> {
     }
 
     fn note_store(&mut self, inst: &Inst) {
-        let (value, ground) = (inst.operands[0], &*self.round.ground);
-        let ty = ground.body(self.point.frame).type_of(ground.tools.evaluator.context, value);
-        if let Some(place) = Place::at(ground.tools, self.steps.of(inst.operands[1]), ty) {
+        let (value, search) = (inst.operands[0], &*self.round.search);
+        let ty = search.body(self.point.frame).type_of(search.model.evaluator.context, value);
+        if let Some(place) = Cell::at(search.model, self.steps.of(inst.operands[1]), ty) {
             let stored = self.variable(value);
-            self.round.ground.trail.flows(stored, Variable::Place(place));
-            self.round.ground.trail.written.extend(value.as_inst().map(|_| place));
+            self.round.search.trace.flows(stored, Variable::Cell(place));
+            self.round.search.trace.written.extend(value.as_inst().map(|_| place));
             self.remember(place, self.steps.of(value));
         }
-        self.round.ground.trail.changed.extend(self.steps.of(inst.operands[1]).pointer().map(|it| it.object));
+        self.round.search.trace.changed.extend(self.steps.of(inst.operands[1]).pointer().map(|it| it.object));
     }
 
     fn note_indices(&mut self, step: &Inst) {
         let base = self.steps.of(step.operands[0]);
         if base.pointer().is_some()
-            || (base.exact().is_some() && !self.round.ground.tools.evaluator.is_data(base))
+            || (base.exact().is_some() && !self.round.search.model.evaluator.is_data(base))
         {
             let indices = step.operands[1..].iter().filter(|it| it.as_const().is_none());
-            self.round.ground.trail.indices.extend(indices.map(|&it| Variable::Value(self.function, it)));
+            self.round.search.trace.indices.extend(indices.map(|&it| Variable::Value(self.function, it)));
         }
     }
 
@@ -316,32 +316,32 @@ impl Visitor<'_, '_, '_, '_> {
         };
         if decider.as_const().is_none() && self.steps.of(decider).scalar().is_some() {
             let decider = self.variable(decider);
-            self.round.ground.trail.deciders.insert(decider);
+            self.round.search.trace.deciders.insert(decider);
         }
     }
 
     /// For a call that stays. `callee` is its target, if that is defined.
     fn note_call(&mut self, id: InstId, inst: &Inst, result: Fact, callee: Option<GlobalId>) {
         let mut args = inst.args().iter().map(|&arg| self.steps.of(arg));
-        if let Some(data) = args.rfind(|&it| self.round.ground.tools.evaluator.is_data(it)) {
+        if let Some(data) = args.rfind(|&it| self.round.search.model.evaluator.is_data(it)) {
             self.round.fetched(data);
         }
-        let (ground, function) = (&mut *self.round.ground, self.function);
-        let (evaluator, call) = (ground.tools.evaluator, Variable::Value(function, Value::Inst(id)));
+        let (search, function) = (&mut *self.round.search, self.function);
+        let (evaluator, call) = (search.model.evaluator, Variable::Value(function, Value::Inst(id)));
         let args = inst.args().iter().map(|&arg| (Variable::Value(function, arg), self.steps.of(arg)));
         let reads_data = args.clone().any(|(_, fact)| evaluator.is_data(fact));
-        let is_copy = ground.program.builtins.of(evaluator.context, inst) == Some(Builtin::Copy);
+        let is_copy = search.program.builtins.of(evaluator.context, inst) == Some(Builtin::Copy);
         let copied_to =
             args.clone().next().and_then(|(_, fact)| fact.pointer()).filter(|_| is_copy && reads_data);
         if result.scalar().is_some() || copied_to.is_some() {
-            args.clone().for_each(|(arg, _)| ground.trail.flows(arg, call));
-            ground.trail.fetches.extend(reads_data.then_some(call));
+            args.clone().for_each(|(arg, _)| search.trace.flows(arg, call));
+            search.trace.fetches.extend(reads_data.then_some(call));
             copied_to
                 .into_iter()
-                .for_each(|it| ground.trail.flows(call, Variable::Place(Place::Copied(it.object))));
+                .for_each(|it| search.trace.flows(call, Variable::Cell(Cell::Copied(it.object))));
         }
         let Some(callee) = callee else { return };
-        let body = ground.body(self.point.frame);
+        let body = search.body(self.point.frame);
         for (position, &arg) in (0..).zip(inst.args()) {
             let Some(choice) = arg.as_inst().map(|it| &body[it]) else { continue };
             let sides = match choice.op {
@@ -350,20 +350,20 @@ impl Visitor<'_, '_, '_, '_> {
                 _ => continue,
             };
             let mut sides = sides.iter().filter(|it| it.as_block().is_none());
-            if ground.program.interests.worth(callee, position).contains(Worth::CONTENTS)
-                && sides.all(|&side| ground.trail.fetches.contains(&Variable::Value(function, side)))
+            if search.program.interests.worth(callee, position).contains(Worth::CONTENTS)
+                && sides.all(|&side| search.trace.fetches.contains(&Variable::Value(function, side)))
             {
-                ground.trail.choices.insert(Variable::Value(function, arg));
+                search.trace.choices.insert(Variable::Value(function, arg));
             }
         }
         // The callee may be unfolded in turn, and then needs them.
-        ground
-            .trail
+        search
+            .trace
             .deciders
             .extend(args.clone().filter(|it| reads_data && it.1.exact().is_some()).map(|it| it.0));
         let passed: SmallVec<[_; 4]> = args.filter_map(|(_, fact)| Some(fact.pointer()?.object)).collect();
         self.state.guesses.retain(|&(place, _)| match place {
-            Place::Global(address) => !ground.accesses.includes(ground.program, callee, address),
+            Cell::Global(address) => !search.accesses.includes(search.program, callee, address),
             _ => place.object().is_none_or(|object| !passed.contains(&object)),
         });
     }

@@ -5,10 +5,11 @@ use smallvec::SmallVec;
 use super::Walk;
 use crate::fold::{self, Folded};
 use crate::ir::{CastOp, Const, ConstKind, Inst, Int, IntOp, IntPredicate, Op, Operator, Type, Value};
+use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 use crate::solver::evaluate::follows_first_operand;
 use crate::solver::lattice::tracked_members;
-use crate::solver::memory::{Field, Object, Offset, Pointer, Read, Span, Store};
+use crate::solver::objects::{Field, Object, Pointer, Read, Store};
 
 /// How much of a `memset` is remembered, and of a copy from a global, which may be a program.
 const MOST_FILLED: i64 = 192;
@@ -40,19 +41,19 @@ impl Walk<'_, '_> {
             }
             operands.iter_mut().filter(|it| it.pointer().is_some()).for_each(|it| *it = Fact::Varying);
         }
-        settled(self.tools.evaluator.operate(self.float_mode, inst, &operands), &operands)
+        settled(self.model.evaluator.operate(self.float_mode, inst, &operands), &operands)
     }
 
     /// `None` if the result may hold or reveal the address in a way that is not followed.
     fn on_pointers(&mut self, inst: &Inst, operands: &[Fact]) -> Option<Fact> {
         let Op::Pure(operator) = inst.op else { unreachable!("only pure operations come here") };
-        let (tools, context) = (self.tools, self.tools.evaluator.context);
+        let (model, context) = (self.model, self.model.evaluator.context);
         let int = |fact: &Fact| fact.exact().and_then(|constant| context.constants.as_int(constant));
         let moved = |pointer: Pointer, by| {
-            Fact::Pointer(Pointer { offset: tools.ruler.add(pointer.offset, by), ..pointer })
+            Fact::Pointer(Pointer { offset: model.offsets.add(pointer.offset, by), ..pointer })
         };
         let is_plain =
-            |ty| context.types.address_space(ty).is_none_or(|space| space == 0) && tools.carries_pointers(ty);
+            |ty| context.types.address_space(ty).is_none_or(|space| space == 0) && model.carries_pointers(ty);
         let first_type = || self.body.type_of(context, inst.operands[0]);
         Some(match (operator, operands) {
             _ if operands.contains(&Fact::Unreached) => Fact::Unreached,
@@ -60,7 +61,10 @@ impl Walk<'_, '_> {
                 if context.types.is_pointer(inst.ty) && indices.iter().all(|it| it.pointer().is_none()) =>
             {
                 let indices: Option<SmallVec<[&Int; 4]>> = indices.iter().map(int).collect();
-                moved(base, indices.map_or(Offset::UNKNOWN, |indices| tools.ruler.distance(source, &indices)))
+                moved(
+                    base,
+                    indices.map_or(Offset::UNKNOWN, |indices| model.offsets.distance(source, &indices)),
+                )
             }
             (Operator::Cast(CastOp::BitCast), &[fact]) if context.types.is_pointer(inst.ty) => fact,
             // Until the integer is used in some other way, no other code can learn the address.
@@ -72,14 +76,14 @@ impl Walk<'_, '_> {
             // Languages that tag their pointers add a small number.
             (Operator::Int(op @ (IntOp::Add | IntOp::Sub)), &[Fact::Pointer(base), ref tag]) => {
                 let tag = int(tag)?.to_i64().filter(|tag| (-8..8).contains(tag))?;
-                moved(base, tools.ruler.of_bytes(if op == IntOp::Add { tag } else { -tag }))
+                moved(base, model.offsets.of_bytes(if op == IntOp::Add { tag } else { -tag }))
             }
             (
                 Operator::Select,
                 &[Fact::Exact(Const::TRUE), chosen, _] | &[Fact::Exact(Const::FALSE), _, chosen],
             ) => chosen,
             (Operator::Select, &[_, Fact::Pointer(a), Fact::Pointer(b)]) if a.object == b.object => {
-                tools.evaluator.lattice.join(operands[1], operands[2])
+                model.evaluator.lattice.join(operands[1], operands[2])
             }
             // Equal addresses give no right to each other's object.
             (Operator::ICmp(predicate), &[a, b]) if context.types.is_pointer(first_type()) => {
@@ -111,29 +115,33 @@ impl Walk<'_, '_> {
     pub(super) fn load(&mut self, inst: &Inst, store: &mut Store) -> Fact {
         match self.of(inst.operands[0]) {
             Fact::Pointer(pointer) => self.read(store, pointer.object, pointer.offset, inst.ty),
-            pointer => settled(self.tools.evaluator.load(inst, pointer), &[pointer]),
+            pointer => settled(self.model.evaluator.load(inst, pointer), &[pointer]),
         }
     }
 
     /// Recursion is bounded, as it goes only into aggregates that are small enough to track.
     fn read(&mut self, store: &mut Store, object: Object, offset: Offset, ty: Type) -> Fact {
-        let (tools, context) = (self.tools, self.tools.evaluator.context);
+        let (model, context) = (self.model, self.model.evaluator.context);
         if let Some(count) = tracked_members(context, ty) {
             let members = (0..count).map(|index| {
                 let member = context.types.member(ty, index).expect("the index is in range");
-                let fact =
-                    self.read(store, object, tools.ruler.add(offset, tools.ruler.member(ty, index)), member);
+                let fact = self.read(
+                    store,
+                    object,
+                    model.offsets.add(offset, model.offsets.member(ty, index)),
+                    member,
+                );
                 store.lose(fact);
                 if fact.pointer().is_some() { Fact::Varying } else { fact }
             });
-            return tools.evaluator.lattice.aggregate(&members.collect());
+            return model.evaluator.lattice.aggregate(&members.collect());
         }
-        let span = tools.ruler.span(offset, tools.ruler.size_of(ty));
-        let fact = span.map_or(Fact::Varying, |span| store.read(tools, object, span, ty));
+        let span = model.offsets.span(offset, model.offsets.size_of(ty));
+        let fact = span.map_or(Fact::Varying, |span| store.read(model, object, span, ty));
         match (fact, span) {
-            (Fact::Exact(_), Some(span)) => self.note(object, Read::Place { object, span, ty }),
+            (Fact::Exact(_), Some(span)) => self.note(object, Read::Field { object, span, ty }),
             (Fact::Pointer(_), _) => {}
-            _ => store.leak(tools, object, span),
+            _ => store.leak(model, object, span),
         }
         fact
     }
@@ -143,33 +151,33 @@ impl Walk<'_, '_> {
         let Some(pointer) = store.tracked(self.of(pointer)) else {
             return self.lose_operands(&[value], store);
         };
-        let ty = self.body.type_of(self.tools.evaluator.context, value);
-        self.clobber(store, pointer, self.tools.ruler.size_of(ty));
+        let ty = self.body.type_of(self.model.evaluator.context, value);
+        self.clobber(store, pointer, self.model.offsets.size_of(ty));
         self.write(store, pointer.object, pointer.offset, ty, self.of(value));
     }
 
     /// Returns the span that was written, if it is known.
     pub(super) fn clobber(&mut self, store: &mut Store, pointer: Pointer, length: Offset) -> Option<Span> {
-        let span = self.tools.ruler.span(pointer.offset, length);
+        let span = self.model.offsets.span(pointer.offset, length);
         self.summary.touched.insert(pointer.object);
-        store.clobber(self.tools, pointer.object, span);
+        store.clobber(self.model, pointer.object, span);
         span
     }
 
     pub(super) fn write(&self, store: &mut Store, object: Object, offset: Offset, ty: Type, fact: Fact) {
-        let (tools, context) = (self.tools, self.tools.evaluator.context);
-        match (fact, tools.ruler.span(offset, tools.ruler.size_of(ty))) {
+        let (model, context) = (self.model, self.model.evaluator.context);
+        match (fact, model.offsets.span(offset, model.offsets.size_of(ty))) {
             (_, None) => store.lose(fact),
             (Fact::Members(_), _) => {
                 for index in 0..tracked_members(context, ty).unwrap_or(0) {
                     let member = context.types.member(ty, index).expect("the index is in range");
-                    let offset = tools.ruler.add(offset, tools.ruler.member(ty, index));
+                    let offset = model.offsets.add(offset, model.offsets.member(ty, index));
                     self.write(
                         store,
                         object,
                         offset,
                         member,
-                        tools.evaluator.lattice.member(fact, index as usize),
+                        model.evaluator.lattice.member(fact, index as usize),
                     );
                 }
             }
@@ -179,11 +187,11 @@ impl Walk<'_, '_> {
 
     pub(super) fn length(&self, value: Value) -> Offset {
         let constant = self.of(value).exact().or(value.as_const());
-        constant.map_or(Offset::UNKNOWN, |constant| self.tools.ruler.length(constant))
+        constant.map_or(Offset::UNKNOWN, |constant| self.model.offsets.length(constant))
     }
 
     pub(super) fn fill(&mut self, store: &mut Store, target: Pointer, byte: Option<u8>, length: Offset) {
-        let context = self.tools.evaluator.context;
+        let context = self.model.evaluator.context;
         let (Some(span), Some(byte)) = (self.clobber(store, target, length), byte) else { return };
         let bits = u64::from_ne_bytes([byte; 8]);
         let fields = self.chunks(target.object, span, MOST_FILLED, |_, bytes| {
@@ -193,21 +201,21 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn copy(&mut self, store: &mut Store, target: Fact, source: Fact, length: Offset) {
-        let (tools, ruler) = (self.tools, self.tools.ruler);
+        let (model, offsets) = (self.model, self.model.offsets);
         let target = store.tracked(target);
-        let to = target.and_then(|target| Some((target.object, ruler.span(target.offset, length)?)));
+        let to = target.and_then(|target| Some((target.object, offsets.span(target.offset, length)?)));
         let mut copied = Vec::new();
         if let Some(source) = store.tracked(source) {
-            let from = ruler.span(source.offset, length);
-            for field in store.touched(tools, source.object, from) {
+            let from = offsets.span(source.offset, length);
+            for field in store.touched(model, source.object, from) {
                 let moved = from.zip(to).and_then(|(from, (object, to))| {
                     let inside = self.within(field, from)?;
-                    let span = ruler.moved(inside.span, ruler.subtract(to.start, from.start))?;
+                    let span = offsets.moved(inside.span, offsets.subtract(to.start, from.start))?;
                     if let Fact::Exact(constant) = inside.fact {
-                        let ty = tools.evaluator.context.constants.ty(constant);
+                        let ty = model.evaluator.context.constants.ty(constant);
                         self.note(
                             source.object,
-                            Read::Place { object: source.object, span: inside.span, ty },
+                            Read::Field { object: source.object, span: inside.span, ty },
                         );
                     }
                     Some(Field { object, span, fact: inside.fact })
@@ -228,17 +236,17 @@ impl Walk<'_, '_> {
 
     /// The part of a field that lies in `span`.
     fn within(&self, field: Field, span: Span) -> Option<Field> {
-        let ruler = self.tools.ruler;
-        if ruler.covers(span, field.span) {
+        let offsets = self.model.offsets;
+        if offsets.covers(span, field.span) {
             return Some(field);
         }
-        let start = ruler.bytes(span.start)?.max(ruler.bytes(field.span.start)?);
-        let end = ruler.bytes(span.end)?.min(ruler.bytes(field.span.end)?);
-        field.part(self.tools, ruler.span(ruler.of_bytes(start), ruler.of_bytes(end - start))?)
+        let start = offsets.bytes(span.start)?.max(offsets.bytes(field.span.start)?);
+        let end = offsets.bytes(span.end)?.min(offsets.bytes(field.span.end)?);
+        field.part(self.model, offsets.span(offsets.of_bytes(start), offsets.of_bytes(end - start))?)
     }
 
     fn copy_global(&self, object: Object, span: Span, source: Const) -> Vec<Field> {
-        let evaluator = self.tools.evaluator;
+        let evaluator = self.model.evaluator;
         let context = evaluator.context;
         let address = fold::address_of(context, source)
             .filter(|it| evaluator.references.is_read_only(context, it.base));
@@ -263,13 +271,14 @@ impl Walk<'_, '_> {
         most: i64,
         value: impl Fn(i64, i64) -> Option<Const>,
     ) -> Vec<Field> {
-        let ruler = self.tools.ruler;
-        let length = ruler.lanes(ruler.length_of(span)).into_iter().min().map_or(0, i64::from).min(most);
+        let offsets = self.model.offsets;
+        let length = offsets.lanes(offsets.length_of(span)).into_iter().min().map_or(0, i64::from).min(most);
         let (mut fields, mut at) = (Vec::new(), 0);
         while at < length {
             let mut sizes = [8, 4, 2, 1].into_iter().filter(|bytes| at % bytes == 0 && at + bytes <= length);
             let chunk = sizes.find_map(|bytes| {
-                let span = ruler.span(ruler.add(span.start, ruler.of_bytes(at)), ruler.of_bytes(bytes))?;
+                let span =
+                    offsets.span(offsets.add(span.start, offsets.of_bytes(at)), offsets.of_bytes(bytes))?;
                 Some((bytes, Field { object, span, fact: Fact::Exact(value(at, bytes)?) }))
             });
             at += chunk.map_or(1, |(bytes, _)| bytes);

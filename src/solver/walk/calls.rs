@@ -6,7 +6,8 @@ use super::access::settled;
 use super::{Call, Walk};
 use crate::analysis::{Builtin, Initially};
 use crate::ir::{AttrKind, Attrs, CallKind, Const, GlobalId, Inst, InstId, Type, Value};
-use crate::solver::memory::{Entry, Offset, Passed, Pointer, Read, Store, Summary};
+use crate::memory::Offset;
+use crate::solver::objects::{EntryState, Passed, Pointer, Read, Store, Summary};
 use crate::solver::{Fact, is_copied_or_pinned};
 
 /// Where the objects of a call are numbered from: its result, its `byval` copies, what its callee made.
@@ -22,7 +23,7 @@ impl Walk<'_, '_> {
         store: &mut Store,
         unwinding: &mut Option<Store>,
     ) -> Option<Fact> {
-        let (evaluator, inst) = (self.tools.evaluator, &self.body[id]);
+        let (evaluator, inst) = (self.model.evaluator, &self.body[id]);
         let (context, builtins) = (evaluator.context, self.oracle.program.builtins);
         let details = inst.as_call().expect("only calls come here");
         let can_unwind = !matches!(details.kind, CallKind::Plain(_));
@@ -83,7 +84,7 @@ impl Walk<'_, '_> {
 
     /// The result of a call that has only constants for arguments, and does nothing but return.
     fn evaluate(&mut self, inst: &Inst, builtin: Option<Builtin>, target: Option<GlobalId>) -> Option<Fact> {
-        let (evaluator, target) = (self.tools.evaluator, target.filter(|_| inst.ty != Type::VOID)?);
+        let (evaluator, target) = (self.model.evaluator, target.filter(|_| inst.ty != Type::VOID)?);
         let args = inst.args().iter().map(|&arg| self.of(arg));
         let args: SmallVec<[Fact; 4]> =
             args.clone().all(|it| it.exact().is_some()).then(|| args.collect())?;
@@ -95,9 +96,9 @@ impl Walk<'_, '_> {
 
     /// `None` if the call is to be treated as any other.
     fn builtin(&mut self, builtin: Builtin, inst: &Inst, store: &mut Store) -> Option<Fact> {
-        let (tools, args) = (self.tools, inst.args());
+        let (model, args) = (self.model, inst.args());
         let is_pointer =
-            |arg| tools.evaluator.context.types.is_pointer(self.body.type_of(tools.evaluator.context, arg));
+            |arg| model.evaluator.context.types.is_pointer(self.body.type_of(model.evaluator.context, arg));
         let is_plain = || args[3..].iter().all(|&volatile| volatile == Value::Const(Const::FALSE));
         match builtin {
             Builtin::LifetimeMarker => {
@@ -117,14 +118,14 @@ impl Walk<'_, '_> {
                 } else {
                     store.lose(source);
                     let byte =
-                        source.exact().and_then(|it| tools.evaluator.context.constants.as_int(it)?.to_u64());
+                        source.exact().and_then(|it| model.evaluator.context.constants.as_int(it)?.to_u64());
                     store
                         .tracked(target)
                         .into_iter()
                         .for_each(|it| self.fill(store, it, byte.map(|it| it as u8), length));
                 }
                 // The C functions return their destination.
-                if inst.ty != Type::VOID && !tools.evaluator.context.types.is_pointer(inst.ty) {
+                if inst.ty != Type::VOID && !model.evaluator.context.types.is_pointer(inst.ty) {
                     store.lose(target);
                 } else if target.pointer().is_some() {
                     return Some(target);
@@ -143,7 +144,7 @@ impl Walk<'_, '_> {
     }
 
     fn fresh_object(&mut self, id: InstId, initially: Initially, store: &mut Store) -> Fact {
-        let (inst, context) = (&self.body[id], self.tools.evaluator.context);
+        let (inst, context) = (&self.body[id], self.model.evaluator.context);
         let Some(object) = self.allocate(id, 0, inst.ty, store) else { return Fact::Varying };
         self.heap.insert(object);
         let pointer = Pointer { object, offset: Offset::ZERO, nullable: true };
@@ -152,19 +153,19 @@ impl Walk<'_, '_> {
             let is_calloc =
                 inst.named_callee(context).is_some_and(|callee| context.name_of(callee) == b"calloc");
             let factors = inst.args().iter().take(if is_calloc { 2 } else { 1 });
-            let mut bytes = factors.map(|&arg| self.tools.ruler.bytes(self.length(arg)));
+            let mut bytes = factors.map(|&arg| self.model.offsets.bytes(self.length(arg)));
             let total = bytes.try_fold(1, |total: i64, factor| Some(total * factor?));
             total
                 .into_iter()
-                .for_each(|total| self.fill(store, pointer, Some(0), self.tools.ruler.of_bytes(total)));
+                .for_each(|total| self.fill(store, pointer, Some(0), self.model.offsets.of_bytes(total)));
         }
         Fact::Pointer(pointer)
     }
 
     /// The entry that a call gives a defined function. What it cannot describe escapes.
-    fn describe(&mut self, id: InstId, callee: GlobalId, store: &mut Store) -> (Entry, Passed) {
-        let (tools, inst, program) = (self.tools, &self.body[id], self.oracle.program);
-        let context = tools.evaluator.context;
+    fn describe(&mut self, id: InstId, callee: GlobalId, store: &mut Store) -> (EntryState, Passed) {
+        let (model, inst, program) = (self.model, &self.body[id], self.oracle.program);
+        let context = model.evaluator.context;
         let declared = &context[callee].as_function().expect("a callee is a function").param_attrs;
         let passed = &inst.as_call().expect("only calls come here").arg_attrs;
         self.lose_operands(&inst.args()[declared.len()..], store);
@@ -188,7 +189,7 @@ impl Walk<'_, '_> {
                     let copy = copy.map_or(Fact::Varying, |object| {
                         Fact::Pointer(Pointer { object, offset: Offset::ZERO, nullable: false })
                     });
-                    self.copy(store, copy, source, tools.ruler.size_of(copied));
+                    self.copy(store, copy, source, model.offsets.size_of(copied));
                     copy
                 }
                 (fact, _)
@@ -198,13 +199,13 @@ impl Walk<'_, '_> {
                     continue;
                 }
                 (fact @ Fact::Pointer(_), _) => fact,
-                (fact, _) => program.interesting(tools.evaluator, callee, position, fact),
+                (fact, _) => program.interesting(model.evaluator, callee, position, fact),
             };
             if fact != Fact::Varying {
                 args.push((position, fact));
             }
         }
-        Entry::describe(tools, store, &args)
+        EntryState::describe(model, store, &args)
     }
 
     fn follow(
@@ -215,18 +216,18 @@ impl Walk<'_, '_> {
         store: &mut Store,
         unwinding: Option<&mut Store>,
     ) -> Option<Fact> {
-        let tools = self.tools;
+        let model = self.model;
         let own = |object: crate::solver::Object| passed[usize::from(object.0)];
         for &read in &summary.reads {
             match read {
                 Read::Nullness(object) => self.note(own(object).0, Read::Nullness(own(object).0)),
-                Read::Place { object, span, ty } => {
+                Read::Field { object, span, ty } => {
                     let (object, zero) = own(object);
-                    tools
-                        .ruler
+                    model
+                        .offsets
                         .moved(span, zero)
                         .into_iter()
-                        .for_each(|span| self.note(object, Read::Place { object, span, ty }));
+                        .for_each(|span| self.note(object, Read::Field { object, span, ty }));
                 }
             }
         }
@@ -236,7 +237,7 @@ impl Walk<'_, '_> {
             passed.iter().for_each(|&(object, _)| unwinding.escape(object));
         }
         let mut index = FIRST_FRESH;
-        summary.apply(tools, store, passed, |store| {
+        summary.apply(model, store, passed, |store| {
             index += 1;
             self.allocate(id, index, Type::PTR, store).inspect(|&object| _ = self.heap.insert(object))
         })
@@ -244,7 +245,7 @@ impl Walk<'_, '_> {
 
     /// A call whose callee's body says nothing.
     fn opaque(&mut self, inst: &Inst, callee: Option<GlobalId>, store: &mut Store) -> Fact {
-        let (tools, evaluator) = (self.tools, self.tools.evaluator);
+        let (model, evaluator) = (self.model, self.model.evaluator);
         let (context, attributes) = (evaluator.context, &evaluator.context.attributes);
         let declared =
             callee.and_then(|callee| context[callee].as_function()).map_or(&[][..], |it| &it.param_attrs);
@@ -264,7 +265,7 @@ impl Walk<'_, '_> {
                 store.escape(pointer.object);
             } else if has(&[AttrKind::ReadOnly, AttrKind::ReadNone, AttrKind::ByVal]) {
                 // The promises say nothing of the pointers that it loads from there.
-                store.leak(tools, pointer.object, None);
+                store.leak(model, pointer.object, None);
             } else {
                 self.clobber(store, pointer, Offset::UNKNOWN);
             }

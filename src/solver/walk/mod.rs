@@ -14,15 +14,16 @@ use ahash::AHashMap;
 
 pub(super) use self::progress::Progress;
 pub(super) use self::stepper::{Activation, Stepped, Stepper, Steps};
-use super::memory::{Entry, Object, Objects, Offset, Pointer, Store, Summary, Tools};
+use super::objects::{EntryState, MemoryModel, Object, Objects, Pointer, Store, Summary};
 use super::oracle::Oracle;
 use super::{BodyFacts, Fact};
 use crate::fold::FloatMode;
 use crate::ir::{Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
+use crate::memory::Offset;
 
 /// What holds in a function whenever it is called as an entry says.
 #[derive(Debug)]
-pub(crate) struct Answer {
+pub(crate) struct Solution {
     pub(crate) facts: BodyFacts,
     /// The calls to defined functions that can run, and pass something known or have a result.
     pub(crate) calls: Vec<Call>,
@@ -34,7 +35,7 @@ pub(crate) struct Answer {
 pub(crate) struct Call {
     pub(crate) inst: InstId,
     pub(crate) callee: GlobalId,
-    pub(crate) entry: Entry,
+    pub(crate) entry: EntryState,
 }
 
 /// The calls that a walk has met, in the order of their blocks and of their places in those.
@@ -65,7 +66,7 @@ type Origins = Vec<(u32, InstId, u8)>;
 /// What running an instruction reads and changes, beside the store.
 struct Walk<'a, 'w> {
     oracle: &'w mut Oracle<'a>,
-    tools: Tools<'a>,
+    model: MemoryModel<'a>,
     function: GlobalId,
     body: &'a Body,
     float_mode: FloatMode,
@@ -87,7 +88,7 @@ struct Walk<'a, 'w> {
 impl Walk<'_, '_> {
     #[inline(always)]
     fn of(&self, value: Value) -> Fact {
-        self.facts.of(self.tools.evaluator, value)
+        self.facts.of(self.model.evaluator, value)
     }
 
     /// The result of an instruction that is no phi, branch or return. `None` if it never returns.
@@ -135,7 +136,7 @@ impl Walk<'_, '_> {
         let object = match self.objects.iter().position(|&it| it == origin) {
             Some(known) => Object(self.given + known as u8),
             None if next >= Objects::CAPACITY.into() || !self.follows_memory => return None,
-            None if !self.tools.carries_pointers(pointer) => return None,
+            None if !self.model.carries_pointers(pointer) => return None,
             None => {
                 self.objects.push(origin);
                 Object(next as u8)

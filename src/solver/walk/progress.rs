@@ -4,10 +4,10 @@ use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 
 use super::sweep::Sweep;
-use super::{Answer, Calls, Origins, Walk};
+use super::{Calls, Origins, Solution, Walk};
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, GlobalId, InstId};
-use crate::solver::memory::{Entry, Objects, Store, Summary};
+use crate::solver::objects::{EntryState, Objects, Store, Summary};
 use crate::solver::{BodyFacts, Fact, Oracle, Program};
 use crate::support::Table;
 
@@ -18,7 +18,7 @@ const LEAST_STEPS: u64 = 2_000;
 /// A walk that has come to rest. It can go on from the calls whose summaries rise.
 #[derive(Debug)]
 pub(in crate::solver) struct Progress {
-    care: Care,
+    precision: Precision,
     facts: BodyFacts,
     /// `None` while no execution gets there, as after a call that never returns.
     stores: Table<BlockId, Option<Store>>,
@@ -36,7 +36,7 @@ pub(in crate::solver) struct Progress {
 
 /// A walk that takes too long starts again with less.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Care {
+enum Precision {
     Everything,
     /// Neither memory nor what callees do.
     Values,
@@ -44,15 +44,20 @@ enum Care {
 }
 
 impl Progress {
-    pub(in crate::solver) fn new(program: &Program<'_>, function: GlobalId, entry: &Entry) -> Self {
-        Self::with_care(program, function, entry, Care::Everything)
+    pub(in crate::solver) fn new(program: &Program<'_>, function: GlobalId, entry: &EntryState) -> Self {
+        Self::with_precision(program, function, entry, Precision::Everything)
     }
 
-    fn with_care(program: &Program<'_>, function: GlobalId, entry: &Entry, care: Care) -> Self {
+    fn with_precision(
+        program: &Program<'_>,
+        function: GlobalId,
+        entry: &EntryState,
+        precision: Precision,
+    ) -> Self {
         let body = &program.module.bodies[function];
         let blocks = program.structure(function).cfg.reverse_postorder().len();
         let mut progress = Self {
-            care,
+            precision,
             facts: BodyFacts::new(body, Fact::Varying),
             stores: body.block_table(None),
             dirty: FixedBitSet::with_capacity(blocks),
@@ -63,7 +68,7 @@ impl Progress {
             summary: Summary::default(),
             steps: 0,
         };
-        if care == Care::Nothing {
+        if precision == Precision::Nothing {
             return Self {
                 facts: BodyFacts::unknown(body),
                 summary: Summary::opaque(entry.objects),
@@ -73,7 +78,7 @@ impl Progress {
         let mut store = entry.store();
         for &(position, fact) in &entry.params {
             progress.facts.params[position as usize] = fact;
-            if care == Care::Values || !program.follows_memory(function) {
+            if precision == Precision::Values || !program.follows_memory(function) {
                 store.lose(fact);
             }
         }
@@ -85,7 +90,7 @@ impl Progress {
 
     /// Has the next run visit the block at this position again.
     pub(in crate::solver) fn outdate(&mut self, position: u32) {
-        if self.care == Care::Everything {
+        if self.precision == Precision::Everything {
             self.dirty.insert(position as usize);
         }
     }
@@ -95,27 +100,31 @@ impl Progress {
         &mut self,
         oracle: &mut Oracle<'_>,
         function: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
         pinned: &AHashMap<InstId, Fact>,
     ) -> u64 {
-        let (program, tools) = (oracle.program, oracle.tools);
+        let (program, model) = (oracle.program, oracle.model);
         let structure = program.structure(function);
-        let (float_mode, mut total) = (FloatMode::of(tools.evaluator.context, function), 0);
+        let (float_mode, mut total) = (FloatMode::of(model.evaluator.context, function), 0);
         while !self.dirty.is_clear() {
             if self.steps > LEAST_STEPS + MOST_SWEEPS * structure.size {
-                let less = if self.care == Care::Everything { Care::Values } else { Care::Nothing };
-                *self = Self::with_care(program, function, entry, less);
+                let less = if self.precision == Precision::Everything {
+                    Precision::Values
+                } else {
+                    Precision::Nothing
+                };
+                *self = Self::with_precision(program, function, entry, less);
                 continue;
             }
             let walk = Walk {
                 oracle,
-                tools,
+                model,
                 function,
                 body: &program.module.bodies[function],
                 float_mode,
                 pinned,
-                follows_memory: self.care == Care::Everything && program.follows_memory(function),
-                follows_calls: self.care == Care::Everything,
+                follows_memory: self.precision == Precision::Everything && program.follows_memory(function),
+                follows_calls: self.precision == Precision::Everything,
                 given: entry.objects,
                 facts: &mut self.facts,
                 activation: 0,
@@ -137,7 +146,7 @@ impl Progress {
         total
     }
 
-    pub(in crate::solver) fn summary(&self, entry: &Entry) -> Summary {
+    pub(in crate::solver) fn summary(&self, entry: &EntryState) -> Summary {
         let mut summary = self.summary.clone();
         summary.exit = summary.exit.map(|exit| exit.for_caller(entry.objects, self.heap));
         summary.exit.iter().for_each(|exit| summary.touched = summary.touched.union(exit.store.escaped));
@@ -146,7 +155,7 @@ impl Progress {
     }
 
     /// Needs every summary that the walk used to be final.
-    pub(in crate::solver) fn into_answer(self, result: Fact) -> Answer {
-        Answer { facts: self.facts, calls: self.calls.into_list(), result }
+    pub(in crate::solver) fn into_solution(self, result: Fact) -> Solution {
+        Solution { facts: self.facts, calls: self.calls.into_list(), result }
     }
 }

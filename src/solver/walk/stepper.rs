@@ -5,7 +5,8 @@ use ahash::AHashMap;
 use super::{Call, Calls, Origins, Walk};
 use crate::fold::FloatMode;
 use crate::ir::{GlobalId, InstId, Type, Value};
-use crate::solver::memory::{Entry, Objects, Offset, Pointer, Store, Summary};
+use crate::memory::Offset;
+use crate::solver::objects::{EntryState, Objects, Pointer, Store, Summary};
 use crate::solver::{BodyFacts, Fact, Oracle};
 
 /// One call of a function, among those that are walked together. None of them holds itself.
@@ -42,7 +43,7 @@ pub(in crate::solver) struct Stepper {
 pub(in crate::solver) struct Steps<'a, 'w>(Walk<'a, 'w>);
 
 impl Stepper {
-    pub(in crate::solver) fn new(entry: &Entry) -> Self {
+    pub(in crate::solver) fn new(entry: &EntryState) -> Self {
         let (bodies, objects, heap, calls, summary, pinned) = Default::default();
         Self { bodies, given: entry.objects, objects, heap, calls, summary, pinned }
     }
@@ -52,13 +53,13 @@ impl Stepper {
         oracle: &'w mut Oracle<'a>,
         Activation { number, function }: Activation,
     ) -> Steps<'a, 'w> {
-        let (tools, body) = (oracle.tools, &oracle.program.module.bodies[function]);
+        let (model, body) = (oracle.model, &oracle.program.module.bodies[function]);
         let (facts, float_mode) = self.bodies.entry(function).or_insert_with(|| {
-            (BodyFacts::new(body, Fact::Varying), FloatMode::of(tools.evaluator.context, function))
+            (BodyFacts::new(body, Fact::Varying), FloatMode::of(model.evaluator.context, function))
         });
         Steps(Walk {
             oracle,
-            tools,
+            model,
             function,
             body,
             float_mode: *float_mode,
@@ -109,7 +110,7 @@ impl Steps<'_, '_> {
     /// Takes in what a test has shown to be in memory.
     pub(in crate::solver) fn assume(&mut self, pointer: Fact, ty: Type, fact: Fact, store: &mut Store) {
         if let Some(pointer) = store.tracked(pointer) {
-            self.0.clobber(store, pointer, self.0.tools.ruler.size_of(ty));
+            self.0.clobber(store, pointer, self.0.model.offsets.size_of(ty));
             self.0.write(store, pointer.object, pointer.offset, ty, fact);
         }
     }

@@ -7,7 +7,7 @@ use fixedbitset::FixedBitSet;
 use super::Walk;
 use crate::analysis::{Structure, bulk};
 use crate::ir::{BlockId, Inst, InstId, Op, Type, Value};
-use crate::solver::memory::{Exit, Store};
+use crate::solver::objects::{Exit, Store};
 use crate::solver::{Exits, Fact};
 use crate::support::Table;
 
@@ -49,7 +49,7 @@ impl Sweep<'_, '_> {
                 (Op::Ret, Some(store)) => {
                     let result = inst.operands.first().map_or(Fact::Varying, |&value| self.walk.of(value));
                     let exit = Exit { result, store: store.clone() };
-                    Exit::join(&mut self.walk.summary.exit, self.walk.tools, &exit);
+                    Exit::join(&mut self.walk.summary.exit, self.walk.model, &exit);
                     continue;
                 }
                 (_, Some(state)) => {
@@ -73,7 +73,7 @@ impl Sweep<'_, '_> {
     }
 
     fn phi(&mut self, block: BlockId, id: InstId, inst: &Inst, store: Option<&mut Store>) -> Fact {
-        let evaluator = self.walk.tools.evaluator;
+        let evaluator = self.walk.model.evaluator;
         let taken = inst.pairs().filter(|&(_, from)| self.walk.facts.is_taken(from, block));
         let facts = taken.map(|(value, _)| self.walk.of(value));
         // In a cycle, "this object or null" could mean the object of an earlier round.
@@ -94,7 +94,7 @@ impl Sweep<'_, '_> {
         let new = if self.walk.body[id].is_phi() {
             fact
         } else {
-            self.walk.tools.evaluator.lattice.join(old, fact)
+            self.walk.model.evaluator.lattice.join(old, fact)
         };
         if let (Some(store), None) = (store, new.pointer()) {
             store.lose(fact);
@@ -116,7 +116,7 @@ impl Sweep<'_, '_> {
         let exits = match terminator.op {
             Op::CondBr | Op::Switch => match self.walk.of(terminator.operands[0]) {
                 Fact::Unreached => return,
-                condition => self.walk.tools.evaluator.exits(terminator, condition),
+                condition => self.walk.model.evaluator.exits(terminator, condition),
             },
             _ => Exits::All,
         };
@@ -128,7 +128,7 @@ impl Sweep<'_, '_> {
             let incoming = if index > 0 && terminator.as_call().is_some() { unwinding } else { store };
             let has_news = match (&mut self.stores[next], incoming) {
                 (_, None) => false,
-                (Some(known), Some(incoming)) => known.join(self.walk.tools, incoming),
+                (Some(known), Some(incoming)) => known.join(self.walk.model, incoming),
                 (empty, Some(incoming)) => empty.replace(incoming.clone()).is_none(),
             };
             if self.walk.facts.reached.insert(next) | has_news | is_wider {

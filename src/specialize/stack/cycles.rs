@@ -119,7 +119,7 @@ impl<'a, 'o> Cycles<'a, 'o> {
         redirects: &AHashMap<InstId, Node>,
         path_of: impl Fn(InstId) -> CallPath,
     ) {
-        let (module, evaluator) = (self.originals.module, self.originals.tools.evaluator);
+        let (module, evaluator) = (self.originals.module, self.originals.model.evaluator);
         let function_in = |&operand: &Value| {
             let known = || facts.and_then(|facts| facts.of(evaluator, operand).scalar());
             let global = module.context.constants.as_global(operand.as_const().or_else(known)?)?;
@@ -189,9 +189,9 @@ impl<'a, 'o> Cycles<'a, 'o> {
         if calls.is_empty() {
             return Vec::new();
         }
-        let Originals { module, graph, program, tools, .. } = self.originals;
+        let Originals { module, graph, program, model, .. } = self.originals;
         let escapes = |node: Node| {
-            self.is_in_module(node) && tools.evaluator.references.escapes(self.functions[node as usize])
+            self.is_in_module(node) && model.evaluator.references.escapes(self.functions[node as usize])
         };
         let edge = |call: &Call| match cuts.contains(&(call.caller, call.inst)) {
             true => (call.caller, self.origins[call.target as usize]),

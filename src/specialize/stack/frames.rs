@@ -1,7 +1,7 @@
 //! What a function does with its frame, and how many bytes its slots take.
 
 use crate::ir::{Body, GlobalId, Inst, Op, Type};
-use crate::solver::{BodyFacts, Tools};
+use crate::solver::{BodyFacts, MemoryModel};
 use crate::specialize::trial::Originals;
 
 /// Intrinsics that ask about the frame that they are in, by how they start.
@@ -26,10 +26,10 @@ pub(in crate::specialize) const ABOUT_THE_FRAME: &[&str] = &[
 const LARGEST_FIXED_ARRAY: i64 = 256;
 
 /// The most bytes that the slots at the start of a body take, if that is known.
-pub(in crate::specialize) fn frame_size(tools: Tools<'_>, body: &Body) -> Option<i64> {
+pub(in crate::specialize) fn frame_size(model: MemoryModel<'_>, body: &Body) -> Option<i64> {
     let size = |(_, inst): (_, &Inst)| match inst.op {
         Op::Alloca { allocated, align } => {
-            let size = size_of(tools, allocated).filter(|_| inst.operands.is_empty())?;
+            let size = size_of(model, allocated).filter(|_| inst.operands.is_empty())?;
             Some(size.max(align.map_or(1, |it| it.bytes() as i64)))
         }
         _ => Some(0),
@@ -37,8 +37,8 @@ pub(in crate::specialize) fn frame_size(tools: Tools<'_>, body: &Body) -> Option
     body.insts_in(body.entry()).map(size).sum()
 }
 
-fn size_of(tools: Tools<'_>, ty: Type) -> Option<i64> {
-    let sizes = tools.ruler.lanes(tools.ruler.size_of(ty));
+fn size_of(model: MemoryModel<'_>, ty: Type) -> Option<i64> {
+    let sizes = model.offsets.lanes(model.offsets.size_of(ty));
     sizes.into_iter().max().filter(|_| sizes.iter().all(|&size| size >= 0)).map(i64::from)
 }
 
@@ -49,12 +49,12 @@ pub(in crate::specialize) fn fixes_large_array(
     function: GlobalId,
     facts: &BodyFacts,
 ) -> bool {
-    let (module, tools, body) = (originals.module, originals.tools, originals.body(function));
+    let (module, model, body) = (originals.module, originals.model, originals.body(function));
     let context = &module.context;
     let is_large = |(_, inst): (_, &Inst)| match (&inst.op, &inst.operands[..]) {
         (&Op::Alloca { allocated, .. }, &[count]) if count.as_const().is_none() => {
-            let count = facts.of(tools.evaluator, count).scalar().and_then(|it| context.constants.as_int(it));
-            let bytes = |count: i64| size_of(tools, allocated)?.checked_mul(count);
+            let count = facts.of(model.evaluator, count).scalar().and_then(|it| context.constants.as_int(it));
+            let bytes = |count: i64| size_of(model, allocated)?.checked_mul(count);
             count
                 .is_some_and(|count| count.to_i64().and_then(bytes).is_none_or(|it| it > LARGEST_FIXED_ARRAY))
         }

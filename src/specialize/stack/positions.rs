@@ -8,7 +8,7 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::{Effects, Memo, Recursions, Shapes, Touch, for_each_global, globals_called_by};
 use crate::ir::{AttrKind, BlockId, Body, Flags, GlobalId, Inst, InstId, Module, Op, Operator, Value};
-use crate::solver::base_of;
+use crate::memory::base_of;
 
 /// How many instructions are followed from a call to its `ret`, or from a branch back to a call.
 const MOST_STEPS: usize = 16;

@@ -9,7 +9,7 @@ use super::legality::{FrameBudget, Legality};
 use super::measure::{measure, time_of_call};
 use super::suspects::Suspects;
 use crate::ir::{GlobalId, InstId};
-use crate::solver::{Entry, Oracle, Residual, Stop, Unfolder, Unfolding};
+use crate::solver::{EntryState, Oracle, Residual, Stop, Unfolder, Unfolding};
 use crate::specialize::benefit::{CALL, LEAST_SHARE, Measure, Savings};
 use crate::specialize::signature::Signature;
 use crate::specialize::trial::Originals;
@@ -27,7 +27,7 @@ pub(super) type CopyId = usize;
 #[derive(Debug)]
 pub(super) struct Copy {
     pub(super) function: GlobalId,
-    pub(super) entry: Entry,
+    pub(super) entry: EntryState,
     pub(super) residual: Residual,
     pub(super) measure: Measure,
     /// Whether constant data decides something in it.
@@ -35,7 +35,7 @@ pub(super) struct Copy {
     /// The copy whose call first asked for this one.
     parent: Option<CopyId>,
     /// Its calls that may pass a program, with how often each runs, until they are followed.
-    unfollowed: Vec<(InstId, GlobalId, Entry, f64)>,
+    unfollowed: Vec<(InstId, GlobalId, EntryState, f64)>,
     pub(super) calls: Vec<(InstId, CopyId, f64)>,
 }
 
@@ -48,7 +48,7 @@ pub(super) struct Copies<'a> {
     legality: Legality,
     pub(super) all: Vec<Copy>,
     pub(super) by_signature: BTreeMap<Signature, CopyId>,
-    by_entry: AHashMap<(GlobalId, Entry), Result<CopyId, Refusal>>,
+    by_entry: AHashMap<(GlobalId, EntryState), Result<CopyId, Refusal>>,
     /// The steps taken so far.
     pub(super) work: u64,
     /// The step at which the current family is given up.
@@ -58,7 +58,7 @@ pub(super) struct Copies<'a> {
 impl<'a> Copies<'a> {
     pub(super) fn new(originals: &Originals<'a>, suspects: &Suspects) -> Self {
         let unfolder = Unfolder::new(
-            Oracle::new(originals.program, originals.tools, WORK_EACH),
+            Oracle::new(originals.program, originals.model, WORK_EACH),
             suspects.counters.clone(),
         );
         let (all, by_signature, by_entry) = Default::default();
@@ -78,7 +78,7 @@ impl<'a> Copies<'a> {
         &mut self,
         originals: &Originals<'a>,
         suspects: &Suspects,
-        (function, entry): (GlobalId, &Entry),
+        (function, entry): (GlobalId, &EntryState),
         slack: u64,
     ) -> Result<Vec<CopyId>, Refusal> {
         self.unfolder.slack = slack;
@@ -126,11 +126,11 @@ impl<'a> Copies<'a> {
         &mut self,
         originals: &Originals<'a>,
         suspects: &Suspects,
-        (function, entry): (GlobalId, &Entry),
+        (function, entry): (GlobalId, &EntryState),
         parent: Option<CopyId>,
     ) -> Result<CopyId, Refusal> {
-        let tools = originals.tools;
-        let key = (function, entry.restricted(tools, |_, _, fact| bindings::can_bind(tools, function, fact)));
+        let model = originals.model;
+        let key = (function, entry.restricted(model, |_, _, fact| bindings::can_bind(model, function, fact)));
         if let Some(&known) = self.by_entry.get(&key) {
             return known;
         }
@@ -147,16 +147,16 @@ impl<'a> Copies<'a> {
         &mut self,
         originals: &Originals<'a>,
         suspects: &Suspects,
-        (function, given): (GlobalId, &Entry),
+        (function, given): (GlobalId, &EntryState),
         parent: Option<CopyId>,
     ) -> Result<CopyId, Refusal> {
-        let tools = originals.tools;
+        let model = originals.model;
         let mut unfolding = self.unfold(originals, suspects, function, given)?;
         // Round a recursion, a number that is not the state stays only if it is passed on unchanged.
         let mut ancestors = std::iter::successors(parent, |&id| self.all[id].parent).map(|id| &self.all[id]);
         let entry = match ancestors.find(|it| it.function == function) {
             None => unfolding.needed.clone(),
-            Some(earlier) => unfolding.needed.restricted(tools, |field, position, fact| {
+            Some(earlier) => unfolding.needed.restricted(model, |field, position, fact| {
                 [&unfolding.state, &earlier.entry].iter().any(|entry| match field {
                     Some(field) => entry.fields.iter().any(|it| (it.span, it.fact) == (field.span, fact)),
                     None => entry.params.contains(&(position, fact)),
@@ -166,16 +166,16 @@ impl<'a> Copies<'a> {
         if entry.is_empty() && !given.is_empty() {
             return Err(None);
         }
-        let signature = bindings::signature(tools, function, originals.body(function), &entry);
+        let signature = bindings::signature(model, function, originals.body(function), &entry);
         if let Some(&known) = self.by_signature.get(&signature) {
             return Ok(known);
         } else if entry != *given {
             unfolding = self.unfold(originals, suspects, function, &entry)?;
         }
-        let residual = unfolding.residual(originals.program, tools.evaluator, &entry);
+        let residual = unfolding.residual(originals.program, model.evaluator, &entry);
         let (mut measure, structure, frequencies) = measure(originals, &residual);
         measure.folded.states = unfolding.states;
-        let calls = residual.answer.calls.iter().filter(|call| {
+        let calls = residual.solution.calls.iter().filter(|call| {
             !call.entry.is_empty()
                 && originals.obstacle(function, &residual.body[call.inst], call.callee).is_none()
                 && suspects.reading(originals, call.callee, &call.entry).is_some()
@@ -207,7 +207,7 @@ impl<'a> Copies<'a> {
         originals: &Originals<'a>,
         suspects: &Suspects,
         function: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
     ) -> Result<Unfolding, Refusal> {
         let granted = self.deadline - self.work;
         let (mut left, legality) = (granted, &self.legality);

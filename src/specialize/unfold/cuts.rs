@@ -41,7 +41,7 @@ pub(super) fn cut_cycles(
     for &id in &bought {
         let Copy { residual, calls, .. } = &copies[id];
         let redirects = calls.iter().map(|(call, target, _)| (*call, nodes[target])).collect();
-        let (code, facts) = ((&residual.body, &Landmarks::new(&residual.body)), &residual.answer.facts);
+        let (code, facts) = ((&residual.body, &Landmarks::new(&residual.body)), &residual.solution.facts);
         cycles.add_calls_in(nodes[&id], code, Some(facts), &redirects, |call| residual.paths[&call].clone());
     }
 

@@ -7,7 +7,8 @@ use itertools::Itertools;
 
 use crate::analysis::{Builtin, may_call_by_name};
 use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
-use crate::solver::{base_of, is_copied_or_pinned};
+use crate::memory::base_of;
+use crate::solver::is_copied_or_pinned;
 use crate::specialize::legality::permission;
 use crate::specialize::stack::{ABOUT_THE_FRAME, frame_size};
 use crate::specialize::trial::Originals;
@@ -121,7 +122,7 @@ impl FrameBudget {
             let is_barred =
                 self.may_become_loop && !originals.positions.recursions().leads_back(self.root, helper);
             let room = if is_barred { 0 } else { self.limit.each.min(self.limit.all) };
-            let bytes = frame_size(originals.tools, originals.body(helper)).filter(|&bytes| bytes <= room);
+            let bytes = frame_size(originals.model, originals.body(helper)).filter(|&bytes| bytes <= room);
             self.limit.all -= bytes.unwrap_or(0);
             bytes.is_some()
         })

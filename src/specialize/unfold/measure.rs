@@ -18,7 +18,7 @@ const LONGEST_CALL: u64 = 200;
 
 /// Also returns how often each instruction runs.
 pub(super) fn measure(originals: &Originals<'_>, residual: &Residual) -> (Measure, Structure, Frequencies) {
-    let (evaluator, Residual { body, answer, jumps, .. }) = (originals.tools.evaluator, residual);
+    let (evaluator, Residual { body, solution, jumps, .. }) = (originals.model.evaluator, residual);
     let (context, structure) = (evaluator.context, Structure::new(body));
     let misses: AHashSet<_> = jumps
         .iter()
@@ -48,11 +48,11 @@ pub(super) fn measure(originals: &Originals<'_>, residual: &Residual) -> (Measur
     }
     for &block in body.blocks() {
         for (id, inst) in body.insts_in(block).filter(|(_, inst)| !is_free(context, inst)) {
-            let is_known = answer.facts.of(evaluator, Value::Inst(id)).scalar().is_some();
+            let is_known = solution.facts.of(evaluator, Value::Inst(id)).scalar().is_some();
             let savings = match inst.op {
-                Op::Call(_) if answer.facts.is_evaluated(id) => saving(FOREIGN_CALL),
+                Op::Call(_) if solution.facts.is_evaluated(id) => saving(FOREIGN_CALL),
                 Op::Call(_) => {
-                    let target = answer.facts.target(evaluator, inst);
+                    let target = solution.facts.target(evaluator, inst);
                     let time = target.map_or(FOREIGN_CALL, |it| time_of_call(originals, it));
                     let direct = target.filter(|_| inst.operands[0].as_const().is_none());
                     measure.folded.direct_calls.extend(direct.map(|it| context.shared_name(it)));
@@ -72,7 +72,7 @@ pub(super) fn measure(originals: &Originals<'_>, residual: &Residual) -> (Measur
             measure.savings.add(savings, frequencies[block]);
             if savings.saved < savings.time {
                 measure.size +=
-                    answer.facts.target(evaluator, inst).map_or(1, |it| originals.graph.size_of_call(it));
+                    solution.facts.target(evaluator, inst).map_or(1, |it| originals.graph.size_of_call(it));
             }
         }
     }

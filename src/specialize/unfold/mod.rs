@@ -25,10 +25,10 @@ use super::benefit::Savings;
 use super::budget::{Patience, Spent};
 use super::orders::{Order, name_clones};
 use super::trial::Originals;
-use super::{CallSite, Decision, Declined, Estimate, Location, Outcome, Wish, bindings};
+use super::{CallSite, Decision, Declined, Directive, Estimate, Location, Outcome, bindings};
 use crate::analysis::MOST_CALLS;
 use crate::ir::{GlobalId, InstId};
-use crate::solver::Entry;
+use crate::solver::EntryState;
 
 /// The share of its time, in percent, that a family must save.
 pub(crate) const LEAST_UNFOLDED_SHARE: u32 = 35;
@@ -62,7 +62,7 @@ pub(super) fn plan(originals: &mut Originals<'_>, spent: &mut Spent) -> (Vec<Ord
         requests.into_iter().sorted_by(|a, b| rank(&b.1).total_cmp(&rank(&a.1)))
     {
         let (host, before) = (request.reading.host.map_or(function, |it| it.1), copies.work);
-        let is_demanded = originals.policy.wish(function) == Some(Wish::Always);
+        let is_demanded = originals.policy.directive(function) == Some(Directive::Always);
         if !patience.lasts(host, is_demanded) {
             decisions.push(refusal(originals, (function, &entry), &request, Declined::OutOfPatience));
             continue;
@@ -215,7 +215,7 @@ fn write_up(
             function,
             new_clone: names.get(&id).cloned(),
             body: Some(residual.body),
-            answer: Some(Arc::new(residual.answer)),
+            solution: Some(Arc::new(residual.solution)),
             redirects: calls
                 .into_iter()
                 .filter_map(|(call, target, _)| Some((call, names.get_index_of(&target)?)))
@@ -226,7 +226,7 @@ fn write_up(
         function,
         new_clone: None,
         body: None,
-        answer: None,
+        solution: None,
         redirects,
     });
     unfolded.chain(callers).collect()
@@ -243,7 +243,7 @@ fn sites(originals: &Originals<'_>, request: &Request) -> Vec<CallSite> {
 
 fn refusal(
     originals: &Originals<'_>,
-    (function, entry): (GlobalId, &Entry),
+    (function, entry): (GlobalId, &EntryState),
     request: &Request,
     reason: Declined,
 ) -> Decision {
@@ -253,12 +253,12 @@ fn refusal(
     }
 }
 
-fn decision(originals: &Originals<'_>, function: GlobalId, entry: &Entry, outcome: Outcome) -> Decision {
+fn decision(originals: &Originals<'_>, function: GlobalId, entry: &EntryState, outcome: Outcome) -> Decision {
     let entry =
-        entry.restricted(originals.tools, |_, _, fact| bindings::can_bind(originals.tools, function, fact));
+        entry.restricted(originals.model, |_, _, fact| bindings::can_bind(originals.model, function, fact));
     Decision {
         function: originals.module.context.shared_name(function),
-        bindings: bindings::for_report(originals.tools, originals.body(function), &entry),
+        bindings: bindings::for_report(originals.model, originals.body(function), &entry),
         sites: Vec::new(),
         estimate: None,
         folded: None,

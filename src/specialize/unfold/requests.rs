@@ -4,7 +4,8 @@ use indexmap::IndexMap;
 
 use super::suspects::{Suspects, is_interpreter};
 use crate::ir::{Body, GlobalId, InstId, Linkage, Op, Value};
-use crate::solver::{Entry, Reading, base_of};
+use crate::memory::base_of;
+use crate::solver::{EntryState, Reading};
 use crate::specialize::trial::Originals;
 
 /// A call that runs less often than this is not worth solving.
@@ -21,16 +22,16 @@ pub(super) struct Request {
 pub(super) fn find(
     originals: &mut Originals<'_>,
     suspects: &Suspects,
-) -> IndexMap<(GlobalId, Entry), Request> {
+) -> IndexMap<(GlobalId, EntryState), Request> {
     let module = originals.module;
     let mut requests: IndexMap<_, Request> = IndexMap::new();
     for (caller, body) in module.functions() {
         let calls = originals.graph.frequency(caller);
         if let Some(reading) =
-            suspects.reading(originals, caller, &Entry::default()).filter(|&it| is_interpreter(it))
+            suspects.reading(originals, caller, &EntryState::default()).filter(|&it| is_interpreter(it))
             && module.context[caller].linkage != Linkage::AvailableExternally
         {
-            requests.insert((caller, Entry::default()), Request { sites: Vec::new(), calls, reading });
+            requests.insert((caller, EntryState::default()), Request { sites: Vec::new(), calls, reading });
         }
         let mut frequencies = None;
         for (site, callee, entry) in calls_with_constants(originals, suspects, caller) {
@@ -58,12 +59,12 @@ fn calls_with_constants(
     originals: &mut Originals<'_>,
     suspects: &Suspects,
     caller: GlobalId,
-) -> Vec<(InstId, GlobalId, Entry)> {
+) -> Vec<(InstId, GlobalId, EntryState)> {
     let body = originals.body(caller);
     let mut needs_solving = suspects.keeps_data(caller);
     let mut calls = Vec::new();
     for &site in suspects.sites(caller).iter().chain(&suspects.calls_of_readers(originals, caller)) {
-        let Some((callee, entry)) = originals.program.literal_entry(originals.tools.evaluator, &body[site])
+        let Some((callee, entry)) = originals.program.literal_entry(originals.model.evaluator, &body[site])
         else {
             continue;
         };
@@ -77,8 +78,8 @@ fn calls_with_constants(
         calls.dedup_by_key(|call| call.0);
         return calls;
     }
-    let answer = originals.base(caller);
-    answer
+    let solution = originals.base(caller);
+    solution
         .calls
         .iter()
         .filter(|it| it.entry.has_constants())

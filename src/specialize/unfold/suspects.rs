@@ -8,7 +8,8 @@ use super::counters;
 use crate::analysis::{Builtin, Structure, uses_address};
 use crate::fold::{self, Folded};
 use crate::ir::{Body, Const, GlobalId, Inst, InstId, IntOp, Op, Operator, Type, Value};
-use crate::solver::{Entry, Evaluator, Fact, Program, Reading, Stage, Worth, base_of};
+use crate::memory::base_of;
+use crate::solver::{EntryState, Evaluator, Fact, Program, Reading, Stage, Worth};
 use crate::specialize::trial::Originals;
 
 /// How far an index is followed back.
@@ -28,7 +29,7 @@ pub(super) struct Suspects {
 
 impl Suspects {
     pub(super) fn new(originals: &Originals<'_>) -> Self {
-        let (module, program, evaluator) = (originals.module, originals.program, originals.tools.evaluator);
+        let (module, program, evaluator) = (originals.module, originals.program, originals.model.evaluator);
         let search = |function, body| Search {
             program,
             evaluator,
@@ -103,9 +104,9 @@ impl Suspects {
         &self,
         originals: &Originals<'_>,
         function: GlobalId,
-        entry: &Entry,
+        entry: &EntryState,
     ) -> Option<Reading> {
-        let is_data = |fact| originals.tools.evaluator.is_data(fact);
+        let is_data = |fact| originals.model.evaluator.is_data(fact);
         let holds_data = entry.fields.iter().any(|it| is_data(it.fact));
         let passed = entry.params.iter().filter(|it| {
             is_data(it.1) || it.1.pointer().is_some_and(|it| holds_data || entry.is_table(it.object))

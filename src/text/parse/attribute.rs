@@ -15,7 +15,7 @@ use crate::text::lexer::{Lexer, Token, decimal};
 
 /// Where a list stands, which says what may follow it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
+pub(super) enum ListPosition {
     /// Before a type.
     Result,
     /// Before a name, a comma or a parenthesis.
@@ -32,11 +32,11 @@ pub(super) enum Place {
 
 impl Parser<'_> {
     #[inline]
-    pub(super) fn attrs(&mut self, place: Place) -> Parsed<Attrs> {
+    pub(super) fn attrs(&mut self, place: ListPosition) -> Parsed<Attrs> {
         if self.at_attribute(place) { self.some_attrs(place) } else { Ok(Attrs::NONE) }
     }
 
-    fn some_attrs(&mut self, place: Place) -> Parsed<Attrs> {
+    fn some_attrs(&mut self, place: ListPosition) -> Parsed<Attrs> {
         let start = self.token.start;
         self.skip_attribute()?;
         while self.at_attribute(place) {
@@ -57,31 +57,31 @@ impl Parser<'_> {
     }
 
     #[inline]
-    fn at_attribute(&self, place: Place) -> bool {
+    fn at_attribute(&self, place: ListPosition) -> bool {
         match self.token.kind {
             String => true,
-            AttributeGroup => matches!(place, Place::Global | Place::Call),
+            AttributeGroup => matches!(place, ListPosition::Global | ListPosition::Call),
             Word => self.at_attribute_word(place),
             _ => false,
         }
     }
 
-    fn at_attribute_word(&self, place: Place) -> bool {
+    fn at_attribute_word(&self, place: ListPosition) -> bool {
         let word = self.word();
         if is_known(word) {
-            return place != Place::Global || word != b"align";
+            return place != ListPosition::Global || word != b"align";
         }
         if is_type_word(word) || is_opcode(word) || is_reserved(word) {
             return false;
         }
         match place {
-            Place::Param | Place::Group => true,
+            ListPosition::Param | ListPosition::Group => true,
             // A misspelt opcode or keyword is likelier to start a line.
-            Place::Call | Place::Global => {
+            ListPosition::Call | ListPosition::Global => {
                 !self.source[self.taken_end as usize..self.token.start as usize].contains(&b'\n')
             }
-            Place::Argument => !matches!(self.peek().kind, Comma | CloseParen),
-            Place::Result => self.may_start_type(self.peek()),
+            ListPosition::Argument => !matches!(self.peek().kind, Comma | CloseParen),
+            ListPosition::Result => self.may_start_type(self.peek()),
         }
     }
 

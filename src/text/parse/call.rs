@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::attribute::Place;
+use super::attribute::ListPosition;
 use super::cursor::Parser;
 use super::scope::Key;
 use super::types::TypeList;
@@ -26,7 +26,7 @@ impl Parser<'_> {
             return Ok(debug);
         }
         let (flags, convention) = (self.flags(Flags::FAST)?, self.convention()?);
-        let result_attrs = self.attrs(Place::Result)?;
+        let result_attrs = self.attrs(ListPosition::Result)?;
         let address_space = self.address_space()?.unwrap_or(self.context.layout.program_address_space);
         let (type_start, written) = (self.token.start, self.ty()?);
         let written_function = self.context.types.function(written);
@@ -47,7 +47,11 @@ impl Parser<'_> {
             }
             let ty = self.param_type()?;
             params.push(ty);
-            arg_attrs.push(if ty == Type::METADATA { Attrs::NONE } else { self.attrs(Place::Argument)? });
+            arg_attrs.push(if ty == Type::METADATA {
+                Attrs::NONE
+            } else {
+                self.attrs(ListPosition::Argument)?
+            });
             operands.push(self.call_operand(ty, &mut lists)?);
         }
         let function_type = match written_function {
@@ -61,7 +65,7 @@ impl Parser<'_> {
             operands[0] = self.with_pointee(operands[0], function_type, address_space);
         }
 
-        let (attrs, bundles) = (self.attrs(Place::Call)?, self.bundles(&mut operands, lists)?);
+        let (attrs, bundles) = (self.attrs(ListPosition::Call)?, self.bundles(&mut operands, lists)?);
         self.call_targets(kind, &mut operands)?;
         let call = Call {
             kind,
@@ -222,7 +226,7 @@ impl Parser<'_> {
             args.push(self.debug_arg(&mut operands)?);
         }
         if args.len() == debug_arg_count(kind) && self.eat(CloseParen) {
-            let form = DebugForm::Intrinsic { tail, attrs: self.attrs(Place::Call)? };
+            let form = DebugForm::Intrinsic { tail, attrs: self.attrs(ListPosition::Call)? };
             if !self.at(OpenBracket) {
                 let op = Op::Debug(Box::new(DebugInfo { kind, form, args }));
                 return Ok(Some(Inst::new(op, Type::VOID, operands)));

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::attribute::Place;
+use super::attribute::ListPosition;
 use super::cursor::{Parser, quote};
 use super::outline::{Part, PartKind, number_of_node};
 use super::scope::{Key, NamedType, Scope};
@@ -156,7 +156,10 @@ fn read_groups(
             parser.expect(Equals)?;
             parser.expect(OpenBrace)?;
             // LLVM merges groups that share a number.
-            groups.entry(number).or_default().extend(context.attributes.get(parser.attrs(Place::Group)?));
+            groups
+                .entry(number)
+                .or_default()
+                .extend(context.attributes.get(parser.attrs(ListPosition::Group)?));
             parser.expect(CloseBrace)
         })?;
     }

@@ -2,7 +2,7 @@
 //!
 //! Each is read in two steps. Its head says what type its address has, and names no other global.
 
-use super::attribute::Place;
+use super::attribute::ListPosition;
 use super::cursor::{Parser, quote};
 use super::metadata::AttachmentList;
 use super::types::TypeList;
@@ -94,7 +94,7 @@ impl Parser<'_> {
     }
 
     fn function_head(&mut self, defined: bool) -> Parsed<Head> {
-        let (convention, result_attrs) = (self.convention()?, self.attrs(Place::Result)?);
+        let (convention, result_attrs) = (self.convention()?, self.attrs(ListPosition::Result)?);
         let (result_start, result) = (self.token.start, self.ty()?);
         self.check_result_type(result_start, result)?;
         if !matches!(self.token.kind, GlobalName | GlobalNumber) {
@@ -108,7 +108,7 @@ impl Parser<'_> {
             variadic = self.eat_ellipsis()?;
             if !variadic {
                 params.push(self.param_type()?);
-                attrs.push(self.attrs(Place::Param)?);
+                attrs.push(self.attrs(ListPosition::Param)?);
                 names.push(self.at_local().then(|| self.take()));
             }
         }
@@ -220,7 +220,7 @@ impl Parser<'_> {
         let attributes = &self.context.attributes;
         loop {
             // An `align` may stand among the attributes.
-            let attrs = self.attrs(Place::Global)?;
+            let attrs = self.attrs(ListPosition::Global)?;
             if global.attrs == Attrs::NONE {
                 global.attrs = attrs;
             } else if attrs != Attrs::NONE {
@@ -270,7 +270,7 @@ impl Parser<'_> {
             if variable.initializer.is_none() && self.at_initializer() {
                 return Err(fault(self.token.start, "an external variable cannot have an initializer"));
             }
-            global.attrs = self.attrs(Place::Global)?;
+            global.attrs = self.attrs(ListPosition::Global)?;
         }
         Ok(())
     }

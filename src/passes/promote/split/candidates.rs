@@ -11,12 +11,12 @@ use crate::support::Table;
 
 /// Where a pointer points.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct SlotAddress {
     pub(super) slot: u32,
     pub(super) offset: u32,
 }
 
-impl Place {
+impl SlotAddress {
     pub(super) fn range(self, len: u64) -> Range<u64> {
         u64::from(self.offset)..u64::from(self.offset) + len
     }
@@ -60,8 +60,8 @@ impl Candidate {
 
 /// A `memcpy` or `memmove` with a slot at one end or both.
 pub(super) struct Transfer {
-    pub(super) from: Option<Place>,
-    pub(super) to: Option<Place>,
+    pub(super) from: Option<SlotAddress>,
+    pub(super) to: Option<SlotAddress>,
     pub(super) len: u64,
     pub(super) reads_constant: bool,
     /// The scalars that are moved in its place, from its start. The end that is split first chooses them.
@@ -71,13 +71,13 @@ pub(super) struct Transfer {
 /// What an instruction does with the address of a slot.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Role {
-    Birth(Place),
+    Birth(SlotAddress),
     /// A pointer into the slot, or a lifetime marker.
-    Disposable(Place),
-    Load(Place),
-    Store(Place),
+    Disposable(SlotAddress),
+    Load(SlotAddress),
+    Store(SlotAddress),
     Fill {
-        place: Place,
+        place: SlotAddress,
         len: u64,
         byte: u8,
     },
@@ -90,7 +90,7 @@ pub(super) struct Candidates {
     pub(super) copies: Vec<Transfer>,
     /// In program order.
     pub(super) users: Vec<(BlockId, InstId, Role)>,
-    places: Table<InstId, Option<Place>>,
+    places: Table<InstId, Option<SlotAddress>>,
 }
 
 impl Candidates {
@@ -132,11 +132,11 @@ impl Candidates {
         Some(found)
     }
 
-    pub(super) fn place(&self, value: Value) -> Option<Place> {
+    pub(super) fn place(&self, value: Value) -> Option<SlotAddress> {
         self.places[value.as_inst()?]
     }
 
-    pub(super) fn slot(&self, place: Place) -> &Candidate {
+    pub(super) fn slot(&self, place: SlotAddress) -> &Candidate {
         &self.slots[place.slot as usize]
     }
 
@@ -155,7 +155,10 @@ impl Candidates {
                         let (slot, indices) = (self.slot(base), &inst.operands[1..]);
                         let offset = shape::step(context, slot.ty, base.offset.into(), source, indices)?;
                         let is_inside = offset <= slot.size && context.types.is_pointer(inst.ty);
-                        Some(Place { offset: u32::try_from(offset).ok().filter(|_| is_inside)?, ..base })
+                        Some(SlotAddress {
+                            offset: u32::try_from(offset).ok().filter(|_| is_inside)?,
+                            ..base
+                        })
                     })
                 }
                 _ => continue,
@@ -164,7 +167,7 @@ impl Candidates {
         self.slots.len()
     }
 
-    fn add_slot(&mut self, alloca: InstId, ty: Type, size: u64) -> Place {
+    fn add_slot(&mut self, alloca: InstId, ty: Type, size: u64) -> SlotAddress {
         self.slots.push(Candidate {
             alloca,
             ty,
@@ -177,7 +180,7 @@ impl Candidates {
             holds_address: false,
             holds_constant: false,
         });
-        Place { slot: self.slots.len() as u32 - 1, offset: 0 }
+        SlotAddress { slot: self.slots.len() as u32 - 1, offset: 0 }
     }
 
     /// `None` if every address among the operands escapes.
@@ -254,7 +257,7 @@ impl Candidates {
         }
     }
 
-    fn record_access(&mut self, context: &Context, place: Place, ty: Type, direction: Direction) {
+    fn record_access(&mut self, context: &Context, place: SlotAddress, ty: Type, direction: Direction) {
         let (slot, offset) = (&mut self.slots[place.slot as usize], place.offset.into());
         if !matches!(slot.fate, Fate::Undecided) {
             return;
@@ -271,7 +274,7 @@ impl Candidates {
     }
 
     /// Notes the ends of an access. `None` if the slot stays, as it does for an access that leaves it.
-    fn bound(&mut self, place: Place, len: u64) -> Option<&mut Candidate> {
+    fn bound(&mut self, place: SlotAddress, len: u64) -> Option<&mut Candidate> {
         let (slot, range) = (&mut self.slots[place.slot as usize], place.range(len));
         if range.end > slot.size {
             slot.fate = Fate::Stays;

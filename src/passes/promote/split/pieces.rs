@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::candidates::{Candidates, Direction, Fate, Place, Transfer};
+use super::candidates::{Candidates, Direction, Fate, SlotAddress, Transfer};
 use super::shape::Part;
 use crate::ir::{Context, Type, TypeKind};
 
@@ -63,12 +63,12 @@ fn opposite(direction: Direction) -> Direction {
     if direction == Direction::Read { Direction::Write } else { Direction::Read }
 }
 
-fn end(copy: &Transfer, direction: Direction) -> Option<Place> {
+fn end(copy: &Transfer, direction: Direction) -> Option<SlotAddress> {
     if direction == Direction::Read { copy.from } else { copy.to }
 }
 
 /// Where a part of a copy lies in the slot at one end.
-pub(super) fn moved_to(part: &Part, end: Place) -> Part {
+pub(super) fn moved_to(part: &Part, end: SlotAddress) -> Part {
     let start = u64::from(end.offset);
     Part { range: part.range.start + start..part.range.end + start, ty: part.ty }
 }

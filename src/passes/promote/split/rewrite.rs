@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::candidates::{Candidates, Place, Role, Transfer};
+use super::candidates::{Candidates, Role, SlotAddress, Transfer};
 use super::fragments;
 use super::pieces::{moved_to, within};
 use super::shape::{self, Part, Path};
@@ -76,7 +76,7 @@ struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     /// `None` if the slot stays.
-    fn pieces(&self, place: Place) -> Option<Pieces<'a>> {
+    fn pieces(&self, place: SlotAddress) -> Option<Pieces<'a>> {
         Some(Pieces {
             parts: self.candidates.slot(place).pieces()?,
             allocas: &self.allocas[place.slot as usize],
@@ -107,7 +107,7 @@ impl<'a> Writer<'a> {
         Some(())
     }
 
-    fn load(&mut self, pieces: Pieces, place: Place, ty: Type) -> Value {
+    fn load(&mut self, pieces: Pieces, place: SlotAddress, ty: Type) -> Value {
         let mut whole = Value::Const(self.context.undef(ty));
         for (part, path) in self.scalars(ty, place) {
             let scalar = self.read(pieces, &part);
@@ -119,7 +119,7 @@ impl<'a> Writer<'a> {
         whole
     }
 
-    fn store(&mut self, pieces: Pieces, place: Place, whole: Value) {
+    fn store(&mut self, pieces: Pieces, place: SlotAddress, whole: Value) {
         let ty = self.body.type_of(self.context, whole);
         let (parts, paths): (Vec<_>, Vec<_>) = self.scalars(ty, place).unzip();
         for (part, path) in parts.iter().zip(paths) {
@@ -133,7 +133,7 @@ impl<'a> Writer<'a> {
         self.undefine_rest(pieces, &place.range(len), &parts);
     }
 
-    fn scalars(&self, ty: Type, place: Place) -> impl Iterator<Item = (Part, Path)> + use<> {
+    fn scalars(&self, ty: Type, place: SlotAddress) -> impl Iterator<Item = (Part, Path)> + use<> {
         let scalars = shape::scalars(self.context, ty, place.offset.into());
         scalars.expect("a split slot's accesses are small").into_iter()
     }
@@ -149,7 +149,7 @@ impl<'a> Writer<'a> {
     }
 
     fn copy(&mut self, call: InstId, copy: &Transfer, parts: &[Part]) {
-        let split = |end: Option<Place>| end.and_then(|place| Some((self.pieces(place)?, place)));
+        let split = |end: Option<SlotAddress>| end.and_then(|place| Some((self.pieces(place)?, place)));
         let (from, to) = (split(copy.from), split(copy.to));
         for part in parts {
             let value = match from {

@@ -3,7 +3,8 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Field, Object, Objects, Offset, Pointer, Read, Store, Summary, Tools};
+use super::{Field, MemoryModel, Object, Objects, Pointer, Read, Store, Summary};
+use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
 /// The most objects that one call describes.
@@ -15,7 +16,7 @@ const MOST_OBJECTS: usize = 12;
 /// Objects are numbered as a search from the parameters meets them, and measured from the first
 /// pointer that it meets. Equal situations thus give equal entries.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Entry {
+pub(crate) struct EntryState {
     /// By position. No fact is `Varying`, and none is, or holds, a refinable constant.
     pub(crate) params: SmallVec<[(u32, Fact); 2]>,
     /// By object, then by offset.
@@ -26,7 +27,7 @@ pub(crate) struct Entry {
 /// For each object of an entry: the caller's object, and the offset there of the entry's zero.
 pub(crate) type Passed = SmallVec<[(Object, Offset); 4]>;
 
-impl Entry {
+impl EntryState {
     pub(crate) fn is_empty(&self) -> bool {
         self.params.is_empty()
     }
@@ -53,7 +54,7 @@ impl Entry {
 
     /// What a call with these arguments passes. Objects for which there is no room escape.
     pub(in crate::solver) fn describe(
-        tools: Tools<'_>,
+        model: MemoryModel<'_>,
         store: &mut Store,
         args: &[(u32, Fact)],
     ) -> (Self, Passed) {
@@ -70,7 +71,7 @@ impl Entry {
                     passed.push((pointer.object, if is_known { pointer.offset } else { Offset::ZERO }));
                     passed.len() - 1
                 });
-                let offset = tools.ruler.subtract(pointer.offset, passed[number].1);
+                let offset = model.offsets.subtract(pointer.offset, passed[number].1);
                 Some(Fact::Pointer(Pointer { object: Object(number as u8), offset, ..pointer }))
             };
             entry.params.extend(args.iter().filter_map(|&(at, fact)| Some((at, rename(&mut passed, fact)?))));
@@ -78,10 +79,10 @@ impl Entry {
             while let Some(&(object, zero)) = passed.get(usize::from(entry.objects)) {
                 let fields = store.fields.iter().filter(|field| field.object == object);
                 let mut fields: SmallVec<[&Field; 16]> = fields.collect();
-                fields.sort_unstable_by(|a, b| tools.ruler.order(a.span.start, b.span.start));
+                fields.sort_unstable_by(|a, b| model.offsets.order(a.span.start, b.span.start));
                 entry.fields.reserve(fields.len());
                 for field in fields {
-                    let span = tools.ruler.moved(field.span, tools.ruler.subtract(Offset::ZERO, zero));
+                    let span = model.offsets.moved(field.span, model.offsets.subtract(Offset::ZERO, zero));
                     unfit = unfit.or(span.is_none().then_some(object));
                     let renamed = span.zip(rename(&mut passed, field.fact));
                     entry.fields.extend(renamed.map(|(span, fact)| Field {
@@ -108,28 +109,28 @@ impl Entry {
         Self { params: params.copied().collect(), fields: fields.copied().collect(), objects: self.objects }
     }
 
-    pub(in crate::solver) fn without_state(&self, tools: Tools<'_>, summary: &Summary) -> Self {
-        self.with_constants(|field, _, _| field.is_none_or(|field| !summary.advances(tools, field)))
+    pub(in crate::solver) fn without_state(&self, model: MemoryModel<'_>, summary: &Summary) -> Self {
+        self.with_constants(|field, _, _| field.is_none_or(|field| !summary.advances(model, field)))
     }
 
     /// Only the places that the function reads and leaves as they are. Needs the summary of this entry.
-    pub(in crate::solver) fn narrowed(&self, tools: Tools<'_>, summary: &Summary) -> Self {
+    pub(in crate::solver) fn narrowed(&self, model: MemoryModel<'_>, summary: &Summary) -> Self {
         let before = self.store();
         let mut narrow = Store { fields: Vec::new(), ..before };
         let mut tested = Objects::default();
         narrow.fields.extend(self.fields.iter().filter(|field| field.fact.pointer().is_some()));
         for &read in &summary.reads {
             let (object, span, ty) = match read {
-                Read::Place { object, span, ty } => (object, span, ty),
+                Read::Field { object, span, ty } => (object, span, ty),
                 Read::Nullness(object) => {
                     tested.insert(object);
                     continue;
                 }
             };
-            let field = Field { object, span, fact: before.read(tools, object, span, ty) };
+            let field = Field { object, span, fact: before.read(model, object, span, ty) };
             if field.fact.exact().is_some()
-                && !summary.advances(tools, &field)
-                && narrow.touched(tools, object, Some(span)).is_empty()
+                && !summary.advances(model, &field)
+                && narrow.touched(model, object, Some(span)).is_empty()
             {
                 narrow.add(field);
             }
@@ -142,21 +143,21 @@ impl Entry {
         let mut params = self.params.clone();
         params.iter_mut().for_each(|(_, fact)| forget_nullness(fact));
         narrow.fields.iter_mut().for_each(|field| forget_nullness(&mut field.fact));
-        Self::pruned(tools, narrow, &params)
+        Self::pruned(model, narrow, &params)
     }
 
     /// Only the constants that `keep` accepts, and the objects that lead to them.
     pub(crate) fn restricted(
         &self,
-        tools: Tools<'_>,
+        model: MemoryModel<'_>,
         keep: impl Fn(Option<&Field>, u32, Fact) -> bool,
     ) -> Self {
         let kept = self.with_constants(keep);
-        if kept.objects == 0 { kept } else { Self::pruned(tools, kept.store(), &kept.params) }
+        if kept.objects == 0 { kept } else { Self::pruned(model, kept.store(), &kept.params) }
     }
 
     /// Leaves out the objects that lead to no constant. No pointer to another object is lost by that.
-    fn pruned(tools: Tools<'_>, mut store: Store, params: &[(u32, Fact)]) -> Self {
+    fn pruned(model: MemoryModel<'_>, mut store: Store, params: &[(u32, Fact)]) -> Self {
         if store.fields.is_empty() {
             return Self {
                 params: params.iter().copied().filter(|it| it.1.pointer().is_none()).collect(),
@@ -173,12 +174,12 @@ impl Entry {
             useful.insert(field.object);
         }
         store.born.iter().filter(|&it| !useful.contains(it)).for_each(|object| store.escape(object));
-        Self::describe(tools, &mut store, params).0
+        Self::describe(model, &mut store, params).0
     }
 
     /// The most that both entries promise.
-    pub(crate) fn common(&self, tools: Tools<'_>, other: &Self) -> Self {
-        let lattice = tools.evaluator.lattice;
+    pub(crate) fn common(&self, model: MemoryModel<'_>, other: &Self) -> Self {
+        let lattice = model.evaluator.lattice;
         // Objects are paired along equal paths. One with a pointer that has no partner is given up.
         let mut pairs: SmallVec<[(Object, Object); 4]> = SmallVec::new();
         let mut unmatched: SmallVec<[Fact; 4]> = SmallVec::new();
@@ -207,7 +208,7 @@ impl Entry {
         let mut fields = Vec::new();
         let mut next = 0;
         while let Some(&(own, theirs)) = pairs.get(next) {
-            let order = |span: super::Span| (tools.ruler.lanes(span.start), tools.ruler.lanes(span.end));
+            let order = |span: Span| (model.offsets.lanes(span.start), model.offsets.lanes(span.end));
             let [a, b] = [(self, own), (other, theirs)]
                 .map(|(entry, object)| entry.fields.iter().filter(move |it| it.object == object));
             for both in a.merge_join_by(b, |a, b| order(a.span).cmp(&order(b.span))) {
@@ -232,14 +233,14 @@ impl Entry {
             theirs.escape(b);
         }
         own.escaped.iter().for_each(|object| store.escape(object));
-        Self::pruned(tools, store, &params)
+        Self::pruned(model, store, &params)
     }
 
     /// Whether a call with this entry keeps every promise of `weaker`.
-    pub(crate) fn implies(&self, tools: Tools<'_>, weaker: &Self) -> bool {
+    pub(crate) fn implies(&self, model: MemoryModel<'_>, weaker: &Self) -> bool {
         let is_possible = |&(position, fact): &(u32, Fact)| {
             self.params.iter().any(|own| own.0 == position && (own.1 == fact || fact.exact().is_none()))
         };
-        weaker.params.iter().all(is_possible) && self.common(tools, weaker) == *weaker
+        weaker.params.iter().all(is_possible) && self.common(model, weaker) == *weaker
     }
 }

@@ -5,20 +5,23 @@ use itertools::Itertools;
 
 use super::{OptimizeError, Options};
 use crate::ir::{AttrKind, GlobalId, Module};
-use crate::specialize::Wish;
+use crate::specialize::Directive;
 use crate::support::names;
 use crate::text::InputError;
 
 /// An option wins over an attribute, and `never` over `always`.
-pub(super) fn resolve(module: &Module, options: &Options) -> Result<AHashMap<GlobalId, Wish>, OptimizeError> {
+pub(super) fn resolve(
+    module: &Module,
+    options: &Options,
+) -> Result<AHashMap<GlobalId, Directive>, OptimizeError> {
     let context = &module.context;
     let functions = module.functions().map(|(function, _)| function).collect_vec();
-    let mut wishes = AHashMap::new();
+    let mut directives = AHashMap::new();
     for &function in &functions {
         let Some(text) = context.attributes.text(context[function].attrs, AttrKind::Fnspec) else { continue };
-        let wish = match context.symbols.get(text) {
-            br#""fnspec"="always""# => Wish::Always,
-            br#""fnspec"="never""# => Wish::Never,
+        let directive = match context.symbols.get(text) {
+            br#""fnspec"="always""# => Directive::Always,
+            br#""fnspec"="never""# => Directive::Never,
             other => {
                 let message = format!(
                     r#"`@{}` has the attribute `{}`; write `"fnspec"="always"` or `"fnspec"="never"`"#,
@@ -28,19 +31,19 @@ pub(super) fn resolve(module: &Module, options: &Options) -> Result<AHashMap<Glo
                 return Err(InputError::at(&context.source, context[function].offset, message).into());
             }
         };
-        wishes.insert(function, wish);
+        directives.insert(function, directive);
     }
     if options.always.is_empty() && options.never.is_empty() {
-        return Ok(wishes);
+        return Ok(directives);
     }
     let symbols = functions.iter().map(|&function| context.display_name(function)).collect_vec();
-    for (patterns, wish) in [(&options.always, Wish::Always), (&options.never, Wish::Never)] {
+    for (patterns, directive) in [(&options.always, Directive::Always), (&options.never, Directive::Never)] {
         for pattern in patterns {
             let selected = super::UnknownFunction::unless_selected(&symbols, pattern)?;
-            wishes.extend(selected.into_iter().map(|position| (functions[position], wish)));
+            directives.extend(selected.into_iter().map(|position| (functions[position], directive)));
         }
     }
-    Ok(wishes)
+    Ok(directives)
 }
 
 /// The functions, declared or defined, that `--allocator` names.

@@ -9,22 +9,21 @@
 //! since on the way round it meets the path on which there was no such object yet.
 
 mod entry;
-mod ruler;
 mod store;
 mod summary;
 
-pub(crate) use entry::Entry;
+pub(crate) use entry::EntryState;
 pub(super) use entry::Passed;
-pub(crate) use ruler::{Offset, Ruler, Span};
 pub(crate) use store::{Field, Object, Pointer};
 pub(super) use store::{Objects, Store};
 pub(super) use summary::{Exit, Read, Summary};
 
 use super::Evaluator;
+use crate::memory::Offsets;
 
 /// What operations on memory need to know of the module.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Tools<'a> {
+pub(crate) struct MemoryModel<'a> {
     pub(crate) evaluator: Evaluator<'a>,
-    pub(crate) ruler: &'a Ruler<'a>,
+    pub(crate) offsets: &'a Offsets<'a>,
 }

@@ -2,9 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Field, Object, Objects, Offset, Passed, Pointer, Span, Store, Tools};
+use super::{Field, MemoryModel, Object, Objects, Passed, Pointer, Store};
 use crate::fold;
 use crate::ir::Type;
+use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
 /// The most new objects that one call is known to hand back.
@@ -31,7 +32,7 @@ pub(crate) struct Exit {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Read {
-    Place {
+    Field {
         object: Object,
         span: Span,
         ty: Type,
@@ -41,11 +42,11 @@ pub(crate) enum Read {
 }
 
 impl Exit {
-    pub(crate) fn join(exit: &mut Option<Self>, tools: Tools<'_>, other: &Self) {
+    pub(crate) fn join(exit: &mut Option<Self>, model: MemoryModel<'_>, other: &Self) {
         let Some(exit) = exit else { return *exit = Some(other.clone()) };
-        exit.store.join(tools, &other.store);
+        exit.store.join(model, &other.store);
         let results = [exit.result, other.result];
-        exit.result = tools.evaluator.join_or_null(exit.result, other.result);
+        exit.result = model.evaluator.join_or_null(exit.result, other.result);
         if exit.result.pointer().is_none() {
             results.into_iter().for_each(|result| exit.store.lose(result));
         }
@@ -103,14 +104,14 @@ impl Summary {
     }
 
     /// Whether a field is state that the call changes, such as a count, which only tells one call apart.
-    pub(super) fn advances(&self, tools: Tools<'_>, field: &Field) -> bool {
-        let (context, &Field { object, span, fact }) = (tools.evaluator.context, field);
+    pub(super) fn advances(&self, model: MemoryModel<'_>, field: &Field) -> bool {
+        let (context, &Field { object, span, fact }) = (model.evaluator.context, field);
         let after = self.exit.as_ref().map(|exit| &exit.store).filter(|it| !it.escaped.contains(object));
         let number =
             fact.exact().filter(|&it| self.touched.contains(object) && !fold::holds_address(context, it));
         number
             .zip(after)
-            .is_some_and(|(it, after)| after.read(tools, object, span, context.constants.ty(it)) != fact)
+            .is_some_and(|(it, after)| after.read(model, object, span, context.constants.ty(it)) != fact)
     }
 
     pub(in crate::solver) fn note(&mut self, read: Read) {
@@ -120,12 +121,12 @@ impl Summary {
     }
 
     /// Returns whether anything changed.
-    pub(in crate::solver) fn join(&mut self, tools: Tools<'_>, other: &Self) -> bool {
+    pub(in crate::solver) fn join(&mut self, model: MemoryModel<'_>, other: &Self) -> bool {
         if self.exit.is_none() && self.touched.is_empty() && self.reads.is_empty() {
             return std::mem::replace(self, other.clone()) != *other;
         }
         let before = self.clone();
-        other.exit.iter().for_each(|exit| Exit::join(&mut self.exit, tools, exit));
+        other.exit.iter().for_each(|exit| Exit::join(&mut self.exit, model, exit));
         self.touched = self.touched.union(other.touched);
         other.reads.iter().for_each(|&read| self.note(read));
         *self != before
@@ -136,7 +137,7 @@ impl Summary {
     /// `create` gives the caller's object for the next that the call allocated, if there is room.
     pub(in crate::solver) fn apply(
         &self,
-        tools: Tools<'_>,
+        model: MemoryModel<'_>,
         store: &mut Store,
         passed: &Passed,
         mut create: impl FnMut(&mut Store) -> Option<Object>,
@@ -148,7 +149,7 @@ impl Summary {
         let own = |object: Object| objects[usize::from(object.0)];
         let rename = |fact: Fact| match fact {
             Fact::Pointer(it) => own(it.object).map_or(Fact::Varying, |(object, zero)| {
-                Fact::Pointer(Pointer { object, offset: tools.ruler.add(it.offset, zero), ..it })
+                Fact::Pointer(Pointer { object, offset: model.offsets.add(it.offset, zero), ..it })
             }),
             other => other,
         };
@@ -158,7 +159,7 @@ impl Summary {
         let mut lost = Vec::new();
         for field in exit.store.fields.iter().filter(|field| is_changed(field.object)) {
             let place = own(field.object)
-                .and_then(|(object, zero)| Some((object, tools.ruler.moved(field.span, zero)?)));
+                .and_then(|(object, zero)| Some((object, model.offsets.moved(field.span, zero)?)));
             match place {
                 Some((object, span)) => store.add(Field { object, span, fact: rename(field.fact) }),
                 None => lost.push(rename(field.fact)),

@@ -17,7 +17,7 @@ mod values;
 
 use self::graph::{Flow, Verdict};
 use self::program::Program;
-use super::References;
+use crate::analysis::References;
 use crate::ir::{Const, ConstKind, Context, DataLayout, GlobalId, Module, TypeKind};
 
 /// A module with no layout must pass under each of these, which span what targets do with pointers and padding.

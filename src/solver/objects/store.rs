@@ -4,9 +4,10 @@ use std::iter;
 
 use smallvec::SmallVec;
 
-use super::{Offset, Span, Tools};
+use super::MemoryModel;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, ConstKind, Int, Type, TypeKind};
+use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
 /// More fields than this are not remembered, so that a state is cheap to copy.
@@ -14,7 +15,7 @@ const MOST_FIELDS: usize = 128;
 /// The widest load that is put together from several fields.
 const WIDEST_PIECED: i64 = 16;
 
-/// Means something only within one solve, or one [`Entry`](super::Entry).
+/// Means something only within one solve, or one [`EntryState`](super::EntryState).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Object(pub(crate) u8);
 
@@ -129,41 +130,41 @@ impl Store {
     /// The fields that an access to `span`, or to anywhere in the object, may touch.
     pub(crate) fn touched(
         &self,
-        tools: Tools<'_>,
+        model: MemoryModel<'_>,
         object: Object,
         span: Option<Span>,
     ) -> SmallVec<[Field; 4]> {
         let may_touch = |field: &&Field| {
-            field.object == object && span.is_none_or(|span| tools.ruler.may_overlap(span, field.span))
+            field.object == object && span.is_none_or(|span| model.offsets.may_overlap(span, field.span))
         };
         self.fields.iter().filter(may_touch).copied().collect()
     }
 
     /// Takes in a read whose result is not followed.
-    pub(crate) fn leak(&mut self, tools: Tools<'_>, object: Object, span: Option<Span>) {
-        self.touched(tools, object, span).into_iter().for_each(|field| self.lose(field.fact));
+    pub(crate) fn leak(&mut self, model: MemoryModel<'_>, object: Object, span: Option<Span>) {
+        self.touched(model, object, span).into_iter().for_each(|field| self.lose(field.fact));
     }
 
     /// What a load of a scalar gives.
-    pub(crate) fn read(&self, tools: Tools<'_>, object: Object, span: Span, ty: Type) -> Fact {
-        let (context, ruler) = (tools.evaluator.context, tools.ruler);
-        let fields = self.touched(tools, object, Some(span));
-        let same = fields.iter().find(|field| ruler.is_same(field.span, span));
+    pub(crate) fn read(&self, model: MemoryModel<'_>, object: Object, span: Span, ty: Type) -> Fact {
+        let (context, offsets) = (model.evaluator.context, model.offsets);
+        let fields = self.touched(model, object, Some(span));
+        let same = fields.iter().find(|field| offsets.is_same(field.span, span));
         let folded = match same.map(|field| field.fact) {
             _ if fields.is_empty() => return Fact::Varying,
-            Some(fact @ Fact::Pointer(_)) if tools.carries_pointers(ty) => return fact,
+            Some(fact @ Fact::Pointer(_)) if model.carries_pointers(ty) => return fact,
             Some(Fact::Exact(stored)) => fold::load_from(context, stored, 0, ty),
-            _ => piece_together(tools, &fields, span, ty).unwrap_or(Folded::Unknown),
+            _ => piece_together(model, &fields, span, ty).unwrap_or(Folded::Unknown),
         };
         if let Folded::Value(constant) = folded { Fact::Exact(constant) } else { Fact::Varying }
     }
 
     /// Takes in a write of something unknown to all of `span`, or else to any part of the object.
-    pub(crate) fn clobber(&mut self, tools: Tools<'_>, object: Object, span: Option<Span>) {
-        let old = self.touched(tools, object, span);
+    pub(crate) fn clobber(&mut self, model: MemoryModel<'_>, object: Object, span: Option<Span>) {
+        let old = self.touched(model, object, span);
         self.fields.retain(|field| !old.contains(field));
         for field in
-            old.into_iter().filter(|field| span.is_none_or(|span| !tools.ruler.covers(span, field.span)))
+            old.into_iter().filter(|field| span.is_none_or(|span| !model.offsets.covers(span, field.span)))
         {
             self.lose(field.fact);
             let outside = span.map(|span| {
@@ -175,7 +176,7 @@ impl Store {
             outside
                 .into_iter()
                 .flatten()
-                .filter_map(|span| field.part(tools, span))
+                .filter_map(|span| field.part(model, span))
                 .for_each(|it| self.add(it));
         }
     }
@@ -191,7 +192,7 @@ impl Store {
     }
 
     /// Keeps what also holds in `other`. Returns whether anything changed.
-    pub(crate) fn join(&mut self, tools: Tools<'_>, other: &Self) -> bool {
+    pub(crate) fn join(&mut self, model: MemoryModel<'_>, other: &Self) -> bool {
         if self.fields == other.fields
             && self.escaped == other.escaped.union(self.escaped)
             && self.born == other.born
@@ -202,13 +203,13 @@ impl Store {
         joined.fields.reserve(self.fields.len());
         let mut lost: SmallVec<[Fact; 4]> = SmallVec::new();
         for field in &self.fields {
-            let fact = if other.fields.contains(field) { field.fact } else { other.weakened(tools, field) };
+            let fact = if other.fields.contains(field) { field.fact } else { other.weakened(model, field) };
             lost.extend((fact == Fact::Varying).then_some(field.fact));
             joined.add(Field { fact, ..*field });
         }
         for field in other.fields.iter().filter(|field| !self.fields.contains(field)) {
-            let kept = joined.touched(tools, field.object, Some(field.span));
-            let fact = if kept.is_empty() { self.weakened(tools, field) } else { Fact::Varying };
+            let kept = joined.touched(model, field.object, Some(field.span));
+            let fact = if kept.is_empty() { self.weakened(model, field) } else { Fact::Varying };
             let is_followed = kept.iter().any(|it| it.span == field.span && it.fact.pointer().is_some());
             lost.extend((fact == Fact::Varying && !is_followed).then_some(field.fact));
             joined.add(Field { fact, ..*field });
@@ -219,10 +220,10 @@ impl Store {
     }
 
     /// What is left of another state's field, if it must hold in this state too.
-    fn weakened(&self, tools: Tools<'_>, field: &Field) -> Fact {
+    fn weakened(&self, model: MemoryModel<'_>, field: &Field) -> Fact {
         let own = || match field.fact {
             Fact::Exact(it) => {
-                self.read(tools, field.object, field.span, tools.evaluator.context.constants.ty(it))
+                self.read(model, field.object, field.span, model.evaluator.context.constants.ty(it))
             }
             _ => {
                 let same =
@@ -231,7 +232,7 @@ impl Store {
             }
         };
         if self.born.contains(field.object) {
-            tools.evaluator.lattice.join(field.fact, own())
+            model.evaluator.lattice.join(field.fact, own())
         } else {
             field.fact
         }
@@ -240,12 +241,12 @@ impl Store {
 
 impl Field {
     /// The bytes of a constant that lie in `span`, as a field of their own.
-    pub(crate) fn part(self, tools: Tools<'_>, span: Span) -> Option<Self> {
-        let (context, ruler) = (tools.evaluator.context, tools.ruler);
+    pub(crate) fn part(self, model: MemoryModel<'_>, span: Span) -> Option<Self> {
+        let (context, offsets) = (model.evaluator.context, model.offsets);
         let length =
-            ruler.bytes(ruler.length_of(span)).filter(|length| (1..=WIDEST_PIECED).contains(length))?;
-        let inner = ruler.bytes(ruler.subtract(span.start, self.span.start))?.try_into().ok()?;
-        ruler.covers(self.span, span).then_some(())?;
+            offsets.bytes(offsets.length_of(span)).filter(|length| (1..=WIDEST_PIECED).contains(length))?;
+        let inner = offsets.bytes(offsets.subtract(span.start, self.span.start))?.try_into().ok()?;
+        offsets.covers(self.span, span).then_some(())?;
         match fold::load_from(context, self.fact.scalar()?, inner, context.types.int(8 * length as u32)) {
             Folded::Value(part) => Some(Self { span, fact: Fact::Exact(part), ..self }),
             _ => None,
@@ -254,14 +255,14 @@ impl Field {
 }
 
 /// A value that no one field holds as such.
-fn piece_together(tools: Tools<'_>, fields: &[Field], span: Span, ty: Type) -> Option<Folded> {
-    let (context, ruler) = (tools.evaluator.context, tools.ruler);
+fn piece_together(model: MemoryModel<'_>, fields: &[Field], span: Span, ty: Type) -> Option<Folded> {
+    let (context, offsets) = (model.evaluator.context, model.offsets);
     let is_zero = |field: &Field| {
         field.fact.scalar().and_then(|it| context.constants.as_int(it)).is_some_and(Int::is_zero)
     };
     if !context.layout.is_known() {
         let is_covered = |lane: usize| {
-            let range = |span: Span| ruler.lanes(span.start)[lane]..ruler.lanes(span.end)[lane];
+            let range = |span: Span| offsets.lanes(span.start)[lane]..offsets.lanes(span.end)[lane];
             range(span).all(|at| fields.iter().any(|field| is_zero(field) && range(field.span).contains(&at)))
         };
         let is_scalar = matches!(
@@ -274,18 +275,18 @@ fn piece_together(tools: Tools<'_>, fields: &[Field], span: Span, ty: Type) -> O
         Some(fold::load_from(
             context,
             field.fact.scalar()?,
-            (at - ruler.bytes(field.span.start)?).try_into().ok()?,
+            (at - offsets.bytes(field.span.start)?).try_into().ok()?,
             ty,
         ))
     };
-    let (start, end) = (ruler.bytes(span.start)?, ruler.bytes(span.end)?);
+    let (start, end) = (offsets.bytes(span.start)?, offsets.bytes(span.end)?);
     if let [field] = fields {
         return from(field, start, ty);
     }
     let byte = |at: i64| {
         let field = fields
             .iter()
-            .find(|it| ruler.bytes(it.span.start) <= Some(at) && Some(at) < ruler.bytes(it.span.end))?;
+            .find(|it| offsets.bytes(it.span.start) <= Some(at) && Some(at) < offsets.bytes(it.span.end))?;
         let Folded::Value(byte) = from(field, at, Type::I8)? else { return None };
         Some(context.constants.as_int(byte)?.to_u64()? as u8)
     };
@@ -296,11 +297,11 @@ fn piece_together(tools: Tools<'_>, fields: &[Field], span: Span, ty: Type) -> O
     Some(fold::load_from(context, whole, 0, ty))
 }
 
-impl Tools<'_> {
+impl MemoryModel<'_> {
     /// Whether a value of this type can hold a known pointer: it is one, or an integer as wide.
     pub(crate) fn carries_pointers(self, ty: Type) -> bool {
         let context = self.evaluator.context;
         let width = context.types.int_width(ty);
-        self.ruler.can_measure(ty) || (width.is_some() && width == fold::integer_width(context, Type::PTR))
+        self.offsets.can_measure(ty) || (width.is_some() && width == fold::integer_width(context, Type::PTR))
     }
 }

@@ -15,7 +15,7 @@ use super::{Wanted, likely_cases};
 use crate::analysis::fits_callee;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, GlobalId, Value};
-use crate::specialize::{Policy, Wish};
+use crate::specialize::{Directive, Policy};
 
 /// The time that a constant must save in each call: about one division in a loop.
 const LEAST_SAVED: f64 = 100.0;
@@ -72,7 +72,7 @@ impl Splitter<'_> {
         let choice = Choice::of(survey.context, survey.body(site.function), survey.call(site).operands[0])?;
         let targets = choice.constants.iter().map(|&constant| {
             let target = function_at(survey.context, constant)?;
-            (may_call_directly(survey, site, target) && policy.wish(target) != Some(Wish::Never))
+            (may_call_directly(survey, site, target) && policy.directive(target) != Some(Directive::Never))
                 .then_some(target)
         });
         let targets: Vec<_> = targets.collect::<Option<_>>()?;

@@ -27,8 +27,8 @@ use self::survey::Survey;
 use self::targets::Likely;
 use crate::analysis::References;
 use crate::ir::{AttrKind, CastOp, Context, GlobalId, Module, Operator, Type};
-use crate::solver::Groundwork;
-use crate::specialize::{CallSite, Location, Policy, Wish};
+use crate::solver::Analyses;
+use crate::specialize::{CallSite, Directive, Location, Policy};
 use crate::{fold, text};
 
 /// How much each of the two steps may add, in percent: as a rule, and under `force`.
@@ -42,20 +42,20 @@ const CASE_SIZE: usize = 4;
 pub(crate) fn split_calls(
     module: &mut Module,
     references: &References,
-    groundwork: &mut Groundwork,
+    analyses: &mut Analyses,
     policy: &Policy,
 ) -> Vec<Guard> {
-    run(module, references, groundwork, policy, split::plan)
+    run(module, references, analyses, policy, split::plan)
 }
 
 /// Tests the pointer of an indirect call for its likely targets, and calls those directly.
 pub(crate) fn guard_calls(
     module: &mut Module,
     references: &References,
-    groundwork: &mut Groundwork,
+    analyses: &mut Analyses,
     policy: &Policy,
 ) -> Vec<Guard> {
-    run(module, references, groundwork, policy, indirect::plan)
+    run(module, references, analyses, policy, indirect::plan)
 }
 
 /// A fork that would pay. `gain` only ranks it among the others of its step.
@@ -67,18 +67,18 @@ struct Wanted {
 fn run(
     module: &mut Module,
     references: &References,
-    groundwork: &mut Groundwork,
+    analyses: &mut Analyses,
     policy: &Policy,
     plan: fn(&Survey<'_>, &Policy) -> Vec<Wanted>,
 ) -> Vec<Guard> {
-    let survey = Survey::new(module, references, &groundwork.shapes);
+    let survey = Survey::new(module, references, &analyses.shapes);
     let forks = afford(&survey, policy, plan(&survey, policy));
     let guards = forks.iter().map(|fork| describe(&survey, fork)).collect();
     drop(survey);
     // Each edit is confined to its body, so their order does not show.
     for (function, forks) in forks.iter().into_group_map_by(|fork| fork.site.function) {
         fork::apply(&module.context, function, &mut module.bodies[function], &forks);
-        groundwork.forget(function);
+        analyses.forget(function);
     }
     guards
 }
@@ -110,7 +110,7 @@ fn likely_cases(context: &Context, policy: &Policy, likely: Likely, ty: Type) ->
     let mut constants = Vec::new();
     for (target, weight) in targets {
         let address = context[target].address;
-        if policy.wish(target) == Some(Wish::Never) {
+        if policy.directive(target) == Some(Directive::Never) {
             misses = misses.saturating_add(weight);
         } else if ty == Type::I64 {
             constants

@@ -10,7 +10,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::survey::{Site, Survey};
 use crate::analysis::{RECURSION, fits_callee};
 use crate::ir::{AttrKind, GlobalId, Op, Operator, Value};
-use crate::specialize::{self, Policy, Wish};
+use crate::specialize::{self, Directive, Policy};
 
 /// The time saved, in instructions, by knowing each of these.
 const CALLEE: f64 = 30.0;
@@ -96,7 +96,7 @@ impl<'a> Demands<'a> {
         let attrs = context[function].as_function().and_then(|header| header.param_attrs.get(position));
         let is_clonable = || {
             module.bodies.get(function).is_some_and(|body| {
-                policy.wish(function) != Some(Wish::Never)
+                policy.directive(function) != Some(Directive::Never)
                     && (policy.forces(function) || !super::is_optimized_for_size(context, function))
                     && specialize::may_clone(context, references, function, body).is_ok()
             })

@@ -21,7 +21,7 @@ const ASSUMED: [&str; 4] = [
 /// Small enough that no sum of two wraps round, even with 32-bit pointers.
 const FARTHEST: i64 = 1 << 29;
 
-/// Means something only to the [`Ruler`] that made it.
+/// Means something only to the [`Offsets`] that made it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Offset(i32);
 
@@ -41,7 +41,7 @@ impl Offset {
 type Assumed = ([DataLayout; 4], Interner<[i32; 4]>);
 
 #[derive(Debug)]
-pub(crate) struct Ruler<'a> {
+pub(crate) struct Offsets<'a> {
     context: &'a Context,
     /// `None` if the module has a layout, and then an offset is its number of bytes.
     assumed: Option<Box<Assumed>>,
@@ -49,16 +49,16 @@ pub(crate) struct Ruler<'a> {
     pointer: (Offset, bool),
 }
 
-impl<'a> Ruler<'a> {
+impl<'a> Offsets<'a> {
     pub(crate) fn new(context: &'a Context) -> Self {
         let assumed = (!context.layout.is_known()).then(|| {
             let layouts = ASSUMED.map(|text| DataLayout::new(text.as_bytes(), b"").expect("it is valid"));
-            let offsets = Interner::default();
-            assert_eq!(offsets.intern([0; 4]), 0, "zero is interned first");
-            Box::new((layouts, offsets))
+            let interned = Interner::default();
+            assert_eq!(interned.intern([0; 4]), 0, "zero is interned first");
+            Box::new((layouts, interned))
         });
-        let ruler = Self { context, assumed, pointer: (Offset::UNKNOWN, false) };
-        Self { pointer: (ruler.measure_type(Type::PTR), ruler.is_wide(Type::PTR)), ..ruler }
+        let offsets = Self { context, assumed, pointer: (Offset::UNKNOWN, false) };
+        Self { pointer: (offsets.measure_type(Type::PTR), offsets.is_wide(Type::PTR)), ..offsets }
     }
 
     /// Whether pointers of this type are wide enough for offsets not to wrap round.

@@ -1,0 +1,3 @@
+//! What code costs, and the limits on what the middle end may spend.
+
+pub(crate) mod limits;
