@@ -9,16 +9,9 @@ use smallvec::SmallVec;
 use super::evaluate::is_detachable;
 use super::{BodyFacts, Evaluator, Exits, Fact, Program, is_copied_or_pinned};
 use crate::analysis::bulk;
+use crate::cost::limits;
 use crate::fold::FloatMode;
 use crate::ir::{GlobalId, Inst, Op, Value};
-
-/// The instructions that may be run for one call, and for all.
-const FUEL: u64 = 10_000;
-const TOTAL_FUEL: u64 = 200_000;
-/// What a function may burn in calls that are given up. It is not tried again after that.
-const MOST_WASTED: u64 = 200;
-/// Calls nest on the native stack.
-const DEEPEST: usize = 100;
 
 type Args = SmallVec<[Fact; 4]>;
 
@@ -56,7 +49,11 @@ impl Calculator {
     ) -> Option<Fact> {
         (program.module.bodies.contains_key(callee) && !program.spared.contains(callee)).then_some(())?;
         let wasted = self.wasted.entry(callee).or_default();
-        let fuel = if *wasted < MOST_WASTED { FUEL.min(TOTAL_FUEL - self.burnt) } else { 0 };
+        let fuel = if *wasted < limits::WASTED_EVALUATION.get() {
+            limits::EVALUATION_OF_ONE_CALL.get().min(limits::EVALUATION_OF_ONE_QUERY.get() - self.burnt)
+        } else {
+            0
+        };
         let mut run = Run { program, evaluator, finished: &mut self.finished, open: Vec::new(), fuel };
         let finished = run.call(call, callee, args.into());
         let is_constant = |fact: Fact| fact.scalar().is_some() || evaluator.lattice.is_exact(fact);
@@ -75,7 +72,10 @@ impl Run<'_> {
             && !context.has_hidden_code(callee)
             && declared.len() == args.len()
             && !declared.iter().any(|&attrs| is_copied_or_pinned(context, attrs));
-        (is_plain && self.open.len() < DEEPEST && self.evaluator.shares_result(callee)).then_some(())?;
+        (is_plain
+            && self.open.len() < limits::EVALUATION_DEPTH.count()
+            && self.evaluator.shares_result(callee))
+        .then_some(())?;
         let (key, is_recursion) = ((callee, args), self.open.contains(&callee));
         let finished = match self.finished.get(&key) {
             Some(&finished) => finished,

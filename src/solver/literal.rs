@@ -65,6 +65,6 @@ impl Program<'_> {
             let constant = body[end].operands.first().and_then(|it| it.as_const());
             evaluator.lattice.join(all, constant.map_or(Fact::Varying, |it| evaluator.constant(it)))
         });
-        Some(Solution { facts: BodyFacts::unknown(body), calls, result: results })
+        Some(Solution::new(BodyFacts::unknown(body), calls, results))
     }
 }

@@ -4,31 +4,32 @@
 //! point over the module. The walk also follows memory, and answers the specializer's questions. The
 //! unfolder walks a block once for each state of an interpreter, and the calculator runs pure calls.
 
-mod allowance;
 mod body;
 mod calculator;
+mod callback;
 mod evaluate;
 mod interest;
 mod lattice;
 mod literal;
 mod module;
 mod objects;
-mod oracle;
 mod program;
+mod query;
+mod summaries;
 #[cfg(test)]
 mod tests;
 mod unfold;
 mod walk;
 
-pub(crate) use allowance::{Ease, is_callback};
 use body::BodySolver;
 pub(crate) use body::{BodyFacts, Exits};
+pub(crate) use callback::is_callback;
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
 pub(crate) use interest::{Interests, Worth};
 pub(crate) use lattice::{Fact, Lattice};
 pub(crate) use module::solve_module;
 pub(crate) use objects::{EntryState, MemoryModel, Object};
-pub(crate) use oracle::Oracle;
 pub(crate) use program::{Analyses, Program};
+pub(crate) use query::{Query, Solver};
 pub(crate) use unfold::{CallPath, Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::Solution;

@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use super::interest::{Flows, Interests, Worth};
-use super::{Ease, Evaluator, Fact};
+use super::{Evaluator, Fact};
 use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure};
+use crate::cost::limits;
 use crate::fold;
 use crate::ir::{AttrKind, GlobalId, Module};
 use crate::support::{SlotSet, Table};
@@ -56,7 +57,6 @@ pub(crate) struct Program<'a> {
     pub(crate) interests: Interests,
     /// In instructions, by their bulk.
     pub(crate) size: u64,
-    pub(crate) ease: Ease,
     /// The functions whose calls the user has a directive for, so that none is evaluated away.
     pub(super) spared: SlotSet<GlobalId>,
     references: &'a References,
@@ -89,7 +89,6 @@ impl<'a> Program<'a> {
             shapes: &analyses.shapes,
             interests,
             size,
-            ease: Ease::new(size),
             spared,
             references,
             structures,
@@ -104,8 +103,7 @@ impl<'a> Program<'a> {
 
     /// Whether it is worth walking a callee only to learn its result.
     pub(super) fn is_walked_for_result(&self, callee: GlobalId) -> bool {
-        const LARGEST: [u64; 2] = [45, 200];
-        self.interests.may_fold(callee) && self.structure(callee).size <= self.ease.between(LARGEST)
+        self.interests.may_fold(callee) && self.structure(callee).size <= limits::WALKED_FOR_RESULT.get()
     }
 
     /// False if control comes back along edges that the CFG does not show, or null may be an object.

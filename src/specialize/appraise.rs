@@ -141,13 +141,13 @@ impl Candidates {
     }
 
     /// `roots`, and the clones that they need in turn, as far as they have not been paid for.
-    pub(super) fn unpaid(&self, originals: &mut Originals<'_>, roots: &[CandidateId]) -> Vec<CandidateId> {
+    pub(super) fn unpaid(&self, roots: &[CandidateId]) -> Vec<CandidateId> {
         let (mut found, mut seen, mut pending) = (Vec::new(), AHashSet::new(), roots.to_vec());
         while let Some(id) = pending.pop() {
             if self[id].standing == Standing::Unpaid && self[id].leader.is_none() && seen.insert(id) {
                 found.push(id);
                 let needs = self[id].appraisal.iter().flat_map(|it| &it.needs);
-                pending.extend(needs.filter(|_| originals.oracle.buy_work(1)));
+                pending.extend(needs);
             }
         }
         found

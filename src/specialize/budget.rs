@@ -5,7 +5,6 @@ use itertools::Itertools;
 
 use super::{Declined, Policy};
 use crate::ir::GlobalId;
-use crate::solver::Ease;
 
 /// The default for the clones of one function, as a rule and where some form a chain.
 const CLONES: u32 = 8;
@@ -14,9 +13,6 @@ const CHAINED_CLONES: u32 = 32;
 const GROWTH: [u64; 2] = [5, 100];
 /// By default a module may grow by this many instructions, however small it is.
 const LEAST_GROWTH: [u64; 2] = [3_000, 10_000];
-/// The instructions that may be solved for each one in the module, and besides.
-const WORK_FACTOR: u64 = 20;
-const LEAST_WORK: u64 = 1_000_000;
 
 /// A function's signatures are tried until they come to this many instructions, a range for [`Ease`].
 const TRIED_EACH: [u64; 2] = [150, 20_000];
@@ -32,19 +28,15 @@ pub(super) struct Trials {
 
 impl Trials {
     /// Counts one more, if it may be made.
-    pub(super) fn admit(&mut self, policy: &Policy, ease: Ease, size: u64, is_wanted: bool) -> bool {
+    pub(super) fn admit(&mut self, policy: &Policy, size: u64, is_wanted: bool) -> bool {
         let is_promising =
             is_wanted || policy.max_clones.is_some() || self.made < MOST_BARREN + 2 * self.gainful;
-        let allowed = if is_wanted { TRIED_EACH[1] } else { ease.between(TRIED_EACH) };
+        let allowed = if is_wanted { TRIED_EACH[1] } else { TRIED_EACH[1] };
         let is_admitted = self.made * size < allowed
             || (is_promising && self.made < 2 * u64::from(policy.max_clones.unwrap_or(CLONES)));
         self.made += u64::from(is_admitted);
         is_admitted
     }
-}
-
-pub(super) fn work_for(module_size: u64) -> u64 {
-    LEAST_WORK + module_size * WORK_FACTOR
 }
 
 /// Unfolding has its own defaults, since an interpreter's copy is as large as its program.
@@ -68,7 +60,7 @@ pub(super) struct Patience {
 impl Patience {
     pub(super) fn new(module_size: u64) -> Self {
         Self {
-            vain: Ease::new(module_size).between(VAIN_WORK.0) + module_size / VAIN_WORK.1,
+            vain: VAIN_WORK.0[1] + module_size / VAIN_WORK.1,
             fruitful: FRUITFUL_WORK,
             strikes: AHashMap::new(),
         }

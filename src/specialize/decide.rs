@@ -184,7 +184,7 @@ impl Plan<'_> {
 
     /// The clones that are yet to be paid for if this one is made, and their size.
     fn cost(&mut self, id: CandidateId, links: &[CandidateId]) -> (Vec<CandidateId>, u64) {
-        let unpaid = self.candidates.unpaid(&mut self.originals, &[&[id], links].concat());
+        let unpaid = self.candidates.unpaid(&[&[id], links].concat());
         let size = unpaid.iter().map(|&id| self.candidates[id].size()).sum();
         (unpaid, size)
     }

@@ -149,9 +149,11 @@ impl<'a> Plan<'a> {
         for id in std::mem::take(&mut self.versions.outdated).into_iter().unique() {
             let (function, candidate) = (self.versions.all[id].function, self.versions.all[id].candidate);
             let entry = candidate.map(|it| self.candidates[it].entry.clone()).unwrap_or_default();
-            if let Some(solution) =
-                self.originals.oracle.answer_with(function, &entry, &self.versions.results_in(id))
-            {
+            if let Some(solution) = Some(std::sync::Arc::new(self.originals.solver.solve_with(
+                function,
+                &entry,
+                &self.versions.results_in(id),
+            ))) {
                 let is_shared = candidate.is_some() || self.originals.model.evaluator.shares_result(function);
                 let result = is_shared.then(|| solution.result);
                 self.versions.refine(id, self.originals.survey(function, solution), result);

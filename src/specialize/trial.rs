@@ -9,7 +9,7 @@ use super::{Declined, Policy, Positions, bindings, budget};
 use crate::analysis::{CallGraph, Frequencies, block_frequencies, trip_count};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
 use crate::solver::{
-    EntryState, Exits, Fact, MemoryModel, Oracle, Program, Readings, Solution, Worth, is_callback,
+    EntryState, Exits, Fact, MemoryModel, Program, Readings, Solution, Solver, Worth, is_callback,
 };
 use crate::support::{SlotSet, Table};
 
@@ -45,7 +45,8 @@ pub(super) struct Originals<'a> {
     pub(super) graph: CallGraph<'a>,
     pub(super) positions: Positions<'a>,
     pub(super) size: u64,
-    pub(super) oracle: Oracle<'a>,
+    pub(super) solver: Solver<'a>,
+    bases: Table<GlobalId, Option<Arc<Solution>>>,
     pub(super) readings: Readings,
     /// The clones that unfolding has made. They bind all that they need, and get no clones in turn.
     pub(super) finished: SlotSet<GlobalId>,
@@ -65,7 +66,15 @@ impl<'a> Originals<'a> {
             (function, program.literal_solution(evaluator, function).map(Arc::new))
         });
         solutions.into_iter().for_each(|(function, solution)| literal[function] = solution);
-        let oracle = Oracle::new(program, model, budget::work_for(size));
+        let solver = Solver { program, model };
+        let mut bases = literal.clone();
+        for (function, solution) in module.map_bodies(|function, _| {
+            (function, literal[function].is_none().then(|| solver.solve(function, &EntryState::default())))
+        }) {
+            if let Some(solution) = solution {
+                bases[function] = Some(Arc::new(solution));
+            }
+        }
         Self {
             module,
             program,
@@ -74,7 +83,8 @@ impl<'a> Originals<'a> {
             graph,
             positions: Positions::new(module, program.shapes),
             size,
-            oracle,
+            solver,
+            bases,
             readings: Readings::default(),
             finished: module.context.global_set(),
             literal,
@@ -89,10 +99,7 @@ impl<'a> Originals<'a> {
 
     /// What holds in a function for every caller.
     pub(super) fn base(&mut self, function: GlobalId) -> Arc<Solution> {
-        self.literal[function]
-            .clone()
-            .or_else(|| self.oracle.solution(function, &EntryState::default()))
-            .expect("an empty entry is always answered")
+        self.bases[function].clone().unwrap()
     }
 
     pub(super) fn survey(&mut self, function: GlobalId, solution: Arc<Solution>) -> Survey {
@@ -104,8 +111,8 @@ impl<'a> Originals<'a> {
         let is_wanted =
             self.policy.forces(function) || entry.facts().any(|fact| is_callback(self.model, fact));
         let size = self.program.structure(function).size;
-        self.trials[function].admit(self.policy, self.program.ease, size, is_wanted).then_some(())?;
-        let (solution, base) = (self.oracle.solution(function, entry)?, self.base(function));
+        self.trials[function].admit(self.policy, size, is_wanted).then_some(())?;
+        let (solution, base) = (Arc::new(self.solver.solve(function, entry)), self.base(function));
         let solved = self.solved(function, &solution);
         let frequencies = solved.frequencies();
         let measure = solved.measure(&base.facts, &frequencies);
@@ -178,7 +185,7 @@ impl<'a> Originals<'a> {
         if let Some(known) = self.narrowed.get(&key) {
             return known.clone();
         }
-        let read = self.oracle.reads(callee, entry);
+        let read = self.solver.fields_read(callee, entry);
         let narrow = read.restricted(model, |field, position, fact| {
             (field.is_some() || matters(position)) && bindings::can_bind(model, callee, fact)
         });

@@ -25,8 +25,9 @@ pub(crate) use self::residual::{CallPath, Jump, Residual};
 use self::roles::{BindingTimes, Cell, Trace, Variable, Variables};
 use self::round::{Round, Search};
 use super::objects::Field;
+use super::summaries::Summaries;
 use super::walk::{Activation, Stepper};
-use super::{EntryState, Fact, Oracle};
+use super::{EntryState, Fact, Solver};
 use crate::analysis::Structure;
 use crate::ir::{BlockId, Body, Const, GlobalId, Type, Value};
 
@@ -66,7 +67,7 @@ pub(crate) struct Unfolding {
 
 #[derive(Debug)]
 pub(crate) struct Unfolder<'a> {
-    oracle: Oracle<'a>,
+    summaries: Summaries<'a>,
     liveness: AHashMap<GlobalId, Liveness>,
     accesses: Accesses,
     counters: Vec<(Const, Const)>,
@@ -76,8 +77,9 @@ pub(crate) struct Unfolder<'a> {
 
 impl<'a> Unfolder<'a> {
     /// `counters` are addresses in variables, each with a guess of what it holds when a function starts.
-    pub(crate) fn new(oracle: Oracle<'a>, counters: Vec<(Const, Const)>) -> Self {
-        Self { oracle, liveness: AHashMap::new(), accesses: Accesses::default(), counters, slack: 0 }
+    pub(crate) fn new(solver: Solver<'a>, root: GlobalId, counters: Vec<(Const, Const)>) -> Self {
+        let summaries = solver.summaries(root);
+        Self { summaries, liveness: AHashMap::new(), accesses: Accesses::default(), counters, slack: 0 }
     }
 
     /// `host` is the function that probably holds the dispatch.
@@ -92,7 +94,7 @@ impl<'a> Unfolder<'a> {
         may_inline: MayInline<'_>,
         work: &mut u64,
     ) -> Result<Unfolding, Stop> {
-        let (program, model) = (self.oracle.program, self.oracle.model);
+        let (program, model) = (self.summaries.program, self.summaries.model);
         let mut search = Search {
             program,
             model,
@@ -121,7 +123,7 @@ impl<'a> Unfolder<'a> {
             .filter(|it| self.accesses.includes(program, function, it.0))
             .take(MOST_COUNTERS);
         let guesses: Vec<_> = named.map(|&(address, value)| (Cell::Global(address), value)).collect();
-        let solved = solve(&mut search, &mut self.oracle, entry, &guesses);
+        let solved = solve(&mut search, &mut self.summaries, entry, &guesses);
         *work = search.work + search.reserve;
         let (nodes, roles) = solved?;
         let invariants = search.trace.invariants(program);
@@ -158,7 +160,7 @@ struct Solved {
 
 fn solve<'a>(
     search: &mut Search<'a, '_>,
-    oracle: &mut Oracle<'a>,
+    summaries: &mut Summaries<'a>,
     entry: &EntryState,
     guesses: &[(Cell, Const)],
 ) -> Result<(Vec<Node>, BindingTimes), Stop> {
@@ -167,11 +169,11 @@ fn solve<'a>(
         (None::<BindingTimes>, None::<(Solved, BindingTimes)>, Stop::TooManyStates);
     for _ in 0..MOST_ROUNDS {
         search.grant(search.allowance);
-        let round = start(search, oracle, &mut stepper, entry).and_then(|mut start| {
+        let round = start(search, summaries, &mut stepper, entry).and_then(|mut start| {
             let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Cell(place)));
             start.guesses.extend(guesses.iter().filter(|it| is_state(it.0)));
             let mut round = Round::new(search, roles.as_ref(), start)?;
-            round.run(oracle, &mut stepper)?;
+            round.run(summaries, &mut stepper)?;
             Ok((round.nodes, round.has_guessed && roles.is_none(), round.unknown))
         });
         search.reserve += std::mem::take(&mut search.work);
@@ -213,14 +215,14 @@ fn solve<'a>(
 
 fn start<'a>(
     search: &mut Search<'a, '_>,
-    oracle: &mut Oracle<'a>,
+    summaries: &mut Summaries<'a>,
     stepper: &mut Stepper,
     entry: &EntryState,
 ) -> Result<State, Stop> {
     let (function, body, context) =
         (search.frames[0].function, search.body(0), search.model.evaluator.context);
     let mut store = entry.store();
-    let mut steps = stepper.enter(oracle, Activation { number: u32::MAX, function });
+    let mut steps = stepper.enter(summaries, Activation { number: u32::MAX, function });
     let live = search.live(Point { frame: 0, block: body.entry(), position: 0 })?;
     let values = live.iter().map(|&param| {
         let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };

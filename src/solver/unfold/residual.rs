@@ -122,7 +122,7 @@ impl Unfolding {
         known.into_iter().filter(|&(_, fact)| is_safe(fact)).for_each(|(id, fact)| facts.values[id] = fact);
         entry.params.iter().for_each(|&(position, fact)| facts.params[position as usize] = fact);
         facts.evaluated.extend(evaluated);
-        Residual { body, solution: Solution { facts, calls, result: Fact::Varying }, jumps, paths }
+        Residual { body, solution: Solution::new(facts, calls, Fact::Varying), jumps, paths }
     }
 }
 

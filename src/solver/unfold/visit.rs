@@ -9,8 +9,9 @@ use super::round::Round;
 use crate::analysis::{Builtin, bulk};
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, Body, CastOp, Const, GlobalId, Inst, InstId, Op, Operator, Type, Value};
+use crate::solver::summaries::Summaries;
 use crate::solver::walk::{Activation, Stepped, Stepper, Steps};
-use crate::solver::{Exits, Fact, Oracle, Worth};
+use crate::solver::{Exits, Fact, Worth};
 
 const MOST_GUESSES: usize = 24;
 
@@ -36,11 +37,11 @@ impl<'a> Round<'a, '_, '_> {
     }
 
     /// Runs to a fixed point.
-    pub(super) fn run(&mut self, oracle: &mut Oracle<'a>, stepper: &mut Stepper) -> Result<(), Stop> {
+    pub(super) fn run(&mut self, summaries: &mut Summaries<'a>, stepper: &mut Stepper) -> Result<(), Stop> {
         while let Some(id) = self.next() {
             let (point, mut state) = (self.nodes[id].point, self.nodes[id].state.clone());
             let Frame { function, saved, .. } = self.search.frames[point.frame];
-            let mut steps = stepper.enter(oracle, Activation { number: point.frame as u32, function });
+            let mut steps = stepper.enter(summaries, Activation { number: point.frame as u32, function });
             self.nodes[id]
                 .live
                 .iter()

@@ -24,7 +24,7 @@ impl Walk<'_, '_> {
         unwinding: &mut Option<Store>,
     ) -> Option<Fact> {
         let (evaluator, inst) = (self.model.evaluator, &self.body[id]);
-        let (context, builtins) = (evaluator.context, self.oracle.program.builtins);
+        let (context, builtins) = (evaluator.context, self.summaries.program.builtins);
         let details = inst.as_call().expect("only calls come here");
         let can_unwind = !matches!(details.kind, CallKind::Plain(_));
         if !self.facts.evaluated.is_empty() {
@@ -47,10 +47,12 @@ impl Walk<'_, '_> {
         let mut call = None;
         let mut result = match (settled, target) {
             (Some(result), _) => Some(result),
-            (None, Some(callee)) if self.oracle.program.module.bodies.contains_key(callee) => {
+            (None, Some(callee)) if self.summaries.program.module.bodies.contains_key(callee) => {
                 let (entry, passed) = self.describe(id, callee, store);
-                let summary =
-                    self.follows_calls.then(|| self.oracle.summary(callee, &entry, inst, place.0)).flatten();
+                let summary = self
+                    .follows_calls
+                    .then(|| self.summaries.of_call(callee, &entry, inst, place.0).ok())
+                    .flatten();
                 call =
                     (!entry.is_empty() || inst.ty != Type::VOID).then_some(Call { inst: id, callee, entry });
                 match summary {
@@ -90,7 +92,7 @@ impl Walk<'_, '_> {
             args.clone().all(|it| it.exact().is_some()).then(|| args.collect())?;
         match builtin {
             Some(builtin) => evaluator.call_library(builtin, target, inst, &args),
-            None => self.oracle.calculator.call(self.oracle.program, evaluator, inst, target, &args),
+            None => self.summaries.calculator.call(self.summaries.program, evaluator, inst, target, &args),
         }
     }
 
@@ -164,7 +166,7 @@ impl Walk<'_, '_> {
 
     /// The entry that a call gives a defined function. What it cannot describe escapes.
     fn describe(&mut self, id: InstId, callee: GlobalId, store: &mut Store) -> (EntryState, Passed) {
-        let (model, inst, program) = (self.model, &self.body[id], self.oracle.program);
+        let (model, inst, program) = (self.model, &self.body[id], self.summaries.program);
         let context = model.evaluator.context;
         let declared = &context[callee].as_function().expect("a callee is a function").param_attrs;
         let passed = &inst.as_call().expect("only calls come here").arg_attrs;

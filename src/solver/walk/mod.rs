@@ -15,7 +15,7 @@ use ahash::AHashMap;
 pub(super) use self::progress::Progress;
 pub(super) use self::stepper::{Activation, Stepped, Stepper, Steps};
 use super::objects::{EntryState, MemoryModel, Object, Objects, Pointer, Store, Summary};
-use super::oracle::Oracle;
+use super::summaries::Summaries;
 use super::{BodyFacts, Fact};
 use crate::fold::FloatMode;
 use crate::ir::{Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
@@ -29,6 +29,16 @@ pub(crate) struct Solution {
     pub(crate) calls: Vec<Call>,
     /// What the function returns, unless that points to an object.
     pub(crate) result: Fact,
+    pub(super) summary: Summary,
+    /// The work that it took, in the function and in its callees.
+    pub(crate) steps: u64,
+}
+
+impl Solution {
+    /// For facts that were not found by a walk.
+    pub(super) fn new(facts: BodyFacts, calls: Vec<Call>, result: Fact) -> Self {
+        Self { facts, calls, result, summary: Summary::default(), steps: 0 }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -65,7 +75,7 @@ type Origins = Vec<(u32, InstId, u8)>;
 
 /// What running an instruction reads and changes, beside the store.
 struct Walk<'a, 'w> {
-    oracle: &'w mut Oracle<'a>,
+    summaries: &'w mut Summaries<'a>,
     model: MemoryModel<'a>,
     function: GlobalId,
     body: &'a Body,

@@ -5,15 +5,13 @@ use fixedbitset::FixedBitSet;
 
 use super::sweep::Sweep;
 use super::{Calls, Origins, Solution, Walk};
+use crate::cost::limits;
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, GlobalId, InstId};
 use crate::solver::objects::{EntryState, Objects, Store, Summary};
-use crate::solver::{BodyFacts, Fact, Oracle, Program};
+use crate::solver::summaries::Summaries;
+use crate::solver::{BodyFacts, Fact, Program};
 use crate::support::Table;
-
-/// How many times the size of a body its walk may cost, and how much besides.
-const MOST_SWEEPS: u64 = 24;
-const LEAST_STEPS: u64 = 2_000;
 
 /// A walk that has come to rest. It can go on from the calls whose summaries rise.
 #[derive(Debug)]
@@ -98,16 +96,16 @@ impl Progress {
     /// Runs to a fixed point, given the summaries as they stand. Returns the number of steps.
     pub(in crate::solver) fn run(
         &mut self,
-        oracle: &mut Oracle<'_>,
+        summaries: &mut Summaries<'_>,
         function: GlobalId,
         entry: &EntryState,
         pinned: &AHashMap<InstId, Fact>,
     ) -> u64 {
-        let (program, model) = (oracle.program, oracle.model);
+        let (program, model) = (summaries.program, summaries.model);
         let structure = program.structure(function);
         let (float_mode, mut total) = (FloatMode::of(model.evaluator.context, function), 0);
         while !self.dirty.is_clear() {
-            if self.steps > LEAST_STEPS + MOST_SWEEPS * structure.size {
+            if self.steps > limits::STEPS_OF_ONE_WALK.for_size(structure.size) {
                 let less = if self.precision == Precision::Everything {
                     Precision::Values
                 } else {
@@ -117,7 +115,7 @@ impl Progress {
                 continue;
             }
             let walk = Walk {
-                oracle,
+                summaries,
                 model,
                 function,
                 body: &program.module.bodies[function],
@@ -155,7 +153,13 @@ impl Progress {
     }
 
     /// Needs every summary that the walk used to be final.
-    pub(in crate::solver) fn into_solution(self, result: Fact) -> Solution {
-        Solution { facts: self.facts, calls: self.calls.into_list(), result }
+    pub(in crate::solver) fn into_solution(self, summary: Summary, steps: u64) -> Solution {
+        Solution {
+            facts: self.facts,
+            calls: self.calls.into_list(),
+            result: summary.result(),
+            summary,
+            steps,
+        }
     }
 }

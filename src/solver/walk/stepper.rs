@@ -7,7 +7,8 @@ use crate::fold::FloatMode;
 use crate::ir::{GlobalId, InstId, Type, Value};
 use crate::memory::Offset;
 use crate::solver::objects::{EntryState, Objects, Pointer, Store, Summary};
-use crate::solver::{BodyFacts, Fact, Oracle};
+use crate::solver::summaries::Summaries;
+use crate::solver::{BodyFacts, Fact};
 
 /// One call of a function, among those that are walked together. None of them holds itself.
 #[derive(Debug, Clone, Copy)]
@@ -50,15 +51,15 @@ impl Stepper {
 
     pub(in crate::solver) fn enter<'a, 'w>(
         &'w mut self,
-        oracle: &'w mut Oracle<'a>,
+        summaries: &'w mut Summaries<'a>,
         Activation { number, function }: Activation,
     ) -> Steps<'a, 'w> {
-        let (model, body) = (oracle.model, &oracle.program.module.bodies[function]);
+        let (model, body) = (summaries.model, &summaries.program.module.bodies[function]);
         let (facts, float_mode) = self.bodies.entry(function).or_insert_with(|| {
             (BodyFacts::new(body, Fact::Varying), FloatMode::of(model.evaluator.context, function))
         });
         Steps(Walk {
-            oracle,
+            summaries,
             model,
             function,
             body,

@@ -9,7 +9,7 @@ use super::legality::{FrameBudget, Legality};
 use super::measure::{measure, time_of_call};
 use super::suspects::Suspects;
 use crate::ir::{GlobalId, InstId};
-use crate::solver::{EntryState, Oracle, Residual, Stop, Unfolder, Unfolding};
+use crate::solver::{EntryState, Residual, Stop, Unfolder, Unfolding};
 use crate::specialize::benefit::{CALL, LEAST_SHARE, Measure, Savings};
 use crate::specialize::signature::Signature;
 use crate::specialize::trial::Originals;
@@ -58,7 +58,8 @@ pub(super) struct Copies<'a> {
 impl<'a> Copies<'a> {
     pub(super) fn new(originals: &Originals<'a>, suspects: &Suspects) -> Self {
         let unfolder = Unfolder::new(
-            Oracle::new(originals.program, originals.model, WORK_EACH),
+            originals.solver,
+            originals.module.functions().next().unwrap().0,
             suspects.counters.clone(),
         );
         let (all, by_signature, by_entry) = Default::default();
@@ -81,6 +82,7 @@ impl<'a> Copies<'a> {
         (function, entry): (GlobalId, &EntryState),
         slack: u64,
     ) -> Result<Vec<CopyId>, Refusal> {
+        self.unfolder = Unfolder::new(originals.solver, function, suspects.counters.clone());
         self.unfolder.slack = slack;
         self.deadline = self.work + WORK_EACH;
         let mut family = vec![self.copy(originals, suspects, (function, entry), None)?];

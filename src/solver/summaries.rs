@@ -1,0 +1,192 @@
+//! The summaries of the callees that one query needs, paid for from that query's budget.
+//!
+//! The walk of a body asks about its callees in turn, and takes their summaries as the effects of its
+//! calls. A summary is true of the original code, whether or not a clone is ever made.
+//!
+//! A walk that is still open has the summary of a call that never ends. When a summary rises, the walks
+//! that used it go on from there, and one that keeps rising is set to the worst. The budget admits only
+//! so many walks, so this ends.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use ahash::AHashMap;
+
+use super::calculator::Calculator;
+use super::objects::{EntryState, MemoryModel, Summary};
+use super::walk::Progress;
+use super::{Program, Solution, is_callback};
+use crate::cost::limits::{self, Limit};
+use crate::ir::{GlobalId, Inst, Type};
+
+type WalkId = usize;
+
+/// Why a call has no summary, so that only its attributes say what it does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Unsummarized {
+    /// It gets no object, and nothing can be learnt of its result.
+    NothingAtStake,
+    /// The body that runs may be another one, or may not be looked into.
+    NotExact,
+    Limit(Limit),
+}
+
+/// One function under one entry state.
+#[derive(Debug)]
+struct Walk {
+    function: GlobalId,
+    entry: Rc<EntryState>,
+    /// The join of what all its runs have found.
+    summary: Rc<Summary>,
+    rises: u64,
+    /// The walks, and the positions of their blocks, that have used the summary since it last rose.
+    users: BTreeSet<(WalkId, u32)>,
+    /// Its own blocks that have used a summary which has risen since.
+    stale: Vec<u32>,
+    /// Kept between runs.
+    progress: Option<Box<Progress>>,
+}
+
+#[derive(Debug, Default)]
+struct Callee {
+    walks: AHashMap<Rc<EntryState>, WalkId>,
+    steps: u64,
+}
+
+#[derive(Debug)]
+pub(super) struct Summaries<'a> {
+    pub(super) program: &'a Program<'a>,
+    pub(super) model: MemoryModel<'a>,
+    pub(super) calculator: Calculator,
+    walks: Vec<Walk>,
+    callees: AHashMap<GlobalId, Callee>,
+    /// The walks that are under way, outermost first.
+    open: Vec<WalkId>,
+    outdated: BTreeSet<WalkId>,
+    pub(super) steps: u64,
+    /// The size of the function that the query is about.
+    root_size: u64,
+}
+
+impl<'a> Summaries<'a> {
+    pub(super) fn new(program: &'a Program<'a>, model: MemoryModel<'a>, root_size: u64) -> Self {
+        let (calculator, walks, callees, open, outdated) = Default::default();
+        Self { program, model, calculator, walks, callees, open, outdated, steps: 0, root_size }
+    }
+
+    /// Solves the function that the query is about. A recursive call with the same entry state shares its walk.
+    pub(super) fn solve_root(mut self, function: GlobalId, entry: &EntryState) -> Solution {
+        let id = self.start(function, entry.clone());
+        let Walk { summary, progress, .. } = self.walks.swap_remove(id);
+        progress
+            .expect("a walk that is not nested runs at once")
+            .into_solution(Summary::clone(&summary), self.steps)
+    }
+
+    /// For a walk: what a call in the block at `position` does.
+    pub(super) fn of_call(
+        &mut self,
+        callee: GlobalId,
+        entry: &EntryState,
+        call: &Inst,
+        position: u32,
+    ) -> Result<Rc<Summary>, Unsummarized> {
+        let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
+        let for_result = || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee);
+        if !(entry.objects > 0 || self.program.interests.constructs(callee) || for_result()) {
+            return Err(Unsummarized::NothingAtStake);
+        } else if !self.model.evaluator.shares_result(callee) {
+            return Err(Unsummarized::NotExact);
+        }
+        let id = self.walk_within_budget(callee, entry).map_err(Unsummarized::Limit)?;
+        if let Some(&user) = self.open.last() {
+            self.walks[id].users.insert((user, position));
+        }
+        Ok(self.walks[id].summary.clone())
+    }
+
+    fn find(&self, function: GlobalId, entry: &EntryState) -> Option<WalkId> {
+        self.callees.get(&function)?.walks.get(entry).copied()
+    }
+
+    /// The walk for this entry state, or for one with the same objects and fewer constants.
+    fn walk_within_budget(&mut self, function: GlobalId, entry: &EntryState) -> Result<WalkId, Limit> {
+        if let Some(known) = self.find(function, entry) {
+            return Ok(known);
+        }
+        let (model, size) = (self.model, self.program.structure(function).size);
+        let spent = self.callees.get(&function).map_or(0, |callee| callee.steps);
+        let entry = match spent < limits::STEPS_WITH_NUMBERS.for_size(size) {
+            true => entry.clone(),
+            false => entry.with_constants(|_, _, fact| is_callback(model, fact)),
+        };
+        if let Some(known) = self.find(function, &entry) {
+            return Ok(known);
+        }
+        let budget = match entry.facts().any(|fact| is_callback(model, fact)) {
+            true => limits::STEPS_FOR_CALLBACKS,
+            false if entry.has_constants() || self.program.interests.constructs(function) => {
+                limits::STEPS_FOR_CONSTANTS
+            }
+            false => limits::STEPS_FOR_EFFECTS,
+        };
+        if self.steps + size > budget.for_size(self.root_size) {
+            return Err(budget);
+        }
+        Ok(self.start(function, entry))
+    }
+
+    fn start(&mut self, function: GlobalId, entry: EntryState) -> WalkId {
+        let (id, entry, size) = (self.walks.len(), Rc::new(entry), self.program.structure(function).size);
+        self.callees.entry(function).or_default().walks.insert(entry.clone(), id);
+        let (summary, rises, users, stale, progress) = Default::default();
+        self.walks.push(Walk { function, entry, summary, rises, users, stale, progress });
+        self.outdated.insert(id);
+        // Paid in advance, so that nested walks cannot all start before any is paid for.
+        self.steps += size;
+        if self.open.len() < limits::NESTED_WALKS.count() {
+            self.catch_up(id);
+        }
+        id
+    }
+
+    /// Runs the outdated walks from `first` on, latest first, so that callees settle before callers.
+    fn catch_up(&mut self, first: WalkId) {
+        while let Some(id) = self.outdated.last().copied().filter(|&id| id >= first) {
+            self.outdated.remove(&id);
+            let walk = &mut self.walks[id];
+            let (function, entry) = (walk.function, walk.entry.clone());
+            let prepaid = if walk.progress.is_none() { self.program.structure(function).size } else { 0 };
+            let mut progress = walk
+                .progress
+                .take()
+                .unwrap_or_else(|| Box::new(Progress::new(self.program, function, &entry)));
+            for position in walk.stale.drain(..) {
+                progress.outdate(position);
+            }
+            self.open.push(id);
+            let steps = limits::STEPS_TO_START.get() + progress.run(self, function, &entry, &AHashMap::new());
+            self.open.pop();
+            self.steps = self.steps + steps - prepaid;
+            self.callees.entry(function).or_default().steps += steps;
+            self.raise(id, &progress.summary(&entry));
+            self.walks[id].progress = Some(progress);
+        }
+    }
+
+    fn raise(&mut self, id: WalkId, found: &Summary) {
+        let (walk, most_rises) = (&mut self.walks[id], limits::SUMMARY_RISES.get());
+        if walk.rises == most_rises || !Rc::make_mut(&mut walk.summary).join(self.model, found) {
+            return;
+        }
+        walk.rises += 1;
+        if walk.rises == most_rises {
+            let reads = walk.summary.reads.clone();
+            walk.summary = Rc::new(Summary { reads, ..Summary::opaque(walk.entry.objects) });
+        }
+        for (user, position) in std::mem::take(&mut walk.users) {
+            self.walks[user].stale.push(position);
+            self.outdated.insert(user);
+        }
+    }
+}
