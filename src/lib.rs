@@ -47,10 +47,10 @@ pub use interp::{
 pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
 #[doc(hidden)]
 pub use passes::is_c_library_symbol;
-pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass};
+pub use passes::{Event, OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass};
 pub use specialize::{
     Binding, CallSite, Decision, Declined, Estimate, Evidence, Folded, Guard, Location, Outcome,
-    SourceLocation,
+    SourceLocation, Step,
 };
 pub use support::SharedString;
 pub use text::InputError;

@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 
-use super::call_graph::Outgoing;
 use super::{Landmarks, Structure};
 use crate::ir::{GlobalId, Module};
 use crate::support::Slot;
@@ -34,12 +33,11 @@ impl<T> Memo<T> {
 pub(crate) struct Shapes {
     landmarks: Memo<Landmarks>,
     structures: Memo<Structure>,
-    outgoing: Memo<Outgoing>,
 }
 
 impl Shapes {
     pub(crate) fn new(module: &Module) -> Self {
-        Self { landmarks: Memo::new(module), structures: Memo::new(module), outgoing: Memo::new(module) }
+        Self { landmarks: Memo::new(module), structures: Memo::new(module) }
     }
 
     pub(crate) fn landmarks(&self, module: &Module, function: GlobalId) -> &Landmarks {
@@ -51,14 +49,9 @@ impl Shapes {
         self.structures.get(function, || Structure::new(&module.bodies[function]))
     }
 
-    pub(crate) fn outgoing(&self, module: &Module, function: GlobalId) -> &Outgoing {
-        self.outgoing.get(function, || Outgoing::new(module, function, self.structure(module, function)))
-    }
-
     /// Must be told of each function that is edited or added.
     pub(crate) fn forget(&mut self, function: GlobalId) {
         self.landmarks.forget(function);
         self.structures.forget(function);
-        self.outgoing.forget(function);
     }
 }

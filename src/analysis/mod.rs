@@ -2,13 +2,11 @@
 
 mod assembly;
 mod builtins;
-mod call_graph;
 mod cfg;
 mod comdats;
 mod direct_calls;
 mod dominators;
 mod effects;
-mod frequency;
 mod frontiers;
 mod implicit_uses;
 mod landmarks;
@@ -22,18 +20,15 @@ mod references;
 #[cfg(test)]
 mod shape_tests;
 mod structure;
-mod trips;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
 pub(crate) use builtins::{Builtin, Builtins, Initially};
-pub(crate) use call_graph::{CallGraph, LARGEST_INLINED, MOST_CALLS, RECURSION, is_free};
 pub(crate) use cfg::Cfg;
 pub(crate) use comdats::comdats;
 pub(crate) use direct_calls::{DIAGNOSED, address_taken, lacks_features, may_call_by_name};
 pub(crate) use dominators::Dominators;
 pub(crate) use effects::{Effects, Touch};
-pub(crate) use frequency::{Frequencies, TRIPS, block_frequencies};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use implicit_uses::{awaits_gcov, used_implicitly};
 pub(crate) use landmarks::{CallMark, Landmarks};
@@ -45,5 +40,4 @@ pub(crate) use references::{
     References, fits_callee, for_each_global, globals_called_by, globals_named_by, uses_address,
 };
 pub(crate) use structure::{Structure, bulk};
-pub(crate) use trips::trip_count;
 pub(crate) use uses::{Use, Uses};

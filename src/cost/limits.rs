@@ -35,6 +35,11 @@ impl Limit {
     pub(crate) const fn count(self) -> usize {
         self.value as usize
     }
+
+    /// For comparing with an estimate.
+    pub(crate) const fn real(self) -> f64 {
+        self.value as f64
+    }
 }
 
 impl fmt::Display for Limit {
@@ -46,6 +51,173 @@ impl fmt::Display for Limit {
         }
     }
 }
+
+// What pays. Time is in machine instructions.
+
+/// The prices are rough, so a smaller gain may as well be a loss.
+pub(crate) const LEAST_GAIN: Limit = Limit::new(8, "instructions saved in each call");
+/// Code takes room in the caches, and time to compile.
+pub(crate) const LEAST_RETURN: Limit = Limit::new(2, "instructions saved for each one added");
+/// Guesses compound down the call graph, so that nearly all of a large program looks hot.
+pub(crate) const TRUSTED_CALLS: Limit = Limit::new(40, "calls that count towards a benefit");
+/// Sharing a clone is worth a small part of the gain.
+pub(crate) const KEPT_GAIN: Limit =
+    Limit::new(80, "percent of its gain that a signature keeps in a shared clone");
+
+// Growth. Options replace these.
+
+/// The one limit that depends on the module's size.
+pub(crate) const GROWTH: Limit = Limit::new(5, "percent of growth");
+/// For `--force` and `--always`.
+pub(crate) const FORCED_GROWTH: Limit = Limit::new(100, "percent of growth");
+/// An unfolded interpreter is as large as its program, however small the module is.
+pub(crate) const LEAST_GROWTH: Limit = Limit::new(30_000, "instructions of growth");
+/// A function with more signatures than this is seldom hot under all of them.
+pub(crate) const CLONES: Limit = Limit::new(8, "clones of one function");
+/// Room for two chains.
+pub(crate) const CHAINED_CLONES: Limit = Limit::new(32, "clones of a recursive function");
+/// A tree walker has a clone for each node.
+pub(crate) const UNFOLDED_CLONES: Limit = Limit::new(1_024, "unfolded clones of one function");
+
+// What LLVM is taken to do, at `-O2`.
+
+/// Its threshold of 225, at 5 for each instruction. What it has inlined counts, and what is free does not.
+pub(crate) const INLINED_SIZE: Limit = Limit::new(45, "instructions in an inlined function");
+/// It unrolls more, but the gain for each trip shrinks.
+pub(crate) const UNROLLED_TRIPS: Limit = Limit::new(16, "trips of an unrolled loop");
+/// Its threshold for unrolling fully.
+pub(crate) const UNROLLED_SIZE: Limit = Limit::new(300, "instructions in an unrolled loop");
+/// Eight vector moves on x86-64.
+pub(crate) const SHORT_COPY: Limit = Limit::new(128, "bytes in a copy that needs no call");
+
+// Frequencies.
+
+/// Enough that an inner loop outweighs the code around it. A recursion counts as a loop.
+pub(crate) const GUESSED_TRIPS: Limit = Limit::new(12, "trips of a loop with no known count");
+/// A loop may end before its counter does.
+pub(crate) const COUNTED_TRIPS: Limit = Limit::new(1_000, "trips of a counted loop");
+/// As if from one loop.
+pub(crate) const UNSEEN_CALLS: Limit = Limit::new(12, "calls from outside the module or through pointers");
+/// About what LLVM takes `llvm.expect` to mean.
+pub(crate) const ODDS_OF_AN_ERROR: Limit =
+    Limit::new(1_000, "runs of a branch for each that leads to an error");
+/// Guesses compound, and must stay finite.
+pub(crate) const RUNS_IN_ONE_CALL: Limit = Limit::new(1_000_000, "runs of a block in one call");
+/// The same.
+pub(crate) const CALLS_IN_ONE_RUN: Limit = Limit::new(10_000_000, "calls of a function");
+/// The same.
+pub(crate) const TIME_OF_ONE_CALL: Limit = Limit::new(1_000_000_000_000, "instructions in one call");
+/// Counters and their tests come early among a header's phis and a value's uses.
+pub(crate) const COUNTER_CANDIDATES: Limit = Limit::new(16, "phis and uses searched for a loop's counter");
+/// Enough for a cast and two outer loops.
+pub(crate) const STEPS_TO_A_BOUND: Limit = Limit::new(3, "casts and outer counters behind a loop's bound");
+
+// Proposing clones.
+
+/// Every function may have a few small signatures tried, so that a refusal can give its figures.
+pub(crate) const FREE_TRIALS: Limit = Limit::new(300, "steps for the trials of one function");
+/// The first signatures of a function tell whether its constants matter.
+pub(crate) const BARREN_TRIALS: Limit = Limit::new(2, "trials that gain nothing");
+/// More is at stake where the constants could save more.
+pub(crate) const TRIAL_STEPS_AT_STAKE: Limit =
+    Limit::new(10, "steps for each instruction that a call could save");
+/// For callbacks, for `--always`, and however much is at stake.
+pub(crate) const MOST_TRIALS: Limit = Limit::new(40_000, "steps for the trials of one function");
+/// Each call whose result becomes known may start another solve of its caller.
+pub(crate) const STEPS_TO_REFINE: Limit = Limit::new(50_000, "steps to solve one function again").plus(16);
+/// Longer recursions gain as much from one clone as from a chain.
+pub(crate) const CHAIN_LINKS: Limit = Limit::new(16, "clones in one chain");
+/// Keeps grouping linear.
+pub(crate) const COMPARED_GROUPS: Limit = Limit::new(8, "groups that a signature is compared with");
+/// Keeps costing linear. Those further down are judged on their own.
+pub(crate) const NEEDED_CLONES: Limit = Limit::new(1_024, "clones paid for with one that needs them");
+/// Keeps the search for what a parameter decides linear.
+pub(crate) const DEMAND_VALUES: Limit = Limit::new(256, "values followed from one parameter");
+/// The same.
+pub(crate) const DEMAND_PARAMETERS: Limit = Limit::new(16, "parameters that one is followed into");
+
+// Proposing guards.
+
+/// Each costs a copy of the call, and perhaps a clone.
+pub(crate) const CHOICE_CONSTANTS: Limit = Limit::new(4, "constants that a call is split for");
+/// Keeps the search linear.
+pub(crate) const CHOICE_OPERANDS: Limit = Limit::new(48, "operands of the merges behind one value");
+/// A split pays only through the clones that follow, so it needs a margin: about one division in a loop.
+pub(crate) const LEAST_SPLIT_GAIN: Limit = Limit::new(100, "instructions that a split argument could save");
+/// Each costs a clone. `--force` allows twice as many.
+pub(crate) const ARGUMENT_TARGETS: Limit = Limit::new(2, "targets that an argument is tested for");
+/// One test then stands for several.
+pub(crate) const REPEATED_CALLS: Limit = Limit::new(4, "calls of an argument that is tested by the caller");
+/// With fewer, a profile says little.
+pub(crate) const PROFILED_CALLS: Limit = Limit::new(100, "profiled calls of a target");
+
+// Unfolding. Its steps are counted for each interpreter.
+
+/// What an interpreter may spend on programs that gain nothing, besides its first.
+pub(crate) const BARREN_PROGRAMS: Limit = Limit::new(3, "programs that gain nothing");
+/// About ten seconds.
+pub(crate) const STEPS_FOR_AN_INTERPRETER: Limit = Limit::new(10_000_000, "steps for one interpreter");
+/// Enough for the most states.
+pub(crate) const STEPS_FOR_A_FAMILY: Limit = Limit::new(1_500_000, "steps for one program");
+/// After this, a family grows only while its members gain.
+pub(crate) const STEPS_ON_TRUST: Limit = Limit::new(20_000, "steps before a family must gain");
+/// A larger tree would take too much of the growth.
+pub(crate) const FAMILY_SIZE: Limit = Limit::new(256, "clones for one program");
+/// Fewer are a first trip that is peeled off.
+pub(crate) const LEAST_STATES: Limit = Limit::new(3, "states of an interpreter");
+/// A call that runs less often is on the way to an error.
+pub(crate) const RAREST_CALL: Limit = Limit::new(20, "runs of the program for one call");
+/// Enough to go round the dispatch a few times, with its helpers.
+pub(crate) const STEPS_FOR_A_ROUND: Limit =
+    Limit::new(12_000, "steps that a round of unfolding starts with").plus(6);
+/// A round that reads on through the program earns more. One that only counts earns none.
+pub(crate) const STEPS_PER_FETCH: Limit = Limit::new(2_000, "steps for each part of a program that is read");
+/// LLVM takes too long on a larger function.
+pub(crate) const STATES: Limit = Limit::new(16_384, "states of one function");
+/// Each finds another level of state, such as a return address.
+pub(crate) const UNFOLDING_ROUNDS: Limit = Limit::new(8, "rounds of unfolding");
+/// A machine has few registers that steer it.
+pub(crate) const GLOBAL_COUNTERS: Limit = Limit::new(16, "counters in variables");
+/// The same, with those in objects.
+pub(crate) const GUESSES: Limit = Limit::new(24, "guesses in one state");
+/// A smaller mask folds a counter into a table that it goes round and round.
+pub(crate) const LEAST_ADDRESS_MASK: Limit = Limit::new(255, "as the mask of a program counter");
+/// Enough for a handler that calls a decoder that calls a fetch.
+pub(crate) const INLINED_HELPERS: Limit = Limit::new(6, "nested helpers in an unfolded body");
+/// Small enough that copies in each state cost little.
+pub(crate) const OBJECT_HELPER: Limit = Limit::new(60, "instructions in a helper that gets an object");
+/// Much of such a helper folds.
+pub(crate) const DECIDED_HELPER: Limit =
+    Limit::new(150, "instructions in a helper that gets something known");
+/// Such a helper is a part of the interpreter.
+pub(crate) const STATE_HELPER: Limit = Limit::new(5_000, "instructions in a helper that gets the state");
+/// Keeps the search for a machine's variables cheap.
+pub(crate) const SEARCHED_FOR_ACCESSES: Limit = Limit::new(1_000, "instructions searched for a variable");
+/// Keeps the search for interpreters cheap.
+pub(crate) const READING_DEPTH: Limit = Limit::new(5, "calls that data is followed through");
+/// The same.
+pub(crate) const READING_USES: Limit = Limit::new(400, "uses that data is followed through");
+/// An index is a counter, widened, masked and scaled.
+pub(crate) const STEPS_TO_A_COUNTER: Limit = Limit::new(4, "operations between a counter and an address");
+/// Enough for a fetch inside a decoder.
+pub(crate) const FETCH_DEPTH: Limit = Limit::new(2, "calls through which a fetch is seen");
+
+// The stack. These bound how much deeper it may get, and no option lifts them.
+
+/// A recursion that takes stack takes at most this many times as much.
+pub(crate) const FRAMES_FOR_ONE: Limit = Limit::new(8, "frames of clones for one frame of a recursion");
+/// As on x86-64. With more, a tail call may need a frame.
+pub(crate) const REGISTER_ARGUMENTS: Limit = Limit::new(6, "arguments in registers");
+/// About what a frame takes anyway.
+pub(crate) const FIXED_ARRAY: Limit =
+    Limit::new(256, "bytes of a variable-length array fixed in a recursion");
+/// A page. One helper may take a sixteenth of it.
+pub(crate) const HELPER_SLOTS: Limit = Limit::new(4_096, "bytes of slots from inlined helpers");
+/// About what a frame takes anyway. One helper may take a quarter of it.
+pub(crate) const HELPER_SLOTS_IN_RECURSION: Limit =
+    Limit::new(256, "bytes of slots from helpers in a recursion");
+/// Beyond that, a call is taken to be in tail position, which is the safe side.
+pub(crate) const STEPS_TO_A_RETURN: Limit = Limit::new(16, "instructions between a tail call and its return");
 
 // Queries. A step is one instruction, solved once.
 

@@ -3,11 +3,10 @@
 use itertools::Itertools;
 
 use super::document::Reason;
+use crate::cost::limits;
 use crate::explain::{Cause, Hint, Origin};
 use crate::specialize::Evidence;
-use crate::specialize::{
-    Decision, Declined, LEAST_GAIN, LEAST_RETURN, LEAST_SHARE, LEAST_UNFOLDED_SHARE, Outcome,
-};
+use crate::specialize::{Decision, Declined, Outcome};
 use crate::support::names::demangle;
 
 const USE_OPTIMIZATION: &str = "compile with `-O2 -Xclang -disable-llvm-passes`, or remove the attribute";
@@ -113,17 +112,8 @@ pub(super) fn refusal(decision: &Decision) -> Reason {
         Declined::AlwaysInlined => ("always-inlined", anyway),
         Declined::Inlined => ("inlined", anyway),
         Declined::ChangingConstants => ("changing-constants", anyway),
-        Declined::SmallGain if decision.folded.as_ref().is_some_and(|it| it.states > 0) => (
-            "small-gain",
-            format!("unfolding must save {LEAST_UNFOLDED_SHARE}% of each call; {anyway}"),
-        ),
-        Declined::SmallGain => (
-            "small-gain",
-            format!("a clone must save {LEAST_GAIN} instructions and {LEAST_SHARE}% of each call; {anyway}"),
-        ),
-        Declined::CostExceedsBenefit => {
-            ("cost-exceeds-benefit", format!("the benefit must be {LEAST_RETURN} times the cost; {anyway}"))
-        }
+        Declined::SmallGain => ("small-gain", format!("a clone needs {}; {anyway}", limits::LEAST_GAIN)),
+        Declined::CostExceedsBenefit => ("cost-exceeds-benefit", format!("a clone needs {}; {anyway}", limits::LEAST_RETURN)),
         Declined::TooManyClones { limit } => {
             ("too-many-clones", format!("raise `--max-clones` above {limit}"))
         }
@@ -132,6 +122,8 @@ pub(super) fn refusal(decision: &Decision) -> Reason {
             "too-many-states",
             "split the program, or keep counters that run at run time out of the addresses of its data".into(),
         ),
+        Declined::NoStateFound => ("no-state-found", "move the loop that dispatches to a function of its own".into()),
+        Declined::CannotUnfold => ("cannot-unfold", "move the loop that dispatches to a function without those".into()),
         Declined::OutOfPatience => ("out-of-patience", anyway),
         Declined::OutOfWork => (
             "out-of-work",

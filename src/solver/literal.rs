@@ -1,7 +1,7 @@
 //! What a function's calls pass, going only by how they are written.
 //!
 //! Propagation has left nothing to fold in a body, unless it has objects or asks callees for results.
-//! Most have neither, and their answer needs no walk.
+//! Most have neither, and their solution needs no walk.
 
 use super::walk::Call;
 use super::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution, is_copied_or_pinned};
@@ -9,11 +9,7 @@ use crate::ir::{AttrKind, GlobalId, Inst, Type};
 
 impl Program<'_> {
     /// The defined function that a call names, and the constants among its arguments.
-    pub(crate) fn literal_entry(
-        &self,
-        evaluator: Evaluator<'_>,
-        call: &Inst,
-    ) -> Option<(GlobalId, EntryState)> {
+    fn literal_entry(&self, evaluator: Evaluator<'_>, call: &Inst) -> Option<(GlobalId, EntryState)> {
         let callee =
             evaluator.target(call, || Fact::Varying).filter(|&it| self.module.bodies.contains_key(it))?;
         let mut entry = EntryState::default();

@@ -30,6 +30,6 @@ pub(crate) use lattice::{Fact, Lattice};
 pub(crate) use module::solve_module;
 pub(crate) use objects::{EntryState, MemoryModel, Object};
 pub(crate) use program::{Analyses, Program};
-pub(crate) use query::{Query, Solver};
+pub(crate) use query::{Solved, Solver};
 pub(crate) use unfold::{CallPath, Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::Solution;

@@ -5,21 +5,26 @@ use std::sync::OnceLock;
 use super::interest::{Flows, Interests, Worth};
 use super::{Evaluator, Fact};
 use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure};
-use crate::cost::limits;
+use crate::cost::{BodyCost, Estimates, limits};
 use crate::fold;
 use crate::ir::{AttrKind, GlobalId, Module};
 use crate::support::{SlotSet, Table};
 
-/// What is known of each body alone. One [`Program`] leaves it to the next.
+/// What is known of each body alone. It outlasts a [`Program`], for the bodies that are not edited.
 #[derive(Debug)]
 pub(crate) struct Analyses {
     pub(crate) shapes: Shapes,
+    costs: Memo<BodyCost>,
     flows: Memo<Flows>,
 }
 
 impl Analyses {
     pub(crate) fn new(module: &Module) -> Self {
-        Self { shapes: Shapes::new(module), flows: Memo::new(module) }
+        Self { shapes: Shapes::new(module), costs: Memo::new(module), flows: Memo::new(module) }
+    }
+
+    pub(crate) fn estimates<'a>(&'a self, module: &'a Module) -> Estimates<'a> {
+        Estimates { module, shapes: &self.shapes, costs: &self.costs }
     }
 
     /// Works out all that is missing, with one visit to each body. For a function that `is_forced`, every
@@ -36,7 +41,7 @@ impl Analyses {
             let flows = self.flows.get(function, || {
                 Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function))
             });
-            self.shapes.outgoing(module, function);
+            self.estimates(module).of(function);
             self.shapes.landmarks(module, function);
             (function, structure, flows)
         })
@@ -45,6 +50,7 @@ impl Analyses {
     /// Must be told of each function that is edited or added.
     pub(crate) fn forget(&mut self, function: GlobalId) {
         self.shapes.forget(function);
+        self.costs.forget(function);
         self.flows.forget(function);
     }
 }
@@ -55,8 +61,6 @@ pub(crate) struct Program<'a> {
     pub(crate) builtins: &'a Builtins,
     pub(crate) shapes: &'a Shapes,
     pub(crate) interests: Interests,
-    /// In instructions, by their bulk.
-    pub(crate) size: u64,
     /// The functions whose calls the user has a directive for, so that none is evaluated away.
     pub(super) spared: SlotSet<GlobalId>,
     references: &'a References,
@@ -74,10 +78,9 @@ impl<'a> Program<'a> {
         spared: SlotSet<GlobalId>,
     ) -> Self {
         let context = &module.context;
-        let (mut structures, mut size) = (context.global_table_with(|| None), 0);
+        let mut structures = context.global_table_with(|| None);
         let surveyed = analyses.complete(evaluator, module, builtins, is_forced);
         let flows = surveyed.into_iter().map(|(function, structure, flows)| {
-            size += structure.size;
             structures[function] = Some(structure);
             (function, flows)
         });
@@ -88,7 +91,6 @@ impl<'a> Program<'a> {
             builtins,
             shapes: &analyses.shapes,
             interests,
-            size,
             spared,
             references,
             structures,

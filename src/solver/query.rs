@@ -1,7 +1,7 @@
 //! "What holds in this function, if it is called like this?"
 //!
 //! A query is pure: its solution follows from the function, its callees and the entry state, and never
-//! from what else the module holds or what was asked before. So queries are cached, and solved in parallel.
+//! from what else the module holds or what was asked before. So queries are solved in parallel.
 
 use ahash::AHashMap;
 
@@ -11,10 +11,12 @@ use super::walk::Progress;
 use super::{Fact, Program, Solution};
 use crate::ir::{GlobalId, InstId};
 
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Query {
-    pub(crate) function: GlobalId,
-    pub(crate) entry: EntryState,
+/// A solution, with what each of its calls passes that the callee reads.
+#[derive(Debug)]
+pub(crate) struct Solved {
+    pub(crate) solution: Solution,
+    /// One for each of the solution's calls. `None` if it passes no constant in memory.
+    pub(crate) read: Vec<Option<EntryState>>,
 }
 
 /// Answers queries about a module that does not change.
@@ -33,28 +35,51 @@ impl<'a> Solver<'a> {
         self.summaries(function).solve_root(function, entry)
     }
 
-    /// The solution for code in which some calls are known to return `results`, as they go to clones.
-    pub(crate) fn solve_with(
+    /// `results` are what some calls are known to return, as they go to clones.
+    pub(crate) fn solve_with_calls(
         self,
         function: GlobalId,
         entry: &EntryState,
         results: &AHashMap<InstId, Fact>,
-    ) -> Solution {
-        let (mut summaries, mut progress) =
-            (self.summaries(function), Progress::new(self.program, function, entry));
-        // No other walk is open, so each summary that this one asks for is final.
-        let steps = progress.run(&mut summaries, function, entry, results);
-        let summary = progress.summary(entry);
-        progress.into_solution(summary, steps + summaries.steps)
+    ) -> Solved {
+        let mut summaries = self.summaries(function);
+        let solution = match results.is_empty() {
+            true => summaries.solve_root(function, entry),
+            false => {
+                let mut progress = Progress::new(self.program, function, entry);
+                // No other walk is open, so each summary that this one asks for is final.
+                summaries.steps += progress.run(&mut summaries, function, entry, results);
+                let summary = progress.summary(entry);
+                progress.into_solution(summary, 0)
+            }
+        };
+        summaries.with_reads(solution)
     }
 
-    /// The entry state with only the fields that the function is seen to read.
-    pub(crate) fn fields_read(self, function: GlobalId, entry: &EntryState) -> EntryState {
-        let mut summary = self.solve(function, entry).summary;
+    /// For a solution that some other driver has found for `function`.
+    pub(crate) fn with_reads(self, function: GlobalId, solution: Solution) -> Solved {
+        self.summaries(function).with_reads(solution)
+    }
+}
+
+impl Summaries<'_> {
+    fn with_reads(mut self, solution: Solution) -> Solved {
+        let has_constant_field =
+            |entry: &EntryState| entry.fields.iter().any(|field| field.fact.exact().is_some());
+        let calls = solution.calls.iter();
+        let read = calls
+            .map(|call| has_constant_field(&call.entry).then(|| self.fields_read(call.callee, &call.entry)))
+            .collect();
+        Solved { solution: Solution { steps: self.steps, ..solution }, read }
+    }
+
+    /// The entry state with only the fields that the function is seen to read, and leaves as they are.
+    fn fields_read(&mut self, function: GlobalId, entry: &EntryState) -> EntryState {
+        let mut summary = self.settled(function, entry);
         // A clone does not know the state that the function advances, so more of it can run.
         let steady = entry.without_state(self.model, &summary);
         if steady != *entry {
-            for read in self.solve(function, &steady).summary.reads {
+            for read in self.settled(function, &steady).reads {
                 summary.note(read);
             }
         }

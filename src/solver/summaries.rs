@@ -75,12 +75,19 @@ impl<'a> Summaries<'a> {
     }
 
     /// Solves the function that the query is about. A recursive call with the same entry state shares its walk.
-    pub(super) fn solve_root(mut self, function: GlobalId, entry: &EntryState) -> Solution {
+    pub(super) fn solve_root(&mut self, function: GlobalId, entry: &EntryState) -> Solution {
         let id = self.start(function, entry.clone());
-        let Walk { summary, progress, .. } = self.walks.swap_remove(id);
+        let Walk { summary, progress, .. } = &mut self.walks[id];
         progress
+            .take()
             .expect("a walk that is not nested runs at once")
-            .into_solution(Summary::clone(&summary), self.steps)
+            .into_solution(Summary::clone(summary), self.steps)
+    }
+
+    /// Needs no walk to be open. It says nothing if the budget has run out.
+    pub(super) fn settled(&mut self, function: GlobalId, entry: &EntryState) -> Summary {
+        let id = self.walk_within_budget(function, entry);
+        id.map(|id| Summary::clone(&self.walks[id].summary)).unwrap_or_default()
     }
 
     /// For a walk: what a call in the block at `position` does.

@@ -1,7 +1,9 @@
-//! An entry, spelled as the formals that it binds.
+//! An entry state, spelled as the formals that it binds.
+
+use itertools::Itertools;
 
 use super::Binding;
-use super::signature::{Actual, Formal, GlobalName, Signature, Step};
+use super::signature::{Actual, Bytes, Formal, GlobalName, Signature, Step};
 use crate::analysis::may_call_by_name;
 use crate::ir::{Body, GlobalId, Type};
 use crate::memory::Offset;
@@ -22,7 +24,9 @@ fn flatten(model: MemoryModel<'_>, body: &Body, entry: &EntryState) -> (Vec<(For
             fact.pointer().filter(|it| usize::from(it.object.0) == firsts.len()).map(|_| formal.clone()),
         );
     };
-    bound.iter().for_each(|binding| meet(&mut firsts, binding));
+    for binding in &bound {
+        meet(&mut firsts, binding);
+    }
     for field in &entry.fields {
         let step = Step::Field(model.offsets.lanes(field.span.start), model.offsets.lanes(field.span.end));
         let binding = (firsts[usize::from(field.object.0)].then(step), field.fact);
@@ -70,6 +74,11 @@ pub(super) fn can_bind(model: MemoryModel<'_>, callee: GlobalId, fact: Fact) -> 
         && model.evaluator.lattice.members(fact).iter().all(|&member| can_bind(model, callee, member))
 }
 
+/// The part of an entry state that a signature of `callee` can hold.
+pub(super) fn bindable(model: MemoryModel<'_>, callee: GlobalId, entry: &EntryState) -> EntryState {
+    entry.restricted(model, |_, _, fact| can_bind(model, callee, fact))
+}
+
 pub(super) fn signature(
     model: MemoryModel<'_>,
     callee: GlobalId,
@@ -92,26 +101,57 @@ pub(super) fn signature(
     Signature { callee: GlobalName::of(context, callee), bindings }
 }
 
+/// How a report gives the place of a field.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Spelling {
+    /// Where it starts, under the first layout.
+    Brief,
+    /// Where it starts and ends, under each layout that the module may have.
+    Exact,
+}
+
+impl Spelling {
+    fn bytes(self, lanes: Bytes) -> String {
+        let shown = if self == Self::Exact && !lanes.iter().all_equal() { lanes.len() } else { 1 };
+        lanes[..shown].iter().join("|")
+    }
+
+    fn path(self, formal: &Formal) -> String {
+        let step = |step: &Step| match *step {
+            Step::Field(start, end) if self == Self::Exact => {
+                format!("[{}..{}]", self.bytes(start), self.bytes(end))
+            }
+            _ => step.to_string(),
+        };
+        formal.path.iter().map(step).collect()
+    }
+}
+
 /// A pointer that only leads to a place goes without saying.
-pub(super) fn for_report(model: MemoryModel<'_>, body: &Body, entry: &EntryState) -> Vec<Binding> {
+pub(super) fn for_report(
+    model: MemoryModel<'_>,
+    body: &Body,
+    entry: &EntryState,
+    spelling: Spelling,
+) -> Vec<Binding> {
     let (bound, firsts) = flatten(model, body, entry);
     let binding = |(formal, fact): (Formal, Fact)| {
         let value = match fact.pointer() {
             None => text::shared_constant_text(model.evaluator.context, fact.exact()?),
             Some(pointer) => {
                 let first = &firsts[usize::from(pointer.object.0)];
+                let name = || format!("parameter {}{}", first.parameter, spelling.path(first));
                 let alias = match pointer.offset {
-                    Offset::UNKNOWN => Some(format!("in the object at parameter {first}")),
+                    Offset::UNKNOWN => Some(format!("in the object at {}", name())),
                     _ if *first == formal => None,
-                    Offset::ZERO => Some(format!("parameter {first}")),
-                    offset => Some(format!("parameter {first} + {}", model.offsets.lanes(offset)[0])),
+                    Offset::ZERO => Some(name()),
+                    offset => Some(format!("{} + {}", name(), spelling.bytes(model.offsets.lanes(offset)))),
                 };
                 let parts = alias.into_iter().chain((!pointer.nullable).then(|| "not null".to_owned()));
                 parts.reduce(|alias, nullness| format!("{alias} and {nullness}"))?.into()
             }
         };
-        let place = formal.path.iter().map(Step::to_string).collect();
-        Some(Binding { parameter: formal.parameter, place, value })
+        Some(Binding { parameter: formal.parameter, place: spelling.path(&formal), value })
     };
     bound.into_iter().filter_map(binding).collect()
 }

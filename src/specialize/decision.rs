@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::cost::limits;
 use crate::support::SharedString;
 
 /// What became of one signature: a function and the constants that some calls pass it.
@@ -37,6 +38,8 @@ pub struct Binding {
     pub parameter: u32,
     /// Empty for the parameter itself. Else its steps: `.N` takes a member of an aggregate, and `[N]`
     /// loads from `N` bytes past a pointer. Without a data layout, the bytes are those of x86-64.
+    /// Where two signatures of a function would look alike, all its fields are `[START..END]`, and a number
+    /// that depends on a missing layout is given for each possible one, as in `8|8|4|4`.
     pub place: String,
     /// The constant, as LLVM writes it. For a pointer to an object it is `not null`, or says which
     /// other parameter or place points into the same object.
@@ -173,7 +176,7 @@ pub enum Declined {
     Inlined,
     /// A recursion changes the constants, and a chain of clones would be too long or gain too little.
     ChangingConstants,
-    /// Too little of each call's time would be saved.
+    /// Too few instructions would be saved in each call.
     SmallGain,
     /// The time saved does not pay for the code.
     CostExceedsBenefit,
@@ -188,12 +191,18 @@ pub enum Declined {
     OverBudget {
         /// The instructions left.
         remaining: u64,
+        /// The growth, in percent, that has room for it and for all that was offered before it.
+        needed_percent: u64,
     },
     /// Constant data steers a loop through too many states to give each its own code.
     TooManyStates,
-    /// The call may pass a program to an interpreter, but unfolding was not tried, as earlier tries gained nothing.
+    /// The function may interpret constant data, but the steps for finding its state ran out.
+    NoStateFound,
+    /// The function may interpret constant data, but holds something that cannot be copied for each state.
+    CannotUnfold,
+    /// The call may pass a program to an interpreter, but was not unfolded, as other programs of that interpreter gained nothing.
     OutOfPatience,
-    /// The pass had used up the work that it allows itself.
+    /// The function's other signatures had used up the work that it is allowed.
     OutOfWork,
     /// With a clone, a recursion would take more stack than LLVM leaves it. Other calls may still have one.
     DeepensStack,
@@ -222,17 +231,19 @@ impl fmt::Display for Declined {
             Self::AlwaysInlined => "the function is alwaysinline, so the inliner gets the same",
             Self::Inlined => "the function is small, so the inliner gets the same",
             Self::ChangingConstants => "a recursion changes the constants, and no short chain of clones pays",
-            Self::SmallGain => "too little of each call would be saved",
+            Self::SmallGain => "too little would be saved in each call",
             Self::CostExceedsBenefit => "the time saved does not pay for the code",
             Self::TooManyClones { limit } => {
                 return write!(f, "the function has reached the limit on its clones, which is {limit}");
             }
-            Self::OverBudget { remaining } => {
+            Self::OverBudget { remaining, .. } => {
                 return write!(f, "the module may grow by only {remaining} more instructions");
             }
             Self::TooManyStates => "constant data steers a loop through too many states to unfold it",
-            Self::OutOfPatience => "unfolding was not tried, as earlier tries had used up its budget of work",
-            Self::OutOfWork => "the pass had used up its budget of work",
+            Self::NoStateFound => return write!(f, "no state of an interpreter was found within {}", limits::STEPS_FOR_A_ROUND),
+            Self::CannotUnfold => "it has a variable-length array, `setjmp`, a collector strategy, a token, a bundle or a convergent call, so its loops cannot be unfolded",
+            Self::OutOfPatience => "unfolding was not tried, as other programs of this interpreter gained nothing",
+            Self::OutOfWork => "the function's other signatures had used up its budget of work",
             Self::DeepensStack => "with a clone, a recursion would take more stack than LLVM leaves it",
         })
     }

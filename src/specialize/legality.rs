@@ -1,25 +1,32 @@
 //! Which functions may be cloned.
 
-use super::trial::Originals;
-use super::{Declined, Directive};
+use super::{Declined, Directive, Policy};
 use crate::analysis::{References, defines_symbol, globals_named_by};
-use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst};
+use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst, Module};
 
 /// Whether legality and policy allow clones of `function`, whatever they would gain.
-pub(super) fn permission(originals: &Originals<'_>, function: GlobalId) -> Result<(), Declined> {
-    let context = &originals.module.context;
-    may_clone(context, originals.model.evaluator.references, function, originals.body(function))?;
-    let wants_small =
-        context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize]);
-    match originals.policy.directive(function) {
+pub(super) fn permission(
+    module: &Module,
+    references: &References,
+    policy: &Policy,
+    function: GlobalId,
+) -> Result<(), Declined> {
+    may_clone(&module.context, references, function, &module.bodies[function])?;
+    match policy.directive(function) {
         Some(Directive::Never) => Err(Declined::Never),
-        _ if wants_small && !originals.policy.forces(function) => Err(Declined::OptimizedForSize),
+        _ if is_optimized_for_size(&module.context, function) && !policy.forces(function) => {
+            Err(Declined::OptimizedForSize)
+        }
         _ => Ok(()),
     }
 }
 
+pub(super) fn is_optimized_for_size(context: &Context, function: GlobalId) -> bool {
+    context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize])
+}
+
 /// No option overrides these rules.
-pub(crate) fn may_clone(
+fn may_clone(
     context: &Context,
     references: &References,
     function: GlobalId,

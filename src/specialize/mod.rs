@@ -1,144 +1,147 @@
-//! Clones functions for the constants that they are called with.
+//! Specializes functions for the constants that they are called with.
 //!
+//! The proposers offer clones, unfoldings and guards, and [`select`] takes the best within one budget.
 //! All clones are planned on the unchanged originals, and only then written. A clone keeps its
 //! original's prototype, so a redirected call differs only in its callee.
 
-mod appraise;
-mod benefit;
 mod bindings;
-mod budget;
 mod candidates;
-mod debug_info;
-mod decide;
 mod decision;
-mod generalize;
+mod demand;
+mod emit;
 mod legality;
-mod orders;
+mod measure;
+mod originals;
+mod outcome;
 mod plan;
 mod policy;
 mod propose;
-mod refund;
+mod select;
 mod signature;
 mod stack;
-mod trial;
-mod unfold;
+mod step;
 mod versions;
-mod write;
 
-pub(crate) use self::benefit::{LEAST_GAIN, LEAST_RETURN, LEAST_SHARE};
 pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
-pub(crate) use self::legality::may_clone;
+pub(crate) use self::emit::Written;
+use self::emit::{CloneKind, Emission};
+use self::originals::Originals;
+use self::plan::Plan;
 pub(crate) use self::policy::{Directive, Policy};
+use self::propose::guard;
 pub use self::propose::guard::{Evidence, Guard};
-pub(crate) use self::propose::guard::{guard_calls, split_calls};
+use self::select::Budget;
 pub(crate) use self::signature::stem_of_clone;
-pub(crate) use self::stack::{Position, Positions, mark_tail_calls};
-pub(crate) use self::unfold::LEAST_UNFOLDED_SHARE;
-pub(crate) use self::write::Written;
+use self::stack::{Position, Positions};
+pub use self::step::Step;
 use crate::analysis::{Builtins, References};
 use crate::ir::Module;
 use crate::memory::Offsets;
-use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program};
+use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, Solver};
 
+/// One run of the pass. Its methods are the steps, in their order.
 #[derive(Debug)]
-pub(crate) struct Specialized {
-    /// One may name a clone of an earlier stage, which then has more calls.
-    pub(crate) decisions: Vec<Decision>,
-    /// Those that a call needs in the end. The others, and such originals, are dead but still in the module.
-    pub(crate) clones: Vec<Written>,
-    /// As the module now stands.
+pub(crate) struct Specializer {
+    /// As the module stands, except between [`Self::unfold`] and [`Self::clone_functions`].
     pub(crate) references: References,
+    analyses: Analyses,
+    budget: Budget,
+    emission: Emission,
+    /// In the end, those that a call needs. The others, and such originals, are dead but still in the module.
+    pub(crate) clones: Vec<Written>,
+    pub(crate) decisions: Vec<Decision>,
+    pub(crate) guards: Vec<Guard>,
     /// How many signatures had their benefit worked out.
     pub(crate) trials: usize,
 }
 
-/// What is known of each body alone, for all the steps that follow.
-pub(crate) fn analyze_bodies(module: &Module, references: &References, policy: &Policy) -> Analyses {
-    let (analyses, builtins) = (Analyses::new(module), Builtins::new(module, &policy.allocators));
-    let evaluator = Evaluator { context: &module.context, references, lattice: &Lattice::default() };
-    analyses.complete(evaluator, module, &builtins, |function| policy.forces(function));
-    analyses
-}
-
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-enum Stage {
-    #[default]
-    Unfold,
-    Clone,
-    Done,
-}
-
-/// What is next, and what unfolding has left for it.
-#[derive(Debug, Default)]
-pub(crate) struct Specializer {
-    stage: Stage,
-    spent: budget::Spent,
-    unfolded: Vec<Written>,
-}
-
 impl Specializer {
-    pub(crate) fn is_done(&self) -> bool {
-        self.stage == Stage::Done
+    /// Needs constants propagated, and `references` as the module then stands.
+    pub(crate) fn new(module: &Module, references: References, policy: &Policy) -> Self {
+        let (analyses, builtins) = (Analyses::new(module), Builtins::new(module, &policy.allocators));
+        let evaluator =
+            Evaluator { context: &module.context, references: &references, lattice: &Lattice::default() };
+        let bodies = analyses.complete(evaluator, module, &builtins, |function| policy.forces(function));
+        let budget = Budget::new(policy, bodies.iter().map(|(_, structure, _)| structure.size).sum());
+        let (emission, clones, decisions, guards) = Default::default();
+        Self { references, analyses, budget, emission, clones, decisions, guards, trials: 0 }
     }
 
-    /// Runs stages until one changes the module, or none is left.
-    ///
-    /// Needs constants propagated, and `references` as the module then stands. Keeps `analyses` true.
-    pub(crate) fn advance(
-        &mut self,
-        module: &mut Module,
-        references: References,
-        analyses: &mut Analyses,
-        policy: &Policy,
-    ) -> Specialized {
-        let lattice = Lattice::default();
-        let (orders, decisions, trials) = {
-            let evaluator =
-                Evaluator { context: &module.context, references: &references, lattice: &lattice };
-            let (builtins, offsets) =
-                (Builtins::new(module, &policy.allocators), Offsets::new(&module.context));
-            let mut spared = module.context.global_set();
-            let wished = module
-                .functions()
-                .map(|it| it.0)
-                .filter(|&it| policy.force || policy.directive(it).is_some());
-            wished.for_each(|function| _ = spared.insert(function));
-            let is_forced = |function| policy.forces(function);
-            let program = Program::new(evaluator, module, &builtins, analyses, is_forced, spared);
-            self.decide(trial::Originals::new(&program, MemoryModel { evaluator, offsets: &offsets }, policy))
+    /// Splits calls so that each copy passes a constant, for which there may then be a clone.
+    pub(crate) fn split(&mut self, module: &mut Module, policy: &Policy) {
+        self.fork_calls(module, policy, guard::split::propose);
+    }
+
+    /// Plans all clones, since unfolded and ordinary ones compete, and writes the unfolded ones.
+    /// `enter` hears which step the work that follows is for.
+    pub(crate) fn unfold(&mut self, module: &mut Module, policy: &Policy, enter: &mut dyn FnMut(Step)) {
+        enter(Step::Clone);
+        let (lattice, offsets, builtins) =
+            (Lattice::default(), Offsets::new(&module.context), Builtins::new(module, &policy.allocators));
+        let evaluator =
+            Evaluator { context: &module.context, references: &self.references, lattice: &lattice };
+        let mut spared = module.context.global_set();
+        for (function, _) in
+            module.functions().filter(|&(function, _)| policy.force || policy.directive(function).is_some())
+        {
+            spared.insert(function);
+        }
+        let edits = {
+            let program = Program::new(
+                evaluator,
+                module,
+                &builtins,
+                &self.analyses,
+                |function| policy.forces(function),
+                spared,
+            );
+            let solver = Solver { program: &program, model: MemoryModel { evaluator, offsets: &offsets } };
+            let originals = Originals::new(solver, self.analyses.estimates(module), policy);
+            let plan = Plan::new(&originals, &mut self.budget, enter);
+            self.trials = plan.cloner.trial_count();
+            let edits;
+            (edits, self.decisions) = outcome::conclude(plan);
+            edits
         };
-        if orders.is_empty() {
-            return Specialized { decisions, clones: Vec::new(), references, trials };
+        self.emission = Emission::new(module, &self.references, &lattice, edits);
+        enter(Step::Unfold);
+        self.clones = self.emission.add_clones(module, CloneKind::Unfolded);
+        for written in &self.clones {
+            emit::separate_metadata(module, written.clone);
         }
-
-        orders.iter().filter(|it| it.new_clone.is_none()).for_each(|order| analyses.forget(order.function));
-        let mut clones = write::run(module, &references, &lattice, orders, &self.unfolded);
-        clones.iter().for_each(|written| analyses.forget(written.clone));
-        let references = References::new(module);
-        clones.retain(|written| references.is_live(written.clone));
-        clones.iter().for_each(|written| write::separate_metadata(module, written.clone));
-        if self.stage == Stage::Clone {
-            self.unfolded.clone_from(&clones);
-        }
-        Specialized { decisions, clones, references, trials }
     }
 
-    /// The orders of the first stage that has any, the decisions so far, and the number of trials.
-    fn decide(&mut self, mut originals: trial::Originals<'_>) -> (Vec<orders::Order>, Vec<Decision>, usize) {
-        let mut decisions = Vec::new();
-        if std::mem::replace(&mut self.stage, Stage::Done) == Stage::Unfold {
-            let orders;
-            (orders, decisions) = unfold::plan(&mut originals, &mut self.spent);
-            if !orders.is_empty() {
-                self.stage = Stage::Clone;
-                return (orders, decisions, 0);
-            }
+    /// Writes the rest of the plan.
+    pub(crate) fn clone_functions(&mut self, module: &mut Module) {
+        let mut emission = std::mem::take(&mut self.emission);
+        if emission.is_empty() {
+            return;
         }
-        let plan = plan::Plan::new(originals, &self.spent, &self.unfolded);
-        let (orders, more) = orders::from_plan(&plan, &self.unfolded);
-        decisions.extend(more);
-        (orders, decisions, plan.candidates.trial_count)
+        let copied = emission.add_clones(module, CloneKind::Copied);
+        emission.share_entry_counts(module);
+        self.references = References::new(module);
+        for written in copied.iter().filter(|written| self.references.is_live(written.clone)) {
+            emit::separate_metadata(module, written.clone);
+        }
+        self.clones.extend(copied);
+        for function in emission.edited().chain(self.clones.iter().map(|written| written.clone)) {
+            self.analyses.forget(function);
+        }
+        self.clones.retain(|written| self.references.is_live(written.clone));
+    }
+
+    /// Tests the pointer of an indirect call for its likely targets, and calls those directly.
+    /// Needs the dead functions deleted.
+    pub(crate) fn guard(&mut self, module: &mut Module, policy: &Policy) {
+        self.fork_calls(module, policy, guard::indirect::propose);
+        stack::mark_tail_calls(module, &self.references, &self.analyses.shapes);
+    }
+
+    fn fork_calls(&mut self, module: &mut Module, policy: &Policy, propose: guard::Proposer) {
+        let guards =
+            guard::run(module, &self.references, &mut self.analyses, policy, &mut self.budget, propose);
+        self.guards.extend(guards);
     }
 }

@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::mem::ManuallyDrop;
 
-use fnspec::{Module, OptimizeError, Options, Pass, Report};
+use clap::builder::PossibleValuesParser;
+use fnspec::{Event, Module, OptimizeError, Options, Pass, Report, Step};
 
 use crate::args::{InputArgs, OutputArgs};
 use crate::cache::{self, CacheArgs};
 use crate::driver::cache::Cache;
 use crate::driver::specialize::{self, AbsentNames, Request};
-use crate::pipeline::{PipelineArgs, pass_parser};
+use crate::pipeline::PipelineArgs;
 use crate::reports::ReportArgs;
 use crate::terminal::{Progress, Terminal};
 use crate::timings::{TimingFormat, Timings};
@@ -30,9 +31,9 @@ pub struct OptArgs {
     #[command(flatten, next_help_heading = "Options of the passes")]
     pipeline: PipelineArgs,
 
-    /// Print the module to standard error after this pass
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_parser())]
-    print_after: Vec<Pass>,
+    /// Print the module to standard error after this pass, or step of `specialize`
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = dump_points())]
+    print_after: Vec<String>,
 
     /// Print the time that each stage took to standard error
     #[arg(long, value_name = "FORMAT", num_args = 0..=1, require_equals = true, default_missing_value = "text")]
@@ -54,6 +55,12 @@ pub struct ExplainArgs {
 }
 
 #[deny(unused_variables)]
+fn dump_points() -> PossibleValuesParser {
+    PossibleValuesParser::new(
+        Pass::ALL.iter().map(|pass| pass.name()).chain(Step::ALL.iter().map(|step| step.name())),
+    )
+}
+
 pub fn opt(args: OptArgs) -> Result<(), Failure> {
     // No `..` here: a new flag must reach the `Request`, which is keyed, or be known not to change the result.
     let OptArgs { input, output, reports, terminal, cache, pipeline, print_after, time_passes } = args;
@@ -126,7 +133,7 @@ fn optimize(
     input: &InputArgs,
     options: &Options,
     terminal: Terminal,
-    print_after: &[Pass],
+    print_after: &[String],
     timings: &mut Timings,
 ) -> Result<(ManuallyDrop<Module>, Report), Failure> {
     // Progress starts after reading, since someone may be typing the input.
@@ -136,15 +143,22 @@ fn optimize(
     let mut upcoming = options.passes.iter();
     let mut announce = |progress: &Progress| upcoming.next().map(|pass| progress.stage(pass.name()));
     announce(&progress);
-    let report = module.optimize_observed(options, |pass, module| {
-        timings.finish(pass.name());
-        if print_after.contains(&pass) {
+    let report = module.optimize_traced(options, |event| {
+        let (name, module) = match event {
+            Event::Working(step) => return timings.enter(step),
+            Event::StepEnds(step, module) => (step.name(), module),
+            Event::PassEnds(pass, module) => {
+                timings.finish(pass.name());
+                announce(&progress);
+                (pass.name(), module)
+            }
+            _ => return,
+        };
+        if print_after.iter().any(|wanted| wanted == name) {
             let print =
-                || writeln!(io::stderr(), "; after {pass}").and_then(|()| module.write(io::stderr().lock()));
-            let _ = progress.pause(print);
-            timings.restart();
+                || writeln!(io::stderr(), "; after {name}").and_then(|()| module.write(io::stderr().lock()));
+            let _ = timings.pause(|| progress.pause(print));
         }
-        announce(&progress);
     });
     Ok((module, report.map_err(|error| Failure::optimizing(&file, error))?))
 }

@@ -4,12 +4,10 @@ use std::cell::RefCell;
 
 use ahash::{AHashMap, AHashSet};
 
+use crate::cost::limits;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, GlobalId, Inst, Op};
 use crate::solver::Program;
-
-/// A larger function is not searched, nor is a larger callee of one.
-const LARGEST_SEARCHED: [u64; 2] = [1_000, 60];
 
 #[derive(Debug, Default)]
 pub(super) struct Accesses(RefCell<AHashMap<GlobalId, AHashSet<Const>>>);
@@ -17,11 +15,11 @@ pub(super) struct Accesses(RefCell<AHashMap<GlobalId, AHashSet<Const>>>);
 impl Accesses {
     /// Whether a function, or a small one that it calls, loads or stores at the address.
     pub(super) fn includes(&self, program: &Program<'_>, function: GlobalId, address: Const) -> bool {
-        self.0.borrow_mut().entry(function).or_insert_with(|| search(program, function)).contains(&address)
+        self.0.borrow_mut().entry(function).or_insert_with(|| find(program, function)).contains(&address)
     }
 }
 
-fn search(program: &Program<'_>, function: GlobalId) -> AHashSet<Const> {
+fn find(program: &Program<'_>, function: GlobalId) -> AHashSet<Const> {
     let context = &program.module.context;
     let insts = |function, largest| {
         let body =
@@ -33,7 +31,7 @@ fn search(program: &Program<'_>, function: GlobalId) -> AHashSet<Const> {
         let Folded::Value(address) = fold::canonical(context, pointer.as_const()?) else { return None };
         Some(address)
     };
-    let [own, theirs] = LARGEST_SEARCHED;
+    let (own, theirs) = (limits::SEARCHED_FOR_ACCESSES.get(), limits::OBJECT_HELPER.get());
     let callees: AHashSet<_> = insts(function, own).filter_map(|inst| inst.named_callee(context)).collect();
     insts(function, own)
         .chain(callees.into_iter().flat_map(|callee| insts(callee, theirs)))

@@ -4,13 +4,10 @@ use super::Stage;
 use super::graph::Scope;
 use super::roles::{Cell, Variable};
 use super::visit::Visitor;
+use crate::cost::limits;
 use crate::ir::{AttrKind, GlobalId, Inst, InstId, Value};
 use crate::solver::evaluate::is_detachable;
 use crate::solver::{Fact, Worth};
-
-const DEEPEST: usize = 6;
-/// The largest callee that gets any object, that gets something known, and that gets the program or its state.
-const LARGEST: [u64; 3] = [60, 150, 5_000];
 
 impl Visitor<'_, '_, '_, '_> {
     pub(super) fn callee_to_inline(&self, id: InstId, call: &Inst) -> Option<GlobalId> {
@@ -21,7 +18,7 @@ impl Visitor<'_, '_, '_, '_> {
         let mut frames = std::iter::successors(Some(frame), |it| Some(&search.frames[it.caller?.1.frame]));
         let is_possible = program.module.bodies.contains_key(callee)
             && self.scope != Scope::General
-            && frame.depth < DEEPEST
+            && frame.depth < limits::INLINED_HELPERS.count()
             && frames.all(|frame| frame.function != callee)
             && !call.is_terminator()
             && is_detachable(evaluator.context, call)
@@ -35,7 +32,8 @@ impl Visitor<'_, '_, '_, '_> {
 
     fn largest_worth_inlining(&self, id: InstId, call: &Inst, callee: GlobalId) -> u64 {
         let (search, state) = (&*self.round.search, &self.state);
-        let [helper, decided, interpreter] = LARGEST;
+        let [helper, decided, interpreter] =
+            [limits::OBJECT_HELPER, limits::DECIDED_HELPER, limits::STATE_HELPER].map(|it| it.get());
         let by_argument = (0..).zip(call.args()).map(|(position, &arg)| {
             let reading = |stage| search.readings.of_parameter(search.program, callee, position, stage);
             let worth = search.program.interests.worth(callee, position);

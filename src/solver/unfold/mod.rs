@@ -29,14 +29,8 @@ use super::summaries::Summaries;
 use super::walk::{Activation, Stepper};
 use super::{EntryState, Fact, Solver};
 use crate::analysis::Structure;
+use crate::cost::limits;
 use crate::ir::{BlockId, Body, Const, GlobalId, Type, Value};
-
-const MOST_ROUNDS: usize = 8;
-const MOST_COUNTERS: usize = 16;
-/// The steps that each round starts with, as a multiple of the size of the function and its host, and besides.
-const ALLOWANCE: (u64, u64) = (6, 2_500);
-/// How many steps besides it may get, if there is slack.
-const GENEROUS_ALLOWANCE: u64 = 12_000;
 
 /// Whether a callee may be inlined in the function that is unfolded.
 type MayInline<'f> = &'f dyn Fn(GlobalId) -> bool;
@@ -70,16 +64,14 @@ pub(crate) struct Unfolder<'a> {
     summaries: Summaries<'a>,
     liveness: AHashMap<GlobalId, Liveness>,
     accesses: Accesses,
-    counters: Vec<(Const, Const)>,
-    /// The steps that may still be spent in vain.
-    pub(crate) slack: u64,
+    counters: &'a [(Const, Const)],
 }
 
 impl<'a> Unfolder<'a> {
     /// `counters` are addresses in variables, each with a guess of what it holds when a function starts.
-    pub(crate) fn new(solver: Solver<'a>, root: GlobalId, counters: Vec<(Const, Const)>) -> Self {
+    pub(crate) fn new(solver: Solver<'a>, root: GlobalId, counters: &'a [(Const, Const)]) -> Self {
         let summaries = solver.summaries(root);
-        Self { summaries, liveness: AHashMap::new(), accesses: Accesses::default(), counters, slack: 0 }
+        Self { summaries, liveness: AHashMap::new(), accesses: Accesses::default(), counters }
     }
 
     /// `host` is the function that probably holds the dispatch.
@@ -112,8 +104,8 @@ impl<'a> Unfolder<'a> {
             }],
             frame_ids: AHashMap::new(),
             trace: Trace::default(),
-            allowance: ALLOWANCE.0 * (program.structure(function).size + program.structure(host).size)
-                + self.slack.clamp(ALLOWANCE.1, GENEROUS_ALLOWANCE),
+            allowance: limits::STEPS_FOR_A_ROUND
+                .for_size(program.structure(function).size + program.structure(host).size),
             work: 0,
             reserve: *work,
         };
@@ -121,7 +113,7 @@ impl<'a> Unfolder<'a> {
             .counters
             .iter()
             .filter(|it| self.accesses.includes(program, function, it.0))
-            .take(MOST_COUNTERS);
+            .take(limits::GLOBAL_COUNTERS.count());
         let guesses: Vec<_> = named.map(|&(address, value)| (Cell::Global(address), value)).collect();
         let solved = solve(&mut search, &mut self.summaries, entry, &guesses);
         *work = search.work + search.reserve;
@@ -167,7 +159,7 @@ fn solve<'a>(
     let mut stepper = Stepper::new(entry);
     let (mut roles, mut best, mut stop) =
         (None::<BindingTimes>, None::<(Solved, BindingTimes)>, Stop::TooManyStates);
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..limits::UNFOLDING_ROUNDS.get() {
         search.grant(search.allowance);
         let round = start(search, summaries, &mut stepper, entry).and_then(|mut start| {
             let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Cell(place)));
@@ -177,7 +169,7 @@ fn solve<'a>(
             Ok((round.nodes, round.has_guessed && roles.is_none(), round.unknown))
         });
         search.reserve += std::mem::take(&mut search.work);
-        let (nodes, only_scouts, unknown) = match round {
+        let (nodes, is_speculative, unknown) = match round {
             Ok(round) => round,
             Err(reason) => {
                 stop = if roles.is_some() { reason } else { Stop::Unclear };
@@ -193,14 +185,14 @@ fn solve<'a>(
             learnt.state.contains(&Variable::Cell(*place)) && !used.state.contains(&Variable::Cell(*place))
         };
         let may_gain = (solved.lost > 0 && learnt.steering.len() > solved.steering)
-            || (!learnt.dispatching.is_empty() && (only_scouts || unknown.iter().any(is_new)));
+            || (!learnt.dispatching.is_empty() && (is_speculative || unknown.iter().any(is_new)));
         // More states must earn their place.
         let is_better = |(best, _): &(Solved, BindingTimes)| {
             solved.lost < best.lost
                 || (solved.lost == best.lost
                     && (solved.lost == 0 || best.steering == 0 || best.steering == solved.steering))
         };
-        if only_scouts {
+        if is_speculative {
             stop = Stop::Unclear;
         } else if best.as_ref().is_none_or(is_better) {
             best = Some((solved, learnt.clone()));

@@ -7,13 +7,11 @@ use std::cell::RefCell;
 use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::Builtin;
+use crate::cost::limits;
 use crate::ir::{GlobalId, IntOp, Op, Operator, Value};
 use crate::memory::base_of;
 use crate::solver::Program;
 
-const DEEPEST: u32 = 5;
-/// How many uses are followed in one function.
-const MOST_USES: usize = 400;
 /// What a test for the end of the data, a test for another value, and a computed call add to the breadth.
 const END_TEST: u32 = 1;
 const CASE: u32 = 2;
@@ -52,6 +50,15 @@ impl Reading {
         self.breadth > 0 || self.returns
     }
 
+    pub(crate) fn is_interpreter(self) -> bool {
+        self.moves && self.dispatches()
+    }
+
+    /// The function that holds the dispatch, if one is known.
+    pub(crate) fn host_or(self, function: GlobalId) -> GlobalId {
+        self.host.map_or(function, |(_, host)| host)
+    }
+
     /// Whether it tells more apart than a search for an end, or for one mark, does.
     pub(crate) fn dispatches(self) -> bool {
         self.breadth > END_TEST + CASE
@@ -85,13 +92,15 @@ impl Readings {
     }
 
     /// Recursion is bounded by `depth`.
-    fn nested(&self, program: &Program<'_>, key: (GlobalId, u32, Stage), depth: u32) -> Reading {
+    fn nested(&self, program: &Program<'_>, key: (GlobalId, u32, Stage), depth: u64) -> Reading {
         let known = self.0.borrow().get(&key).copied();
         match known {
             Some(Some(reading)) => reading,
             // It is being followed, so this closes a recursion.
             Some(None) => Reading { moves: true, ..Reading::default() },
-            None if depth > DEEPEST || key.1 as usize >= program.module.bodies[key.0].params().len() => {
+            None if depth > limits::READING_DEPTH.get()
+                || key.1 as usize >= program.module.bodies[key.0].params().len() =>
+            {
                 Reading::default()
             }
             None => {
@@ -108,11 +117,11 @@ impl Readings {
         program: &Program<'_>,
         function: GlobalId,
         mut pending: Vec<(Value, Stage)>,
-        depth: u32,
+        depth: u64,
     ) -> Reading {
         let (context, body) = (&program.module.context, &program.module.bodies[function]);
         let structure = program.structure(function);
-        let (mut reading, mut own, mut left) = (Reading::default(), 0, MOST_USES);
+        let (mut reading, mut own, mut left) = (Reading::default(), 0, limits::READING_USES.count());
         let (mut seen, mut callees) = (AHashSet::new(), AHashSet::new());
         while let Some((value, stage)) = pending.pop() {
             let uses = if seen.insert((value, stage)) { structure.uses.of(value) } else { &[] };

@@ -6,13 +6,11 @@
 use ahash::{AHashMap, AHashSet};
 use indexmap::IndexMap;
 
+use crate::cost::limits;
 use crate::ir::{Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
 use crate::memory::Span;
 use crate::solver::objects::Object;
 use crate::solver::{Fact, MemoryModel, Program};
-
-/// A smaller mask folds a counter into a table that it goes round and round.
-const LEAST_ADDRESS_MASK: u64 = 255;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Cell {
@@ -106,7 +104,7 @@ impl Trace {
                 .constants
                 .as_int(mask)
                 .and_then(|it| it.to_u64())
-                .is_none_or(|it| it >= LEAST_ADDRESS_MASK),
+                .is_none_or(|it| it >= limits::LEAST_ADDRESS_MASK.get()),
             _ => true,
         };
         let addresses = dispatching.iter().filter_map(|fetch| self.sources.get(fetch)).flatten();

@@ -16,13 +16,9 @@ use super::graph::{Frame, FrameId, Node, NodeId, Point, Scope, State, Visit};
 use super::liveness::Liveness;
 use super::roles::{BindingTimes, Cell, Trace, Variable};
 use super::{MayInline, Readings, Stop};
+use crate::cost::limits;
 use crate::ir::{BlockId, Body, GlobalId, InstId, Value};
 use crate::solver::{Fact, MemoryModel, Object, Program};
-
-/// The most copies of loop headers, in one function.
-const MOST_STATES: usize = 16_384;
-/// The steps that a round earns for each part of the program that it reads. One that only counts earns none.
-const STEPS_PER_FETCH: u64 = 2_000;
 
 /// Equal keys share a node. Constants are compared by id, which orders nothing in the output.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +56,7 @@ pub(super) struct Search<'a, 'g> {
 
 pub(super) struct Round<'a, 'g, 'r> {
     pub(super) search: &'r mut Search<'a, 'g>,
-    /// `None` in the first round, which takes every guess for true, and only scouts if it makes one.
+    /// `None` in the first round, which takes every guess for true. If it makes one, it only serves to find the state.
     pub(super) roles: Option<&'r BindingTimes>,
     pub(super) nodes: Vec<Node>,
     pub(super) has_guessed: bool,
@@ -164,7 +160,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
 
     pub(super) fn fetched(&mut self, address: Fact) {
         if self.roles.is_some() && self.addresses.insert(address) {
-            self.search.grant(STEPS_PER_FETCH);
+            self.search.grant(limits::STEPS_PER_FETCH.get());
         }
     }
 
@@ -248,7 +244,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
         self.search.spend(2 + (state.values.len() + fields) / 8)?;
         let Some(&id) = self.by_key.get(&key) else {
             self.states += usize::from(self.search.is_header(point));
-            (self.states <= MOST_STATES).then_some(()).ok_or(Stop::TooManyStates)?;
+            (self.states <= limits::STATES.count()).then_some(()).ok_or(Stop::TooManyStates)?;
             let (id, live) = (self.nodes.len(), self.search.live(point)?);
             self.nodes.push(Node { point, live, scope, state, visit: Visit::default() });
             self.by_key.insert(key, id);

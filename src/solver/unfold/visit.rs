@@ -7,13 +7,12 @@ use super::graph::{End, Frame, NodeId, Point, Scope, State, Visit};
 use super::roles::{Cell, Variable};
 use super::round::Round;
 use crate::analysis::{Builtin, bulk};
+use crate::cost::limits;
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, Body, CastOp, Const, GlobalId, Inst, InstId, Op, Operator, Type, Value};
 use crate::solver::summaries::Summaries;
 use crate::solver::walk::{Activation, Stepped, Stepper, Steps};
 use crate::solver::{Exits, Fact, Worth};
-
-const MOST_GUESSES: usize = 24;
 
 /// A node that is running.
 pub(super) struct Visitor<'a, 'g, 'r, 'v> {
@@ -283,7 +282,9 @@ impl Visitor<'_, '_, '_, '_> {
             let is_number = |it| evaluator.context.constants.as_int(it).is_some();
             let guess = fact.exact().filter(|&it| is_number(it) || evaluator.is_data(fact));
             guesses.retain(|it| it.0 != place);
-            guesses.extend(guess.filter(|_| guesses.len() < MOST_GUESSES).map(|guess| (place, guess)));
+            guesses.extend(
+                guess.filter(|_| guesses.len() < limits::GUESSES.count()).map(|guess| (place, guess)),
+            );
         }
     }
 
@@ -372,12 +373,14 @@ impl Visitor<'_, '_, '_, '_> {
 
 /// Whether an address comes from an index or a cursor, and not only from a base and constants.
 fn is_computed(body: &Body, address: Value) -> bool {
-    const MOST_STEPS: usize = 4;
     let base = |inst: &&Inst| {
         matches!(inst.op, Op::Pure(_)).then(|| Some(&body[inst.operands[0].as_inst()?])).flatten()
     };
-    std::iter::successors(address.as_inst().map(|it| &body[it]), base).take(MOST_STEPS).any(|inst| {
-        inst.is_phi()
-            || (matches!(inst.op, Op::Pure(_)) && inst.operands[1..].iter().any(|it| it.as_const().is_none()))
-    })
+    std::iter::successors(address.as_inst().map(|it| &body[it]), base)
+        .take(limits::STEPS_TO_A_COUNTER.count())
+        .any(|inst| {
+            inst.is_phi()
+                || (matches!(inst.op, Op::Pure(_))
+                    && inst.operands[1..].iter().any(|it| it.as_const().is_none()))
+        })
 }

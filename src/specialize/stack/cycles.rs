@@ -14,16 +14,12 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::Position;
-use crate::analysis::{LARGEST_INLINED, Landmarks};
+use crate::analysis::Landmarks;
+use crate::cost::limits;
 use crate::ir::{AttrKind, Body, GlobalId, InstId, Value};
 use crate::solver::{BodyFacts, CallPath};
-use crate::specialize::trial::Originals;
+use crate::specialize::originals::Originals;
 use crate::support::{Lists, Table, components};
-
-/// The most frames of clones that stand for one frame of a recursion.
-const LONGEST_RUN: u32 = 8;
-/// As many arguments as x86-64 passes in registers. With more, a tail call may need a frame.
-const REGISTER_ARGUMENTS: usize = 6;
 
 /// A function of the module, or a clone that is planned.
 pub(in crate::specialize) type Node = u32;
@@ -68,24 +64,14 @@ pub(in crate::specialize) struct Cycles<'a, 'o> {
 }
 
 impl<'a, 'o> Cycles<'a, 'o> {
-    /// `unfolded` has each clone that an earlier stage wrote, after its original.
-    pub(in crate::specialize) fn new(
-        originals: &'o Originals<'a>,
-        unfolded: impl Iterator<Item = (GlobalId, GlobalId)>,
-    ) -> Self {
+    pub(in crate::specialize) fn new(originals: &'o Originals<'a>) -> Self {
         let module = originals.module;
         let functions = module.functions().map(|(function, _)| function).collect_vec();
         let mut nodes = module.context.global_table(0);
         for (node, &function) in (0..).zip(&functions) {
             nodes[function] = node;
         }
-        let mut origins = Vec::from_iter(0..functions.len() as Node);
-        // The first clone stands in for an original that is gone.
-        let mut stand_ins = AHashMap::new();
-        for (original, clone) in unfolded {
-            let first = if module.bodies.contains_key(original) { original } else { clone };
-            origins[nodes[clone] as usize] = *stand_ins.entry(original).or_insert(nodes[first]);
-        }
+        let origins = Vec::from_iter(0..functions.len() as Node);
         Self { originals, nodes, functions, origins, calls: Vec::new() }
     }
 
@@ -94,7 +80,7 @@ impl<'a, 'o> Cycles<'a, 'o> {
     }
 
     pub(in crate::specialize) fn add_clone(&mut self, function: GlobalId) -> Node {
-        self.origins.push(self.origins[self.nodes[function] as usize]);
+        self.origins.push(self.nodes[function]);
         self.functions.push(function);
         self.functions.len() as Node - 1
     }
@@ -189,7 +175,7 @@ impl<'a, 'o> Cycles<'a, 'o> {
         if calls.is_empty() {
             return Vec::new();
         }
-        let Originals { module, graph, program, model, .. } = self.originals;
+        let Originals { graph, program, model, .. } = self.originals;
         let escapes = |node: Node| {
             self.is_in_module(node) && model.evaluator.references.escapes(self.functions[node as usize])
         };
@@ -201,21 +187,16 @@ impl<'a, 'o> Cycles<'a, 'o> {
         let live: AHashSet<_> = self.reached(&edges, escapes).into_iter().collect();
         let callers =
             edges.iter().filter(|(caller, _)| live.contains(caller)).counts_by(|&(_, target)| target);
-        let originals = module.functions().map(|(function, _)| function);
-        let originals = originals.filter(|&it| self.origins[self.nodes[it] as usize] == self.nodes[it]);
-        let former_callers = originals.flat_map(|function| graph.callees(function)).counts();
 
         let cycles = self.components(calls.iter().map(|it| edge(it.call)));
         let on_cycles =
             calls.iter().map(|it| edge(it.call)).filter(|&it| it.0 != it.1 && is_within(&cycles, it));
         let is_shared = |&node: &Node| {
-            let original = self.origins[node as usize];
-            let function = self.functions[original as usize];
+            let function = self.functions[node as usize];
+            // Free instructions count too, to err on the safe side.
             callers.get(&node) > Some(&1)
-                && former_callers.get(&function) <= Some(&1)
-                && !escapes(original)
-                && !module.context.has_attr(function, AttrKind::NoInline)
-                && program.structure(function).size > LARGEST_INLINED
+                && graph.has_only_call(function)
+                && !graph.inlines(function, program.structure(function).size)
         };
         on_cycles.map(|(_, target)| target).filter(is_shared).collect()
     }
@@ -254,7 +235,7 @@ impl<'a, 'o> Cycles<'a, 'o> {
             {
                 Needs::Nothing
             }
-            Position::Tail if innermost.args().len() <= REGISTER_ARGUMENTS => Needs::Jump,
+            Position::Tail if innermost.args().len() <= limits::REGISTER_ARGUMENTS.count() => Needs::Jump,
             Position::Tail | Position::Last => Needs::Loop,
         };
         Some(TailCall { call, needs, is_indirect: insts.any(|inst| inst.operands[0].as_const().is_none()) })
@@ -312,8 +293,8 @@ impl<'a, 'o> Cycles<'a, 'o> {
         let (mut runs, mut ends) = (vec![1; order.len()], Vec::new());
         for call in calls {
             let [from, to] = [call.call.caller, call.call.target].map(|node| order[node as usize] as usize);
-            match runs[from] + u32::from(adds_frame(&call)) {
-                run if run > LONGEST_RUN => ends.push(call),
+            match runs[from] + u64::from(adds_frame(&call)) {
+                run if run > limits::FRAMES_FOR_ONE.get() => ends.push(call),
                 run => runs[to] = runs[to].max(run),
             }
         }

@@ -1,8 +1,9 @@
 //! What a function does with its frame, and how many bytes its slots take.
 
+use crate::cost::limits;
 use crate::ir::{Body, GlobalId, Inst, Op, Type};
 use crate::solver::{BodyFacts, MemoryModel};
-use crate::specialize::trial::Originals;
+use crate::specialize::originals::Originals;
 
 /// Intrinsics that ask about the frame that they are in, by how they start.
 pub(in crate::specialize) const ABOUT_THE_FRAME: &[&str] = &[
@@ -21,9 +22,6 @@ pub(in crate::specialize) const ABOUT_THE_FRAME: &[&str] = &[
     "llvm.stack",
     "llvm.va_start",
 ];
-
-/// The bytes that a variable-length array may add to each frame of a recursion by getting a fixed length.
-const LARGEST_FIXED_ARRAY: i64 = 256;
 
 /// The most bytes that the slots at the start of a body take, if that is known.
 pub(in crate::specialize) fn frame_size(model: MemoryModel<'_>, body: &Body) -> Option<i64> {
@@ -55,8 +53,9 @@ pub(in crate::specialize) fn fixes_large_array(
         (&Op::Alloca { allocated, .. }, &[count]) if count.as_const().is_none() => {
             let count = facts.of(model.evaluator, count).scalar().and_then(|it| context.constants.as_int(it));
             let bytes = |count: i64| size_of(model, allocated)?.checked_mul(count);
-            count
-                .is_some_and(|count| count.to_i64().and_then(bytes).is_none_or(|it| it > LARGEST_FIXED_ARRAY))
+            count.is_some_and(|count| {
+                count.to_i64().and_then(bytes).is_none_or(|it| it > limits::FIXED_ARRAY.get() as i64)
+            })
         }
         _ => false,
     };

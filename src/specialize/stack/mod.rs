@@ -11,5 +11,5 @@ mod positions;
 
 pub(super) use self::cycles::Cycles;
 pub(super) use self::frames::{ABOUT_THE_FRAME, fixes_large_array, frame_size};
-pub(crate) use self::marks::mark_tail_calls;
+pub(super) use self::marks::mark_tail_calls;
 pub(crate) use self::positions::{Position, Positions};

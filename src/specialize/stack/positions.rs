@@ -7,11 +7,9 @@ use std::sync::OnceLock;
 use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::{Effects, Memo, Recursions, Shapes, Touch, for_each_global, globals_called_by};
+use crate::cost::limits;
 use crate::ir::{AttrKind, BlockId, Body, Flags, GlobalId, Inst, InstId, Module, Op, Operator, Value};
 use crate::memory::base_of;
-
-/// How many instructions are followed from a call to its `ret`, or from a branch back to a call.
-const MOST_STEPS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Position {
@@ -143,7 +141,8 @@ impl<'a> Positions<'a> {
             let is_computed = matches!(inst.op, Op::Pure(_) | Op::CondBr);
             Some(&body[inst.operands.first().filter(|_| is_computed)?.as_inst()?])
         };
-        let mut sources = std::iter::successors(Some(branch), source).skip(1).take(MOST_STEPS);
+        let mut sources =
+            std::iter::successors(Some(branch), source).skip(1).take(limits::STEPS_TO_A_RETURN.count());
         sources.any(|it| {
             it.as_call().is_some() && (it.operands[0].as_const().is_none() || self.recurs(function, it))
         })
@@ -190,7 +189,7 @@ fn is_in_slot(body: &Body, pointer: Value) -> bool {
 /// Whether only jumps and phis lead from the call at `index` to a `ret` of its result, or of nothing.
 fn is_only_returned(body: &Body, mut block: BlockId, index: usize) -> bool {
     let (mut result, mut rest) = (Value::Inst(body[block].insts[index]), &body[block].insts[index + 1..]);
-    for _ in 0..MOST_STEPS {
+    for _ in 0..limits::STEPS_TO_A_RETURN.count() {
         let Some(next) = rest.iter().map(|&id| &body[id]).find(|it| !it.is_debug() && !it.is_phi()) else {
             return false;
         };

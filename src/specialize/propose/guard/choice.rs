@@ -4,12 +4,9 @@ use ahash::{AHashMap, AHashSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use crate::cost::limits;
 use crate::fold::{self, Folded};
 use crate::ir::{Body, Const, Context, Inst, InstId, Int, Op, Operator, Type, Value};
-
-const MOST_CONSTANTS: usize = 4;
-/// The most operands in all the merges behind one value.
-const MOST_OPERANDS: usize = 48;
 
 #[derive(Debug)]
 pub(super) struct Choice {
@@ -35,7 +32,7 @@ impl Choice {
             return None;
         }
         let mut choice = Self { merges: IndexSet::from([root]), constants: IndexSet::new() };
-        let (mut next, mut allowance) = (0, MOST_OPERANDS);
+        let (mut next, mut allowance) = (0, limits::CHOICE_OPERANDS.count());
         while let Some(&merge) = choice.merges.get_index(next) {
             next += 1;
             allowance = allowance.checked_sub(body[merge].operands.len())?;
@@ -49,7 +46,7 @@ impl Choice {
                 };
             }
         }
-        (2..=MOST_CONSTANTS).contains(&choice.constants.len()).then_some(choice)
+        (2..=limits::CHOICE_CONSTANTS.count()).contains(&choice.constants.len()).then_some(choice)
     }
 
     /// The constant for which [`Self::add_selector`] gives `index`.

@@ -13,7 +13,7 @@ use crate::ir::{
 use crate::{rewrite, text};
 
 #[derive(Debug)]
-pub(super) struct Fork {
+pub(in crate::specialize) struct Fork {
     pub(super) site: Site,
     /// Among the call's operands, so 0 is its target.
     pub(super) position: usize,

@@ -1,20 +1,18 @@
-//! Gives a call a copy for each of the few constants that an operand is, or probably is.
+//! Proposes to give a call a copy for each of the few constants that an operand is, or probably is.
 //!
 //! A guess only chooses what to test for, and the call as it was stays behind the last test. So no
 //! guess can change what the program does.
 //!
-//! Both entry points need every function to be live, and keep `references` true: a copy names only
+//! Both proposers need every function to be live. The edits keep `references` true: a copy names only
 //! what was live and escaping before.
 
 mod choice;
 mod decision;
-mod demand;
 mod fork;
-mod indirect;
+pub(in crate::specialize) mod indirect;
 mod legality;
-mod payoff;
 mod places;
-mod split;
+pub(in crate::specialize) mod split;
 mod survey;
 mod targets;
 
@@ -23,56 +21,45 @@ use itertools::Itertools;
 pub use self::decision::{Evidence, Guard};
 use self::fork::{Cases, Fork};
 use self::legality::Legality;
-use self::survey::Survey;
+use self::survey::{Site, Survey, function_at};
 use self::targets::Likely;
 use crate::analysis::References;
-use crate::ir::{AttrKind, CastOp, Context, GlobalId, Module, Operator, Type};
+use crate::cost::{Savings, prices};
+use crate::ir::{AttrKind, Call, CastOp, Const, Context, GlobalId, Module, Operator, Type};
 use crate::solver::Analyses;
+use crate::specialize::legality::is_optimized_for_size;
+use crate::specialize::select::{self, Budget, Offer, Priority};
 use crate::specialize::{CallSite, Directive, Location, Policy};
 use crate::{fold, text};
 
-/// How much each of the two steps may add, in percent: as a rule, and under `force`.
-const GROWTH: [usize; 2] = [2, 25];
-/// By default each may add this many instructions, however small the module is.
-const LEAST_GROWTH: [usize; 2] = [500, 5_000];
 /// A comparison, a branch, a call and a jump.
-const CASE_SIZE: usize = 4;
+const CASE_SIZE: u64 = 4;
 
-/// Splits calls so that each copy passes a constant, for which the specializer can then clone.
-pub(crate) fn split_calls(
+pub(in crate::specialize) type Proposer = fn(&Survey<'_>, &Policy) -> Vec<Offer<Fork>>;
+
+/// Carries out the best of what `propose` offers, and describes it in program order.
+pub(in crate::specialize) fn run(
     module: &mut Module,
     references: &References,
     analyses: &mut Analyses,
     policy: &Policy,
+    budget: &mut Budget,
+    propose: Proposer,
 ) -> Vec<Guard> {
-    run(module, references, analyses, policy, split::plan)
-}
-
-/// Tests the pointer of an indirect call for its likely targets, and calls those directly.
-pub(crate) fn guard_calls(
-    module: &mut Module,
-    references: &References,
-    analyses: &mut Analyses,
-    policy: &Policy,
-) -> Vec<Guard> {
-    run(module, references, analyses, policy, indirect::plan)
-}
-
-/// A fork that would pay. `gain` only ranks it among the others of its step.
-struct Wanted {
-    fork: Fork,
-    gain: f64,
-}
-
-fn run(
-    module: &mut Module,
-    references: &References,
-    analyses: &mut Analyses,
-    policy: &Policy,
-    plan: fn(&Survey<'_>, &Policy) -> Vec<Wanted>,
-) -> Vec<Guard> {
-    let survey = Survey::new(module, references, &analyses.shapes);
-    let forks = afford(&survey, policy, plan(&survey, policy));
+    let survey = Survey::new(analyses.estimates(module), references);
+    let offers = propose(&survey, policy).into_iter().enumerate();
+    let mut offers = offers.map(|(position, offer)| offer.map(|fork| (position, fork))).collect_vec();
+    select::rank(&mut offers);
+    let mut legality = Legality::default();
+    offers.retain(|offer| {
+        let (_, Fork { site, .. }) = offer.proposal;
+        offer.judge().is_ok()
+            && (policy.force || !is_optimized_for_size(survey.context, site.function))
+            && legality.may_fork(&survey, site)
+            && budget.grow(offer.cost, offer.priority).is_ok()
+    });
+    let forks = offers.into_iter().map(|offer| offer.proposal).sorted_by_key(|&(position, _)| position);
+    let forks = forks.map(|(_, fork)| fork).collect_vec();
     let guards = forks.iter().map(|fork| describe(&survey, fork)).collect();
     drop(survey);
     // Each edit is confined to its body, so their order does not show.
@@ -83,25 +70,53 @@ fn run(
     guards
 }
 
-/// Takes the forks that are allowed, best first, while the budget lasts. Keeps their order.
-fn afford(survey: &Survey<'_>, policy: &Policy, wanted: Vec<Wanted>) -> Vec<Fork> {
-    let mode = usize::from(policy.force);
-    let mut room = match policy.max_growth {
-        Some(percent) => survey.size.saturating_mul(percent as usize) / 100,
-        None => (survey.size * GROWTH[mode] / 100).max(LEAST_GROWTH[mode]),
+/// `saved_by` gives the time that a call saves if its operand is that constant. Each call pays for the tests that
+/// it goes through, and one that misses pays for all.
+fn offer(survey: &Survey<'_>, fork: Fork, is_forced: bool, saved_by: impl Fn(Const) -> f64) -> Offer<Fork> {
+    let (cases, misses) = match &fork.cases {
+        Cases::Certain(choice) => (choice.constants.iter().map(|&constant| (constant, 1)).collect(), None),
+        Cases::Likely { constants, misses, .. } => (constants.clone(), Some(*misses as f64)),
     };
-    let mut legality = Legality::default();
-    let ranked = wanted.into_iter().enumerate().sorted_by(|a, b| b.1.gain.total_cmp(&a.1.gain));
-    let taken = ranked.filter(|(_, Wanted { fork, .. })| {
-        (policy.force || !is_optimized_for_size(survey.context, fork.site.function))
-            && legality.may_fork(survey, fork.site)
-            && room.checked_sub(CASE_SIZE * fork.cases.constants().len()).map(|left| room = left).is_some()
-    });
-    taken.sorted_by_key(|it| it.0).map(|it| it.1.fork).collect()
+    let tests = (cases.len() - usize::from(misses.is_none())) as f64;
+    let total = cases.iter().map(|&(_, weight)| weight as f64).sum::<f64>() + misses.unwrap_or(0.0);
+    let (mut savings, mut cost) = (Savings::default(), 0);
+    savings.add(Savings { saved: -prices::TEST * tests, time: 0.0 }, misses.unwrap_or(0.0) / total.max(1.0));
+    for (tested, &(constant, weight)) in (1..).zip(&cases) {
+        let time = saved_by(constant);
+        savings.add(
+            Savings { saved: time - prices::TEST * tests.min(tested.into()), time },
+            weight as f64 / total.max(1.0),
+        );
+        let inlined = function_at(survey.context, constant).filter(|_| fork.position == 0);
+        cost += CASE_SIZE + inlined.map_or(1, |target| survey.graph.size_of_call(target)) - 1;
+    }
+    let is_profiled = matches!(fork.cases, Cases::Likely { evidence: Evidence::Profile, .. });
+    let calls = if is_profiled { total } else { survey.calls_at(fork.site) };
+    Offer {
+        proposal: fork,
+        savings,
+        calls,
+        cost,
+        priority: if is_forced { Priority::Forced } else { Priority::ByGain },
+    }
 }
 
-fn is_optimized_for_size(context: &Context, function: GlobalId) -> bool {
-    context.attributes.has_any(context[function].attrs, &[AttrKind::MinSize, AttrKind::OptSize])
+/// Whether LLVM will inline `target` once the call at `site` names it.
+fn is_inlined_at(survey: &Survey<'_>, site: Site, target: GlobalId) -> bool {
+    let is_barred = |call: &Call| survey.context.attributes.has(call.attrs, AttrKind::NoInline);
+    survey.graph.is_inlined(target) && !survey.call(site).as_call().is_some_and(is_barred)
+}
+
+/// For a fork on the target of a call.
+fn offer_direct_calls(survey: &Survey<'_>, policy: &Policy, site: Site, cases: Cases) -> Offer<Fork> {
+    // The other copies still make calls, so inlining saves nothing around this one.
+    let saved_by = |constant| match function_at(survey.context, constant)
+        .is_some_and(|target| is_inlined_at(survey, site, target))
+    {
+        true => prices::INDIRECTION + prices::CALL,
+        false => 0.0,
+    };
+    offer(survey, Fork { site, position: 0, cases }, policy.force, saved_by)
 }
 
 /// The cases for an operand of type `ty`. `None` if the user has ruled out every target.
@@ -125,7 +140,7 @@ fn likely_cases(context: &Context, policy: &Policy, likely: Likely, ty: Type) ->
 fn describe(survey: &Survey<'_>, fork: &Fork) -> Guard {
     let (context, call) = (survey.context, survey.call(fork.site));
     let value = |constant| {
-        let address = survey::function_at(context, constant).map(|function| context[function].address);
+        let address = function_at(context, constant).map(|function| context[function].address);
         text::shared_constant_text(context, address.unwrap_or(constant))
     };
     let caller = context.shared_name(fork.site.function);

@@ -5,47 +5,37 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::choice::Choice;
-use super::demand::{Demands, Known, Parameter};
 use super::fork::{Cases, Fork};
 use super::legality::may_call_directly;
-use super::payoff::Payoff;
 use super::survey::{Site, Survey, function_at, without_casts};
 use super::targets::Targets;
-use super::{Wanted, likely_cases};
+use super::{is_inlined_at, likely_cases, offer, offer_direct_calls};
 use crate::analysis::fits_callee;
+use crate::cost::limits;
 use crate::fold::{self, Folded};
-use crate::ir::{Const, GlobalId, Value};
+use crate::ir::{AttrKind, Const, GlobalId, Value};
+use crate::specialize::demand::{Demands, Known, Parameter};
+use crate::specialize::select::Offer;
 use crate::specialize::{Directive, Policy};
-
-/// The time that a constant must save in each call: about one division in a loop.
-const LEAST_SAVED: f64 = 100.0;
-/// How often the callee must call an argument for a test of it to pay.
-const REPEATED: f64 = 4.0;
-/// A call that runs less often than this for each call of its function is on a path to an error.
-const RARE: f64 = 0.02;
-/// The most targets that an argument is tested for, as a rule and when forced. Each costs a clone.
-const MOST_TESTS: [usize; 2] = [2, 4];
 
 struct Splitter<'a> {
     survey: &'a Survey<'a>,
     policy: &'a Policy,
     demands: Demands<'a>,
-    payoff: Payoff<'a>,
     targets: Option<Targets<'a>>,
     called: IndexSet<Parameter>,
 }
 
-pub(super) fn plan(survey: &Survey<'_>, policy: &Policy) -> Vec<Wanted> {
-    let (demands, payoff) = (Demands::new(survey, policy), Payoff::new(survey));
-    let mut splitter =
-        Splitter { survey, policy, demands, payoff, targets: None, called: called_parameters(survey) };
-    let mut wanted = survey.indirect.iter().filter_map(|&site| splitter.split_target(site)).collect_vec();
-    let calling: AHashSet<GlobalId> = splitter.called.iter().map(|it| it.0).collect();
+pub(in crate::specialize) fn propose(survey: &Survey<'_>, policy: &Policy) -> Vec<Offer<Fork>> {
+    let demands = Demands::new(survey.estimates, survey.references, policy);
+    let mut splitter = Splitter { survey, policy, demands, targets: None, called: called_parameters(survey) };
+    let mut offers = survey.indirect.iter().filter_map(|&site| splitter.split_target(site)).collect_vec();
+    let calling: AHashSet<GlobalId> = splitter.called.iter().map(|parameter| parameter.function).collect();
     for (callee, _) in survey.module.functions().filter(|_| policy.max_clones != Some(0)) {
         let sites = if calling.contains(&callee) { &survey.callers } else { &survey.merging_callers };
-        wanted.extend(sites[callee].iter().filter_map(|&site| splitter.split_argument(site, callee)));
+        offers.extend(sites[callee].iter().filter_map(|&site| splitter.split_argument(site, callee)));
     }
-    wanted
+    offers
 }
 
 /// The parameters that become the target of a call, in their function or further down.
@@ -54,12 +44,12 @@ fn called_parameters(survey: &Survey<'_>) -> IndexSet<Parameter> {
         survey.body(site.function),
         *survey.call(site).operands.get(position)?,
     ) {
-        Value::Param(position) => Some((site.function, position as usize)),
+        Value::Param(position) => Some(Parameter { function: site.function, position: position as usize }),
         _ => None,
     };
     let mut called: IndexSet<_> = survey.indirect.iter().filter_map(|&site| parameter_at(site, 0)).collect();
     let mut next = 0;
-    while let Some(&(function, position)) = called.get_index(next) {
+    while let Some(&Parameter { function, position }) = called.get_index(next) {
         next += 1;
         called.extend(survey.callers[function].iter().filter_map(|&site| parameter_at(site, position + 1)));
     }
@@ -67,52 +57,54 @@ fn called_parameters(survey: &Survey<'_>) -> IndexSet<Parameter> {
 }
 
 impl Splitter<'_> {
-    fn split_target(&mut self, site: Site) -> Option<Wanted> {
+    fn split_target(&self, site: Site) -> Option<Offer<Fork>> {
         let Self { survey, policy, .. } = *self;
         let choice = Choice::of(survey.context, survey.body(site.function), survey.call(site).operands[0])?;
-        let targets = choice.constants.iter().map(|&constant| {
-            let target = function_at(survey.context, constant)?;
-            (may_call_directly(survey, site, target) && policy.directive(target) != Some(Directive::Never))
-                .then_some(target)
-        });
-        let targets: Vec<_> = targets.collect::<Option<_>>()?;
-        (policy.force || self.payoff.pays(site, &targets)).then(|| Wanted {
-            fork: Fork { site, position: 0, cases: Cases::Certain(choice) },
-            gain: survey.frequency(site.function, site.block),
-        })
+        let is_allowed = |target| {
+            may_call_directly(survey, site, target) && policy.directive(target) != Some(Directive::Never)
+        };
+        let are_allowed = choice
+            .constants
+            .iter()
+            .all(|&constant| function_at(survey.context, constant).is_some_and(is_allowed));
+        are_allowed.then(|| offer_direct_calls(survey, policy, site, Cases::Certain(choice)))
     }
 
     /// Splits on the one argument that saves most.
-    fn split_argument(&mut self, site: Site, callee: GlobalId) -> Option<Wanted> {
-        let survey = self.survey;
-        let (body, call) = (survey.body(site.function), survey.call(site));
-        if call.named_callee(survey.context) != Some(callee) || !fits_callee(survey.context, call, callee) {
+    fn split_argument(&mut self, site: Site, callee: GlobalId) -> Option<Offer<Fork>> {
+        let (survey, is_forced) = (self.survey, self.policy.forces(callee));
+        let (context, body, call) = (survey.context, survey.body(site.function), survey.call(site));
+        if call.named_callee(context) != Some(callee) || !fits_callee(context, call, callee) {
             return None;
         }
-        let options = call.args().iter().enumerate().filter_map(|(position, &arg)| {
-            let (cases, saved) = match Choice::of(survey.context, body, arg) {
-                Some(choice) => self.for_choice(choice, (callee, position))?,
-                None => self.for_likely_target(site, arg, (callee, position))?,
-            };
-            Some((Fork { site, position: position + 1, cases }, saved))
-        });
-        let (fork, saved) = options.reduce(|best, next| if next.1 > best.1 { next } else { best })?;
-        let frequency = survey.frequency(site.function, site.block);
-        (self.policy.forces(callee) || frequency >= RARE).then_some(Wanted { fork, gain: saved * frequency })
+        let declared = &context[callee].as_function()?.param_attrs;
+        let args = call.args().iter().zip(declared).enumerate();
+        let offers = args
+            .filter(|(_, (_, attrs))| !context.attributes.has(**attrs, AttrKind::ByVal))
+            .filter_map(|(position, (&arg, _))| {
+                let parameter = Parameter { function: callee, position };
+                let (cases, saved) = match Choice::of(context, body, arg) {
+                    Some(choice) => self.for_choice(choice, parameter),
+                    None => self.for_likely_target(site, arg, parameter)?,
+                };
+                let is_enough =
+                    if is_forced { saved > 0.0 } else { saved >= limits::LEAST_SPLIT_GAIN.real() };
+                is_enough.then(|| {
+                    offer(survey, Fork { site, position: position + 1, cases }, is_forced, |_| saved)
+                })
+            });
+        offers.reduce(|best, next| if next.savings.saved > best.savings.saved { next } else { best })
     }
 
-    fn for_choice(&mut self, choice: Choice, parameter: Parameter) -> Option<(Cases, f64)> {
+    fn for_choice(&mut self, choice: Choice, parameter: Parameter) -> (Cases, f64) {
         let Survey { context, references, .. } = *self.survey;
         let is_table = |&constant: &Const| match fold::canonical(context, constant) {
-            Folded::Value(it) => {
-                fold::address_of(context, it).is_some_and(|it| references.is_read_only(context, it.base))
-            }
+            Folded::Value(value) => fold::address_of(context, value)
+                .is_some_and(|address| references.is_read_only(context, address.base)),
             _ => false,
         };
         let known = if choice.constants.iter().any(is_table) { Known::Contents } else { Known::Value };
-        let saved = self.demands.of(parameter, known).saved;
-        let pays = if self.policy.forces(parameter.0) { saved > 0.0 } else { saved >= LEAST_SAVED };
-        pays.then_some((Cases::Certain(choice), saved))
+        (Cases::Certain(choice), self.demands.of(parameter, known).saved)
     }
 
     fn for_likely_target(&mut self, site: Site, arg: Value, parameter: Parameter) -> Option<(Cases, f64)> {
@@ -121,12 +113,14 @@ impl Splitter<'_> {
         // A parameter is better tested further out, where it gets its value.
         without_casts(body, arg).as_inst().filter(|_| self.called.contains(&parameter))?;
         let demand = self.demands.of(parameter, Known::Value);
-        let inner = demand.call.filter(|_| demand.calls >= REPEATED)?;
+        // A test further in does as well for a pointer that is called once.
+        let (function, call) = demand.call.filter(|_| demand.calls >= limits::REPEATED_CALLS.real())?;
+        let inner = Site { function, block: survey.estimates.structure(function).uses.block_of(call), call };
         let targets = self.targets.get_or_insert_with(|| Targets::new(survey));
         let likely = targets.of_value((site.function, arg), inner)?;
-        let is_forced = policy.forces(parameter.0);
-        if likely.targets.len() > MOST_TESTS[usize::from(is_forced)]
-            || !(is_forced || likely.targets.iter().any(|it| self.payoff.inlined_size(inner, it.0).is_some()))
+        let is_forced = policy.forces(parameter.function);
+        if likely.targets.len() > limits::ARGUMENT_TARGETS.count() * if is_forced { 2 } else { 1 }
+            || !(is_forced || likely.targets.iter().any(|&(target, _)| is_inlined_at(survey, inner, target)))
         {
             return None;
         }

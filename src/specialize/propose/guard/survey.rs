@@ -1,10 +1,9 @@
-//! The calls of a module, and how often they run. Whatever is costly is worked out when first asked for.
-
-use std::sync::OnceLock;
+//! The calls of a module, and how often they run.
 
 use smallvec::SmallVec;
 
-use crate::analysis::{CallGraph, CallMark, Frequencies, References, Shapes, Structure, block_frequencies};
+use crate::analysis::{CallMark, References};
+use crate::cost::{CallGraph, Estimates};
 use crate::ir::{
     BlockId, Body, Const, ConstKind, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value,
 };
@@ -21,7 +20,7 @@ pub(super) struct Site {
     pub(super) call: InstId,
 }
 
-pub(super) struct Survey<'a> {
+pub(in crate::specialize) struct Survey<'a> {
     pub(super) module: &'a Module,
     pub(super) context: &'a Context,
     pub(super) references: &'a References,
@@ -34,15 +33,13 @@ pub(super) struct Survey<'a> {
     /// Those of them that pass a `phi` or a `select`.
     pub(super) merging_callers: Table<GlobalId, Vec<Site>>,
     pub(super) positions: Positions<'a>,
-    shapes: &'a Shapes,
-    frequencies: Table<GlobalId, OnceLock<Frequencies>>,
-    /// How often each function is called.
-    calls: OnceLock<Table<GlobalId, f64>>,
+    pub(super) estimates: Estimates<'a>,
+    pub(super) graph: CallGraph<'a>,
 }
 
 impl<'a> Survey<'a> {
-    pub(super) fn new(module: &'a Module, references: &'a References, shapes: &'a Shapes) -> Self {
-        let context = &module.context;
+    pub(super) fn new(estimates: Estimates<'a>, references: &'a References) -> Self {
+        let (Estimates { module, shapes, .. }, context) = (estimates, &estimates.module.context);
         let found = module.map_bodies(|function, _| (function, shapes.landmarks(module, function)));
         let size = found.iter().map(|it| it.1.count).sum();
         let (mut indirect, mut callers) = (Vec::new(), context.global_table(Vec::<Site>::new()));
@@ -69,9 +66,8 @@ impl<'a> Survey<'a> {
             callers,
             merging_callers,
             positions: Positions::new(module, shapes),
-            shapes,
-            frequencies: context.global_table_with(OnceLock::new),
-            calls: OnceLock::new(),
+            estimates,
+            graph: CallGraph::new(estimates, references),
         }
     }
 
@@ -83,22 +79,9 @@ impl<'a> Survey<'a> {
         &self.body(site.function)[site.call]
     }
 
-    pub(super) fn structure(&self, function: GlobalId) -> &Structure {
-        self.shapes.structure(self.module, function)
-    }
-
-    /// How often a block runs for each call of its function.
-    pub(super) fn frequency(&self, function: GlobalId, block: BlockId) -> f64 {
-        self.frequencies[function].get_or_init(|| {
-            let structure = self.structure(function);
-            block_frequencies(self.context, self.body(function), structure, |_, _| true, |_| None)
-        })[block]
-    }
-
     /// How often a call is made in one run of the program.
-    pub(super) fn total_frequency(&self, site: Site) -> f64 {
-        let calls = || CallGraph::new(self.module, self.references, self.shapes).into_frequencies();
-        self.calls.get_or_init(calls)[site.function] * self.frequency(site.function, site.block)
+    pub(super) fn calls_at(&self, site: Site) -> f64 {
+        self.estimates.of(site.function).frequencies.of(site.block).over(self.graph.frequency(site.function))
     }
 }
 

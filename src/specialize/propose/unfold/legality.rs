@@ -6,12 +6,13 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use crate::analysis::{Builtin, may_call_by_name};
+use crate::cost::limits::{self, Limit};
 use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
 use crate::memory::base_of;
 use crate::solver::is_copied_or_pinned;
-use crate::specialize::legality::permission;
+use crate::specialize::Declined;
+use crate::specialize::originals::Originals;
 use crate::specialize::stack::{ABOUT_THE_FRAME, frame_size};
-use crate::specialize::trial::Originals;
 
 /// Attributes in which a callee may differ from the function that it becomes a part of, by how they start.
 const HARMLESS: &[&str] = &[
@@ -39,6 +40,7 @@ const HARMLESS: &[&str] = &[
     "writeonly",
     "\"fnspec\"",
 ];
+
 /// The bytes that the slots of inlined helpers may add to a frame.
 #[derive(Debug, Clone, Copy)]
 struct SlotLimit {
@@ -47,8 +49,14 @@ struct SlotLimit {
     all: i64,
 }
 
-const IN_RECURSION: SlotLimit = SlotLimit { each: 64, all: 256 };
-const OUTSIDE_RECURSION: SlotLimit = SlotLimit { each: 256, all: 4096 };
+impl SlotLimit {
+    const fn new(all: Limit, helpers: i64) -> Self {
+        Self { each: all.get() as i64 / helpers, all: all.get() as i64 }
+    }
+}
+
+const IN_RECURSION: SlotLimit = SlotLimit::new(limits::HELPER_SLOTS_IN_RECURSION, 4);
+const OUTSIDE_RECURSION: SlotLimit = SlotLimit::new(limits::HELPER_SLOTS, 16);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
@@ -73,8 +81,11 @@ impl Legality {
         *self.freedoms.borrow_mut().entry(function).or_insert_with(|| freedom(originals, function))
     }
 
-    pub(super) fn may_unfold(&self, originals: &Originals<'_>, function: GlobalId) -> bool {
-        self.freedom(originals, function) >= Freedom::Unfolded
+    pub(super) fn may_unfold(&self, originals: &Originals<'_>, function: GlobalId) -> Result<(), Declined> {
+        match self.freedom(originals, function) {
+            Freedom::None => originals.permission(function).and(Err(Declined::CannotUnfold)),
+            Freedom::Unfolded | Freedom::Inlined => Ok(()),
+        }
     }
 
     pub(super) fn may_inline(&self, originals: &Originals<'_>, root: GlobalId, callee: GlobalId) -> bool {
@@ -146,7 +157,7 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
     let (context, body) = (&originals.module.context, originals.body(function));
     let header = context[function].as_function().expect("only functions have bodies");
     let has_param = |kinds| header.param_attrs.iter().any(|&attrs| context.attributes.has_any(attrs, kinds));
-    if permission(originals, function).is_err()
+    if originals.permission(function).is_err()
         || !originals.program.follows_memory(function)
         || header.gc.is_some()
         || has_param(&[AttrKind::SwiftError, AttrKind::InAlloca, AttrKind::Preallocated])
@@ -157,7 +168,7 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
         && !context.has_hidden_code(function)
         && context.types.function(context[function].value_type).is_some_and(|it| !it.variadic)
         && !header.param_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
-        && originals.graph.may_inline(context, function);
+        && originals.graph.may_inline(function);
     let marks_own_slot = |marker: &Inst| {
         let object = marker.args().last().and_then(|&it| base_of(body, it).as_inst());
         object.is_some_and(|it| matches!(body[it].op, Op::Alloca { .. }))

@@ -6,29 +6,23 @@ use ahash::{AHashMap, AHashSet};
 
 use super::counters;
 use crate::analysis::{Builtin, Structure, uses_address};
+use crate::cost::limits;
 use crate::fold::{self, Folded};
-use crate::ir::{Body, Const, GlobalId, Inst, InstId, IntOp, Op, Operator, Type, Value};
+use crate::ir::{Body, Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
 use crate::memory::base_of;
-use crate::solver::{EntryState, Evaluator, Fact, Program, Reading, Stage, Worth};
-use crate::specialize::trial::Originals;
-
-/// How far an index is followed back.
-const MOST_STEPS: usize = 4;
-/// Through how many calls a fetch is seen.
-const MOST_LEVELS: usize = 2;
+use crate::solver::{EntryState, Evaluator, Fact, Program, Reading, Readings, Stage, Worth};
+use crate::specialize::originals::Originals;
 
 #[derive(Debug)]
 pub(super) struct Suspects {
     /// What functions do with constant data that they, or their callees, name.
     own: AHashMap<GlobalId, Reading>,
-    /// For each function: its calls that pass the address of data, and whether it may put one in an object.
-    passing: AHashMap<GlobalId, (Vec<InstId>, bool)>,
     /// The counters and cursors in variables, each with what it probably starts as.
     pub(super) counters: Vec<(Const, Const)>,
 }
 
 impl Suspects {
-    pub(super) fn new(originals: &Originals<'_>) -> Self {
+    pub(super) fn new(originals: &Originals<'_>, readings: &Readings) -> Self {
         let (module, program, evaluator) = (originals.module, originals.program, originals.model.evaluator);
         let search = |function, body| Search {
             program,
@@ -45,8 +39,6 @@ impl Suspects {
         let counters = counters::first_values(evaluator, found.iter().flat_map(|it| &it.1.stores));
         let cursors: AHashSet<_> =
             counters.iter().filter(|it| evaluator.is_data(Fact::Exact(it.1))).map(|it| it.0).collect();
-        let passing = found.iter().filter(|it| it.1.keeps_data || !it.1.sites.is_empty());
-        let passing = passing.map(|(function, it)| (*function, (it.sites.clone(), it.keeps_data))).collect();
         let starts = found.into_iter().map(|(function, Found { mut starts, loads, .. })| {
             starts.extend(
                 loads.into_iter().filter(|it| cursors.contains(&it.0)).map(|it| (it.1, Stage::Address)),
@@ -54,55 +46,38 @@ impl Suspects {
             (function, starts)
         });
         let starts = starts.filter(|it| !it.1.is_empty());
-        let read = starts
-            .map(|(function, starts)| (function, originals.readings.of_values(program, function, starts)));
+        let read = starts.map(|(function, starts)| (function, readings.of_values(program, function, starts)));
         let mut own: AHashMap<_, _> = read.filter(|it| it.1.matters()).collect();
         let mut helpers: AHashMap<_, _> =
-            own.iter().filter(|it| !is_interpreter(*it.1)).map(|(&a, &b)| (a, b)).collect();
-        for _ in 0..MOST_LEVELS {
+            own.iter().filter(|it| !it.1.is_interpreter()).map(|(&a, &b)| (a, b)).collect();
+        for _ in 0..limits::FETCH_DEPTH.get() {
             let callers = module.functions().filter(|it| {
                 !helpers.is_empty()
                     && originals.graph.callees(it.0).any(|callee| helpers.contains_key(&callee))
             });
             let callers: Vec<_> = callers
-                .map(|(function, _)| (function, through_helpers(originals, function, &helpers)))
+                .map(|(function, _)| (function, through_helpers(originals, readings, function, &helpers)))
                 .collect();
             helpers.clear();
             for (function, reading) in callers {
                 let known = own.entry(function).or_default();
                 known.add(reading);
                 known.returns |= reading.returns;
-                helpers.extend((known.matters() && !is_interpreter(*known)).then_some((function, *known)));
+                helpers.extend((known.matters() && !known.is_interpreter()).then_some((function, *known)));
             }
         }
-        Self { own, passing, counters }
+        Self { own, counters }
     }
 
-    pub(super) fn sites(&self, function: GlobalId) -> &[InstId] {
-        self.passing.get(&function).map_or(&[], |it| &it.0)
-    }
-
-    pub(super) fn keeps_data(&self, function: GlobalId) -> bool {
-        self.passing.get(&function).is_some_and(|it| it.1)
-    }
-
-    /// The calls in a function to those that may interpret data which they name.
-    pub(super) fn calls_of_readers(&self, originals: &Originals<'_>, function: GlobalId) -> Vec<InstId> {
-        let is_reader = |callee| self.own.get(&callee).is_some_and(|&it| is_interpreter(it));
-        if !originals.graph.callees(function).any(is_reader) {
-            return Vec::new();
-        }
-        let calls = originals.body(function).insts();
-        calls
-            .filter(|it| it.1.named_callee(&originals.module.context).is_some_and(is_reader))
-            .map(|it| it.0)
-            .collect()
+    pub(super) fn names_program(&self, function: GlobalId) -> bool {
+        self.own.get(&function).is_some_and(|reading| reading.is_interpreter())
     }
 
     /// What a function does with the data that it names, and that a call passes it, if that may be a program.
     pub(super) fn reading(
         &self,
         originals: &Originals<'_>,
+        readings: &Readings,
         function: GlobalId,
         entry: &EntryState,
     ) -> Option<Reading> {
@@ -113,23 +88,15 @@ impl Suspects {
         });
         let mut reading = self.own.get(&function).copied().unwrap_or_default();
         for &(position, _) in passed {
-            reading.add(originals.readings.of_parameter(
-                originals.program,
-                function,
-                position,
-                Stage::Address,
-            ));
+            reading.add(readings.of_parameter(originals.program, function, position, Stage::Address));
         }
         Some(reading).filter(|it| it.breadth > 0)
     }
 }
 
-pub(super) fn is_interpreter(reading: Reading) -> bool {
-    reading.moves && reading.dispatches()
-}
-
 fn through_helpers(
     originals: &Originals<'_>,
+    readings: &Readings,
     function: GlobalId,
     helpers: &AHashMap<GlobalId, Reading>,
 ) -> Reading {
@@ -145,7 +112,7 @@ fn through_helpers(
             starts.extend(helper.returns.then_some((Value::Inst(id), Stage::Fetched)));
         }
     }
-    let own = originals.readings.of_values(program, function, starts);
+    let own = readings.of_values(program, function, starts);
     reading.add(own);
     Reading { returns: own.returns, ..reading }
 }
@@ -157,8 +124,6 @@ struct Found {
     /// The pointers that are loaded from constant addresses.
     loads: Vec<(Const, Value)>,
     stores: Vec<counters::Stored>,
-    sites: Vec<InstId>,
-    keeps_data: bool,
 }
 
 struct Search<'a> {
@@ -173,9 +138,6 @@ impl Search<'_> {
     fn run(&self) -> Found {
         let (body, mut found) = (self.body, Found::default());
         for (id, inst) in body.insts() {
-            if inst.as_call().is_some() {
-                self.note_call(id, inst, &mut found);
-            }
             let start = match (&inst.op, &inst.operands[..]) {
                 (Op::Pure(Operator::GetElementPtr { .. }), [base, indices @ ..]) => {
                     let is_indexed = indices.iter().any(|it| it.as_const().is_none())
@@ -201,10 +163,7 @@ impl Search<'_> {
                     None
                 }
                 (Op::Store(_), &[value, target]) if self.is_data(value) => {
-                    let object = base_of(body, target);
-                    found.keeps_data |=
-                        object.as_inst().is_some_and(|it| !matches!(body[it].op, Op::Load(_) | Op::Phi));
-                    Some(object).filter(|&it| self.is_slot(it))
+                    Some(base_of(body, target)).filter(|&object| self.is_slot(object))
                 }
                 // An initializer, or a constructor.
                 (Op::Call(_), &[_, target, source, ..])
@@ -217,21 +176,6 @@ impl Search<'_> {
             found.starts.extend(start.map(|start| (start, Stage::Address)));
         }
         found
-    }
-
-    fn note_call(&self, id: InstId, call: &Inst, found: &mut Found) {
-        let (context, program) = (self.evaluator.context, self.program);
-        let Some(callee) = call.named_callee(context) else { return };
-        let is_copy =
-            context[callee].is_declaration() && program.builtins.of(context, call) == Some(Builtin::Copy);
-        let args = (0..).zip(call.args()).filter(|_| is_copy || !context[callee].is_declaration());
-        for (position, _) in args.filter(|&(_, &arg)| self.is_data(arg)) {
-            let is_handed_back = program.interests.worth(callee, position).contains(Worth::HANDED_BACK);
-            found.keeps_data |=
-                (is_copy || is_handed_back) && self.is_slot(base_of(self.body, call.args()[0]));
-            found.keeps_data |= is_handed_back && program.interests.constructs(callee);
-            found.sites.extend((!is_copy && found.sites.last() != Some(&id)).then_some(id));
-        }
     }
 
     fn is_data(&self, value: Value) -> bool {
@@ -263,9 +207,17 @@ impl Search<'_> {
                 matches!(inst.op, Op::Pure(Operator::Cast(_) | Operator::Int(Add | And | Sub | Mul | Shl)));
             inst.operands.iter().copied().find(|it| passes && it.as_const().is_none())
         };
-        let start = std::iter::successors(Some(index), inner).take(MOST_STEPS).last().unwrap_or(index);
+        let start = std::iter::successors(Some(index), inner)
+            .take(limits::STEPS_TO_A_COUNTER.count())
+            .last()
+            .unwrap_or(index);
         let users = |value| {
-            self.structure.uses.of(value).iter().take(4 * MOST_STEPS).map(|it| (it.user, &body[it.user]))
+            self.structure
+                .uses
+                .of(value)
+                .iter()
+                .take(4 * limits::STEPS_TO_A_COUNTER.count())
+                .map(|it| (it.user, &body[it.user]))
         };
         let is_stored = |sum| users(Value::Inst(sum)).any(|(_, it)| matches!(it.op, Op::Store(_)));
         match start.as_inst().map(|it| &body[it]) {

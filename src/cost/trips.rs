@@ -1,12 +1,8 @@
-//! How often a counted loop goes round. It is an estimate, and never justifies a fold.
+//! How often a counted loop goes round.
 
-use super::Structure;
+use super::limits;
+use crate::analysis::Structure;
 use crate::ir::{BlockId, Body, Const, Context, InstId, IntOp, IntPredicate, Op, Operator, Value};
-
-/// Counters and their tests come early among a header's phis and a value's uses.
-const MOST_TRIED: usize = 16;
-/// How many casts and outer counters a bound is followed through.
-const MOST_STEPS: u32 = 3;
 
 /// Of a loop that steps a counter from a known start to a known bound. `known` gives a value's constant.
 ///
@@ -19,8 +15,10 @@ pub(crate) fn trip_count(
     known: impl Fn(Value) -> Option<Const>,
 ) -> Option<u64> {
     let counters = Counters { context, body, structure, known: &known };
-    let mut phis = body.phis(header).take(MOST_TRIED);
-    phis.find_map(|(phi, _)| counters.range(phi, MOST_STEPS)?.trips.try_into().ok())
+    let mut phis = body.phis(header).take(limits::COUNTER_CANDIDATES.count());
+    phis.find_map(|(phi, _)| {
+        counters.range(phi, limits::STEPS_TO_A_BOUND.get() as u32)?.trips.try_into().ok()
+    })
 }
 
 struct Range {
@@ -52,7 +50,7 @@ impl Counters<'_> {
     fn range(&self, phi: InstId, steps: u32) -> Option<Range> {
         let (body, Structure { uses, positions, .. }) = (self.body, self.structure);
         let (counter, header) = (Value::Inst(phi), uses.block_of(phi));
-        let entries = body[phi].pairs().take(MOST_TRIED);
+        let entries = body[phi].pairs().take(limits::COUNTER_CANDIDATES.count());
         let (next, latch) = entries.clone().find(|&(_, from)| positions[from] >= positions[header])?;
         let start =
             self.average(entries.clone().find(|&(_, from)| positions[from] < positions[header])?.0, steps)?;
@@ -61,7 +59,12 @@ impl Counters<'_> {
             (Op::Pure(Operator::Int(IntOp::Sub)), &[from, by]) if from == counter => -self.average(by, 0)?,
             _ => return None,
         };
-        let users = |value| uses.of(value).iter().take(MOST_TRIED).map(|it| (it.user, it.position as usize));
+        let users = |value| {
+            uses.of(value)
+                .iter()
+                .take(limits::COUNTER_CANDIDATES.count())
+                .map(|it| (it.user, it.position as usize))
+        };
         let casts = users(counter).filter(|&(user, _)| matches!(body[user].op, Op::Pure(Operator::Cast(_))));
         let tested = [counter, next].into_iter().chain(casts.map(|(cast, _)| Value::Inst(cast)));
         tested.flat_map(users).find_map(|(test, side)| {

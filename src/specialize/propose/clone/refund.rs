@@ -2,8 +2,8 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use super::trial::Originals;
 use crate::ir::GlobalId;
+use crate::specialize::originals::Originals;
 use crate::support::Table;
 
 #[derive(Debug)]
@@ -23,12 +23,9 @@ pub(super) struct Purchase {
 
 impl Refunds {
     pub(super) fn new(originals: &Originals<'_>) -> Self {
-        let mut callers = originals.module.context.global_table(Some(0));
+        let mut callers = originals.module.context.global_table(None);
         for (function, _) in originals.module.functions() {
-            originals
-                .graph
-                .callees(function)
-                .for_each(|callee| callers[callee] = callers[callee].map(|it| it + 1));
+            callers[function] = Some(originals.graph.callers(function));
         }
         Self { callers }
     }
@@ -38,10 +35,9 @@ impl Refunds {
         let Purchase { function, moved, needed } = purchase;
         let callees = |function| originals.graph.callees(function).filter(|it| needed.contains_key(it));
         let mut accounted = AHashMap::from([(*function, *moved)]);
-        needed
-            .keys()
-            .flat_map(|&it| callees(it))
-            .for_each(|callee| *accounted.entry(callee).or_default() += 1);
+        for callee in needed.keys().flat_map(|&caller| callees(caller)) {
+            *accounted.entry(callee).or_default() += 1;
+        }
         let is_held = |&function: &GlobalId| {
             originals.model.evaluator.references.escapes(function)
                 || self.callers[function] > Some(accounted.get(&function).copied().unwrap_or(0))
@@ -57,6 +53,8 @@ impl Refunds {
     pub(super) fn record(&mut self, purchase: &Purchase, freed: &[GlobalId]) {
         let callers = &mut self.callers[purchase.function];
         *callers = callers.map(|callers| callers.saturating_sub(purchase.moved));
-        freed.iter().for_each(|&function| self.callers[function] = None);
+        for &function in freed {
+            self.callers[function] = None;
+        }
     }
 }

@@ -1,41 +1,75 @@
-//! How often each block runs for one call of its function. These are guesses, and never justify a fold.
+//! How often each block runs for one call of its function.
 //!
 //! What enters a block is shared among its edges. A loop multiplies what enters it, and its exits
 //! share that amount again, so that the code after a loop is as frequent as the code before it.
 
 use smallvec::SmallVec;
 
-use super::Structure;
+use super::limits;
+use crate::analysis::Structure;
 use crate::ir::{AttrKind, BlockId, Body, Context, Inst, IntPredicate, Op, Operator, Value};
 use crate::support::{SlotSet, Table};
 use crate::text;
 
-/// How often a loop is taken to go round when nothing says.
-pub(crate) const TRIPS: f64 = 12.0;
-/// A loop may end before its counter does.
-const MOST_TRIPS: u64 = 1000;
-/// Guesses compound, so nothing runs more often than this in one call.
-const HIGHEST: f64 = 1e6;
 /// The weight of an edge that leads to an error, or that `llvm.expect` speaks against.
-const UNLIKELY: f64 = 1e-3;
+const UNLIKELY: f64 = 1.0 / limits::ODDS_OF_AN_ERROR.real();
 
-pub(crate) type Frequencies = Table<BlockId, f64>;
+/// How often a block runs.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Frequency {
+    /// For one call of its function.
+    pub(crate) per_call: f64,
+    /// It is on the way to a panic, a throw or an abort.
+    is_error: bool,
+}
 
-/// `is_taken` rules edges out, and `trips` may know how often a loop's header runs for each entry.
-pub(crate) fn block_frequencies(
+impl Frequency {
+    /// For this many calls of its function. An error does not happen more often because its function is hot.
+    pub(crate) fn over(self, calls: f64) -> f64 {
+        self.per_call * if self.is_error { calls.min(1.0) } else { calls }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Frequencies {
+    per_call: Table<BlockId, f64>,
+    cold: SlotSet<BlockId>,
+}
+
+impl Frequencies {
+    /// `is_taken` rules edges out, and `trips` may know how often a loop's header runs for each entry.
+    pub(crate) fn new(
+        context: &Context,
+        body: &Body,
+        structure: &Structure,
+        is_taken: impl Fn(BlockId, BlockId) -> bool,
+        trips: impl Fn(BlockId) -> Option<u64>,
+    ) -> Self {
+        let cold = cold_blocks(context, body, structure);
+        Self { per_call: spread(context, body, structure, &cold, is_taken, trips), cold }
+    }
+
+    pub(crate) fn of(&self, block: BlockId) -> Frequency {
+        let per_call = self.per_call[block];
+        // A block that is cold but nearly always runs ends a program that ends that way.
+        Frequency { per_call, is_error: self.cold.contains(block) && per_call < 0.5 }
+    }
+}
+
+fn spread(
     context: &Context,
     body: &Body,
     structure: &Structure,
+    cold: &SlotSet<BlockId>,
     is_taken: impl Fn(BlockId, BlockId) -> bool,
     trips: impl Fn(BlockId) -> Option<u64>,
-) -> Frequencies {
+) -> Table<BlockId, f64> {
     let Structure { cfg, loops, positions, .. } = structure;
     let mut frequencies = body.block_table(0.0);
     frequencies[body.entry()] = 1.0;
     if cfg.reverse_postorder().len() == 1 {
         return frequencies;
     }
-    let cold = cold_blocks(context, body, structure);
     let mut edges = Vec::new();
     // For each loop: the weight of its exits, and the greatest chance of leaving that a profile gives.
     let mut exits = body.block_table((0.0, 0.0f64));
@@ -59,9 +93,11 @@ pub(crate) fn block_frequencies(
         let from = edges[0].0;
         if loops.innermost(from) == Some(from) {
             let profiled = Some(exits[from].1).filter(|&chance| chance > 0.0).map(f64::recip);
-            let counted = || trips(from).map(|trips| trips.clamp(1, MOST_TRIPS) as f64);
+            let counted = || trips(from).map(|trips| trips.clamp(1, limits::COUNTED_TRIPS.get()) as f64);
             entered[from] = frequencies[from];
-            frequencies[from] = HIGHEST.min(entered[from] * profiled.or_else(counted).unwrap_or(TRIPS));
+            frequencies[from] = limits::RUNS_IN_ONE_CALL
+                .real()
+                .min(entered[from] * profiled.or_else(counted).unwrap_or(limits::GUESSED_TRIPS.real()));
         }
         let staying: f64 = edges.iter().filter(|edge| edge.3.is_none()).map(|edge| edge.2).sum();
         for &(_, to, weight, left) in edges.iter().filter(|edge| positions[edge.1] > positions[from]) {
@@ -74,18 +110,26 @@ pub(crate) fn block_frequencies(
     frequencies
 }
 
-/// The blocks from which every path unwinds, stops the program or calls something `cold`.
+/// The blocks from which every path unwinds, stops the program with an error or calls something `cold`.
 fn cold_blocks(context: &Context, body: &Body, structure: &Structure) -> SlotSet<BlockId> {
     let is_cold = |inst: &Inst| {
         inst.is_pad()
             || matches!(inst.op, Op::Unreachable | Op::Resume)
             || inst.named_callee(context).is_some_and(|callee| context.has_attr(callee, AttrKind::Cold))
     };
+    let may_exit_well = |inst: &Inst| {
+        let is_failure = |status: &Value| {
+            status.as_const().and_then(|it| context.constants.as_int(it)).is_some_and(|it| !it.is_zero())
+        };
+        inst.named_callee(context).is_some_and(|callee| context.name_of(callee) == b"exit")
+            && !inst.args().iter().any(is_failure)
+    };
     let mut cold = body.block_set();
     for &block in structure.cfg.reverse_postorder().iter().rev() {
         let successors = structure.cfg.successors(block);
         let leads_to_cold = !successors.is_empty() && successors.iter().all(|&next| cold.contains(next));
-        if leads_to_cold || body.insts_in(block).any(|(_, inst)| is_cold(inst)) {
+        let is_cold = leads_to_cold || body.insts_in(block).any(|(_, inst)| is_cold(inst));
+        if is_cold && !body.insts_in(block).any(|(_, inst)| may_exit_well(inst)) {
             cold.insert(block);
         }
     }

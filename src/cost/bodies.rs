@@ -1,0 +1,48 @@
+//! What each body costs as it is written, worked out once.
+
+use super::prices::is_free;
+use super::{Frequencies, Frequency, trip_count};
+use crate::analysis::{Memo, Shapes, Structure};
+use crate::ir::{GlobalId, Module, Value};
+
+#[derive(Debug)]
+pub(crate) struct BodyCost {
+    pub(crate) frequencies: Frequencies,
+    /// The direct calls of defined functions.
+    pub(super) calls: Vec<(GlobalId, Frequency)>,
+    /// The instructions that are not free.
+    pub(crate) size: u64,
+}
+
+/// A module, with the means to ask about its bodies.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Estimates<'a> {
+    pub(crate) module: &'a Module,
+    pub(crate) shapes: &'a Shapes,
+    pub(crate) costs: &'a Memo<BodyCost>,
+}
+
+impl<'a> Estimates<'a> {
+    pub(crate) fn structure(self, function: GlobalId) -> &'a Structure {
+        self.shapes.structure(self.module, function)
+    }
+
+    pub(crate) fn of(self, function: GlobalId) -> &'a BodyCost {
+        self.costs.get(function, || {
+            let (context, body, structure) =
+                (&self.module.context, &self.module.bodies[function], self.structure(function));
+            let trips = |header| trip_count(context, body, structure, header, Value::as_const);
+            let frequencies = Frequencies::new(context, body, structure, |_, _| true, trips);
+            let (mut calls, mut size) = (Vec::new(), 0);
+            for &block in body.blocks() {
+                for (_, inst) in body.insts_in(block) {
+                    size += u64::from(!is_free(context, inst));
+                    let callee =
+                        inst.named_callee(context).filter(|&callee| self.module.bodies.contains_key(callee));
+                    calls.extend(callee.map(|callee| (callee, frequencies.of(block))));
+                }
+            }
+            BodyCost { frequencies, calls, size }
+        })
+    }
+}

@@ -1,0 +1,151 @@
+//! The table of passes and their steps, and what one leaves to the next.
+
+use super::removed::Removed;
+use super::{Pass, Report, hoist, promote, propagate, shrink};
+use crate::analysis::References;
+use crate::explain::Recorder;
+use crate::ir::Module;
+use crate::rewrite;
+use crate::specialize::{Policy, Specializer, Step};
+
+/// What [`Module::optimize_traced`] tells of.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Event<'a> {
+    /// The work that follows is for this step. Unfolded and ordinary clones are planned together, so those two take turns.
+    Working(Step),
+    /// A step has made its changes.
+    StepEnds(Step, &'a Module),
+    /// A pass has made its changes.
+    PassEnds(Pass, &'a Module),
+}
+
+/// A row gives a pass, or a step of one, its place in the order, its time and its dump.
+struct Row {
+    pass: Pass,
+    step: Option<Step>,
+    run: fn(&mut Pipeline, Turn<'_>),
+}
+
+const TABLE: [Row; 8] = [
+    Row { pass: Pass::Promote, step: None, run: Pipeline::promote },
+    Row { pass: Pass::Propagate, step: None, run: Pipeline::propagate },
+    Row { pass: Pass::Specialize, step: Some(Step::Split), run: Pipeline::split },
+    Row { pass: Pass::Specialize, step: Some(Step::Unfold), run: Pipeline::unfold },
+    Row { pass: Pass::Specialize, step: Some(Step::Clone), run: Pipeline::clone_functions },
+    Row { pass: Pass::Specialize, step: Some(Step::Guard), run: Pipeline::guard },
+    Row { pass: Pass::Hoist, step: None, run: Pipeline::hoist },
+    Row { pass: Pass::Shrink, step: None, run: Pipeline::shrink },
+];
+
+/// What a row is run with.
+struct Turn<'a> {
+    module: &'a mut Module,
+    /// The passes that are still to come.
+    later: &'a [Pass],
+    observe: &'a mut dyn FnMut(Event<'_>),
+}
+
+pub(super) struct Pipeline {
+    policy: Policy,
+    pub(super) report: Report,
+    pub(super) recorder: Option<Recorder>,
+    last: Option<Pass>,
+    /// What the module refers to, if the last pass has kept that known.
+    references: Option<References>,
+    /// Between the steps of `specialize`.
+    specializer: Option<Specializer>,
+}
+
+impl Pipeline {
+    pub(super) fn new(policy: Policy, recorder: Option<Recorder>) -> Self {
+        Self { policy, report: Report::default(), recorder, last: None, references: None, specializer: None }
+    }
+
+    pub(super) fn run(
+        &mut self,
+        pass: Pass,
+        later: &[Pass],
+        module: &mut Module,
+        observe: &mut dyn FnMut(Event<'_>),
+    ) {
+        if pass == Pass::Specialize && self.last != Some(Pass::Propagate) {
+            self.run(Pass::Propagate, later, module, observe);
+        }
+        for row in TABLE.iter().filter(|row| row.pass == pass) {
+            if let Some(step) = row.step {
+                observe(Event::Working(step));
+            }
+            (row.run)(self, Turn { module, later, observe });
+            if let Some(step) = row.step {
+                observe(Event::StepEnds(step, module));
+            }
+        }
+        self.last = Some(pass);
+    }
+
+    fn promote(&mut self, turn: Turn<'_>) {
+        promote::run(turn.module);
+        self.references = None;
+    }
+
+    fn propagate(&mut self, turn: Turn<'_>) {
+        self.references = None;
+        let (references, deleted) = propagate::run(turn.module, self.recorder.as_mut());
+        self.report.deleted.extend(deleted);
+        self.references = Some(references);
+    }
+
+    fn split(&mut self, Turn { module, .. }: Turn<'_>) {
+        let references = self.references.take().expect("`propagate` has just run");
+        self.specializer
+            .insert(Specializer::new(module, references, &self.policy))
+            .split(module, &self.policy);
+    }
+
+    fn unfold(&mut self, Turn { module, observe, .. }: Turn<'_>) {
+        let specializer = self.specializer.as_mut().expect("`split` has run");
+        specializer.unfold(module, &self.policy, &mut |step| observe(Event::Working(step)));
+    }
+
+    fn clone_functions(&mut self, Turn { module, .. }: Turn<'_>) {
+        let specializer = self.specializer.as_mut().expect("`split` has run");
+        specializer.clone_functions(module);
+        let Specializer { references, clones, decisions, trials, .. } = specializer;
+        if let Some(recorder) = &mut self.recorder {
+            recorder.specialized(module, references, &self.policy, decisions, clones);
+        }
+        decisions.sort_by(|a, b| a.function.cmp(&b.function));
+        self.report.decisions.append(decisions);
+        self.report.trials += *trials;
+        Removed::deleted(rewrite::delete_dead_globals(module, references)).update(&mut self.report);
+    }
+
+    fn guard(&mut self, Turn { module, .. }: Turn<'_>) {
+        let mut specializer = self.specializer.take().expect("`split` has run");
+        specializer.guard(module, &self.policy);
+        if let Some(recorder) = &self.recorder {
+            recorder.guarded(module, &mut specializer.guards);
+        }
+        self.report.guards.append(&mut specializer.guards);
+        self.references = Some(specializer.references);
+    }
+
+    /// One copy of each instruction stays, so the module refers to what it did.
+    fn hoist(&mut self, turn: Turn<'_>) {
+        let counts = hoist::run(turn.module);
+        self.report.hoisted += counts.hoisted;
+        self.report.duplicates += counts.duplicates;
+    }
+
+    fn shrink(&mut self, Turn { module, later, .. }: Turn<'_>) {
+        // The report numbers parameters as the input does, so they stay while a pass may still report one.
+        let is_reporting = later.iter().any(|pass| matches!(pass, Pass::Propagate | Pass::Specialize));
+        let prototypes = if is_reporting { shrink::Prototypes::Keep } else { shrink::Prototypes::Trim };
+        let removed = shrink::run(module, self.references.take(), prototypes);
+        removed.update(&mut self.report);
+        if let Some(recorder) = &mut self.recorder {
+            recorder.shrunk(module, &self.report.decisions, |name| removed.survivor_of(name));
+        }
+    }
+}
