@@ -12,6 +12,8 @@ pub(crate) struct BodyCost {
     pub(super) calls: Vec<(GlobalId, Frequency)>,
     /// The instructions that are not free.
     pub(crate) size: u64,
+    /// It has no loop, and outside its error paths calls only defined functions and intrinsics.
+    pub(super) is_straight: bool,
 }
 
 /// A module, with the means to ask about its bodies.
@@ -34,15 +36,26 @@ impl<'a> Estimates<'a> {
             let trips = |header| trip_count(context, body, structure, header, Value::as_const);
             let frequencies = Frequencies::new(context, body, structure, |_, _| true, trips);
             let (mut calls, mut size) = (Vec::new(), 0);
+            let mut is_straight = true;
             for &block in body.blocks() {
+                is_straight &= structure.runs_once(block);
                 for (_, inst) in body.insts_in(block) {
                     size += u64::from(!is_free(context, inst));
                     let callee =
                         inst.named_callee(context).filter(|&callee| self.module.bodies.contains_key(callee));
                     calls.extend(callee.map(|callee| (callee, frequencies.of(block))));
+                    if is_straight
+                        && callee.is_none()
+                        && inst.as_call().is_some()
+                        && !frequencies.is_cold(block)
+                    {
+                        is_straight = inst
+                            .named_callee(context)
+                            .is_some_and(|callee| context.name_of(callee).starts_with(b"llvm."));
+                    }
                 }
             }
-            BodyCost { frequencies, calls, size }
+            BodyCost { frequencies, calls, size, is_straight }
         })
     }
 }

@@ -16,6 +16,9 @@ pub(crate) struct CallGraph<'a> {
     frequencies: Table<GlobalId, f64>,
     /// At least one function in each cycle of direct calls.
     recursive: SlotSet<GlobalId>,
+    /// The functions that only report an error, and never return.
+    failing: SlotSet<GlobalId>,
+    leaves: SlotSet<GlobalId>,
     inlined_sizes: Table<GlobalId, Option<u64>>,
 }
 
@@ -29,6 +32,8 @@ impl<'a> CallGraph<'a> {
             callers: context.global_table(0),
             frequencies: context.global_table(0.0),
             recursive: context.global_set(),
+            failing: context.global_set(),
+            leaves: context.global_set(),
             inlined_sizes: context.global_table(None),
         };
         for (function, cost) in module.map_bodies(|function, _| (function, estimates.of(function))) {
@@ -49,6 +54,21 @@ impl<'a> CallGraph<'a> {
             let inlined = graph.callees(function).map(|callee| graph.size_of_call(callee) - 1);
             let size = estimates.of(function).size + inlined.sum::<u64>();
             graph.inlined_sizes[function] = graph.inlines(function, size).then_some(size);
+            let is_leaf = |callee| graph.leaves.contains(callee) || graph.failing.contains(callee);
+            if graph.is_inlined(function)
+                && estimates.of(function).is_straight
+                && graph.callees(function).all(is_leaf)
+            {
+                graph.leaves.insert(function);
+            }
+            let fails = |&(callee, frequency): &(_, Frequency)| {
+                frequency.is_certain && graph.failing.contains(callee)
+            };
+            if estimates.of(function).frequencies.is_cold(module.bodies[function].entry())
+                || graph.calls[function].iter().any(fails)
+            {
+                graph.failing.insert(function);
+            }
         }
         // Callers come first, so what a call that closes a cycle adds is never passed on.
         let mut done = context.global_set();
@@ -62,7 +82,7 @@ impl<'a> CallGraph<'a> {
             for &(callee, frequency) in
                 graph.calls[function].iter().filter(|(callee, _)| !done.contains(*callee))
             {
-                graph.frequencies[callee] += frequency.over(calls);
+                graph.frequencies[callee] += graph.frequency_of_call(callee, frequency).over(calls);
             }
         }
         graph
@@ -99,6 +119,11 @@ impl<'a> CallGraph<'a> {
         self.frequencies[function]
     }
 
+    /// How often a call of `callee` runs, given how often its block seems to.
+    pub(crate) fn frequency_of_call(&self, callee: GlobalId, block: Frequency) -> Frequency {
+        if self.failing.contains(callee) { block.failing() } else { block }
+    }
+
     /// How many calls name a function.
     pub(crate) fn callers(&self, function: GlobalId) -> usize {
         self.callers[function]
@@ -121,6 +146,11 @@ impl<'a> CallGraph<'a> {
     /// The same, for the function as it is.
     pub(crate) fn is_inlined(&self, function: GlobalId) -> bool {
         self.inlined_sizes[function].is_some()
+    }
+
+    /// Whether inlining it leaves no loop, and no call outside error paths.
+    pub(crate) fn is_inlined_leaf(&self, function: GlobalId) -> bool {
+        self.leaves.contains(function)
     }
 
     /// Whether LLVM will inline a function of any size, as it has one call. A copy of that call prevents it.

@@ -21,9 +21,19 @@ pub(crate) struct Frequency {
     pub(crate) per_call: f64,
     /// It is on the way to a panic, a throw or an abort.
     is_error: bool,
+    /// Each call of its function runs it, unless that fails before.
+    pub(super) is_certain: bool,
 }
 
 impl Frequency {
+    /// For a call of a function that always fails. One that nearly always runs ends a program that ends that way.
+    pub(super) fn failing(self) -> Self {
+        match self.is_error || self.is_certain {
+            true => self,
+            false => Self { per_call: self.per_call.min(1.0) * UNLIKELY, is_error: true, ..self },
+        }
+    }
+
     /// For this many calls of its function. An error does not happen more often because its function is hot.
     pub(crate) fn over(self, calls: f64) -> f64 {
         self.per_call * if self.is_error { calls.min(1.0) } else { calls }
@@ -52,7 +62,16 @@ impl Frequencies {
     pub(crate) fn of(&self, block: BlockId) -> Frequency {
         let per_call = self.per_call[block];
         // A block that is cold but nearly always runs ends a program that ends that way.
-        Frequency { per_call, is_error: self.cold.contains(block) && per_call < 0.5 }
+        Frequency {
+            per_call,
+            is_error: self.cold.contains(block) && per_call < 0.5,
+            is_certain: (0.99..=1.01).contains(&per_call),
+        }
+    }
+
+    /// Whether every path from the block ends in an error.
+    pub(super) fn is_cold(&self, block: BlockId) -> bool {
+        self.cold.contains(block)
     }
 }
 

@@ -58,8 +58,9 @@ impl fmt::Display for Limit {
 pub(crate) const LEAST_GAIN: Limit = Limit::new(8, "instructions saved in each call");
 /// Code takes room in the caches, and time to compile.
 pub(crate) const LEAST_RETURN: Limit = Limit::new(2, "instructions saved for each one added");
-/// Guesses compound down the call graph, so that nearly all of a large program looks hot.
-pub(crate) const TRUSTED_CALLS: Limit = Limit::new(40, "calls that count towards a benefit");
+/// Guesses compound down the call graph, so that nearly all of a large program looks hot. See
+/// [`Savings::benefit`](super::Savings::benefit).
+pub(crate) const TRUSTED_CALLS: Limit = Limit::new(100, "calls that count towards a benefit");
 /// Sharing a clone is worth a small part of the gain.
 pub(crate) const KEPT_GAIN: Limit =
     Limit::new(80, "percent of its gain that a signature keeps in a shared clone");
@@ -120,7 +121,7 @@ pub(crate) const FREE_TRIALS: Limit = Limit::new(300, "steps for the trials of o
 pub(crate) const BARREN_TRIALS: Limit = Limit::new(2, "trials that gain nothing");
 /// More is at stake where the constants could save more.
 pub(crate) const TRIAL_STEPS_AT_STAKE: Limit =
-    Limit::new(10, "steps for each instruction that a call could save");
+    Limit::new(2, "steps for each instruction that a call could save");
 /// For callbacks, for `--always`, and however much is at stake.
 pub(crate) const MOST_TRIALS: Limit = Limit::new(40_000, "steps for the trials of one function");
 /// Each call whose result becomes known may start another solve of its caller.
@@ -169,7 +170,7 @@ pub(crate) const LEAST_STATES: Limit = Limit::new(3, "states of an interpreter")
 pub(crate) const RAREST_CALL: Limit = Limit::new(20, "runs of the program for one call");
 /// Enough to go round the dispatch a few times, with its helpers.
 pub(crate) const STEPS_FOR_A_ROUND: Limit =
-    Limit::new(12_000, "steps that a round of unfolding starts with").plus(6);
+    Limit::new(2_500, "steps that a round of unfolding starts with").plus(4);
 /// A round that reads on through the program earns more. One that only counts earns none.
 pub(crate) const STEPS_PER_FETCH: Limit = Limit::new(2_000, "steps for each part of a program that is read");
 /// LLVM takes too long on a larger function.
@@ -223,13 +224,13 @@ pub(crate) const STEPS_TO_A_RETURN: Limit = Limit::new(16, "instructions between
 
 /// A lost callback costs most, and few queries have one.
 pub(crate) const STEPS_FOR_CALLBACKS: Limit =
-    Limit::new(20_000, "steps for calls that pass callbacks").plus(8);
+    Limit::new(10_000, "steps for calls that pass callbacks").plus(6);
 /// Enough for a constructor, an initializer and a few users of a record.
 pub(crate) const STEPS_FOR_CONSTANTS: Limit =
-    Limit::new(3_000, "steps for calls that pass constants").plus(6);
+    Limit::new(1_500, "steps for calls that pass constants").plus(3);
 /// An object of which nothing is known yet is mostly a buffer, or a place for a result.
 pub(crate) const STEPS_FOR_EFFECTS: Limit =
-    Limit::new(1_000, "steps for calls that pass unknown objects").plus(4);
+    Limit::new(300, "steps for calls that pass unknown objects").plus(2);
 /// Enough to solve a callee three times over. After that it is told only of callbacks, since numbers keep changing.
 pub(crate) const STEPS_WITH_NUMBERS: Limit = Limit::new(400, "steps for one callee's numbers").plus(3);
 /// Settles all but deeply nested loops. A walk that takes more starts again without memory.

@@ -40,8 +40,10 @@ impl Savings {
     }
 
     /// The time saved over this many calls, as far as their number can be believed.
+    ///
+    /// A gain that is a small part of a call is often one branch in a guessed loop, and so earns less trust.
     pub(crate) fn benefit(self, calls: f64) -> f64 {
-        self.saved * calls.min(limits::TRUSTED_CALLS.real())
+        self.saved * calls.min((limits::TRUSTED_CALLS.real() * self.share()).max(1.0))
     }
 
     /// Whether it pays to add `cost` instructions for this many calls.

@@ -97,10 +97,13 @@ impl<'a> Summaries<'a> {
         entry: &EntryState,
         call: &Inst,
         position: u32,
+        passes_lasting_object: bool,
     ) -> Result<Rc<Summary>, Unsummarized> {
         let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
         let for_result = || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee);
-        if !(entry.objects > 0 || self.program.interests.constructs(callee) || for_result()) {
+        // A callee is walked for its summary, which says nothing of its own slots.
+        let for_objects = passes_lasting_object || (entry.objects > 0 && self.open.len() <= 1);
+        if !(for_objects || self.program.interests.constructs(callee) || for_result()) {
             return Err(Unsummarized::NothingAtStake);
         } else if !self.model.evaluator.shares_result(callee) {
             return Err(Unsummarized::NotExact);

@@ -174,7 +174,7 @@ impl<'a> Originals<'a> {
                 callee,
                 wider: (passed != entry).then(|| Box::new(passed)),
                 entry,
-                frequency: frequency(inst),
+                frequency: self.graph.frequency_of_call(callee, frequency(inst)),
                 obstacle: self.obstacle(caller, &body[inst], callee),
                 assumed: solution.facts.of(model.evaluator, Value::Inst(inst)),
             });

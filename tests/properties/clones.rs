@@ -37,9 +37,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let is_off_limits = is_replaceable || header.contains(" optnone");
         require(!is_off_limits, "some functions are never cloned", || header.into())?;
 
-        // Without a data layout, the report gives the offsets under only one of those that are possible.
-        let is_exact = input.contains("target datalayout") || !clone.bindings.iter().any(has_offset);
-        let is_twin = |(_, other): &(_, &Decision)| is_exact && signature(other) == signature(clone);
+        let is_twin = |(_, other): &(_, &Decision)| signature(other) == signature(clone);
         require(!clones[..index].iter().any(is_twin), "signatures are distinct", || format!("@{name}"))?;
     }
     if clones.is_empty() {
@@ -58,8 +56,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
     let is_cut = |it: &&Decision| it.outcome == Outcome::Declined(Declined::DeepensStack);
     let cut = report.decisions.iter().filter(is_cut).flat_map(|it| &it.sites);
     let mut cut = cut.counts_by(|site| (site.caller.as_str(), number(site)));
-    let mut copies = calls(output).counts_by(|call| (name_in(call.caller_header), call.site));
-    let mut unclaimed = signatures.clone();
+    let copies = calls(output).counts_by(|call| (name_in(call.caller_header), call.site));
     let mut redirected = 0;
     for call in calls(output) {
         let caller = name_in(call.caller_header);
@@ -77,13 +74,7 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
             passes(&written[call.site], binding) == Some(true)
                 || (is_own && reported.iter().any(|it| it.iter().any(|known| includes(known, binding))))
         };
-        // Unfolding redirects first, and a later clone of the caller copies that call as it is.
-        let is_inherited = taken.into_iter().flat_map(|it| &it.sites).any(|it| {
-            let is_copied = caller.starts_with(&format!("{}.spec.", it.caller));
-            is_copied && reported.is_empty() && number(it) == Some(call.site)
-        });
-        let is_sound =
-            bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| is_inherited || matches(it)));
+        let is_sound = bound.iter().all(|it| passes(&call, it).unwrap_or_else(|| matches(it)));
         require(is_sound, "a call matches its clone", || format!("{}\n{bound:?}", call.line))?;
 
         let has = |attribute| call.caller_header.contains(attribute);
@@ -109,26 +100,10 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         let matches = |it: &Binding| matches(it) && (!is_split || passes(&call, it) == Some(true));
         let better = clones.iter().find(|(_, clone)| {
             clone.function == function
-                && (is_unfolded(clone) || !taken.is_some_and(is_unfolded))
                 && constant_count(&clone.bindings) > constant_count(bound)
                 && clone.bindings.iter().all(matches)
                 && !reported.iter().flat_map(|it| it.iter()).any(|it| is_unknown_alias(it, clone))
         });
-        // A guard or unfolding may copy a call. For each signature that the report gives it, one copy is held
-        // to that. Another may pass a constant that only stands in.
-        let in_input = |it: &Binding| passes(&written[call.site], it) == Some(true);
-        if better.is_some_and(|it| !it.1.bindings.iter().all(in_input)) {
-            let unclaimed = unclaimed.entry((caller, Some(call.site))).or_default();
-            if let Some(own) = unclaimed.iter().position(|it| taken.is_some() && *it == bound) {
-                unclaimed.swap_remove(own);
-                continue;
-            }
-            let left = copies.entry((caller, call.site)).or_default();
-            if *left > reported.len() {
-                *left -= 1;
-                continue;
-            }
-        }
         require(better.is_none(), "a call takes the clone that binds most", || {
             format!("{}\nin {}\ncould go to {better:?}", call.line, call.caller_header)
         })?;
@@ -151,15 +126,6 @@ pub fn check_survivors(output: &str, report: &Report) -> Checked<()> {
 fn signature(clone: &Decision) -> (&str, Vec<(u32, &str, String)>) {
     let value = |it: &Binding| scalar(&it.value).unwrap_or_else(|| it.value.to_string());
     (&clone.function, clone.bindings.iter().map(|it| (it.parameter, it.place.as_str(), value(it))).collect())
-}
-
-/// Such a clone takes a call from one that binds more, but would still interpret its program.
-fn is_unfolded(clone: &Decision) -> bool {
-    clone.folded.as_ref().is_some_and(|it| it.states > 0)
-}
-
-fn has_offset(binding: &Binding) -> bool {
-    binding.place.contains('[') || binding.value.contains(" + ")
 }
 
 /// Whether a binding says where a pointer leads, and gives no constant.

@@ -56,8 +56,6 @@ fn unfolding_preserves_behaviour() {
             "{rewriting} and {guessing} are too few"
         );
         assert_eq!(by_feature.len(), FEATURES, "every feature occurs");
-        // A program that writes to a copy of its code need not be unfolded, and most cannot be.
-        by_feature.remove("operation Patch");
         for (feature, share) in by_feature {
             assert!(
                 100 * share.unfolded >= 25 * share.programs,

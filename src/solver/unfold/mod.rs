@@ -16,6 +16,7 @@ mod round;
 mod visit;
 
 use ahash::{AHashMap, AHashSet};
+use itertools::Itertools;
 
 use self::accesses::Accesses;
 use self::graph::{End, Frame, Node, Point, Scope, State, reachable};
@@ -105,7 +106,7 @@ impl<'a> Unfolder<'a> {
             frame_ids: AHashMap::new(),
             trace: Trace::default(),
             allowance: limits::STEPS_FOR_A_ROUND
-                .for_size(program.structure(function).size + program.structure(host).size),
+                .for_size([function, host].iter().dedup().map(|&it| program.structure(it).size).sum()),
             work: 0,
             reserve: *work,
         };

@@ -51,7 +51,9 @@ impl Walk<'_, '_> {
                 let (entry, passed) = self.describe(id, callee, store);
                 let summary = self
                     .follows_calls
-                    .then(|| self.summaries.of_call(callee, &entry, inst, place.0).ok())
+                    .then(|| {
+                        self.summaries.of_call(callee, &entry, inst, place.0, self.outlives(&passed)).ok()
+                    })
                     .flatten();
                 call =
                     (!entry.is_empty() || inst.ty != Type::VOID).then_some(Call { inst: id, callee, entry });
@@ -82,6 +84,11 @@ impl Walk<'_, '_> {
         }
         let pinned = if self.pinned.is_empty() { None } else { self.pinned.get(&id).copied() };
         result.map(|result| pinned.filter(|&it| evaluator.lattice.improves_on(it, result)).unwrap_or(result))
+    }
+
+    /// Whether a call is passed an object that the function's own caller may see.
+    fn outlives(&self, passed: &Passed) -> bool {
+        passed.iter().any(|&(object, _)| object.0 < self.given || self.heap.contains(object))
     }
 
     /// The result of a call that has only constants for arguments, and does nothing but return.

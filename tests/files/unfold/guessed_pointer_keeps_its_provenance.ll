@@ -1,5 +1,6 @@
 ; A pointer with the guessed address may belong to another object, so what is stored comes from the load.
 ; options: --force
+; check: define internal i32 @run.spec.
 ; check: call void @observe()
 ; check-next: [[LOADED:%\w+]] = load ptr, ptr @ip
 ; check-next: [[FROZEN:%\w+]] = freeze ptr [[LOADED]]
@@ -9,9 +10,9 @@
 @code = internal constant [6 x i8] c"\02\01\02\02\02\00"
 declare void @observe()
 
-define i32 @run(i32 %x) {
+define i32 @run(ptr %code, i32 %x) {
 entry:
-  store ptr @code, ptr @ip
+  store ptr %code, ptr @ip
   br label %loop
 loop:
   %acc = phi i32 [ %x, %entry ], [ %acc, %first ], [ %tripled, %triple ]
@@ -28,4 +29,9 @@ triple:
   br label %loop
 done:
   ret i32 %acc
+}
+
+define i32 @user(i32 %x) {
+  %r = call i32 @run(ptr @code, i32 %x)
+  ret i32 %r
 }

@@ -78,7 +78,8 @@ impl Cloner<'_> {
                 let (frame, function) = (stack.pop().expect("there is a frame"), draft.candidates[id].callee);
                 open.remove(&function);
                 let appraisal = self.sum_up(draft, frame, &open);
-                self.spent[function].gainful += u64::from(appraisal.is_gainful());
+                let could_pay = appraisal.total().pays(limits::TRUSTED_CALLS.real(), appraisal.size);
+                self.spent[function].gainful += u64::from(appraisal.is_gainful() && could_pay);
                 self.appraisals.insert(id, appraisal);
                 continue;
             };

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Cloner;
-use crate::cost::limits;
+use crate::cost::limits::{self, Limit};
 use crate::ir::{GlobalId, InstId};
 use crate::solver::is_callback;
 use crate::specialize::candidates::CandidateId;
@@ -49,7 +49,7 @@ enum Stake {
 }
 
 impl Spent {
-    fn admits(self, policy: &Policy, stake: Stake) -> bool {
+    fn admits(self, policy: &Policy, stake: Stake, default_clones: Limit) -> bool {
         let most = limits::MOST_TRIALS.get();
         let (steps, is_promising) = match stake {
             Stake::Nothing => (0, false),
@@ -60,7 +60,7 @@ impl Spent {
             Stake::Much => (most, true),
         };
         // However large a function is, there is a choice for each clone that it may have.
-        let clones = policy.max_clones.map_or(limits::CLONES.get(), u64::from);
+        let clones = policy.max_clones.map_or(default_clones.get(), u64::from);
         self.steps < limits::FREE_TRIALS.get() + steps
             || ((is_promising || policy.max_clones.is_some()) && self.trials < 2 * clones)
     }
@@ -106,8 +106,11 @@ impl Cloner<'_> {
         };
         let job = |(): &mut (), (function, wanted): (GlobalId, Vec<(CandidateId, Stake)>)| {
             let (mut spent, mut found) = (self.spent[function], Vec::new());
+            let may_chain =
+                !originals.policy.forces(function) && originals.graph.callees(function).contains(&function);
+            let clones = if may_chain { limits::CHAINED_CLONES } else { limits::CLONES };
             for (id, stake) in wanted {
-                if spent.admits(originals.policy, stake) {
+                if spent.admits(originals.policy, stake, clones) {
                     let (survey, measure) =
                         originals.trial(function, &candidates[id].entry, versions.base(function));
                     (spent.steps, spent.trials) = (spent.steps + survey.solution.steps, spent.trials + 1);

@@ -101,10 +101,11 @@ fn offer(survey: &Survey<'_>, fork: Fork, is_forced: bool, saved_by: impl Fn(Con
     }
 }
 
-/// Whether LLVM will inline `target` once the call at `site` names it.
+/// Whether LLVM will inline `target` once the call at `site` names it, and so leave no call. A wrapper would only
+/// have jumped on.
 fn is_inlined_at(survey: &Survey<'_>, site: Site, target: GlobalId) -> bool {
     let is_barred = |call: &Call| survey.context.attributes.has(call.attrs, AttrKind::NoInline);
-    survey.graph.is_inlined(target) && !survey.call(site).as_call().is_some_and(is_barred)
+    survey.graph.is_inlined_leaf(target) && !survey.call(site).as_call().is_some_and(is_barred)
 }
 
 /// For a fork on the target of a call.

@@ -344,9 +344,12 @@ impl Interpreter {
                     request.function,
                 )
                 .run(&request);
-                let gains = family.as_ref().is_ok_and(|family| {
-                    policy.forces(request.function) || self.copies.savings(family).is_gain()
-                });
+                let pays = |members: &Vec<CopyId>| {
+                    let size = members.iter().map(|&id| self.copies.all[id].measure.size).sum();
+                    self.copies.savings(members).pays(callers.calls, size)
+                };
+                let gains =
+                    family.as_ref().is_ok_and(|members| policy.forces(request.function) || pays(members));
                 self.barren += if !is_new {
                     0
                 } else if gains {
