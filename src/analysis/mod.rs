@@ -21,6 +21,7 @@ mod recursions;
 mod references;
 #[cfg(test)]
 mod shape_tests;
+mod ssa;
 mod structure;
 mod trips;
 mod uses;
@@ -44,6 +45,7 @@ pub(crate) use recursions::Recursions;
 pub(crate) use references::{
     References, fits_callee, for_each_global, globals_called_by, globals_named_by, uses_address,
 };
+pub(crate) use ssa::{PhiGraph, SsaBuilder, remove_trivial_phis};
 pub(crate) use structure::{Structure, bulk};
 pub(crate) use trips::trip_count;
 pub(crate) use uses::{Use, Uses};

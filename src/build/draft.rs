@@ -9,9 +9,8 @@ use itertools::Itertools;
 use super::error::{Built, Caller, check_name, require};
 use super::handles::Owner;
 use super::module::State;
-use super::ssa::{self, Accesses};
 use super::{Block, BuildErrorKind, Value};
-use crate::analysis::Cfg;
+use crate::analysis::{Cfg, Dominators, SsaBuilder};
 use crate::ir::{self, BlockId, Body, GlobalId, Inst, InstId, LocalName, Op, Operands};
 use crate::text::{spell_name, value_text};
 use crate::verify::piecemeal;
@@ -26,7 +25,8 @@ pub(super) struct Draft {
     pub(super) body: Body,
     pub(super) current: BlockId,
     pub(super) variables: Vec<(String, ir::Type)>,
-    pub(super) accesses: Accesses,
+    /// The variable of each load or store that stands for a read or a write.
+    pub(super) accesses: AHashMap<InstId, usize>,
     block_callers: AHashMap<BlockId, Caller>,
     inst_callers: AHashMap<InstId, Caller>,
     /// Each local name in use, with the last suffix that was tried for it.
@@ -42,7 +42,7 @@ impl Draft {
             body: Body::default(),
             current: BlockId::default(),
             variables: Vec::new(),
-            accesses: Accesses::new(),
+            accesses: AHashMap::new(),
             block_callers: AHashMap::new(),
             inst_callers: AHashMap::new(),
             names: AHashMap::new(),
@@ -138,18 +138,53 @@ impl Draft {
         })?;
         let cfg = Cfg::new(&self.body);
         self.body.retain_blocks(|block| cfg.is_reachable(block));
-        let types = self.variables.iter().map(|&(_, ty)| ty).collect_vec();
-        let phis = ssa::construct(&mut self.body, &self.accesses, &types).map_err(|read| {
-            let name = self.variables[self.accesses[&read]].0.escape_debug();
-            let cause = format!("the variable `{name}` is not defined on every path to this use");
-            BuildErrorKind::UndefinedVariable.because(cause).at(self.inst_callers[&read])
-        })?;
-        let variables = std::mem::take(&mut self.variables);
-        for (phi, variable) in phis {
-            self.body.inst_mut(phi).name = self.unique_name(&variables[variable].0);
+        if !self.accesses.is_empty() {
+            self.replace_variables(state)?;
         }
         number_values(&mut self.body);
         Ok(self.body)
+    }
+
+    /// Needs a valid body in which every block is reachable.
+    fn replace_variables(&mut self, state: &State) -> Built {
+        let (body, variables) = (&self.body, std::mem::take(&mut self.variables));
+        let (mut accesses, mut reads) = (vec![Vec::new(); variables.len()], Vec::new());
+        for &block in body.blocks() {
+            for (id, inst) in body.insts_in(block) {
+                let Some(&variable) = self.accesses.get(&id) else { continue };
+                accesses[variable].push((block, id));
+                reads.extend(matches!(inst.op, Op::Load(_)).then_some(id));
+            }
+        }
+        let cfg = Cfg::new(body);
+        let dominators = Dominators::new(body, &cfg);
+        let mut builder = SsaBuilder::new(body, &cfg, &dominators);
+        for (variable, accesses) in (0..).zip(accesses) {
+            for (block, access) in accesses {
+                match body[access].op {
+                    Op::Load(_) => builder.read(block, access),
+                    _ => builder.write(block, body[access].operands[0]),
+                }
+            }
+            builder.end_variable(variable);
+        }
+        let graph = builder.finish();
+        if let Some(read) = graph.first_unassigned(&reads) {
+            let name = variables[self.accesses[&read]].0.escape_debug();
+            let cause = format!("the variable `{name}` is not defined on every path to this use");
+            return Err(BuildErrorKind::UndefinedVariable.because(cause).at(self.inst_callers[&read]));
+        }
+
+        let type_of = |variable: u32| variables[variable as usize].1;
+        self.body.retain_insts(|inst, _| !self.accesses.contains_key(&inst));
+        let mut phis = graph.apply(state.context(), &mut self.body, &cfg, &reads, type_of);
+        // So that the suffixes of a name count up through the text.
+        let positions: AHashMap<_, _> = self.body.blocks().iter().copied().zip(0u32..).collect();
+        phis.sort_by_key(|phi| positions[&phi.block]);
+        for phi in phis {
+            self.body.inst_mut(phi.inst).name = self.unique_name(&variables[phi.variable as usize].0);
+        }
+        Ok(())
     }
 
     /// A block that has no instruction and that nothing names is not part of the function.

@@ -47,7 +47,6 @@ mod globals;
 mod handles;
 mod instructions;
 mod module;
-mod ssa;
 mod types;
 
 pub use attribute::Attribute;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::graph::{End, FrameId, NodeId, reachable};
 use super::{Unfolding, along_edge};
-use crate::analysis::{Builtin, Cfg};
+use crate::analysis::{Builtin, Cfg, remove_trivial_phis};
 use crate::fold;
 use crate::ir::{
     BlockId, Body, CallKind, Const, GlobalId, Inst, InstId, IntPredicate, LocalName, Op, Operands, Operator,
@@ -17,7 +17,6 @@ use crate::ir::{
 };
 use crate::solver::walk::Call;
 use crate::solver::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution};
-use crate::support::Table;
 use crate::text;
 
 /// They say something of one loop trip or one call, of which there are now several or none.
@@ -380,30 +379,4 @@ impl<'a> Writer<'a> {
             _ => unreachable!("only a fork or a test makes a choice"),
         }
     }
-}
-
-/// Cycles of phis with several entries may stay, which does no harm.
-fn remove_trivial_phis(body: &mut Body) {
-    const MOST_SWEEPS: usize = 16;
-    let mut same_as = body.inst_table(None);
-    let resolve = |same_as: &Table<InstId, Option<Value>>, value: Value| {
-        std::iter::successors(Some(value), |value| same_as[value.as_inst()?]).last().unwrap_or(value)
-    };
-    let order = Cfg::new(body).reverse_postorder().to_vec();
-    let mut phis = order.iter().flat_map(|&block| body.phis(block)).collect_vec();
-    for _ in 0..MOST_SWEEPS {
-        let before = phis.len();
-        phis.retain(|&(id, phi)| {
-            let sources =
-                phi.pairs().map(|(value, _)| resolve(&same_as, value)).filter(|&it| it != Value::Inst(id));
-            let only = sources.dedup().exactly_one().ok();
-            same_as[id] = only;
-            only.is_none()
-        });
-        if phis.len() == before {
-            break;
-        }
-    }
-    body.retain_insts(|id, _| same_as[id].is_none());
-    body.replace_operands(|value| same_as[value.as_inst()?].map(|it| resolve(&same_as, it)));
 }
