@@ -321,6 +321,43 @@ fn calls_may_form_a_long_chain() {
 }
 
 #[test]
+fn costly_tables_leave_an_unrelated_one_its_proof() {
+    let (tables, length) = (600, 1_000);
+    let costly = lines(tables, |k| {
+        format!(
+            "@t{k} = internal global [4 x i8] c\"abcd\"
+            define i8 @use{k}() {{ %r = call i8 @far(ptr @t{k}) ret i8 %r }}"
+        )
+    });
+    let steps = lines(length, |k| format!("%p{} = getelementptr i8, ptr %p{k}, i64 0", k + 1));
+    let input = format!(
+        "{LAYOUT}{costly}define internal i8 @far(ptr %p0) {{ {steps}store i8 0, ptr %p{length} ret i8 0 }}
+        @last = internal global [4 x i8] c\"efgh\"
+        define internal i8 @at(ptr %p, i64 %i) {{
+            %q = getelementptr i8, ptr %p, i64 %i %r = load i8, ptr %q ret i8 %r
+        }}
+        define i8 @near(i64 %i) {{ %r = call i8 @at(ptr @last, i64 %i) ret i8 %r }}"
+    );
+    let output = accepted(Folder::with(input).run("opt --passes propagate in.ll"));
+    assert!(output.contains("@last = internal constant"));
+    assert_eq!(output.matches("internal constant").count(), 1);
+}
+
+#[test]
+fn costly_pointers_leave_an_unrelated_call_its_guard() {
+    let count = 600;
+    let merges = lines(count, |k| format!("%p{} = select i1 %c, ptr %p{k}, ptr %p0", k + 1));
+    let calls = lines(count, |_| format!("call void %p{count}()"));
+    let input = format!(
+        "@hook = global ptr @target
+        define internal void @target() {{ ret void }}
+        define void @costly(i1 %c, ptr %p0) {{ {merges}{calls}ret void }}
+        define void @cheap() {{ %f = load ptr, ptr @hook call void %f() ret void }}"
+    );
+    assert!(accepted(Folder::with(input).run("opt --force in.ll")).contains("call void @target()"));
+}
+
+#[test]
 fn a_huge_aggregate_costs_nothing() {
     for ty in [
         "[1000000000000 x i32]",

@@ -48,10 +48,6 @@ impl Module {
         self.globals().filter_map(|id| Some((id, self.bodies.get(id)?)))
     }
 
-    pub(crate) fn inst_count(&self) -> usize {
-        self.bodies.values().map(Body::inst_count).sum()
-    }
-
     /// Reads every body, in parallel. The results are in program order.
     pub(crate) fn map_bodies<R: Send>(&self, job: impl Fn(GlobalId, &Body) -> R + Sync) -> Vec<R> {
         let bodies = self.functions().collect_vec();

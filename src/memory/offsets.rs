@@ -1,25 +1,35 @@
 //! Offsets within an object, with or without a data layout.
 //!
-//! Without one, an offset is measured under four layouts at once, and two places are the same, or
-//! apart, only if they are so under all four.
+//! Without one, an offset is measured under four assumed layouts at once, and two spans are the same, or
+//! apart, only if they are so under all four. A proof that can be repeated is made under each in turn.
 
 use std::array;
 use std::cmp::Ordering;
 
+use smallvec::SmallVec;
+
+use crate::cost::limits::Limit;
 use crate::fold;
 use crate::ir::{CastOp, Const, ConstKind, Context, DataLayout, Int, Operator, Type};
 use crate::support::Interner;
 
-/// Pointers of 64 and 32 bits, each with both usual alignments of 64-bit numbers.
-const ASSUMED: [&str; 4] = [
-    "e-p:64:64-i64:64-f64:64-i128:128",
+/// What targets do with pointers and padding. The first four are the lanes of an offset: pointers of 64 and
+/// 32 bits, each with both usual alignments of 64-bit numbers.
+const ASSUMED: [&str; 6] = [
+    "e-p:64:64-i64:64-f64:64-i128:128-f80:128",
     "e-p:64:64-i64:32-f64:64-i128:32",
     "e-p:32:32-i64:64-f64:64-i128:64",
-    "e-p:32:32-i64:32-f64:32-i128:32",
+    "e-p:32:32-i64:32-f64:32-i128:32-f80:32",
+    "e-p:16:16-i32:16-i64:16-f32:16-f64:16",
+    "e-p:16:8-i16:8-i32:8-i64:8-f32:8-f64:8",
 ];
 
+fn assumed_layout(index: usize) -> DataLayout {
+    DataLayout::new(ASSUMED[index].as_bytes(), b"").expect("the assumed layouts are valid")
+}
+
 /// Small enough that no sum of two wraps round, even with 32-bit pointers.
-const FARTHEST: i64 = 1 << 29;
+const FARTHEST_OFFSET: Limit = Limit::new(1 << 29, "bytes");
 
 /// Means something only to the [`Offsets`] that made it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -42,8 +52,9 @@ type Assumed = ([DataLayout; 4], Interner<[i32; 4]>);
 
 #[derive(Debug)]
 pub(crate) struct Offsets<'a> {
-    context: &'a Context,
-    /// `None` if the module has a layout, and then an offset is its number of bytes.
+    pub(super) context: &'a Context,
+    layout: &'a DataLayout,
+    /// `None` if `layout` is known, and then an offset is its number of bytes.
     assumed: Option<Box<Assumed>>,
     /// What most accesses need: the size of a plain pointer, and whether it can be measured.
     pointer: (Offset, bool),
@@ -51,13 +62,26 @@ pub(crate) struct Offsets<'a> {
 
 impl<'a> Offsets<'a> {
     pub(crate) fn new(context: &'a Context) -> Self {
-        let assumed = (!context.layout.is_known()).then(|| {
-            let layouts = ASSUMED.map(|text| DataLayout::new(text.as_bytes(), b"").expect("it is valid"));
+        Self::under(context, &context.layout)
+    }
+
+    /// Visits the module's own layout, or else each assumed one. Under it, every offset has its [`Self::bytes`].
+    pub(super) fn for_each_layout(context: &Context, mut visit: impl FnMut(&Offsets<'_>)) {
+        if context.layout.is_known() {
+            return visit(&Offsets::new(context));
+        }
+        for index in 0..ASSUMED.len() {
+            visit(&Offsets::under(context, &assumed_layout(index)));
+        }
+    }
+
+    fn under(context: &'a Context, layout: &'a DataLayout) -> Self {
+        let assumed = (!layout.is_known()).then(|| {
             let interned = Interner::default();
             assert_eq!(interned.intern([0; 4]), 0, "zero is interned first");
-            Box::new((layouts, interned))
+            Box::new((array::from_fn(assumed_layout), interned))
         });
-        let offsets = Self { context, assumed, pointer: (Offset::UNKNOWN, false) };
+        let offsets = Self { context, layout, assumed, pointer: (Offset::UNKNOWN, false) };
         Self { pointer: (offsets.measure_type(Type::PTR), offsets.is_wide(Type::PTR)), ..offsets }
     }
 
@@ -68,8 +92,7 @@ impl<'a> Offsets<'a> {
 
     fn is_wide(&self, pointer: Type) -> bool {
         let space = self.context.types.address_space(pointer);
-        space
-            .is_some_and(|space| self.assumed.is_some() || self.context.layout.index_width(space) >= Some(32))
+        space.is_some_and(|space| self.assumed.is_some() || self.layout.index_width(space) >= Some(32))
     }
 
     /// The bytes under each layout, the first of which is the module's or else that of x86-64.
@@ -96,7 +119,7 @@ impl<'a> Offsets<'a> {
     #[inline]
     fn measure(&self, bytes: impl Fn(usize, &DataLayout) -> Option<i64>) -> Offset {
         let Some(assumed) = &self.assumed else {
-            return bytes(0, &self.context.layout).and_then(near).map_or(Offset::UNKNOWN, Offset);
+            return bytes(0, self.layout).and_then(near).map_or(Offset::UNKNOWN, Offset);
         };
         match array::from_fn(|lane| bytes(lane, &assumed.0[lane]).and_then(near)) {
             [Some(a), Some(b), Some(c), Some(d)] => Offset(assumed.1.intern([a, b, c, d]) as i32),
@@ -119,6 +142,13 @@ impl<'a> Offsets<'a> {
     /// How far a `getelementptr` moves.
     pub(crate) fn distance(&self, source: Type, indices: &[&Int]) -> Offset {
         self.measure(|_, layout| fold::distance(&self.context.types, layout, source, indices))
+    }
+
+    /// The same for indices as they are written, where `None` is not a constant.
+    pub(super) fn step(&self, source: Type, indices: impl Iterator<Item = Option<Const>>) -> Offset {
+        let indices = indices.map(|index| self.context.constants.as_int(index?));
+        let indices: Option<SmallVec<[_; 4]>> = indices.collect();
+        indices.map_or(Offset::UNKNOWN, |indices| self.distance(source, &indices))
     }
 
     pub(crate) fn member(&self, aggregate: Type, index: u64) -> Offset {
@@ -210,5 +240,6 @@ impl<'a> Offsets<'a> {
 
 #[inline]
 fn near(bytes: i64) -> Option<i32> {
-    (-FARTHEST..FARTHEST).contains(&bytes).then_some(bytes as i32)
+    let farthest = FARTHEST_OFFSET.get() as i64;
+    (-farthest..farthest).contains(&bytes).then_some(bytes as i32)
 }

@@ -1,20 +1,18 @@
 //! What calls do with pointers: builtins, known bodies, and virtual calls.
 
-use super::graph::{Edge, Flow, Key, Object, Offset, Pointer, plus};
-use super::program::Site;
+use super::graph::{Edge, Flow, Key, Object, Pointer, Shift};
 use crate::analysis::{Builtin, fits_callee};
-use crate::ir::{AttrKind, Body, CastOp, Const, GlobalId, Op, Operator, Value};
-
-/// How many casts and constant steps are looked through to recognize a virtual call.
-const MAX_STEPS: usize = 8;
+use crate::ir::{AttrKind, Const, GlobalId, Op, Value};
+use crate::memory::address::Address;
+use crate::memory::{Offset, Site};
 
 /// A call whose callee comes from a table that one of its arguments points to.
 struct VirtualCall {
     receiver: usize,
     /// Where the table's address is, from the receiver.
-    table: Offset,
+    table: Shift,
     /// Where the callee is in the table.
-    method: Offset,
+    method: Shift,
     /// The sizes of the two loads.
     lens: [u64; 2],
 }
@@ -139,38 +137,23 @@ impl Flow<'_> {
     }
 
     fn virtual_call(&self, site: Site) -> Option<VirtualCall> {
-        let (body, inst) = (self.body(site.function), self.inst(site));
+        let (body, inst, offsets) = (self.body(site.function), self.inst(site), self.offsets);
+        let address = |value: Value| Address::exact(offsets, body, value);
         let loaded_from = |value: Value| {
             let load = Some(&body[value.as_inst()?])
-                .filter(|it| matches!(it.op, Op::Load(_)) && it.is_plain_access())?;
-            Some((self.base_of(body, load.operands[0]), self.len(load.ty)))
+                .filter(|load| matches!(load.op, Op::Load(_)) && load.is_plain_access())?;
+            Some((address(load.operands[0]), self.len(load.ty)))
         };
-        let (callee, 0) = self.base_of(body, inst.operands[0]) else { return None };
-        let ((table, method), method_len) = loaded_from(callee)?;
-        let ((object, field), table_len) = loaded_from(table)?;
-        let bases = inst.args().iter().map(|&arg| self.base_of(body, arg));
-        let (receiver, (_, offset)) = bases.enumerate().find(|&(_, (base, _))| base == object)?;
+        let callee = Some(address(inst.operands[0])).filter(|callee| callee.offset == Offset::ZERO)?;
+        let (method, method_len) = loaded_from(callee.base)?;
+        let (table, table_len) = loaded_from(method.base)?;
+        let mut args = inst.args().iter().map(|&arg| address(arg)).enumerate();
+        let (receiver, object) = args.find(|(_, arg)| arg.base == table.base)?;
         Some(VirtualCall {
             receiver,
-            table: Some(field - offset),
-            method: Some(method),
+            table: offsets.bytes(offsets.subtract(table.offset, object.offset)),
+            method: offsets.bytes(method.offset),
             lens: [table_len, method_len],
         })
-    }
-
-    /// The value that casts and constant steps start from, and how far they go.
-    fn base_of(&self, body: &Body, value: Value) -> (Value, i64) {
-        let step_back = |&(value, offset): &(Value, i64)| {
-            let inst = &body[value.as_inst()?];
-            let distance = match inst.op {
-                Op::Pure(Operator::Cast(CastOp::BitCast)) => Some(0),
-                Op::Pure(Operator::GetElementPtr { source }) => {
-                    self.distance(source, inst.operands[1..].iter().map(|index| index.as_const()))
-                }
-                _ => None,
-            };
-            plus(Some(offset), distance).map(|offset| (inst.operands[0], offset))
-        };
-        std::iter::successors(Some((value, 0)), step_back).take(MAX_STEPS).last().unwrap_or((value, 0))
     }
 }

@@ -1,8 +1,9 @@
 //! Finds the instructions and initializers that a node's pointers go to or come from.
 
-use super::graph::{Edge, Flow, Key, Object, Pointer, Span, plus};
-use super::program::{Mention, Site};
+use super::graph::{Edge, Extent, Flow, Key, Object, Pointer, plus};
+use super::program::Mention;
 use crate::ir::{Body, ConstKind, Context, GlobalId, Inst, Op, TypeKind, Value};
+use crate::memory::Site;
 
 impl<'a> Flow<'a> {
     pub(super) fn context(&self) -> &'a Context {
@@ -22,15 +23,19 @@ impl<'a> Flow<'a> {
         let program = self.program;
         match key {
             Key::Local(function, value) => {
-                program
-                    .uses(function)
-                    .of(value)
-                    .iter()
-                    .for_each(|it| self.visit(Site { function, inst: it.user }));
+                let uses = program.uses(function).of(value);
+                if self.spend(uses.len()) {
+                    for used in uses {
+                        self.visit(Site { function, inst: used.user });
+                    }
+                }
             }
             Key::Address(global) => {
-                self.spend(program.mentions(global).len());
+                // Step by step, since each function that names the global lends some more.
                 for &mention in program.mentions(global) {
+                    if !self.spend(1) {
+                        return;
+                    }
                     match mention {
                         Mention::Inst(site) => self.visit(site),
                         Mention::Definition(holder)
@@ -67,7 +72,9 @@ impl<'a> Flow<'a> {
             Key::Address(global) => self.track_global(global),
             Key::Returned(function) => {
                 let body = self.body(function);
-                self.spend(body.blocks().len());
+                if !self.spend(body.blocks().len()) {
+                    return;
+                }
                 for inst in body.blocks().iter().map(|&block| body.terminator(block)) {
                     if matches!(body[inst].op, Op::Ret) {
                         self.visit(Site { function, inst });
@@ -87,7 +94,9 @@ impl<'a> Flow<'a> {
 
     pub(super) fn call_from_outside(&mut self, function: GlobalId) {
         let Some(body) = self.program.module.bodies.get(function) else { return };
-        self.spend(body.params().len());
+        if !self.spend(body.params().len()) {
+            return;
+        }
         for position in 0..body.params().len() as u32 {
             let param = self.node(Key::Local(function, Value::Param(position)));
             self.add(param, Pointer::UNKNOWN);
@@ -105,7 +114,7 @@ impl<'a> Flow<'a> {
         }
         let Some(variable) = context[global].as_variable() else {
             // The bytes at a function's address are not modelled.
-            let code = self.written(object, Span::ALL);
+            let code = self.written(object, Extent::ALL);
             return self.add(code, Pointer::UNKNOWN);
         };
         let mut pending = Vec::from_iter(variable.initializer.map(|whole| (whole, Some(0))));
@@ -117,13 +126,14 @@ impl<'a> Flow<'a> {
                     if !matches!(context.types.kind(ty), TypeKind::Vector { .. }) =>
                 {
                     if self.spend(members.len()) {
-                        let starts = (0..).map(|index| plus(start, self.member_offset(ty, index)));
+                        let starts = (0..)
+                            .map(|index| plus(start, self.offsets.bytes(self.offsets.member(ty, index))));
                         pending.extend(members.iter().copied().zip(starts));
                     }
                 }
                 _ => {
                     let (value, cell) =
-                        (self.constant(constant), self.written(object, Span { start, len: self.len(ty) }));
+                        (self.constant(constant), self.written(object, Extent { start, len: self.len(ty) }));
                     self.copy(value, cell, Some(0));
                 }
             }

@@ -4,15 +4,20 @@ use std::collections::VecDeque;
 
 use ahash::{AHashMap, AHashSet};
 
-use super::program::{Program, Site};
-use crate::ir::{Const, DataLayout, GlobalId, Value};
+use super::budget::Budget;
+use super::program::Program;
+use crate::cost::limits::Limit;
+use crate::ir::{Const, GlobalId, Type, Value};
+use crate::memory::{Offsets, Site};
 
-/// In bytes; `None` is any.
-pub(super) type Offset = Option<i64>;
+/// Small enough not to wrap round under any pointer width.
+const POINTS_TO_OFFSET: Limit = Limit::new(1 << 15, "bytes");
 
-pub(super) fn plus(a: Offset, b: Offset) -> Offset {
-    // Small enough not to wrap under any pointer width.
-    a?.checked_add(b?).filter(|sum| sum.unsigned_abs() < 1 << 15)
+/// An offset in bytes, under the one layout that is being tried; `None` is any.
+pub(super) type Shift = Option<i64>;
+
+pub(super) fn plus(a: Shift, b: Shift) -> Shift {
+    a?.checked_add(b?).filter(|sum| sum.unsigned_abs() < POINTS_TO_OFFSET.get())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,7 +32,7 @@ pub(super) enum Object {
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Pointer {
     pub(super) object: Object,
-    pub(super) offset: Offset,
+    pub(super) offset: Shift,
 }
 
 impl Pointer {
@@ -36,12 +41,12 @@ impl Pointer {
 
 /// Bytes of an object.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Span {
-    pub(super) start: Offset,
+pub(super) struct Extent {
+    pub(super) start: Shift,
     pub(super) len: u64,
 }
 
-impl Span {
+impl Extent {
     pub(super) const ALL: Self = Self { start: None, len: u64::MAX };
 
     fn overlaps(self, other: Self) -> bool {
@@ -65,8 +70,8 @@ pub(super) enum Key {
     Constant(Const),
     Address(GlobalId),
     Returned(GlobalId),
-    Read(Object, Span),
-    Written(Object, Span),
+    Read(Object, Extent),
+    Written(Object, Extent),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -77,14 +82,14 @@ pub(super) struct NodeId(u32);
 pub(super) enum Edge {
     Copy {
         to: NodeId,
-        shift: Offset,
+        shift: Shift,
     },
     Escape,
     /// Unless the pointer is unknown, every target of this other node must be found.
     Demand(NodeId),
     Load {
         to: NodeId,
-        shift: Offset,
+        shift: Shift,
         len: u64,
     },
     Store {
@@ -119,8 +124,8 @@ struct Node {
 
 #[derive(Default)]
 struct Memory {
-    reads: Vec<(Span, NodeId)>,
-    writes: Vec<(Span, NodeId)>,
+    reads: Vec<(Extent, NodeId)>,
+    writes: Vec<(Extent, NodeId)>,
     is_written: bool,
     escapes: bool,
 }
@@ -143,7 +148,7 @@ pub(super) enum Verdict {
 struct Graph {
     nodes: Vec<Node>,
     by_key: AHashMap<Key, NodeId>,
-    offsets: AHashMap<(u32, Object), Offset>,
+    offsets: AHashMap<(u32, Object), Shift>,
     /// For each tracked object.
     memory: AHashMap<Object, Memory>,
     visited: AHashSet<Site>,
@@ -156,45 +161,54 @@ struct Graph {
 
 pub(super) struct Flow<'a> {
     pub(super) program: &'a Program<'a>,
-    pub(super) layout: &'a DataLayout,
+    pub(super) offsets: &'a Offsets<'a>,
+    budget: Budget<'a>,
     graph: Graph,
-    fuel: usize,
 }
 
 /// Solving.
 impl<'a> Flow<'a> {
-    pub(super) fn new(program: &'a Program<'a>, layout: &'a DataLayout, fuel: usize) -> Self {
-        Self { program, layout, graph: Graph::default(), fuel }
+    pub(super) fn new(program: &'a Program<'a>, offsets: &'a Offsets<'a>) -> Self {
+        Self { program, offsets, budget: Budget::new(program.module), graph: Graph::default() }
     }
 
-    /// Builds on the fixed point of the tables before.
+    /// Builds on the fixed point of the tables before, so that code which they share is explored once.
     pub(super) fn judge(&mut self, table: GlobalId) -> Verdict {
         let subject = Object::Global(table);
         let is_lost =
             self.graph.memory.get(&subject).is_some_and(|memory| memory.is_written || memory.escapes);
-        if is_lost || self.fuel == 0 || self.program.is_exposed(table) {
+        if is_lost || self.program.is_exposed(table) {
             return Verdict::Unproved;
         }
         self.graph.subject = Some(subject);
         self.track_global(table);
-        while self.fuel > 0 && !self.graph.is_refuted {
-            match self.graph.tasks.pop_front() {
-                None => return Verdict::Unwritten,
-                Some(Task::Fire(edge, pointer)) => self.fire(edge, pointer),
-                Some(Task::Follow(key)) => self.follow(key),
-                Some(Task::Demand(node)) => self.trace_sources(node),
-                Some(Task::Visit(site)) => self.connect(site),
-            }
+        let is_proved = self.solve();
+        self.budget.settle();
+        if is_proved {
+            return Verdict::Unwritten;
         }
         // Finishing would explore all that this table leads to, for nothing.
         self.graph = Graph::default();
         Verdict::Unproved
     }
 
-    /// Returns false once the fuel has run out. Nothing is proved after that, so work may be dropped.
+    /// Returns whether it reached a fixed point. It does not go on once the table in question is refuted.
+    fn solve(&mut self) -> bool {
+        while !self.budget.is_exhausted() && !self.graph.is_refuted {
+            match self.graph.tasks.pop_front() {
+                None => return true,
+                Some(Task::Fire(edge, pointer)) => self.fire(edge, pointer),
+                Some(Task::Follow(key)) => self.follow(key),
+                Some(Task::Demand(node)) => self.trace_sources(node),
+                Some(Task::Visit(site)) => self.connect(site),
+            }
+        }
+        false
+    }
+
+    /// Returns false once the budget has run out. Nothing is proved after that, so work may be dropped.
     pub(super) fn spend(&mut self, steps: usize) -> bool {
-        self.fuel = self.fuel.saturating_sub(steps);
-        self.fuel > 0
+        self.budget.spend(steps)
     }
 
     fn schedule(&mut self, task: Task) {
@@ -212,13 +226,13 @@ impl<'a> Flow<'a> {
             (Edge::Demand(node), _) => self.demand(node),
             (Edge::Load { to, .. }, Object::Unknown) => self.add(to, Pointer::UNKNOWN),
             (Edge::Load { to, shift, len }, _) => {
-                let cell = self.read(object, Span { start: plus(offset, shift), len });
+                let cell = self.read(object, Extent { start: plus(offset, shift), len });
                 self.copy(cell, to, Some(0));
             }
             (Edge::Store { value, .. }, Object::Unknown) => self.edge(value, Edge::Escape),
             (Edge::Store { value, len }, _) => {
                 self.note_write(object);
-                let cell = self.written(object, Span { start: offset, len });
+                let cell = self.written(object, Extent { start: offset, len });
                 self.copy(value, cell, Some(0));
             }
             (Edge::Rewrite, _) => self.note_write(object),
@@ -258,6 +272,7 @@ impl Flow<'_> {
         if let Some(&id) = self.graph.by_key.get(&key) {
             return (id, false);
         }
+        self.budget.enter_owner_of(key);
         let id = self.anonymous_node();
         self.node_mut(id).key = Some(key);
         self.graph.by_key.insert(key, id);
@@ -280,6 +295,9 @@ impl Flow<'_> {
             Some(_) => pointer.offset = None,
         }
         self.graph.offsets.insert((id.0, pointer.object), pointer.offset);
+        if let Some(key) = node.key {
+            self.budget.enter_owner_of(key);
+        }
         let is_first = pointer.object != Object::Unknown && !std::mem::replace(&mut node.is_followed, true);
         if let Some(key) = node.key.filter(|_| is_first) {
             self.schedule(Task::Follow(key));
@@ -304,7 +322,7 @@ impl Flow<'_> {
         }
     }
 
-    pub(super) fn copy(&mut self, from: NodeId, to: NodeId, shift: Offset) {
+    pub(super) fn copy(&mut self, from: NodeId, to: NodeId, shift: Shift) {
         self.edge(from, Edge::Copy { to, shift });
         self.depend(to, from);
     }
@@ -326,6 +344,7 @@ impl Flow<'_> {
     /// Makes sure that the instruction gets its edges.
     pub(super) fn visit(&mut self, site: Site) {
         if self.graph.visited.insert(site) {
+            self.budget.enter(site.function);
             self.schedule(Task::Visit(site));
         }
     }
@@ -357,7 +376,7 @@ impl Flow<'_> {
         if std::mem::replace(&mut self.memory(object).escapes, true) {
             return;
         }
-        let (read, written) = (self.read(object, Span::ALL), self.written(object, Span::ALL));
+        let (read, written) = (self.read(object, Extent::ALL), self.written(object, Extent::ALL));
         self.edge(read, Edge::Escape);
         self.add(written, Pointer::UNKNOWN);
         if let Object::Global(global) = object {
@@ -365,35 +384,35 @@ impl Flow<'_> {
         }
     }
 
-    fn read(&mut self, object: Object, span: Span) -> NodeId {
-        let (cell, is_new) = self.find_or_add(Key::Read(object, span));
+    fn read(&mut self, object: Object, extent: Extent) -> NodeId {
+        let (cell, is_new) = self.find_or_add(Key::Read(object, extent));
         if is_new {
-            self.memory(object).reads.push((span, cell));
-            for (_, written) in self.overlapping(object, span, |memory| &memory.writes) {
+            self.memory(object).reads.push((extent, cell));
+            for (_, written) in self.overlapping(object, extent, |memory| &memory.writes) {
                 self.copy(written, cell, Some(0));
             }
         }
         cell
     }
 
-    pub(super) fn written(&mut self, object: Object, span: Span) -> NodeId {
-        let (cell, is_new) = self.find_or_add(Key::Written(object, span));
+    pub(super) fn written(&mut self, object: Object, extent: Extent) -> NodeId {
+        let (cell, is_new) = self.find_or_add(Key::Written(object, extent));
         if !is_new {
             return cell;
         }
         // A pointer of which some bytes are replaced may point elsewhere in its object.
-        let mut is_torn = span.len < self.pointer_size();
-        for (other_span, other) in self.overlapping(object, span, |memory| &memory.writes) {
-            is_torn |= other_span.tears(span);
-            if span.tears(other_span) {
+        let mut is_torn = extent.len < self.len(Type::PTR);
+        for (other_extent, other) in self.overlapping(object, extent, |memory| &memory.writes) {
+            is_torn |= other_extent.tears(extent);
+            if extent.tears(other_extent) {
                 self.edge(other, Edge::Copy { to: other, shift: None });
             }
         }
         if is_torn {
             self.edge(cell, Edge::Copy { to: cell, shift: None });
         }
-        self.memory(object).writes.push((span, cell));
-        for (_, read) in self.overlapping(object, span, |memory| &memory.reads) {
+        self.memory(object).writes.push((extent, cell));
+        for (_, read) in self.overlapping(object, extent, |memory| &memory.reads) {
             self.copy(cell, read, Some(0));
         }
         cell
@@ -402,19 +421,15 @@ impl Flow<'_> {
     fn overlapping(
         &mut self,
         object: Object,
-        span: Span,
-        cells: impl Fn(&Memory) -> &[(Span, NodeId)],
-    ) -> Vec<(Span, NodeId)> {
-        /// Comparing spans is this much cheaper than a step.
-        const SPANS_PER_STEP: usize = 32;
+        extent: Extent,
+        cells: impl Fn(&Memory) -> &[(Extent, NodeId)],
+    ) -> Vec<(Extent, NodeId)> {
+        /// Comparing extents is this much cheaper than a step.
+        const EXTENTS_PER_STEP: usize = 32;
         let count = cells(self.memory(object)).len();
-        if !self.spend(count / SPANS_PER_STEP) {
+        if !self.spend(count / EXTENTS_PER_STEP) {
             return Vec::new();
         }
-        cells(self.memory(object)).iter().copied().filter(|(other, _)| other.overlaps(span)).collect()
-    }
-
-    fn pointer_size(&self) -> u64 {
-        self.layout.pointer_width(0).map_or(u64::MAX, |bits| u64::from(bits / 8))
+        cells(self.memory(object)).iter().copied().filter(|(other, _)| other.overlaps(extent)).collect()
     }
 }

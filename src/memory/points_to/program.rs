@@ -4,15 +4,9 @@ use std::cell::OnceCell;
 
 use super::{named, nested};
 use crate::analysis::{Builtins, References, Uses, used_implicitly};
-use crate::ir::{AttrKind, Body, Context, Definition, GlobalId, GlobalKind, InstId, Module};
+use crate::ir::{AttrKind, Body, Context, Definition, GlobalId, GlobalKind, Module};
+use crate::memory::Site;
 use crate::support::{Lists, Slot, SlotSet, Table};
-
-/// An instruction of some function.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Site {
-    pub(super) function: GlobalId,
-    pub(super) inst: InstId,
-}
 
 /// Live code or data that names a global.
 #[derive(Debug, Clone, Copy)]

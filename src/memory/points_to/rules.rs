@@ -2,10 +2,10 @@
 //!
 //! Values of any type may hold pointers. An aggregate holds those of all its members.
 
-use super::graph::{Edge, Flow, Key, NodeId, Offset, Pointer};
-use super::program::Site;
+use super::graph::{Edge, Flow, Key, NodeId, Pointer, Shift};
 use super::values::keeps_pointer;
 use crate::ir::{AttrKind, ConstKind, IntOp, Op, Operator, Value};
+use crate::memory::Site;
 
 /// Looking at an operand is this much cheaper than a step.
 const OPERANDS_PER_STEP: usize = 8;
@@ -16,7 +16,9 @@ impl Flow<'_> {
         let (context, inst) = (self.context(), self.inst(site));
         let operands = &inst.operands[..];
         // Labels and numbers get no edge, yet a large `switch` takes time to read for each table.
-        self.spend(operands.len() / OPERANDS_PER_STEP);
+        if !self.spend(operands.len() / OPERANDS_PER_STEP) {
+            return;
+        }
         match inst.op {
             Op::Debug(_) => {}
             Op::Pure(Operator::ICmp(_)) => self.give_unknown(site),
@@ -29,8 +31,8 @@ impl Flow<'_> {
             Op::Pure(Operator::ExtractValue) => self.derive(site, &operands[..1], Some(0)),
             Op::Pure(Operator::InsertValue) => self.derive(site, &operands[..2], Some(0)),
             Op::Pure(Operator::GetElementPtr { source }) => {
-                let distance = self.distance(source, operands[1..].iter().map(|index| index.as_const()));
-                self.derive(site, &operands[..1], distance);
+                let distance = self.offsets.step(source, operands[1..].iter().map(|index| index.as_const()));
+                self.derive(site, &operands[..1], self.offsets.bytes(distance));
                 self.leak(site, &operands[1..]);
                 if operands[0].as_const().is_some_and(|base| *context.constants.kind(base) == ConstKind::Null)
                 {
@@ -86,7 +88,7 @@ impl Flow<'_> {
         or_null
     }
 
-    pub(super) fn derive(&mut self, site: Site, operands: &[Value], shift: Offset) {
+    pub(super) fn derive(&mut self, site: Site, operands: &[Value], shift: Shift) {
         let result = self.result(site);
         for &operand in operands.iter().filter(|operand| operand.as_block().is_none()) {
             let value = self.value(site.function, operand);
@@ -113,7 +115,7 @@ impl Flow<'_> {
         self.give_unknown(site);
     }
 
-    pub(super) fn load(&mut self, pointer: NodeId, to: NodeId, shift: Offset, len: u64) {
+    pub(super) fn load(&mut self, pointer: NodeId, to: NodeId, shift: Shift, len: u64) {
         self.edge(pointer, Edge::Load { to, shift, len });
         self.depend(to, pointer);
     }

@@ -1,31 +1,13 @@
-//! The pointers that constants hold, and the sizes and distances that place them.
+//! The pointers that constants hold.
 
-use smallvec::SmallVec;
-
-use super::graph::{Edge, Flow, Key, NodeId, Offset, Pointer, plus};
+use super::graph::{Edge, Flow, Key, NodeId, Pointer, plus};
 use super::{named, nested};
-use crate::fold;
-use crate::ir::{CastOp, Const, ConstKind, GlobalId, Operator, Type, TypeKind, Value};
+use crate::ir::{CastOp, Const, ConstKind, GlobalId, Operator, Type, Value};
 
 impl Flow<'_> {
+    /// A size that is not known is taken to reach the end of the object.
     pub(super) fn len(&self, ty: Type) -> u64 {
-        self.layout.store_size(&self.context().types, ty).unwrap_or(u64::MAX)
-    }
-
-    pub(super) fn member_offset(&self, outer: Type, index: u64) -> Offset {
-        let types = &self.context().types;
-        let offset = match *types.kind(outer) {
-            TypeKind::Array { element, .. } => self.layout.size(types, element)?.checked_mul(index)?,
-            _ => self.layout.field_offset(types, outer, index)?,
-        };
-        offset.try_into().ok()
-    }
-
-    pub(super) fn distance(&self, source: Type, indices: impl Iterator<Item = Option<Const>>) -> Offset {
-        let context = self.context();
-        let indices =
-            indices.map(|index| context.constants.as_int(index?)).collect::<Option<SmallVec<[_; 4]>>>()?;
-        fold::distance(&context.types, self.layout, source, &indices)
+        self.offsets.bytes(self.offsets.size_of(ty)).map_or(u64::MAX, i64::unsigned_abs)
     }
 
     pub(super) fn value(&mut self, function: GlobalId, value: Value) -> NodeId {
@@ -47,8 +29,10 @@ impl Flow<'_> {
                 ConstKind::Null | ConstKind::Zero | ConstKind::Undef | ConstKind::Poison
                     if shift == Some(0) => {}
                 ConstKind::Int(int) if int.is_zero() && shift == Some(0) => {}
-                ConstKind::Aggregate(members) if self.spend(members.len()) => {
-                    pending.extend(members.iter().map(|&member| (member, shift)));
+                ConstKind::Aggregate(members) => {
+                    if self.spend(members.len()) {
+                        pending.extend(members.iter().map(|&member| (member, shift)));
+                    }
                 }
                 ConstKind::Expr(expr) if keeps_pointer(expr.operator) => {
                     pending.push((expr.operands[0], shift))
@@ -56,9 +40,12 @@ impl Flow<'_> {
                 ConstKind::Expr(expr) if matches!(expr.operator, Operator::GetElementPtr { .. }) => {
                     let Operator::GetElementPtr { source } = expr.operator else { continue };
                     let indices = &expr.operands[1..];
-                    let distance = self.distance(source, indices.iter().copied().map(Some));
+                    let distance =
+                        self.offsets.bytes(self.offsets.step(source, indices.iter().copied().map(Some)));
                     pending.push((expr.operands[0], plus(shift, distance)));
-                    indices.iter().for_each(|&index| self.escape_all_in(index));
+                    for &index in indices {
+                        self.escape_all_in(index);
+                    }
                 }
                 _ => {
                     self.escape_all_in(constant);
@@ -71,9 +58,14 @@ impl Flow<'_> {
 
     fn escape_all_in(&mut self, constant: Const) {
         let context = self.context();
-        for global in nested(context, constant).filter_map(|part| named(context, part)) {
-            let address = self.node(Key::Address(global));
-            self.edge(address, Edge::Escape);
+        for part in nested(context, constant) {
+            if !self.spend(1) {
+                return;
+            }
+            if let Some(global) = named(context, part) {
+                let address = self.node(Key::Address(global));
+                self.edge(address, Edge::Escape);
+            }
         }
     }
 }

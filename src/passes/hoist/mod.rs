@@ -19,7 +19,7 @@ use self::places::Places;
 use self::plan::Plan;
 use crate::analysis::{Builtins, Cfg, Dominators, Recursions};
 use crate::ir::{AttrKind, Body, Context, GlobalId, Module, Value};
-use crate::memory::Offsets;
+use crate::memory::AliasAnalysis;
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Counts {
@@ -55,7 +55,7 @@ fn plan(
     }
     let cfg = Cfg::new(body);
     let leads_back = &|callee| recursions.leads_back(function, callee);
-    let places = Places { context, body, builtins, offsets: Offsets::new(context), leads_back };
+    let places = Places { context, body, aliases: AliasAnalysis::new(context, body, builtins), leads_back };
     let numbering = Numbering::new(&places, &cfg);
     numbering.has_copies().then(|| Plan::new(&places, &cfg, &Dominators::new(body, &cfg), &numbering))
 }

@@ -9,9 +9,10 @@
 use ahash::AHashMap;
 
 use super::expression::{Brief, Expression};
-use super::places::{Place, Places};
+use super::places::Places;
 use crate::analysis::{Cfg, Effects, Touch};
 use crate::ir::{BlockId, Inst, InstId, Op, Value};
+use crate::memory::MemoryLocation;
 use crate::support::{Lists, Table};
 
 /// How many writes to other places a load looks past.
@@ -27,7 +28,7 @@ pub(super) struct State {
     pub(super) number: StateId,
     previous: StateId,
     /// All that differs from the previous state, if that is known.
-    written: Option<Place>,
+    written: Option<MemoryLocation>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -183,7 +184,7 @@ impl Numbering {
         source: Source,
         equal: Option<StateId>,
         previous: StateId,
-        written: Option<Place>,
+        written: Option<MemoryLocation>,
     ) -> StateId {
         let id = self.states.len() as StateId;
         self.states.push(State { source, number: equal.unwrap_or(id), previous, written });
@@ -195,7 +196,7 @@ impl Numbering {
         let place = self.states[state as usize].written.and_then(|_| self.place(places, load));
         for _ in 0..MOST_SKIPPED {
             let State { previous, written, .. } = self.states[state as usize];
-            if !places.are_apart(place, written) {
+            if !places.aliases.are_apart(place, written) {
                 break;
             }
             state = previous;
@@ -208,8 +209,8 @@ impl Numbering {
         value.as_inst().and_then(|inst| self.standings[inst].leader).map_or(value, Value::Inst)
     }
 
-    pub(super) fn place(&self, places: &Places<'_>, inst: InstId) -> Option<Place> {
-        places.of(&places.body[inst], |value| self.leader(value))
+    pub(super) fn place(&self, places: &Places<'_>, inst: InstId) -> Option<MemoryLocation> {
+        places.aliases.location(&places.body[inst], |value| self.leader(value))
     }
 
     /// The state of memory that an instruction depends on.

@@ -199,7 +199,7 @@ impl Planner<'_> {
         let reads = readers[first..end].iter().map(|it| it.2).chain(earlier.iter().copied());
         reads
             .filter(|&read| self.block_of(read) != point && dominators.dominates(point, self.block_of(read)))
-            .map(|read| places.are_apart(written, numbering.place(places, read)).then_some(read))
+            .map(|read| places.aliases.are_apart(written, numbering.place(places, read)).then_some(read))
             .collect()
     }
 }

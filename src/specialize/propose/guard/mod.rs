@@ -13,7 +13,6 @@ mod fork;
 mod indirect;
 mod legality;
 mod payoff;
-mod places;
 mod split;
 mod survey;
 mod targets;
@@ -106,7 +105,7 @@ fn is_optimized_for_size(context: &Context, function: GlobalId) -> bool {
 
 /// The cases for an operand of type `ty`. `None` if the user has ruled out every target.
 fn likely_cases(context: &Context, policy: &Policy, likely: Likely, ty: Type) -> Option<Cases> {
-    let Likely { targets, mut misses, evidence } = likely;
+    let Likely { targets, mut misses, evidence, .. } = likely;
     let mut constants = Vec::new();
     for (target, weight) in targets {
         let address = context[target].address;

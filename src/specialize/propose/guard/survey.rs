@@ -2,12 +2,9 @@
 
 use std::sync::OnceLock;
 
-use smallvec::SmallVec;
-
 use crate::analysis::{CallGraph, CallMark, Frequencies, References, Shapes, Structure, block_frequencies};
-use crate::ir::{
-    BlockId, Body, Const, ConstKind, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value,
-};
+use crate::ir::{BlockId, Body, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value};
+pub(super) use crate::memory::function_at;
 use crate::specialize::Positions;
 use crate::support::Table;
 
@@ -102,44 +99,10 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// The function whose address a constant is, through casts and aliases.
-pub(super) fn function_at(context: &Context, mut constant: Const) -> Option<GlobalId> {
-    loop {
-        constant = match context.constants.kind(constant) {
-            &ConstKind::Global(global) => {
-                return Some(context.aliasee(global)).filter(|&it| context[it].as_function().is_some());
-            }
-            ConstKind::Expr(expr) if matches!(expr.operator, Operator::Cast(_)) => expr.operands[0],
-            _ => return None,
-        };
-    }
-}
-
 pub(super) fn without_casts(body: &Body, value: Value) -> Value {
     let source = |value: &Value| {
         let inst = &body[value.as_inst()?];
         matches!(inst.op, Op::Pure(Operator::Cast(_))).then(|| inst.operands[0])
     };
     std::iter::successors(Some(value), source).take(MOST_CASTS).last().unwrap_or(value)
-}
-
-/// The operation behind an instruction or a constant expression.
-pub(super) fn operation(
-    context: &Context,
-    body: &Body,
-    value: Value,
-) -> Option<(Operator, SmallVec<[Value; 4]>)> {
-    match value {
-        Value::Inst(inst) => match body[inst].op {
-            Op::Pure(operator) => Some((operator, SmallVec::from_slice(&body[inst].operands))),
-            _ => None,
-        },
-        Value::Const(constant) => match context.constants.kind(constant) {
-            ConstKind::Expr(expr) => {
-                Some((expr.operator, expr.operands.iter().copied().map(Value::Const).collect()))
-            }
-            _ => None,
-        },
-        Value::Param(_) | Value::Block(_) => None,
-    }
 }
