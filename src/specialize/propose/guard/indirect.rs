@@ -3,7 +3,8 @@
 use ahash::AHashSet;
 
 use super::fork::Fork;
-use super::survey::{Site, Survey, function_at};
+use super::survey::{Site, Survey};
+use crate::memory::function_at;
 use super::targets::{Likely, Targets};
 use super::{Evidence, is_inlined_at, likely_cases, offer_direct_calls};
 use crate::cost::limits;

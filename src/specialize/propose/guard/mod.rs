@@ -11,7 +11,6 @@ mod decision;
 mod fork;
 pub(in crate::specialize) mod indirect;
 mod legality;
-mod places;
 pub(in crate::specialize) mod split;
 mod survey;
 mod targets;
@@ -21,7 +20,8 @@ use itertools::Itertools;
 pub use self::decision::{Evidence, Guard};
 use self::fork::{Cases, Fork};
 use self::legality::Legality;
-use self::survey::{Site, Survey, function_at};
+use self::survey::{Site, Survey};
+use crate::memory::function_at;
 use self::targets::Likely;
 use crate::analysis::References;
 use crate::cost::{Savings, prices};
@@ -122,7 +122,7 @@ fn offer_direct_calls(survey: &Survey<'_>, policy: &Policy, site: Site, cases: C
 
 /// The cases for an operand of type `ty`. `None` if the user has ruled out every target.
 fn likely_cases(context: &Context, policy: &Policy, likely: Likely, ty: Type) -> Option<Cases> {
-    let Likely { targets, mut misses, evidence } = likely;
+    let Likely { targets, mut misses, evidence, .. } = likely;
     let mut constants = Vec::new();
     for (target, weight) in targets {
         let address = context[target].address;
