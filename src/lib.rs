@@ -47,7 +47,7 @@ pub use interp::{
 pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
 #[doc(hidden)]
 pub use passes::is_c_library_symbol;
-pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass};
+pub use passes::{OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass, UnmatchedAllocator};
 pub use specialize::{
     Binding, CallSite, Decision, Declined, Estimate, Evidence, Folded, Guard, Location, Outcome,
     SourceLocation,

@@ -111,6 +111,7 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
             Err(error) => return Err(SpecializeError::Optimize(error)),
         }
     };
+    warnings.extend(report.unmatched_allocators.iter().map(ToString::to_string));
     let render = |format: ReportFormat| (format, bytes_of(|out| format.write(&report, &name, out)));
     Ok(Specialized {
         text: bytes_of(|out| module.write(out)),

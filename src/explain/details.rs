@@ -1,6 +1,6 @@
 //! What is known of each function beyond the decisions about it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::origin::Origin;
 use crate::specialize::{Binding, Location};
@@ -15,6 +15,10 @@ pub(crate) struct Details {
     pub(crate) listings: BTreeMap<String, Vec<String>>,
     /// Whether the pass `specialize` ran. Only then are calls and unknown values listed.
     pub(crate) specialized: bool,
+    /// The symbols that `--whole-program` would make internal, and has not.
+    pub(crate) hideable: BTreeSet<SharedString>,
+    /// Without `main` or an export, `--whole-program` is an error.
+    pub(crate) has_entry_point: bool,
     pub(crate) instructions_before: usize,
     pub(crate) instructions_after: usize,
 }

@@ -2,13 +2,14 @@
 
 use ahash::AHashMap;
 
+use crate::cost::limits::Limit;
 use crate::ir::{Body, Context, DebugArg, GlobalId, Inst, LocalName, Metadata, Module, NodeId, Op};
 use crate::specialize::{Location, SourceLocation};
 use crate::support::{Cache, SharedString};
 use crate::text::metadata::Node;
 
 /// Scopes nest without limit, and an invalid one may hold itself.
-const DEEPEST_SCOPE: usize = 256;
+const SCOPE_DEPTH: Limit = Limit::new(256, "nested scopes searched for a file");
 
 #[derive(Debug)]
 pub(super) struct Locator {
@@ -56,7 +57,7 @@ impl Locator {
     /// Of a `DILocation` or a `DISubprogram`. Line 0 means that the code has no place.
     fn source_location(&self, context: &Context, node: Node<'_>) -> Option<SourceLocation> {
         Some(SourceLocation {
-            file: self.file_of(context, node, DEEPEST_SCOPE)?,
+            file: self.file_of(context, node, SCOPE_DEPTH.count())?,
             line: node.field("line")?.number().filter(|&line| line > 0)?,
             column: node.field("column").and_then(Node::number).filter(|&column| column > 0),
         })

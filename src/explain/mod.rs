@@ -1,24 +1,33 @@
 //! Gathers, while the passes run, what an explanation needs beyond the decisions. It only reads.
 
+mod callers;
+mod contexts;
+mod deciding;
 mod details;
 mod hint;
 mod locate;
+mod memory;
+mod operand;
 mod origin;
 
 use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 use slotmap::SecondaryMap;
 
+use self::callers::{Callers, defined_callee};
 use self::details::Parameter;
 pub(crate) use self::details::{Details, Function, Unknown};
 pub use self::hint::Hint;
 pub(crate) use self::hint::{broad_cause, census};
 use self::locate::Locator;
+use self::operand::Operands;
 use self::origin::Tracer;
-pub(crate) use self::origin::{Cause, Origin};
+pub(crate) use self::origin::{Cause, Inexact, Origin};
 use crate::analysis::{Builtins, References};
 use crate::ir::{Body, GlobalId, Module, Value};
-use crate::solver::{BodyFacts, Evaluator, Interests, Lattice, Worth};
+use crate::memory::Offsets;
+pub(crate) use crate::solver::LossKind;
+use crate::solver::{Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, Solver, Worth};
 use crate::specialize::Guard;
 use crate::specialize::{self, Binding, Decision, Policy};
 use crate::support::SharedString;
@@ -50,6 +59,14 @@ impl Recorder {
         let positions = module.functions().map(|(function, _)| function).zip(0..).collect();
         let details = Details { functions, instructions_before: size(module), ..Details::default() };
         Self { details, locator, positions, described: AHashSet::new() }
+    }
+
+    /// Takes in the symbols that `--whole-program` would make internal, and has not.
+    pub(crate) fn could_hide(&mut self, module: &Module, hidden: &[GlobalId], has_exports: bool) {
+        let context = &module.context;
+        let has_main = context.global_named(b"main").is_some_and(|main| module.bodies.contains_key(main));
+        self.details.hideable = hidden.iter().map(|&global| context.shared_name(global)).collect();
+        self.details.has_entry_point = has_main || has_exports;
     }
 
     /// Needs the bodies as they were solved.
@@ -114,8 +131,13 @@ impl Recorder {
         let (context, lattice) = (&module.context, Lattice::default());
         let evaluator = Evaluator { context, references, lattice: &lattice };
         let builtins = Builtins::new(module, &policy.allocators);
-        let interests = Interests::new(evaluator, module, &builtins, |function| policy.forces(function));
-        let tracer = Tracer::new(evaluator, module, &self.locator);
+        let (analyses, offsets) = (Analyses::new(module), Offsets::new(context));
+        let is_forced = |function| policy.forces(function);
+        let program = Program::new(evaluator, module, &builtins, &analyses, is_forced, context.global_set());
+        let model = MemoryModel { evaluator, offsets: &offsets, records_losses: true };
+        let callers = Callers::new(evaluator, module);
+        let tracer = Tracer::new(evaluator, module, &builtins, &self.locator, &callers);
+        let mut operands = Operands::new(Solver { program: &program, model }, &tracer);
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
         }
@@ -130,17 +152,17 @@ impl Recorder {
                 };
                 if call.operands[0].as_const().is_none() && is_explained(caller) {
                     let function = &mut self.details.functions[self.positions[&caller]];
-                    function.unknown_targets.push(unknown(tracer.trace(caller, call.operands[0])));
+                    function.unknown_targets.push(unknown(operands.value(caller, call.operands[0])));
                 }
                 if let Some((callee, origin)) = tracer.mismatch(caller, id) {
                     self.details.functions[self.positions[&callee]].unknown_targets.push(unknown(origin));
                 }
-                let Some(callee) = tracer.callee(call) else { continue };
+                let Some(callee) = defined_callee(evaluator, module, call) else { continue };
                 let function = &mut self.details.functions[self.positions[&callee]];
                 let is_clone = function.name != context.shared_name(callee);
                 function.calls += 1;
                 for (position, &arg) in (0..).zip(call.args()).take(function.parameters.len()) {
-                    let worth = interests.worth(callee, position);
+                    let worth = program.interests.worth(callee, position);
                     let origin = match arg {
                         Value::Const(_) if (worth - Worth::HANDED_BACK).is_empty() && !is_clone => {
                             let agreed = function.propagated.iter().any(|it| it.parameter == position);
@@ -150,7 +172,13 @@ impl Recorder {
                         _ if !worth.intersects(Worth::DECIDES | Worth::CONTENTS) => None,
                         _ if is_clone && self.described.contains(&(callee, position)) => None,
                         Value::Const(constant) => tracer.unfit_constant(caller, constant, worth),
-                        _ => is_explained(caller).then(|| tracer.trace(caller, arg)),
+                        _ if !is_explained(caller) => None,
+                        _ if worth.contains(Worth::CONTENTS)
+                            && context.types.is_pointer(body.type_of(context, arg)) =>
+                        {
+                            operands.contents(caller, id, arg)
+                        }
+                        _ => Some(operands.value(caller, arg)),
                     };
                     function.unknown_arguments.extend(origin.map(|origin| (position, unknown(origin))));
                 }
@@ -179,7 +207,9 @@ impl Recorder {
         for function in &mut details.functions {
             let arguments = function.unknown_arguments.iter_mut().map(|(_, unknown)| unknown);
             for unknown in arguments.chain(&mut function.unknown_targets) {
-                for name in [&mut unknown.caller, &mut unknown.origin.function] {
+                let Origin { function, loss, .. } = &mut unknown.origin;
+                let losing = loss.as_mut().map(|loss| &mut loss.function);
+                for name in [&mut unknown.caller, function].into_iter().chain(losing) {
                     if let Some(survivor) = survivor_of(name) {
                         *name = survivor;
                     }

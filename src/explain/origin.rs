@@ -2,22 +2,26 @@
 //!
 //! Needs constants propagated, so that whatever is not written as a constant is not known to be one.
 
-use ahash::AHashSet;
+use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
+use super::callers::{Callers, Site, defined_callee};
 use super::locate::Locator;
-use crate::analysis::fits_callee;
+use crate::analysis::{Builtins, fits_callee};
+use crate::cost::limits::Limit;
 use crate::fold;
-use crate::ir::{Body, Const, Definition, GlobalId, Inst, InstId, Module, Op, Operator, Value};
+use crate::ir::{AttrKind, Const, Definition, GlobalId, InstId, Module, Op, Operator, Value};
 use crate::memory::base_of;
-use crate::solver::{Evaluator, Fact, Worth};
+use crate::solver::{Evaluator, Fact, Loss, LossKind, Worth};
 use crate::specialize::Location;
-use crate::support::{Cache, SharedString, Table};
+use crate::support::names::demangle;
+use crate::support::{Cache, SharedString};
 use crate::text;
 
-/// Each trace is short, so that explaining all calls takes linear time.
-const MOST_STEPS: usize = 48;
-const MOST_SHOWN: usize = 4;
+/// Each trail is short, so that explaining all calls takes linear time.
+pub(super) const TRAIL_STEPS: Limit = Limit::new(48, "values on the trail of one explanation");
+/// They fit on a line.
+const SHOWN_CONSTANTS: Limit = Limit::new(4, "constants shown of one merge");
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Origin {
@@ -27,6 +31,19 @@ pub(crate) struct Origin {
     /// The instruction, parameter or constant there.
     pub(crate) code: SharedString,
     pub(crate) location: Location,
+    /// For what is in memory, or points there: where the solver lost the object or the field.
+    pub(crate) loss: Option<Box<Origin>>,
+    /// A function on the trail whose result is filled in like a fresh object, but is not known to be one.
+    pub(crate) allocator: Option<SharedString>,
+}
+
+/// Why a function's body says nothing about its calls.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Inexact {
+    /// The linker may pick another definition.
+    Linkage,
+    /// It is `optnone`, `naked` or `noipa`, or a coroutine.
+    Attribute,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -42,14 +59,35 @@ pub(crate) enum Cause {
     ForeignVariable(SharedString),
     /// A variable that other modules can write.
     VisibleVariable(SharedString),
+    /// A variable that a store in this module names.
     WrittenVariable(SharedString),
+    /// A local variable that no store names, but that may be written through a pointer.
+    EscapedVariable(SharedString),
     Memory,
     VolatileOrAtomic,
     StackAddress,
+    /// The result of this allocator.
+    HeapAddress(SharedString),
+    /// It has the name of an allocator, and another prototype or no leave to be a builtin.
+    UnrecognizedAllocator(SharedString),
+    /// The solver's own record. `name` is the global that the instruction calls or stores to, if there is one.
+    Lost {
+        kind: LossKind,
+        is_inherited: bool,
+        name: Option<SharedString>,
+    },
+    /// The object is passed to a function whose body says nothing.
+    PassedToInexact {
+        name: SharedString,
+        why: Inexact,
+        is_inherited: bool,
+    },
+    /// A field that is constant at a call which has no clone for it.
+    UnboundField,
     /// The result of a function whose body is absent.
     OpaqueResult(SharedString),
     /// The result of a function whose body may not be the one that runs, or may not be looked into.
-    UnsharedResult(SharedString),
+    UnsharedResult(SharedString, Inexact),
     VaryingResult(SharedString),
     IndirectResult,
     /// Control flow picks one of these.
@@ -65,41 +103,56 @@ pub(crate) enum Cause {
 }
 
 #[derive(Clone)]
-enum Step {
+pub(super) enum Step {
     To(GlobalId, Value),
     End(Cause),
+}
+
+/// The value at which a trail stops.
+pub(super) struct TrailEnd {
+    pub(super) cause: Cause,
+    pub(super) function: GlobalId,
+    pub(super) value: Value,
 }
 
 pub(super) struct Tracer<'a> {
     evaluator: Evaluator<'a>,
     module: &'a Module,
+    builtins: &'a Builtins,
     locator: &'a Locator,
-    calls: Table<GlobalId, Vec<(GlobalId, InstId)>>,
+    pub(super) callers: &'a Callers,
+    /// The first store that names each variable.
+    writers: AHashMap<GlobalId, (GlobalId, InstId)>,
     /// Many trails may pass one value, and its instruction may be long.
     steps: Cache<(GlobalId, InstId), Step>,
     codes: Cache<(GlobalId, Value), (SharedString, Location)>,
+    /// Whether each callee is named as one. A name may be long too.
+    allocators: Cache<GlobalId, bool>,
 }
 
 impl<'a> Tracer<'a> {
-    pub(super) fn new(evaluator: Evaluator<'a>, module: &'a Module, locator: &'a Locator) -> Self {
-        let (calls, steps, codes) =
-            (module.context.global_table(Vec::new()), Cache::default(), Cache::default());
-        let mut tracer = Self { evaluator, module, locator, calls, steps, codes };
-        for (caller, body) in module.functions().filter(|&(it, _)| evaluator.references.is_live(it)) {
-            for (id, inst) in body.insts() {
-                if let Some(callee) = tracer.callee(inst) {
-                    tracer.calls[callee].push((caller, id));
+    pub(super) fn new(
+        evaluator: Evaluator<'a>,
+        module: &'a Module,
+        builtins: &'a Builtins,
+        locator: &'a Locator,
+        callers: &'a Callers,
+    ) -> Self {
+        let (writers, steps, codes, allocators) = Default::default();
+        let mut tracer =
+            Self { evaluator, module, builtins, locator, callers, writers, steps, codes, allocators };
+        for (function, body) in
+            module.functions().filter(|&(function, _)| evaluator.references.is_live(function))
+        {
+            for (id, store) in body.insts().filter(|(_, inst)| matches!(inst.op, Op::Store(_))) {
+                if let Some(variable) =
+                    base_of(body, store.operands[1]).as_const().and_then(|base| tracer.global_behind(base))
+                {
+                    tracer.writers.entry(variable).or_insert((function, id));
                 }
             }
         }
         tracer
-    }
-
-    /// The defined function that an instruction calls.
-    pub(super) fn callee(&self, inst: &Inst) -> Option<GlobalId> {
-        let written = inst.as_call().and(inst.operands.first()?.as_const())?;
-        let callee = self.evaluator.target(inst, || self.evaluator.constant(written))?;
-        self.module.bodies.contains_key(callee).then_some(callee)
     }
 
     /// If a call names a defined function but does not fit it: the function, and that cause.
@@ -113,37 +166,79 @@ impl<'a> Tracer<'a> {
 
     /// Why a constant argument cannot be bound, if it cannot.
     pub(super) fn unfit_constant(&self, caller: GlobalId, constant: Const, worth: Worth) -> Option<Origin> {
-        let cause = match self.evaluator.constant(constant) {
-            Fact::Exact(_) if worth == Worth::CONTENTS => self.unreadable(constant)?,
-            Fact::Exact(_) | Fact::Members(_) => return None,
-            _ => Cause::NotFolded,
-        };
-        Some(self.origin(cause, caller, Value::Const(constant)))
+        match self.evaluator.constant(constant) {
+            Fact::Exact(_) if worth == Worth::CONTENTS => {
+                let origin = self.origin(self.unreadable(constant)?, caller, Value::Const(constant));
+                Some(Origin { loss: self.writer(constant).map(Box::new), ..origin })
+            }
+            Fact::Exact(_) | Fact::Members(_) => None,
+            _ => Some(self.origin(Cause::NotFolded, caller, Value::Const(constant))),
+        }
     }
 
-    pub(super) fn trace(&self, mut function: GlobalId, mut value: Value) -> Origin {
+    pub(super) fn trace(&self, mut function: GlobalId, mut value: Value) -> TrailEnd {
         let mut seen = AHashSet::new();
         while seen.insert((function, value)) {
             let step = match value {
-                _ if seen.len() > MOST_STEPS => Step::End(Cause::Computed),
+                _ if seen.len() > TRAIL_STEPS.count() => Step::End(Cause::Computed),
                 _ if self.evaluator.context.is_frozen(function) => Step::End(Cause::FrozenFunction),
                 Value::Param(position) => self.parameter(function, position),
-                Value::Inst(inst) => self
-                    .steps
-                    .get((function, inst), || self.result(function, &self.module.bodies[function], inst)),
+                Value::Inst(inst) => self.result(function, inst),
                 Value::Const(_) | Value::Block(_) => Step::End(Cause::NotFolded),
             };
             match step {
                 Step::To(next_function, next) => (function, value) = (next_function, next),
-                Step::End(cause) => return self.origin(cause, function, value),
+                Step::End(cause) => return TrailEnd { cause, function, value },
             }
         }
-        self.origin(Cause::Loop, function, value)
+        TrailEnd { cause: Cause::Loop, function, value }
     }
 
-    fn origin(&self, cause: Cause, function: GlobalId, value: Value) -> Origin {
+    pub(super) fn origin(&self, cause: Cause, function: GlobalId, value: Value) -> Origin {
         let (code, location) = self.codes.get((function, value), || self.describe(function, value));
-        Origin { cause, function: self.evaluator.context.shared_name(function), code, location }
+        let function = self.evaluator.context.shared_name(function);
+        Origin { cause, function, code, location, loss: None, allocator: None }
+    }
+
+    /// A loss that the solver has recorded, with its names and its place.
+    pub(super) fn lost(&self, Loss { kind, function, inst, is_inherited }: Loss) -> Origin {
+        let (context, body) = (self.evaluator.context, &self.module.bodies[function]);
+        let named = inst.map(|id| &body[id]).and_then(|inst| match inst.op {
+            Op::Store(_) => self.global_behind(base_of(body, inst.operands[1]).as_const()?),
+            _ => defined_callee(self.evaluator, self.module, inst).or(inst.named_callee(context)),
+        });
+        let cause = match (kind, named) {
+            (LossKind::PassedToInexact, Some(callee)) => Cause::PassedToInexact {
+                name: context.shared_name(callee),
+                why: self.inexact(callee),
+                is_inherited,
+            },
+            _ => Cause::Lost { kind, is_inherited, name: named.map(|global| context.shared_name(global)) },
+        };
+        let Some(inst) = inst else {
+            let (name, location) = (context.shared_name(function), self.locator.function(context, function));
+            return Origin {
+                cause,
+                function: name.clone(),
+                code: name,
+                location,
+                loss: None,
+                allocator: None,
+            };
+        };
+        self.origin(cause, function, Value::Inst(inst))
+    }
+
+    /// Why nothing is known of the variable that a constant in `function` points at, if it points at one.
+    pub(super) fn variable(&self, function: GlobalId, pointer: Const) -> Option<Origin> {
+        self.writer(pointer)
+            .or_else(|| Some(self.origin(self.unreadable(pointer)?, function, Value::Const(pointer))))
+    }
+
+    /// The first store to the variable that a constant points at.
+    pub(super) fn writer(&self, pointer: Const) -> Option<Origin> {
+        let &(function, store) = self.writers.get(&self.global_behind(pointer)?)?;
+        Some(self.origin(self.unreadable(pointer)?, function, Value::Inst(store)))
     }
 
     fn describe(&self, function: GlobalId, value: Value) -> (SharedString, Location) {
@@ -162,31 +257,45 @@ impl<'a> Tracer<'a> {
     }
 
     fn parameter(&self, function: GlobalId, position: u32) -> Step {
-        let passed = self.calls[function]
-            .iter()
-            .take(MOST_STEPS)
-            .map(|&(caller, call)| (caller, self.module.bodies[caller][call].args()[position as usize]));
-        let mut others = passed.filter(|&passed| passed != (function, Value::Param(position)));
-        let from_outside = others.clone().find(|&(caller, _)| caller != function);
-        if others.clone().any(|(_, arg)| arg.as_const().is_some()) {
+        let argument = |site: Site| self.module.bodies[site.caller][site.call].args()[position as usize];
+        let mut sites = self.callers.all(function).iter().take(TRAIL_STEPS.count());
+        if sites.clone().any(|&site| argument(site).as_const().is_some()) {
             return Step::End(Cause::CallersDiffer);
         }
-        match from_outside {
-            Some((caller, arg)) => Step::To(caller, arg),
-            None if !self.evaluator.context[function].linkage.is_local() => Step::End(Cause::VisibleFunction),
-            None if self.evaluator.references.escapes(function) => Step::End(Cause::AddressTaken),
-            None => Step::End(others.next().map_or(Cause::NotFolded, |_| Cause::Loop)),
+        match (self.callers.first(function), self.uncalled(function)) {
+            (Some(site), _) => Step::To(site.caller, argument(site)),
+            (None, Cause::NotFolded) if sites.any(|&site| argument(site) != Value::Param(position)) => {
+                Step::End(Cause::Loop)
+            }
+            (None, cause) => Step::End(cause),
         }
     }
 
-    fn result(&self, function: GlobalId, body: &Body, id: InstId) -> Step {
-        let (context, inst) = (self.evaluator.context, &body[id]);
+    /// Where the parameters of a function come from, if no call in the module is known to lead to it.
+    pub(super) fn uncalled(&self, function: GlobalId) -> Cause {
+        if !self.evaluator.context[function].linkage.is_local() {
+            Cause::VisibleFunction
+        } else if self.evaluator.references.escapes(function) {
+            Cause::AddressTaken
+        } else {
+            Cause::NotFolded
+        }
+    }
+
+    pub(super) fn result(&self, function: GlobalId, id: InstId) -> Step {
+        self.steps.get((function, id), || self.step_from(function, id))
+    }
+
+    fn step_from(&self, function: GlobalId, id: InstId) -> Step {
+        let (context, body) = (self.evaluator.context, &self.module.bodies[function]);
+        let inst = &body[id];
         let first_unknown = |values: &[Value]| {
             let unknown = values.iter().find(|value| matches!(value, Value::Inst(_) | Value::Param(_)));
             unknown.map(|&value| Step::To(function, value))
         };
         let merge = |values: &[Value]| {
-            let constants = values.iter().filter_map(|value| value.as_const()).unique().take(MOST_SHOWN);
+            let constants =
+                values.iter().filter_map(|value| value.as_const()).unique().take(SHOWN_CONSTANTS.count());
             Step::End(Cause::Merge(constants.map(|it| text::shared_constant_text(context, it)).collect()))
         };
         match inst.op {
@@ -209,28 +318,59 @@ impl<'a> Tracer<'a> {
                 Some(callee) if self.evaluator.intrinsic(callee).is_some() => {
                     first_unknown(inst.args()).unwrap_or(Step::End(Cause::NotFolded))
                 }
+                Some(callee)
+                    if self.builtins.allocation_in(context, function, inst).is_some()
+                        || (context[callee].is_declaration()
+                            && self
+                                .allocators
+                                .get(callee, || is_named_as_allocator(&context.display_name(callee)))) =>
+                {
+                    Step::End(Cause::HeapAddress(context.shared_name(callee)))
+                }
                 Some(callee) if self.evaluator.shares_result(callee) => {
                     Step::End(Cause::VaryingResult(context.shared_name(callee)))
                 }
                 Some(callee) if context[callee].is_declaration() => {
                     Step::End(Cause::OpaqueResult(context.shared_name(callee)))
                 }
-                Some(callee) => Step::End(Cause::UnsharedResult(context.shared_name(callee))),
+                Some(callee) => {
+                    Step::End(Cause::UnsharedResult(context.shared_name(callee), self.inexact(callee)))
+                }
             },
             _ => Step::End(Cause::Computed),
         }
     }
 
+    fn inexact(&self, function: GlobalId) -> Inexact {
+        let Evaluator { context, references, .. } = self.evaluator;
+        let is_marked = context.is_frozen(function) || context.has_attr(function, AttrKind::NoIpa);
+        if is_marked || references.is_coroutine(function) { Inexact::Attribute } else { Inexact::Linkage }
+    }
+
+    fn global_behind(&self, pointer: Const) -> Option<GlobalId> {
+        Some(fold::address_of(self.evaluator.context, self.evaluator.constant(pointer).scalar()?)?.base)
+    }
+
     /// Why what a constant points at is not known, if it points at a variable.
     fn unreadable(&self, pointer: Const) -> Option<Cause> {
         let Evaluator { context, references, .. } = self.evaluator;
-        let base = fold::address_of(context, self.evaluator.constant(pointer).scalar()?)?.base;
+        let base = self.global_behind(pointer)?;
         context[base].as_variable().filter(|_| !references.is_read_only(context, base))?;
         let name = context.shared_name(base);
         Some(match context.definition(base) {
-            Definition::Exact if context[base].linkage.is_local() => Cause::WrittenVariable(name),
+            _ if self.writers.contains_key(&base) => Cause::WrittenVariable(name),
+            Definition::Exact if context[base].linkage.is_local() => Cause::EscapedVariable(name),
             Definition::Exact | Definition::Equivalent => Cause::VisibleVariable(name),
             Definition::Absent | Definition::Interposable => Cause::ForeignVariable(name),
         })
     }
+}
+
+/// In C, C++ or Rust.
+fn is_named_as_allocator(symbol: &str) -> bool {
+    let name = demangle(symbol).unwrap_or_else(|| symbol.to_owned());
+    let name = name.strip_prefix("__rustc::").unwrap_or(&name);
+    ["malloc", "calloc", "realloc", "aligned_alloc", "__rust_alloc", "__rust_alloc_zeroed", "__rust_realloc"]
+        .contains(&name)
+        || name.starts_with("operator new")
 }

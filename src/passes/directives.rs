@@ -1,5 +1,7 @@
 //! Reads `--always`, `--never`, `--allocator` and the attribute `"fnspec"`.
 
+use std::fmt;
+
 use ahash::AHashMap;
 use itertools::Itertools;
 
@@ -51,11 +53,48 @@ pub(super) fn allocators(module: &Module, options: &Options) -> Vec<GlobalId> {
     if options.allocators.is_empty() {
         return Vec::new();
     }
-    let functions = module.globals().filter(|&it| module.context[it].as_function().is_some()).collect_vec();
-    let symbols = functions.iter().map(|&function| module.context.display_name(function)).collect_vec();
+    let (functions, symbols) = all_functions(module);
     // A front end passes the same options for every module, and not all of those allocate.
     let selected = options.allocators.iter().flat_map(|pattern| names::select(&symbols, pattern));
     selected.map(|position| functions[position]).collect()
+}
+
+pub(super) fn unmatched_allocators(module: &Module, options: &Options) -> Vec<UnmatchedAllocator> {
+    if options.allocators.is_empty() {
+        return Vec::new();
+    }
+    let (_, symbols) = all_functions(module);
+    let unmatched =
+        options.allocators.iter().unique().filter(|pattern| names::select(&symbols, pattern).is_empty());
+    unmatched
+        .map(|pattern| UnmatchedAllocator {
+            name: pattern.clone(),
+            suggestions: names::suggest(&symbols, pattern),
+        })
+        .collect()
+}
+
+/// Declared or defined, and their symbols.
+fn all_functions(module: &Module) -> (Vec<GlobalId>, Vec<String>) {
+    let functions = module.globals().filter(|&global| module.context[global].as_function().is_some());
+    functions.map(|function| (function, module.context.display_name(function))).unzip()
+}
+
+/// A name in [`Options::allocators`] that no declared or defined function has. It displays as a warning.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct UnmatchedAllocator {
+    /// As it was given.
+    pub name: String,
+    /// The nearest names, best first.
+    pub suggestions: Vec<String>,
+}
+
+impl fmt::Display for UnmatchedAllocator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, suggestions) = (names::printable(&self.name), did_you_mean(&self.suggestions));
+        write!(f, "--allocator `{name}` matches no function in the module{suggestions}")
+    }
 }
 
 /// A name that no defined function has.

@@ -39,6 +39,22 @@ pub(super) fn run(module: &mut Module, exports: &[GlobalId]) -> Result<Vec<Strin
     if main.is_none() && exports.is_empty() {
         return Err(OptimizeError::NoEntryPoint);
     }
+    let mut names = Vec::new();
+    for id in hidden(module, exports) {
+        if module.context[id].linkage.is_local() {
+            module.context.global_mut(id).comdat = None;
+        } else {
+            module.context.global_mut(id).make_internal();
+            names.push(module.context.display_name(id));
+        }
+    }
+    Ok(names)
+}
+
+/// The symbols that nothing outside can use, and that are visible or in a comdat.
+pub(super) fn hidden(module: &Module, exports: &[GlobalId]) -> Vec<GlobalId> {
+    let context = &module.context;
+    let main = context.global_named(b"main").filter(|&main| !context[main].is_declaration());
     let mut visible = context.global_set();
     for global in main.into_iter().chain(exports.iter().copied()).chain(used_implicitly(module)) {
         visible.insert(global);
@@ -55,16 +71,7 @@ pub(super) fn run(module: &mut Module, exports: &[GlobalId]) -> Result<Vec<Strin
         Some(comdat) => !shared_comdats.contains(&comdat),
         None => !context[id].linkage.is_local() && !stays(id),
     });
-    let mut names = Vec::new();
-    for id in hidden.collect_vec() {
-        if module.context[id].linkage.is_local() {
-            module.context.global_mut(id).comdat = None;
-        } else {
-            module.context.global_mut(id).make_internal();
-            names.push(module.context.display_name(id));
-        }
-    }
-    Ok(names)
+    hidden.collect()
 }
 
 /// `llvm.used` stands for uses that not even the linker sees.

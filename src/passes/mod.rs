@@ -14,7 +14,7 @@ mod runtime_symbols;
 mod shrink;
 
 use ahash::AHashMap;
-pub use directives::UnknownFunction;
+pub use directives::{UnknownFunction, UnmatchedAllocator};
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use runtime_symbols::is_c_library_symbol;
 
@@ -81,7 +81,10 @@ impl Module {
                 allocators: directives::allocators(self, options),
                 directives: directives::resolve(self, options)?,
             },
-            report: Report::default(),
+            report: Report {
+                unmatched_allocators: directives::unmatched_allocators(self, options),
+                ..Report::default()
+            },
             recorder: options.explain.then(|| Recorder::new(self)),
             propagated: None,
             specialized: None,
@@ -90,6 +93,9 @@ impl Module {
         let is_left_alone = awaits_gcov(self);
         if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;
+        }
+        if let Some(recorder) = &mut pipeline.recorder {
+            recorder.could_hide(self, &internalize::hidden(self, &exports), !exports.is_empty());
         }
         let (hazards, out_of_line) = (Hazards::find(self), OutOfLine::find(self));
         let census =

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 
-use super::UnknownFunction;
+use super::{UnknownFunction, UnmatchedAllocator};
 use crate::explain::{Details, Hint};
 use crate::specialize::Decision;
 use crate::specialize::Guard;
@@ -79,8 +79,9 @@ pub struct Options {
     pub always: Vec<String>,
     /// The functions never to clone, named alike. This wins over `always` and `force`.
     pub never: Vec<String>,
-    /// The functions that return a fresh object, named alike; one that is absent is ignored. The runtime may
-    /// move objects and update pointers to them, but never changes a stored integer or function address.
+    /// The functions that return a fresh object, named alike; one that is absent is only reported. The
+    /// runtime may move objects and update pointers to them, but never changes a stored integer or function
+    /// address.
     pub allocators: Vec<String>,
     /// The most clones of one function. The default is 8, or 32 for a recursion on a changing constant.
     pub max_clones: Option<u32>,
@@ -168,6 +169,8 @@ pub struct Report {
     pub trials: usize,
     /// The broad cause, if nothing was specialized and there is one.
     pub hint: Option<Hint>,
+    /// The names in [`Options::allocators`] that match no function.
+    pub unmatched_allocators: Vec<UnmatchedAllocator>,
     pub(crate) details: Option<Details>,
 }
 

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::causes;
 use super::deferred::Deferred;
 use super::document::{
-    Argument, Binding, Decision, Document, Estimate, Folded, Function, Guard, Hint, Location, Parameter,
-    Site, Source, Summary, Unknown, VERSION,
+    Argument, Binding, Decision, Document, Estimate, Folded, Function, Guard, Hint, Location, Loss,
+    Parameter, Site, Source, Summary, Unknown, VERSION,
 };
-use super::wording;
+use super::wording::{self, Circumstances};
 use crate::explain;
 use crate::passes::Report;
-use crate::specialize::{self as decided, Evidence, Outcome};
+use crate::specialize::{self as decided, Declined, Evidence, Outcome};
 use crate::support::names::demangle;
 
 impl<'a> Document<'a> {
@@ -62,9 +63,12 @@ pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
     }
     let detailed = report.details.iter().flat_map(|details| &details.functions);
     let mut functions = detailed
-        .map(|it| Function::new(&it.name, Some(it), &decisions.remove(it.name.as_str()).unwrap_or_default()))
+        .map(|it| {
+            Function::new(report, &it.name, Some(it), &decisions.remove(it.name.as_str()).unwrap_or_default())
+        })
         .collect_vec();
-    functions.extend(decisions.into_iter().map(|(name, decisions)| Function::new(name, None, &decisions)));
+    functions
+        .extend(decisions.into_iter().map(|(name, decisions)| Function::new(report, name, None, &decisions)));
     add_guards(report, &mut functions);
     functions
 }
@@ -77,7 +81,7 @@ fn add_guards<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
     for decided::Guard { site, argument, values, evidence } in &report.guards {
         let name = originals.get(site.caller.as_str()).copied().unwrap_or(&site.caller);
         let position = *positions.entry(name).or_insert_with(|| {
-            functions.push(Function::new(name, None, &[]));
+            functions.push(Function::new(report, name, None, &[]));
             functions.len() - 1
         });
         functions[position].guards.push(Guard {
@@ -91,6 +95,7 @@ fn add_guards<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
 
 impl<'a> Function<'a> {
     fn new(
+        report: &'a Report,
         name: &'a str,
         details: Option<&'a explain::Function>,
         decisions: &[&'a decided::Decision],
@@ -104,10 +109,18 @@ impl<'a> Function<'a> {
             place: &it.place,
             value: &it.value,
         };
+        let count = |is_counted: fn(&Outcome) -> bool| {
+            decisions.iter().filter(|decision| is_counted(&decision.outcome)).count()
+        };
+        let circumstances = Circumstances {
+            details: report.details.as_ref(),
+            planned: count(|outcome| matches!(outcome, Outcome::Cloned { .. } | Outcome::Superseded)),
+            over_limit: count(|outcome| matches!(outcome, Outcome::Declined(Declined::TooManyClones { .. }))),
+        };
         let decision = |&it: &&'a decided::Decision| Decision {
             bindings: it.bindings.iter().map(binding).collect(),
             clone: it.clone_name(),
-            refusal: is_refused(it).then(|| Deferred::new(move || wording::refusal(it))),
+            refusal: is_refused(it).then(|| Deferred::new(move || wording::refusal(it, circumstances))),
             sites: it.sites.iter().map(|site| Site::new(&site.caller, &site.location)).collect(),
             estimate: it.estimate.map(|it| Estimate {
                 saved_per_call: it.saved_per_call,
@@ -141,8 +154,10 @@ impl<'a> Function<'a> {
                 .filter(|(_, it)| it.ignored)
                 .map(|(at, _)| parameter(at))
                 .collect(),
-            unknown_arguments: arguments.map(|(at, it)| Unknown::new(Some(parameter(*at)), it)).collect(),
-            unknown_targets: targets.map(|it| Unknown::new(None, it)).collect(),
+            unknown_arguments: arguments
+                .map(|(at, it)| Unknown::new(report, Some(parameter(*at)), it))
+                .collect(),
+            unknown_targets: targets.map(|it| Unknown::new(report, None, it)).collect(),
         }
     }
 
@@ -177,14 +192,19 @@ impl<'a> Site<'a> {
 }
 
 impl<'a> Unknown<'a> {
-    fn new(parameter: Option<Parameter<'a>>, unknown: &'a explain::Unknown) -> Self {
-        let origin = &unknown.origin;
+    fn new(report: &'a Report, parameter: Option<Parameter<'a>>, unknown: &'a explain::Unknown) -> Self {
+        let (origin, details) = (&unknown.origin, report.details.as_ref());
         Self {
             parameter,
             site: Site::new(&unknown.caller, &unknown.location),
-            reason: Deferred::new(move || wording::cause(origin)),
+            reason: Deferred::new(move || causes::of_operand(origin, details)),
             origin: Site::new(&origin.function, &origin.location),
             code: &origin.code,
+            loss: origin.loss.as_deref().map(|loss| Loss {
+                reason: Deferred::new(move || causes::of_loss(loss, details)),
+                origin: Site::new(&loss.function, &loss.location),
+                code: &loss.code,
+            }),
         }
     }
 }

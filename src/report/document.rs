@@ -197,5 +197,17 @@ published! {
         pub(super) origin: Site<'a>,
         /// The instruction, parameter or constant there.
         pub(super) code: &'a str,
+        /// For what is in memory, or points there: where the object or the field was lost, if that is known.
+        pub(super) loss: Option<Loss<'a>>,
+    }
+
+    /// The instruction at which an object or a field stopped being known.
+    pub(super) struct Loss<'a> {
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Reason"))]
+        pub(super) reason: Deferred<'a, Reason>,
+        /// The function that holds the instruction.
+        pub(super) origin: Site<'a>,
+        /// The instruction, or else a parameter, a constant or the name of the function.
+        pub(super) code: &'a str,
     }
 }

@@ -1,5 +1,6 @@
 //! Views of a [`Report`](crate::Report): text, JSON and HTML. All three are drawn from one `Document`.
 
+mod causes;
 mod compose;
 mod deferred;
 mod document;

@@ -7,16 +7,17 @@ use itertools::Itertools;
 
 use super::deferred::Deferred;
 use super::document::{Binding, Decision, Folded, Function, Location, Parameter, Summary};
-use super::document::{Guard, Reason, Site, Unknown};
+use super::document::{Guard, Loss, Reason, Site, Unknown};
 use super::{compose, wording};
+use crate::cost::limits::Limit;
 use crate::passes::{Report, UnknownFunction};
 use crate::specialize::Outcome;
 use crate::support::names::printable;
 
-/// How many items of each list the view of all functions shows.
-const BRIEF: usize = 3;
-/// Up to this many functions, it leaves none out.
-const FEW: usize = 20;
+/// Enough to show a pattern, in the view of all functions.
+const BRIEF_ITEMS: Limit = Limit::new(3, "items of each list in the overview");
+/// So few fit on a few screens, so that none is left out.
+const FUNCTIONS_ALL_SHOWN: Limit = Limit::new(20, "functions in an overview that omits none");
 
 impl Report {
     /// Says what was specialized, what was not, and why.
@@ -65,7 +66,7 @@ impl Report {
         });
         let selected = selected.transpose()?;
         Ok(fmt::from_fn(move |out| {
-            let limit = if selected.is_some() { usize::MAX } else { BRIEF };
+            let limit = if selected.is_some() { usize::MAX } else { BRIEF_ITEMS.count() };
             let mut page = Page { out, written: Ok(()), limit, cut: false };
             match &selected {
                 Some(positions) => page.chosen(self, positions.iter().map(|&position| &functions[position])),
@@ -146,7 +147,7 @@ impl Page<'_, '_> {
         };
         for function in &functions {
             // Most calls in a large program pass something unknown, which says little.
-            if functions.len() <= FEW || is_notable(function) {
+            if functions.len() <= FUNCTIONS_ALL_SHOWN.count() || is_notable(function) {
                 self.function(function);
                 self.line(0, "");
             } else {
@@ -199,7 +200,6 @@ impl Page<'_, '_> {
         if !function.ignored_parameters.is_empty() {
             let parameters = function.ignored_parameters.iter().format(", ");
             self.line(1, format_args!("not bound: constants for {parameters} would decide nothing"));
-            self.line(2, format_args!("help: {} binds each parameter that is used", wording::always(name)));
         }
         self.list(1, &function.guards, Self::guard);
         self.list(1, &function.unknown_arguments, Self::unknown);
@@ -247,6 +247,9 @@ impl Page<'_, '_> {
         }
         self.line(2, format_args!("reason: {}", reason.message));
         self.line(2, format_args!("from {origin}: {code}"));
+        if let Some(Loss { origin, code, .. }) = &unknown.loss {
+            self.line(2, format_args!("lost in {origin}: {code}"));
+        }
         self.remedy(reason);
     }
 

@@ -36,22 +36,6 @@ pub(crate) struct Interests {
 }
 
 impl Interests {
-    /// For a function that `is_forced`, every parameter that its body uses decides.
-    pub(crate) fn new(
-        evaluator: Evaluator<'_>,
-        module: &Module,
-        builtins: &Builtins,
-        is_forced: impl Fn(GlobalId) -> bool + Sync,
-    ) -> Self {
-        let flows = module.map_bodies(|function, body| {
-            (
-                function,
-                Flows::new(evaluator, builtins, (function, body), &Cfg::new(body), is_forced(function)),
-            )
-        });
-        Self::from_flows(module, flows.iter().map(|(function, flows)| (*function, flows)))
-    }
-
     pub(super) fn from_flows<'a>(
         module: &Module,
         flows: impl Iterator<Item = (GlobalId, &'a Flows)>,

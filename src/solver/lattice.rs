@@ -11,19 +11,20 @@
 //! ```
 //!
 //! A small struct or array has one such fact for each member. Facts only rise, and the height is
-//! bounded by [`MOST_MEMBERS`], so solving ends. Each fact is true of the program as it stands,
+//! bounded by [`TRACKED_MEMBERS`], so solving ends. Each fact is true of the program as it stands,
 //! whether or not anything is rewritten: that is why `Exact` and `Refinable` are apart.
 
 use smallvec::SmallVec;
 
 use super::objects::Pointer;
+use crate::cost::limits::Limit;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, Context, Type, TypeKind};
 use crate::memory::Offset;
 use crate::support::Interner;
 
-/// The most members, nested ones included, of an aggregate that is tracked member by member.
-const MOST_MEMBERS: u64 = 24;
+/// Enough for what is passed and returned in registers. Nested members count too.
+const TRACKED_MEMBERS: Limit = Limit::new(24, "members of an aggregate value");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Fact {
@@ -197,7 +198,7 @@ impl Lattice {
 #[inline]
 pub(super) fn tracked_members(context: &Context, ty: Type) -> Option<u64> {
     let count = aggregate_len(context, ty)?;
-    let mut room = MOST_MEMBERS;
+    let mut room = TRACKED_MEMBERS.get();
     fits(context, ty, &mut room).then_some(count)
 }
 

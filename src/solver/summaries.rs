@@ -105,7 +105,7 @@ impl<'a> Summaries<'a> {
         Ok(self.walks[id].summary.clone())
     }
 
-    fn find(&self, function: GlobalId, entry: &EntryState) -> Option<WalkId> {
+    pub(super) fn find(&self, function: GlobalId, entry: &EntryState) -> Option<WalkId> {
         self.callees.get(&function)?.walks.get(entry).copied()
     }
 

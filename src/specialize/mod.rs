@@ -107,7 +107,11 @@ impl Specializer {
             wished.for_each(|function| _ = spared.insert(function));
             let is_forced = |function| policy.forces(function);
             let program = Program::new(evaluator, module, &builtins, analyses, is_forced, spared);
-            self.decide(trial::Originals::new(&program, MemoryModel { evaluator, offsets: &offsets }, policy))
+            self.decide(trial::Originals::new(
+                &program,
+                MemoryModel { evaluator, offsets: &offsets, records_losses: false },
+                policy,
+            ))
         };
         if orders.is_empty() {
             return Specialized { decisions, clones: Vec::new(), references, trials };

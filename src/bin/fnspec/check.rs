@@ -10,7 +10,7 @@ use fnspec::{CheckOptions, Module, Verdict};
 use crate::args::{JobArgs, unless_dash};
 use crate::machine::MachineArgs;
 use crate::pipeline::PipelineArgs;
-use crate::terminal::Terminal;
+use crate::terminal::{self, Terminal};
 use crate::timings::Timings;
 use crate::{Failure, load_file, name_of, options_of, parse, read};
 
@@ -97,7 +97,8 @@ pub fn check(args: CheckArgs) -> Result<ExitCode, Failure> {
 }
 
 fn optimize(module: &mut Module, file: &str, pipeline: PipelineArgs) -> Result<Vec<u8>, Failure> {
-    module.optimize(&options_of(pipeline)?).map_err(|error| Failure::optimizing(file, error))?;
+    let report = module.optimize(&options_of(pipeline)?).map_err(|error| Failure::optimizing(file, error))?;
+    report.unmatched_allocators.iter().for_each(terminal::warn);
     let mut text = Vec::new();
     module.write(&mut text).expect("a vector takes any write");
     Ok(text)

@@ -11,7 +11,7 @@ use crate::driver::cache::Cache;
 use crate::driver::specialize::{self, AbsentNames, Request};
 use crate::pipeline::{PipelineArgs, pass_parser};
 use crate::reports::ReportArgs;
-use crate::terminal::{Progress, Terminal};
+use crate::terminal::{self, Progress, Terminal};
 use crate::timings::{TimingFormat, Timings};
 use crate::{Failure, name_of, options_of, parse, save, save_from};
 
@@ -106,6 +106,7 @@ fn opt_cached(
     let progress = terminal.progress("specialize");
     let specialized = specialize::run(request, Some(cache))?;
     drop(progress);
+    specialized.warnings.iter().for_each(terminal::warn);
     reports.save(&specialized)?;
     save_from(input.path(), output, |out| out.write_all(&specialized.text))?;
     terminal.sum_up(&specialized.summary, specialized.hint.as_ref());
@@ -146,5 +147,8 @@ fn optimize(
         }
         announce(&progress);
     });
-    Ok((module, report.map_err(|error| Failure::optimizing(&file, error))?))
+    drop(progress);
+    let report = report.map_err(|error| Failure::optimizing(&file, error))?;
+    report.unmatched_allocators.iter().for_each(terminal::warn);
+    Ok((module, report))
 }

@@ -7,7 +7,8 @@
 /** @typedef {{saved_per_call: number, time_per_call: number, benefit: number, cost: number}} Estimate */
 /** @typedef {{clone: ?string, refusal: ?Reason, sites: Site[], estimate: ?Estimate}} Decision */
 /** @typedef {{position: number, name: ?string}} Parameter */
-/** @typedef {{parameter: ?Parameter, site: Site, reason: Reason, origin: Site, code: string}} Unknown */
+/** @typedef {{origin: Site, code: string}} Loss */
+/** @typedef {{parameter: ?Parameter, site: Site, reason: Reason, origin: Site, code: string, loss: ?Loss}} Unknown */
 /** @typedef {{site: Site, argument: ?{callee: string, position: number}, values: string[], evidence: Reason}} Guard */
 /**
  * @typedef {{name: string, demangled: ?string, location: Place, decisions: Decision[], guards: Guard[],
@@ -127,11 +128,12 @@ function guardItem({ site, argument, values, evidence }) {
 function unknowns(title, callee) {
   const all = [...callee.unknown_arguments, ...callee.unknown_targets];
   return foldedList(title, all.length, () =>
-    all.map(({ parameter, site, reason, origin, code }) => {
+    all.map(({ parameter, site, reason, origin, code, loss }) => {
       const operand = parameter ? (parameter.name ?? `Parameter ${parameter.position}`) : "The target";
       const remedy = reason.remedy ? ` To change it, ${reason.remedy}.` : "";
       const from = make("div", { class: "faint" }, `From ${siteText(origin)}: `, make("code", {}, code));
-      return make("li", {}, `${operand} of the call in ${siteText(site)}: ${reason.message}.${remedy}`, from);
+      const lost = loss ? [make("div", { class: "faint" }, `Lost in ${siteText(loss.origin)}: `, make("code", {}, loss.code))] : [];
+      return make("li", {}, `${operand} of the call in ${siteText(site)}: ${reason.message}.${remedy}`, from, ...lost);
     }),
   );
 }

@@ -4,11 +4,14 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Field, MemoryModel, Object, Objects, Pointer, Read, Store, Summary};
+use crate::cost::limits::Limit;
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
-/// The most objects that one call describes.
-const MOST_OBJECTS: usize = 12;
+/// Enough for a closure and its environment, or a small tree. An entry is hashed and compared for each call.
+pub(crate) const DESCRIBED_OBJECTS: Limit = Limit::new(12, "objects passed to one call");
+/// Fewer numbers are a record's settings, not a program.
+const FIELDS_OF_A_TABLE: Limit = Limit::new(4, "distinct numbers that make an object a table");
 
 /// The objects are distinct, and the pointers listed here are the only ones by which the function
 /// can reach them. So whether two parameters alias is part of an entry.
@@ -42,14 +45,13 @@ impl EntryState {
 
     /// Whether so much of an object is known, as numbers, that it may be a program.
     pub(crate) fn is_table(&self, object: Object) -> bool {
-        const LEAST_FIELDS: usize = 4;
         let values =
             self.fields.iter().filter(|field| field.object == object).filter_map(|it| it.fact.exact());
-        values.dedup().nth(LEAST_FIELDS - 1).is_some()
+        values.dedup().nth(FIELDS_OF_A_TABLE.count() - 1).is_some()
     }
 
     pub(crate) fn store(&self) -> Store {
-        Store { born: Objects::first(self.objects), escaped: Objects::default(), fields: self.fields.clone() }
+        Store { born: Objects::first(self.objects), fields: self.fields.clone(), ..Store::default() }
     }
 
     /// What a call with these arguments passes. Objects for which there is no room escape.
@@ -93,7 +95,7 @@ impl EntryState {
                 }
                 entry.objects += 1;
             }
-            match unfit.or(passed.get(MOST_OBJECTS).map(|it| it.0)) {
+            match unfit.or(passed.get(DESCRIBED_OBJECTS.count()).map(|it| it.0)) {
                 Some(object) => store.escape(object),
                 None => return (entry, passed),
             }
@@ -101,7 +103,7 @@ impl EntryState {
     }
 
     /// The same objects and pointers, with only the constants that `keep` accepts.
-    pub(in crate::solver) fn with_constants(&self, keep: impl Fn(Option<&Field>, u32, Fact) -> bool) -> Self {
+    pub(crate) fn with_constants(&self, keep: impl Fn(Option<&Field>, u32, Fact) -> bool) -> Self {
         let params =
             self.params.iter().filter(|&&(at, fact)| fact.pointer().is_some() || keep(None, at, fact));
         let fields =
@@ -116,7 +118,7 @@ impl EntryState {
     /// Only the places that the function reads and leaves as they are. Needs the summary of this entry.
     pub(in crate::solver) fn narrowed(&self, model: MemoryModel<'_>, summary: &Summary) -> Self {
         let before = self.store();
-        let mut narrow = Store { fields: Vec::new(), ..before };
+        let mut narrow = Store { born: before.born, ..Store::default() };
         let mut tested = Objects::default();
         narrow.fields.extend(self.fields.iter().filter(|field| field.fact.pointer().is_some()));
         for &read in &summary.reads {

@@ -9,13 +9,16 @@
 //! since on the way round it meets the path on which there was no such object yet.
 
 mod entry;
+mod losses;
 mod store;
 mod summary;
 
 pub(crate) use entry::EntryState;
-pub(super) use entry::Passed;
-pub(crate) use store::{Field, Object, Pointer};
-pub(super) use store::{Objects, Store};
+pub(super) use entry::{DESCRIBED_OBJECTS, Passed};
+use losses::Losses;
+pub(crate) use losses::{Loss, LossKind};
+pub(crate) use store::{FOLLOWED_OBJECTS, Field, Object, Pointer, Store};
+pub(super) use store::{KNOWN_FIELDS, Objects};
 pub(super) use summary::{Exit, Read, Summary};
 
 use super::Evaluator;
@@ -26,4 +29,6 @@ use crate::memory::Offsets;
 pub(crate) struct MemoryModel<'a> {
     pub(crate) evaluator: Evaluator<'a>,
     pub(crate) offsets: &'a Offsets<'a>,
+    /// Walks also record why they lose facts. It takes time, and changes no fact.
+    pub(crate) records_losses: bool,
 }

@@ -4,16 +4,19 @@ use std::iter;
 
 use smallvec::SmallVec;
 
-use super::MemoryModel;
+use super::{Losses, MemoryModel};
+use crate::cost::limits::Limit;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, ConstKind, Int, Type, TypeKind};
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
-/// More fields than this are not remembered, so that a state is cheap to copy.
-const MOST_FIELDS: usize = 128;
-/// The widest load that is put together from several fields.
-const WIDEST_PIECED: i64 = 16;
+/// Keeps a store cheap to copy.
+pub(crate) const KNOWN_FIELDS: Limit = Limit::new(128, "known fields at one point");
+/// A set of objects is one `u128`.
+pub(crate) const FOLLOWED_OBJECTS: Limit = Limit::new(u128::BITS as u64, "objects in one function");
+/// The widest scalar that a front end loads.
+const PIECED_BYTES: Limit = Limit::new(16, "bytes in a load that spans several fields");
 
 /// Means something only within one solve, or one [`EntryState`](super::EntryState).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,11 +48,16 @@ pub(crate) struct Store {
     pub(crate) born: Objects,
     pub(crate) escaped: Objects,
     pub(crate) fields: Vec<Field>,
+    pub(crate) losses: Losses,
+}
+
+impl Pointer {
+    pub(crate) fn has_offset(self) -> bool {
+        self.offset != Offset::UNKNOWN
+    }
 }
 
 impl Objects {
-    pub(crate) const CAPACITY: u8 = 128;
-
     /// The objects whose numbers are below `count`.
     pub(crate) fn first(count: u8) -> Self {
         Self((1 << count) - 1)
@@ -90,6 +98,7 @@ impl Store {
         self.born.insert(object);
         self.escaped.0 &= !(1 << object.0);
         self.erase(object);
+        self.losses.forget(object);
     }
 
     /// Forgets contents that no one may read again.
@@ -184,7 +193,7 @@ impl Store {
     /// Records a field whose place has been clobbered.
     pub(crate) fn add(&mut self, field: Field) {
         let is_known = matches!(field.fact, Fact::Exact(_) | Fact::Pointer(_));
-        if is_known && self.fields.len() < MOST_FIELDS && !self.escaped.contains(field.object) {
+        if is_known && self.fields.len() < KNOWN_FIELDS.count() && !self.escaped.contains(field.object) {
             self.fields.push(field);
         } else {
             self.lose(field.fact);
@@ -193,6 +202,7 @@ impl Store {
 
     /// Keeps what also holds in `other`. Returns whether anything changed.
     pub(crate) fn join(&mut self, model: MemoryModel<'_>, other: &Self) -> bool {
+        self.losses.join(&other.losses);
         if self.fields == other.fields
             && self.escaped == other.escaped.union(self.escaped)
             && self.born == other.born
@@ -216,6 +226,7 @@ impl Store {
         }
         self.escaped.union(other.escaped).iter().for_each(|object| joined.escape(object));
         lost.into_iter().for_each(|fact| joined.lose(fact));
+        joined.losses = std::mem::take(&mut self.losses);
         std::mem::replace(self, joined) != *self
     }
 
@@ -243,8 +254,9 @@ impl Field {
     /// The bytes of a constant that lie in `span`, as a field of their own.
     pub(crate) fn part(self, model: MemoryModel<'_>, span: Span) -> Option<Self> {
         let (context, offsets) = (model.evaluator.context, model.offsets);
-        let length =
-            offsets.bytes(offsets.length_of(span)).filter(|length| (1..=WIDEST_PIECED).contains(length))?;
+        let length = offsets
+            .bytes(offsets.length_of(span))
+            .filter(|length| (1..=PIECED_BYTES.get() as i64).contains(length))?;
         let inner = offsets.bytes(offsets.subtract(span.start, self.span.start))?.try_into().ok()?;
         offsets.covers(self.span, span).then_some(())?;
         match fold::load_from(context, self.fact.scalar()?, inner, context.types.int(8 * length as u32)) {
@@ -290,8 +302,8 @@ fn piece_together(model: MemoryModel<'_>, fields: &[Field], span: Span, ty: Type
         let Folded::Value(byte) = from(field, at, Type::I8)? else { return None };
         Some(context.constants.as_int(byte)?.to_u64()? as u8)
     };
-    let bytes: Box<[u8]> =
-        (end - start <= WIDEST_PIECED).then(|| (start..end).map(byte).collect::<Option<_>>())??;
+    let bytes: Box<[u8]> = (end - start <= PIECED_BYTES.get() as i64)
+        .then(|| (start..end).map(byte).collect::<Option<_>>())??;
     let array = context.types.intern(TypeKind::Array { len: bytes.len() as u64, element: Type::I8 });
     let whole: Const = context.constants.intern(array, ConstKind::Bytes(bytes));
     Some(fold::load_from(context, whole, 0, ty))

@@ -2,15 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::{Field, MemoryModel, Object, Objects, Passed, Pointer, Store};
+use super::{Field, LossKind, MemoryModel, Object, Objects, Passed, Pointer, Store};
+use crate::cost::limits::Limit;
 use crate::fold;
 use crate::ir::Type;
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
-/// The most new objects that one call is known to hand back.
-const MOST_FRESH: usize = 6;
-const MOST_READS: usize = 64;
+/// Enough for a handle and its buffers. Each takes one of the caller's objects.
+const RETURNED_OBJECTS: Limit = Limit::new(6, "new objects handed back by one call");
+/// A signature that binds more fields is shared by no other call.
+const NOTED_READS: Limit = Limit::new(64, "fields that one call is seen to read");
 
 /// Objects have the numbers of the entry. It starts as the summary of a call that never ends, and rises.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -61,7 +63,10 @@ impl Exit {
             let targets = [self.result].into_iter().chain(reached.map(|field| field.fact));
             let next = targets.filter_map(|it| self.store.tracked(it)).find(|it| !order.contains(&it.object));
             match next.map(|pointer| pointer.object) {
-                Some(object) if heap.contains(object) && order.len() < usize::from(given) + MOST_FRESH => {
+                Some(object)
+                    if heap.contains(object)
+                        && order.len() < usize::from(given) + RETURNED_OBJECTS.count() =>
+                {
                     order.push(object)
                 }
                 Some(object) => self.store.escape(object),
@@ -82,7 +87,22 @@ impl Exit {
                 .into_iter()
                 .for_each(|object| store.add(Field { object, fact: rename(field.fact), ..*field }));
         }
+        if !self.store.losses.is_empty() {
+            self.explain_dropped_pointers(&order);
+            store.losses.append(&self.store.losses, number, |_, span| Some(span));
+        }
         Self { result: rename(self.result), store }
+    }
+
+    /// Says why each field that points to none of the `kept` objects is unknown to the caller.
+    fn explain_dropped_pointers(&mut self, kept: &[Object]) {
+        let Store { fields, losses, .. } = &mut self.store;
+        for field in
+            fields.iter().filter(|field| field.fact.pointer().is_some_and(|to| !kept.contains(&to.object)))
+        {
+            losses.reclassify_field(field, LossKind::Limit(RETURNED_OBJECTS));
+        }
+        self.store.explain_pointers_to_escaped();
     }
 }
 
@@ -90,7 +110,7 @@ impl Summary {
     /// Of a call that may do anything with its objects.
     pub(in crate::solver) fn opaque(objects: u8) -> Self {
         let all = Objects::first(objects);
-        let store = Store { born: all, escaped: all, fields: Vec::new() };
+        let store = Store { born: all, escaped: all, ..Store::default() };
         Self { exit: Some(Exit { result: Fact::Varying, store }), touched: all, reads: Vec::new() }
     }
 
@@ -115,7 +135,7 @@ impl Summary {
     }
 
     pub(in crate::solver) fn note(&mut self, read: Read) {
-        if self.reads.len() < MOST_READS && !self.reads.contains(&read) {
+        if self.reads.len() < NOTED_READS.count() && !self.reads.contains(&read) {
             self.reads.push(read);
         }
     }
@@ -167,6 +187,10 @@ impl Summary {
         }
         exit.store.escaped.iter().filter_map(own).for_each(|(object, _)| store.escape(object));
         lost.into_iter().for_each(|fact| store.lose(fact));
+        if model.records_losses {
+            let moved = |object, span| model.offsets.moved(span, own(object)?.1);
+            store.losses.append(&exit.store.losses, |object| Some(own(object)?.0), moved);
+        }
         Some(rename(exit.result))
     }
 }

@@ -3,17 +3,21 @@
 use smallvec::SmallVec;
 
 use super::Walk;
+use crate::cost::limits::Limit;
 use crate::fold::{self, Folded};
 use crate::ir::{CastOp, Const, ConstKind, Inst, Int, IntOp, IntPredicate, Op, Operator, Type, Value};
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 use crate::solver::evaluate::follows_first_operand;
 use crate::solver::lattice::tracked_members;
-use crate::solver::objects::{Field, Object, Pointer, Read, Store};
+use crate::solver::objects::{Field, LossKind, Object, Pointer, Read, Store};
 
-/// How much of a `memset` is remembered, and of a copy from a global, which may be a program.
-const MOST_FILLED: i64 = 192;
-const MOST_COPIED: i64 = 512;
+/// Enough for a record, while a cleared buffer does not crowd other fields out.
+const FILLED_BYTES: Limit = Limit::new(192, "bytes remembered of one fill");
+/// More than of a fill, since the global may be a program.
+const COPIED_BYTES: Limit = Limit::new(512, "bytes remembered of one copy from a global");
+/// A tag fits in the bits that alignment leaves free.
+const POINTER_TAGS: Limit = Limit::new(8, "tags added to a pointer");
 
 impl Walk<'_, '_> {
     #[inline]
@@ -75,7 +79,8 @@ impl Walk<'_, '_> {
             }
             // Languages that tag their pointers add a small number.
             (Operator::Int(op @ (IntOp::Add | IntOp::Sub)), &[Fact::Pointer(base), ref tag]) => {
-                let tag = int(tag)?.to_i64().filter(|tag| (-8..8).contains(tag))?;
+                let tags = POINTER_TAGS.get() as i64;
+                let tag = int(tag)?.to_i64().filter(|tag| (-tags..tags).contains(tag))?;
                 moved(base, model.offsets.of_bytes(if op == IntOp::Add { tag } else { -tag }))
             }
             (
@@ -152,8 +157,16 @@ impl Walk<'_, '_> {
             return self.lose_operands(&[value], store);
         };
         let ty = self.body.type_of(self.model.evaluator.context, value);
-        self.clobber(store, pointer, self.model.offsets.size_of(ty));
+        let span = self.clobber(store, pointer, self.model.offsets.size_of(ty));
+        self.record_escapes(
+            store,
+            span.map_or(LossKind::WrittenAtUnknownOffset, |_| LossKind::Reinterpreted),
+        );
         self.write(store, pointer.object, pointer.offset, ty, self.of(value));
+        if span.is_none() {
+            self.record_escapes(store, LossKind::StoredAtUnknownOffset);
+        }
+        self.record_write(store, pointer.object, span, LossKind::Overwritten);
     }
 
     /// Returns the span that was written, if it is known.
@@ -192,12 +205,16 @@ impl Walk<'_, '_> {
 
     pub(super) fn fill(&mut self, store: &mut Store, target: Pointer, byte: Option<u8>, length: Offset) {
         let context = self.model.evaluator.context;
-        let (Some(span), Some(byte)) = (self.clobber(store, target, length), byte) else { return };
+        let written = self.clobber(store, target, length);
+        let (Some(span), Some(byte)) = (written, byte) else {
+            return self.record_write(store, target.object, written, LossKind::Overwritten);
+        };
         let bits = u64::from_ne_bytes([byte; 8]);
-        let fields = self.chunks(target.object, span, MOST_FILLED, |_, bytes| {
+        let fields = self.chunks(target.object, span, FILLED_BYTES, |_, bytes| {
             Some(context.int(Int::from_u64(8 * bytes as u32, bits)))
         });
         fields.into_iter().for_each(|field| store.add(field));
+        self.record_write(store, target.object, written, LossKind::Limit(FILLED_BYTES));
     }
 
     pub(super) fn copy(&mut self, store: &mut Store, target: Fact, source: Fact, length: Offset) {
@@ -228,10 +245,15 @@ impl Walk<'_, '_> {
         } else if let (Some((object, span)), Some(source)) = (to, source.exact()) {
             copied = self.copy_global(object, span, source);
         }
-        if let Some(target) = target {
-            self.clobber(store, target, length);
-        }
+        let Some(target) = target else { return self.record_escapes(store, LossKind::StoredInUnknownMemory) };
+        let span = self.clobber(store, target, length);
         copied.into_iter().for_each(|field| store.add(field));
+        if self.is_recording() {
+            let is_long = offsets.bytes(length).is_some_and(|bytes| bytes > COPIED_BYTES.get() as i64);
+            let is_cut = is_long && model.evaluator.is_data(source);
+            let kind = if is_cut { LossKind::Limit(COPIED_BYTES) } else { LossKind::CopiedFromUnknown };
+            self.record_write(store, target.object, span, kind);
+        }
     }
 
     /// The part of a field that lies in `span`.
@@ -253,7 +275,7 @@ impl Walk<'_, '_> {
         let Some((address, &fold::Offset::Bytes(start))) = address.as_ref().map(|it| (it, &it.offset)) else {
             return Vec::new();
         };
-        self.chunks(object, span, MOST_COPIED, |at, bytes| {
+        self.chunks(object, span, COPIED_BYTES, |at, bytes| {
             let address =
                 fold::Address { base: address.base, offset: fold::Offset::Bytes(start.checked_add(at)?) };
             match fold::load(context, &address, context.types.int(8 * bytes as u32)) {
@@ -268,11 +290,16 @@ impl Walk<'_, '_> {
         &self,
         object: Object,
         span: Span,
-        most: i64,
+        most: Limit,
         value: impl Fn(i64, i64) -> Option<Const>,
     ) -> Vec<Field> {
         let offsets = self.model.offsets;
-        let length = offsets.lanes(offsets.length_of(span)).into_iter().min().map_or(0, i64::from).min(most);
+        let length = offsets
+            .lanes(offsets.length_of(span))
+            .into_iter()
+            .min()
+            .map_or(0, i64::from)
+            .min(most.get() as i64);
         let (mut fields, mut at) = (Vec::new(), 0);
         while at < length {
             let mut sizes = [8, 4, 2, 1].into_iter().filter(|bytes| at % bytes == 0 && at + bytes <= length);

@@ -3,11 +3,16 @@
 use smallvec::SmallVec;
 
 use super::access::settled;
+use super::record::RecordedCall;
 use super::{Call, Walk};
 use crate::analysis::{Builtin, Initially};
+use crate::cost::limits;
 use crate::ir::{AttrKind, Attrs, CallKind, Const, GlobalId, Inst, InstId, Type, Value};
 use crate::memory::Offset;
-use crate::solver::objects::{EntryState, Passed, Pointer, Read, Store, Summary};
+use crate::solver::objects::{
+    DESCRIBED_OBJECTS, EntryState, LossKind, Passed, Pointer, Read, Store, Summary,
+};
+use crate::solver::summaries::Unsummarized;
 use crate::solver::{Fact, is_copied_or_pinned};
 
 /// Where the objects of a call are numbered from: its result, its `byval` copies, what its callee made.
@@ -37,6 +42,7 @@ impl Walk<'_, '_> {
         if builtin != Some(Builtin::Inspect) {
             self.lose_operands(&inst.operands[..1], store);
             self.lose_operands(&inst.operands[1 + inst.args().len()..], store);
+            self.record_escapes(store, LossKind::UnfollowedOperation);
         }
         let target = self.facts.target(evaluator, inst);
         let evaluated = self.evaluate(inst, builtin, target);
@@ -49,21 +55,34 @@ impl Walk<'_, '_> {
             (Some(result), _) => Some(result),
             (None, Some(callee)) if self.summaries.program.module.bodies.contains_key(callee) => {
                 let (entry, passed) = self.describe(id, callee, store);
-                let summary = self
-                    .follows_calls
-                    .then(|| self.summaries.of_call(callee, &entry, inst, place.0).ok())
-                    .flatten();
+                let mut summary = match self.follows_calls {
+                    true => self.summaries.of_call(callee, &entry, inst, place.0),
+                    false => Err(Unsummarized::Limit(limits::STEPS_OF_ONE_WALK)),
+                };
+                if self.is_recording() {
+                    let limit =
+                        if let Err(Unsummarized::Limit(limit)) = summary { Some(limit) } else { None };
+                    self.record_call(
+                        id,
+                        RecordedCall { callee, entry: entry.clone(), passed: passed.clone(), limit },
+                        store,
+                    );
+                    if let (Ok(summary), None) = (&mut summary, self.summaries.find(callee, &entry)) {
+                        *summary = self.record_withheld_numbers(summary, &passed, store).into();
+                    }
+                }
                 call =
                     (!entry.is_empty() || inst.ty != Type::VOID).then_some(Call { inst: id, callee, entry });
                 match summary {
-                    Some(summary) => {
+                    Ok(summary) => {
                         *unwinding = can_unwind.then(|| store.clone());
                         self.follow(id, &summary, &passed, store, unwinding.as_mut())
                     }
-                    None => Some(self.opaque(inst, target, store)),
+                    Err(unsummarized) => Some(self.opaque(inst, target, unsummarized.into(), store)),
                 }
             }
-            _ => Some(self.opaque(inst, target, store)),
+            (None, Some(_)) => Some(self.opaque(inst, target, LossKind::PassedToDeclaration, store)),
+            (None, None) => Some(self.opaque(inst, target, LossKind::PassedToUnknownTarget, store)),
         };
         self.calls.set(place, call);
         if can_unwind && unwinding.is_none() {
@@ -171,6 +190,7 @@ impl Walk<'_, '_> {
         let declared = &context[callee].as_function().expect("a callee is a function").param_attrs;
         let passed = &inst.as_call().expect("only calls come here").arg_attrs;
         self.lose_operands(&inst.args()[declared.len()..], store);
+        self.record_escapes(store, LossKind::PassedAsVariadic);
         let mut args: SmallVec<[(u32, Fact); 4]> = SmallVec::new();
         for (position, (&arg, attrs)) in (0..).zip(inst.args().iter().zip(declared.iter().zip(passed))) {
             if arg.as_const().is_none()
@@ -207,7 +227,10 @@ impl Walk<'_, '_> {
                 args.push((position, fact));
             }
         }
-        EntryState::describe(model, store, &args)
+        self.record_escapes(store, LossKind::UnfollowedOperation);
+        let described = EntryState::describe(model, store, &args);
+        self.record_escapes(store, LossKind::Limit(DESCRIBED_OBJECTS));
+        described
     }
 
     fn follow(
@@ -237,16 +260,21 @@ impl Walk<'_, '_> {
         // A callee that is cut short may have put any of its pointers in any object that it touches.
         if let Some(unwinding) = unwinding.filter(|_| !summary.touched.is_empty()) {
             passed.iter().for_each(|&(object, _)| unwinding.escape(object));
+            self.record_escapes(unwinding, LossKind::Unwinding);
         }
         let mut index = FIRST_FRESH;
-        summary.apply(model, store, passed, |store| {
+        let result = summary.apply(model, store, passed, |store| {
             index += 1;
             self.allocate(id, index, Type::PTR, store).inspect(|&object| _ = self.heap.insert(object))
-        })
+        });
+        if self.is_recording() {
+            self.record_summary(summary, store);
+        }
+        result
     }
 
-    /// A call whose callee's body says nothing.
-    fn opaque(&mut self, inst: &Inst, callee: Option<GlobalId>, store: &mut Store) -> Fact {
+    /// A call whose callee's body says nothing, for the reason `why`.
+    fn opaque(&mut self, inst: &Inst, callee: Option<GlobalId>, why: LossKind, store: &mut Store) -> Fact {
         let (model, evaluator) = (self.model, self.model.evaluator);
         let (context, attributes) = (evaluator.context, &evaluator.context.attributes);
         let declared =
@@ -270,8 +298,10 @@ impl Walk<'_, '_> {
                 store.leak(model, pointer.object, None);
             } else {
                 self.clobber(store, pointer, Offset::UNKNOWN);
+                self.record_lent(store, pointer, why);
             }
         }
+        self.record_escapes(store, why);
         let Some(intrinsic) = callee.and_then(|callee| evaluator.intrinsic(callee)) else {
             return Fact::Varying;
         };

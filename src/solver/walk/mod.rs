@@ -7,14 +7,16 @@
 mod access;
 mod calls;
 mod progress;
+mod record;
 mod stepper;
 mod sweep;
 
 use ahash::AHashMap;
 
 pub(super) use self::progress::Progress;
+pub(crate) use self::record::Recording;
 pub(super) use self::stepper::{Activation, Stepped, Stepper, Steps};
-use super::objects::{EntryState, MemoryModel, Object, Objects, Pointer, Store, Summary};
+use super::objects::{EntryState, FOLLOWED_OBJECTS, MemoryModel, Object, Objects, Pointer, Store, Summary};
 use super::summaries::Summaries;
 use super::{BodyFacts, Fact};
 use crate::fold::FloatMode;
@@ -32,12 +34,14 @@ pub(crate) struct Solution {
     pub(super) summary: Summary,
     /// The work that it took, in the function and in its callees.
     pub(crate) steps: u64,
+    /// Only if [`MemoryModel::records_losses`].
+    pub(crate) recording: Option<Box<Recording>>,
 }
 
 impl Solution {
     /// For facts that were not found by a walk.
     pub(super) fn new(facts: BodyFacts, calls: Vec<Call>, result: Fact) -> Self {
-        Self { facts, calls, result, summary: Summary::default(), steps: 0 }
+        Self { facts, calls, result, summary: Summary::default(), steps: 0, recording: None }
     }
 }
 
@@ -93,6 +97,7 @@ struct Walk<'a, 'w> {
     heap: &'w mut Objects,
     calls: &'w mut Calls,
     summary: &'w mut Summary,
+    recording: Option<&'w mut Recording>,
 }
 
 impl Walk<'_, '_> {
@@ -145,7 +150,7 @@ impl Walk<'_, '_> {
         let next = usize::from(self.given) + self.objects.len();
         let object = match self.objects.iter().position(|&it| it == origin) {
             Some(known) => Object(self.given + known as u8),
-            None if next >= Objects::CAPACITY.into() || !self.follows_memory => return None,
+            None if next >= FOLLOWED_OBJECTS.count() || !self.follows_memory => return None,
             None if !self.model.carries_pointers(pointer) => return None,
             None => {
                 self.objects.push(origin);

@@ -4,11 +4,12 @@ use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 
 use super::sweep::Sweep;
-use super::{Calls, Origins, Solution, Walk};
+use super::{Calls, Origins, Recording, Solution, Walk};
+use crate::analysis::Builtin;
 use crate::cost::limits;
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, GlobalId, InstId};
-use crate::solver::objects::{EntryState, Objects, Store, Summary};
+use crate::solver::objects::{EntryState, Loss, LossKind, Objects, Store, Summary};
 use crate::solver::summaries::Summaries;
 use crate::solver::{BodyFacts, Fact, Program};
 use crate::support::Table;
@@ -30,6 +31,7 @@ pub(in crate::solver) struct Progress {
     /// With the objects as this walk numbers them.
     summary: Summary,
     steps: u64,
+    recording: Option<Box<Recording>>,
 }
 
 /// A walk that takes too long starts again with less.
@@ -65,6 +67,7 @@ impl Progress {
             calls: Calls::default(),
             summary: Summary::default(),
             steps: 0,
+            recording: None,
         };
         if precision == Precision::Nothing {
             return Self {
@@ -104,6 +107,9 @@ impl Progress {
         let (program, model) = (summaries.program, summaries.model);
         let structure = program.structure(function);
         let (float_mode, mut total) = (FloatMode::of(model.evaluator.context, function), 0);
+        if model.records_losses && self.recording.is_none() {
+            self.start_recording(program, function);
+        }
         while !self.dirty.is_clear() {
             if self.steps > limits::STEPS_OF_ONE_WALK.for_size(structure.size) {
                 let less = if self.precision == Precision::Everything {
@@ -112,6 +118,9 @@ impl Progress {
                     Precision::Nothing
                 };
                 *self = Self::with_precision(program, function, entry, less);
+                if model.records_losses {
+                    self.start_recording(program, function);
+                }
                 continue;
             }
             let walk = Walk {
@@ -130,6 +139,7 @@ impl Progress {
                 heap: &mut self.heap,
                 calls: &mut self.calls,
                 summary: &mut self.summary,
+                recording: self.recording.as_deref_mut(),
             };
             let steps = Sweep {
                 walk,
@@ -144,6 +154,31 @@ impl Progress {
         total
     }
 
+    /// Needs a walk that has not run. If it follows no objects, those of the entry have escaped already.
+    fn start_recording(&mut self, program: &Program<'_>, function: GlobalId) {
+        let (context, body) = (&program.module.context, &program.module.bodies[function]);
+        let whole = |kind| Loss { kind, function, inst: None, is_inherited: false };
+        let unfollowed = if self.precision != Precision::Everything {
+            Some(whole(LossKind::Limit(limits::STEPS_OF_ONE_WALK)))
+        } else if !program.follows_memory(function) {
+            let setjmp = body
+                .insts()
+                .find(|(_, inst)| program.builtins.of(context, inst) == Some(Builtin::ReturnsTwice));
+            Some(setjmp.map_or(whole(LossKind::UnfollowedFunction), |(call, _)| {
+                Loss::at(LossKind::ReturnsTwice, function, call)
+            }))
+        } else {
+            None
+        };
+        if let Some(loss) = unfollowed {
+            let exit = self.summary.exit.as_mut().map(|exit| &mut exit.store);
+            for store in self.stores[body.entry()].iter_mut().chain(exit) {
+                store.explain_escapes(|_| loss);
+            }
+        }
+        self.recording.insert(Box::default()).unfollowed = unfollowed;
+    }
+
     pub(in crate::solver) fn summary(&self, entry: &EntryState) -> Summary {
         let mut summary = self.summary.clone();
         summary.exit = summary.exit.map(|exit| exit.for_caller(entry.objects, self.heap));
@@ -153,13 +188,17 @@ impl Progress {
     }
 
     /// Needs every summary that the walk used to be final.
-    pub(in crate::solver) fn into_solution(self, summary: Summary, steps: u64) -> Solution {
+    pub(in crate::solver) fn into_solution(mut self, summary: Summary, steps: u64) -> Solution {
+        if let Some(recording) = &mut self.recording {
+            recording.makers = self.objects.iter().map(|&(_, maker, _)| maker).collect();
+        }
         Solution {
             facts: self.facts,
             calls: self.calls.into_list(),
             result: summary.result(),
             summary,
             steps,
+            recording: self.recording,
         }
     }
 }

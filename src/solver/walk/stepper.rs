@@ -74,6 +74,7 @@ impl Stepper {
             heap: &mut self.heap,
             calls: &mut self.calls,
             summary: &mut self.summary,
+            recording: None,
         })
     }
 }

@@ -41,6 +41,9 @@ impl Sweep<'_, '_> {
         let is_new = !self.visited.put(self.structure.positions[block] as usize);
         for (place, (id, inst)) in body.insts_in(block).enumerate().filter(|(_, (_, it))| !it.is_debug()) {
             steps += bulk(inst);
+            if let (true, Some(store)) = (self.walk.is_recording(), &store) {
+                self.walk.record_before(id, store);
+            }
             let fact = match (&inst.op, &mut store) {
                 (Op::Phi, _) => self.phi(block, id, inst, store.as_mut()),
                 (Op::Br | Op::CondBr | Op::Unreachable, _) => continue,
@@ -50,6 +53,9 @@ impl Sweep<'_, '_> {
                     let result = inst.operands.first().map_or(Fact::Varying, |&value| self.walk.of(value));
                     let exit = Exit { result, store: store.clone() };
                     Exit::join(&mut self.walk.summary.exit, self.walk.model, &exit);
+                    if let (true, Some(exit)) = (self.walk.is_recording(), &mut self.walk.summary.exit) {
+                        Walk::record_join(self.walk.function, id, &mut exit.store);
+                    }
                     continue;
                 }
                 (_, Some(state)) => {
@@ -64,6 +70,9 @@ impl Sweep<'_, '_> {
                 self.walk.facts.values[id] = if inst.ty == Type::VOID { Fact::Unreached } else { fact };
             } else if inst.ty != Type::VOID {
                 self.raise(block, id, fact, store.as_mut());
+            }
+            if let (true, Some(store)) = (self.walk.is_recording(), &mut store) {
+                self.walk.record_after(inst, store);
             }
         }
         let summary = &mut self.walk.summary;
@@ -131,6 +140,9 @@ impl Sweep<'_, '_> {
                 (Some(known), Some(incoming)) => known.join(self.walk.model, incoming),
                 (empty, Some(incoming)) => empty.replace(incoming.clone()).is_none(),
             };
+            if let (true, Some(joined)) = (self.walk.is_recording(), &mut self.stores[next]) {
+                Walk::record_join(self.walk.function, self.walk.body.terminator(block), joined);
+            }
             if self.walk.facts.reached.insert(next) | has_news | is_wider {
                 self.dirty.insert(self.structure.positions[next] as usize);
             }
