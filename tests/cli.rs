@@ -432,3 +432,16 @@ fn help_completions_and_the_man_page_cover_the_commands() {
         assert!(folder.succeed(&format!("completions {shell}")).contains("whole-program"));
     }
 }
+
+#[test]
+fn an_allocator_that_matches_nothing_is_a_warning_even_from_the_cache() {
+    let folder = Folder::with("declare ptr @gc_alloc(i64)\ndefine i32 @main() { ret i32 0 }\n");
+    for command in ["opt", "opt --cache-dir cache", "opt --cache-dir cache", "explain", "check"] {
+        let output = folder.run(&format!("{command} in.ll --allocator gc_aloc"), 0);
+        assert_eq!(
+            text(&output.stderr),
+            "warning: --allocator `gc_aloc` matches no function in the module; did you mean `gc_alloc`?\n"
+        );
+        folder.succeed(&format!("{command} in.ll --allocator gc_alloc"));
+    }
+}

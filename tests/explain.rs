@@ -75,6 +75,161 @@ fn an_argument_is_traced_to_where_it_stopped_being_constant() {
     }
 }
 
+/// The explanation of the target of the one indirect call, which loads it from `%o` after `code` has run.
+fn target_after(code: &str, change: impl FnOnce(&mut Options)) -> Value {
+    let text = format!(
+        r#"target datalayout = "e-p:64:64"
+        @root = global ptr null
+        declare void @a()
+        declare void @b()
+        declare void @keep(ptr)
+        declare void @fill(ptr nocapture)
+        declare ptr @lookup()
+        declare i64 @number()
+        declare ptr @malloc(i32)
+        declare i32 @setjmp(ptr) returns_twice
+        define weak void @replaceable(ptr %p) {{
+          ret void
+        }}
+        define internal void @variadic(...) {{
+          ret void
+        }}
+        define internal void @inner(ptr %p) {{
+          call void @keep(ptr %p)
+          ret void
+        }}
+        define internal void @outer(ptr %p) {{
+          call void @inner(ptr %p)
+          ret void
+        }}
+        define internal void @run(ptr %o) {{
+          %f = load ptr, ptr %o
+          call void %f()
+          ret void
+        }}
+        define void @main(ptr %p, i64 %i, i1 %c) {{
+          {code}
+          call void @run(ptr %o)
+          ret void
+        }}"#
+    );
+    let json = json_of(&report(&text, change));
+    let run = function(&json, "run");
+    let (argument, target) = (&run["unknown_arguments"][0], &run["unknown_targets"][0]);
+    // The argument's trail ends at the same instruction, and has no loss if it arises there.
+    let end = if argument["loss"].is_null() { argument } else { &argument["loss"] };
+    assert_eq!(end["code"], target["loss"]["code"], "{code}");
+    target.clone()
+}
+
+const OBJECT: &str = "%o = alloca [4 x ptr]\n store ptr @a, ptr %o";
+
+#[test]
+fn a_loss_names_its_cause_and_its_instruction() {
+    // The instruction that loses the fact is marked.
+    for (code, cause) in [
+        ("> store ptr %o, ptr @root", "stored-in-global"),
+        ("> store ptr %o, ptr %p", "stored-in-unknown-memory"),
+        ("> call void @keep(ptr %o)", "passed-to-declaration"),
+        ("> call void @fill(ptr %o)", "passed-to-declaration"),
+        ("> call void @replaceable(ptr %o)", "passed-to-inexact"),
+        ("> call void (...) @variadic(ptr %o)", "passed-as-variadic"),
+        ("> call void %p(ptr %o)", "passed-to-unknown-target"),
+        ("%n = ptrtoint ptr %o to i64\n> %m = xor i64 %n, %i\n store i64 %m, ptr %p", "used-as-integer"),
+        ("> %m = select i1 %c, ptr %o, ptr %p\n store i8 0, ptr %m", "merged-pointer"),
+        ("> store ptr %p, ptr %o", "overwritten"),
+        ("%at = getelementptr ptr, ptr %o, i64 %i\n> store ptr @b, ptr %at", "written-at-unknown-offset"),
+        ("br i1 %c, label %x, label %y\nx:\n> store ptr @b, ptr %o\n br label %y\ny:", "paths-disagree"),
+        ("> store volatile ptr @a, ptr %o", "volatile-or-atomic"),
+        ("> %r = call i32 @setjmp(ptr %p)", "returns-twice"),
+    ] {
+        let marked = code.lines().find_map(|line| line.strip_prefix("> ")).unwrap();
+        let unknown = target_after(&format!("{OBJECT}\n{}", code.replace("> ", "")), |_| {});
+        let loss = &unknown["loss"];
+        assert_eq!(unknown["reason"]["code"], "memory", "{code}");
+        assert_eq!((&loss["reason"]["code"], &loss["code"]), (&json!(cause), &json!(marked)), "{code}");
+    }
+    let unset = target_after("%o = alloca [4 x ptr]", |_| {});
+    assert_eq!(unset["loss"]["reason"]["code"], "uninitialized");
+}
+
+#[test]
+fn a_loss_inside_a_callee_names_the_instruction_there() {
+    let loss = &target_after(&format!("{OBJECT}\n call void @outer(ptr %o)"), |_| {})["loss"];
+    assert_eq!(
+        (&loss["origin"]["caller"], &loss["code"]),
+        (&json!("inner"), &json!("call void @keep(ptr %p)"))
+    );
+}
+
+#[test]
+fn an_object_is_lost_with_the_one_that_points_to_it() {
+    let code =
+        format!("{OBJECT}\n %holder = alloca ptr\n store ptr %o, ptr %holder\n call void @keep(ptr %holder)");
+    let message = target_after(&code, |_| {})["reason"]["message"].to_string();
+    assert!(message.contains("an object that points to the object is passed to `keep`"), "{message}");
+}
+
+#[test]
+fn a_limit_that_binds_is_named() {
+    let crowd: String = (1..=128)
+        .map(|n| format!("%at{n} = getelementptr i64, ptr %o, i64 {n}\n store i64 {n}, ptr %at{n}\n"))
+        .collect();
+    let loss =
+        &target_after(&format!("%o = alloca [200 x i64]\n{crowd} store ptr @a, ptr %o"), |_| {})["loss"];
+    assert_eq!(
+        loss["reason"]["message"],
+        "the solver has reached its limit of 128 known fields at one point"
+    );
+    assert_eq!(loss["code"], "store ptr @a, ptr %o");
+}
+
+#[test]
+fn an_allocator_is_offered_only_for_a_pointer_that_is_filled_in() {
+    let remedy = |code: &str| target_after(code, |_| {})["reason"]["remedy"].clone();
+    let offer = "if `lookup` always returns a fresh object, pass `--allocator=lookup`";
+    assert_eq!(remedy("%o = call ptr @lookup()\n store ptr @a, ptr %o"), offer);
+    assert_eq!(remedy("%o = call ptr @lookup()"), Value::Null);
+    assert_eq!(
+        remedy("%n = call i64 @number()\n %o = inttoptr i64 %n to ptr\n store ptr @a, ptr %o"),
+        Value::Null
+    );
+
+    let misdeclared = target_after("%o = call ptr @malloc(i32 8)\n store ptr @a, ptr %o", |_| {});
+    assert_eq!(misdeclared["loss"]["reason"]["code"], "unrecognized-allocator");
+}
+
+#[test]
+fn the_whole_program_is_offered_only_where_it_hides_the_symbol() {
+    let code = format!("{OBJECT}\n call void @replaceable(ptr %o)");
+    let offers = |unknown: Value| unknown["reason"]["remedy"].as_str().unwrap().contains("`--whole-program`");
+    assert!(offers(target_after(&code, |_| {})));
+    assert!(!offers(target_after(&code, |options| {
+        (options.whole_program, options.exports) = (true, vec!["replaceable".into()]);
+    })));
+}
+
+#[test]
+fn a_clone_that_would_gain_nothing_is_not_offered() {
+    let text = "define i32 @half(i32 %x, i32 %by) {\n %r = sdiv i32 %x, %by\n ret i32 %r\n}
+        define i32 @main(i32 %n) {\n %r = call i32 @half(i32 %n, i32 2)\n ret i32 %r\n}";
+    let json = json_of(&report(text, |_| {}));
+    let refusal = &function(&json, "half")["decisions"][0]["refusal"];
+    assert_eq!((&refusal["code"], &refusal["remedy"]), (&json!("inlined"), &Value::Null));
+}
+
+#[test]
+fn an_allocator_that_matches_nothing_is_reported() {
+    let report = report("declare ptr @gc_alloc(i64)", |options| {
+        options.allocators = ["gc_aloc", "gc_*", "gc_aloc"].map(String::from).into();
+    });
+    let [unmatched] = &report.unmatched_allocators[..] else { panic!("{report:?}") };
+    assert_eq!(
+        unmatched.to_string(),
+        "--allocator `gc_aloc` matches no function in the module; did you mean `gc_alloc`?"
+    );
+}
+
 #[test]
 fn a_refusal_says_what_would_change_it_and_that_does() {
     let text = format!(
@@ -89,7 +244,7 @@ fn a_refusal_says_what_would_change_it_and_that_does() {
     let limited = json_of(&report(&text, |options| options.max_clones = Some(1)));
     let refusal = &function(&limited, "apply")["decisions"][1]["refusal"];
     assert_eq!(refusal["code"], "too-many-clones");
-    assert_eq!(refusal["remedy"], "raise `--max-clones` above 1");
+    assert_eq!(refusal["remedy"], "`--max-clones 2` has room for each of its signatures");
 }
 
 #[test]

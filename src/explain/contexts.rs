@@ -108,6 +108,11 @@ impl<'a> Contexts<'a> {
         Some(context)
     }
 
+    /// A context that says nothing of the arguments, which all calls of the callee can share.
+    pub(super) fn enter_blindly(&mut self, call: Point, callee: GlobalId) -> ContextId {
+        self.add(callee, Some(call), EntryState::default())
+    }
+
     /// The constants of one call may rule out an instruction that other calls run.
     fn reaching(&mut self, context: ContextId, inst: InstId) -> Point {
         let CallContext { function, call, ref entry, ref solution } = self[context];

@@ -14,6 +14,7 @@ use crate::cost::limits::Limit;
 use crate::ir::{Body, GlobalId, InstId, Op, Operator, Value};
 use crate::memory::{Span, base_of};
 use crate::solver::{FOLLOWED_OBJECTS, Fact, Loss, LossKind, Object, Solver, Store};
+use crate::support::Cache;
 
 /// Keeps the work for one argument constant.
 const SEARCHED_CALLEES: Limit = Limit::new(6, "callees searched for a read of one argument");
@@ -28,6 +29,8 @@ pub(super) enum Contents {
 
 enum Trail {
     To(ContextId, Value),
+    /// The values that a `phi` merges. Some may only lead round a loop.
+    AnyOf(Vec<Value>),
     End(Origin),
     Unexplained,
 }
@@ -53,13 +56,24 @@ pub(super) struct LossFinder<'a> {
     deciding: AHashMap<GlobalId, Rc<[InstId]>>,
     /// The results that each function stores through.
     initialized: AHashMap<GlobalId, AHashSet<InstId>>,
+    /// Where the calls that have a decision start in the input.
+    decided: &'a AHashSet<u32>,
+    bindable: Cache<Point, bool>,
 }
 
 impl<'a> LossFinder<'a> {
     /// Needs a solver that records losses.
-    pub(super) fn new(solver: Solver<'a>, tracer: &'a Tracer<'a>) -> Self {
-        let (deciding, initialized) = Default::default();
-        Self { solver, tracer, contexts: Contexts::new(solver, tracer.callers), deciding, initialized }
+    pub(super) fn new(solver: Solver<'a>, tracer: &'a Tracer<'a>, decided: &'a AHashSet<u32>) -> Self {
+        let (deciding, initialized, bindable) = Default::default();
+        Self {
+            solver,
+            tracer,
+            contexts: Contexts::new(solver, tracer.callers),
+            deciding,
+            initialized,
+            decided,
+            bindable,
+        }
     }
 
     /// Why a load gives no constant.
@@ -114,12 +128,34 @@ impl<'a> LossFinder<'a> {
 
     /// For what is constant in a context, which the function as it stands does not know.
     fn unbound(&self, context: ContextId) -> Option<Origin> {
-        let call = self.contexts[context].call?;
-        Some(self.tracer.origin(
-            Cause::UnboundField,
-            self.contexts[call.context].function,
-            Value::Inst(call.inst),
-        ))
+        let mut call = self.contexts[context].call?;
+        let mut cause = Cause::UnboundField;
+        for _ in 0..TRAIL_STEPS.get() {
+            if self.decided.contains(&self.body(call.context)[call.inst].offset) {
+                break;
+            }
+            let caller = &self.contexts[call.context];
+            match caller.call.filter(|_| caller.entry.fields.iter().any(|field| field.fact.exact().is_some()))
+            {
+                Some(outer) => call = outer,
+                None => {
+                    if self.has_bindable_fields(call) {
+                        cause = Cause::LateField;
+                    }
+                    break;
+                }
+            }
+        }
+        Some(self.tracer.origin(cause, self.contexts[call.context].function, Value::Inst(call.inst)))
+    }
+
+    /// Whether a call has a signature with fields, as the module now stands.
+    fn has_bindable_fields(&self, call: Point) -> bool {
+        let Some(described) = self.contexts[call.context].recording().calls.get(&call.inst) else {
+            return false;
+        };
+        self.bindable
+            .get(call, || !self.solver.fields_read(described.callee, &described.entry).fields.is_empty())
     }
 
     /// A deciding load from the object, or from one that it points to, that the call leaves unknown.
@@ -178,12 +214,19 @@ impl<'a> LossFinder<'a> {
     }
 
     /// Why a value is neither a constant nor a pointer to a known object.
-    fn follow(&mut self, mut context: ContextId, mut value: Value) -> Option<Origin> {
-        let (mut seen, mut allocator) = (AHashSet::new(), None);
-        while seen.len() < TRAIL_STEPS.count() && seen.insert((context, value)) {
-            let function = self.contexts[context].function;
+    fn follow(&mut self, context: ContextId, value: Value) -> Option<Origin> {
+        let (mut pending, mut seen) = (vec![(context, value, None)], AHashSet::new());
+        while let Some((context, value, mut allocator)) =
+            pending.pop().filter(|_| seen.len() < TRAIL_STEPS.count())
+        {
+            // By function, since each level of a recursion is another context.
+            if !seen.insert((self.contexts[context].function, value)) {
+                continue;
+            }
             let trail = match (value, self.contexts.fact(context, value)) {
-                (_, Fact::Exact(constant)) => self.tracer.variable(function, constant).into(),
+                (_, Fact::Exact(constant)) => {
+                    self.tracer.variable(self.contexts[context].function, constant).into()
+                }
                 (Value::Param(position), Fact::Varying) => self.parameter(context, position),
                 (Value::Inst(inst), Fact::Varying) => {
                     allocator = self.possible_allocator(Point { context, inst }).or(allocator);
@@ -192,13 +235,18 @@ impl<'a> LossFinder<'a> {
                 _ => Trail::Unexplained,
             };
             match trail {
-                Trail::To(next_context, next) => (context, value) = (next_context, next),
-                Trail::End(origin) => {
-                    let allocator =
-                        allocator.map(|allocator| self.solver.model.evaluator.context.shared_name(allocator));
-                    return Some(Origin { allocator, ..origin });
+                Trail::To(context, next) => pending.push((context, next, allocator)),
+                Trail::AnyOf(values) => {
+                    pending.extend(values.into_iter().rev().map(|next| (context, next, allocator)))
                 }
-                Trail::Unexplained => return None,
+                Trail::End(origin) => {
+                    let context = self.solver.model.evaluator.context;
+                    return Some(Origin {
+                        allocator: allocator.map(|callee| context.shared_name(callee)),
+                        ..origin
+                    });
+                }
+                Trail::Unexplained => {}
             }
         }
         None
@@ -243,10 +291,15 @@ impl<'a> LossFinder<'a> {
         let fact = |&value: &Value| self.contexts.fact(point.context, value);
         let operands = &inst.operands[..inst.operands.len().min(TRAIL_STEPS.count())];
         let has_object = operands.iter().any(|operand| fact(operand).pointer().is_some());
+        let is_unknown =
+            |value: &Value| matches!(value, Value::Inst(_) | Value::Param(_)) && fact(value) == Fact::Varying;
         match inst.op {
             Op::Load(_) if inst.is_plain_access() => self.load(point),
             Op::Phi | Op::Pure(Operator::Select) if has_object => {
                 Trail::End(self.lost_at(LossKind::Merged, point))
+            }
+            Op::Phi if operands.iter().any(is_unknown) => {
+                Trail::AnyOf(operands.iter().copied().filter(is_unknown).collect())
             }
             Op::Pure(Operator::GetElementPtr { .. })
                 if self.solver.model.evaluator.is_data(fact(&operands[0])) =>
@@ -296,7 +349,9 @@ impl<'a> LossFinder<'a> {
         if let Some(limit) = described.limit {
             return Some(Trail::End(self.lost_at(LossKind::Limit(limit), call)));
         }
-        let context = self.contexts.enter(call, described.callee)?;
+        let callee = described.callee;
+        let context =
+            self.contexts.enter(call, callee).unwrap_or_else(|| self.contexts.enter_blindly(call, callee));
         let (body, returns) = (self.body(context), &self.contexts[context].recording().returns);
         let mut objects = Vec::new();
         for &inst in returns.iter().take(TRAIL_STEPS.count()) {

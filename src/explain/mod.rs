@@ -41,6 +41,8 @@ pub(crate) struct Recorder {
     positions: AHashMap<GlobalId, usize>,
     /// The parameters of clones behind which a place is bound.
     described: AHashSet<(GlobalId, u32)>,
+    /// Where the calls that have a decision start in the input.
+    decided: AHashSet<u32>,
 }
 
 impl Recorder {
@@ -58,7 +60,7 @@ impl Recorder {
         });
         let positions = module.functions().map(|(function, _)| function).zip(0..).collect();
         let details = Details { functions, instructions_before: size(module), ..Details::default() };
-        Self { details, locator, positions, described: AHashSet::new() }
+        Self { details, locator, positions, described: AHashSet::new(), decided: AHashSet::new() }
     }
 
     /// Takes in the symbols that `--whole-program` would make internal, and has not.
@@ -105,6 +107,7 @@ impl Recorder {
         self.details.specialized = true;
         for site in decisions.iter_mut().flat_map(|decision| &mut decision.sites) {
             site.location = self.locator.call_at(context, site.offset);
+            self.decided.insert(site.offset);
         }
         for decision in decisions {
             let clone = decision.clone_name().and_then(|name| context.global_named(name.as_bytes()));
@@ -136,8 +139,8 @@ impl Recorder {
         let program = Program::new(evaluator, module, &builtins, &analyses, is_forced, context.global_set());
         let model = MemoryModel { evaluator, offsets: &offsets, records_losses: true };
         let callers = Callers::new(evaluator, module);
-        let tracer = Tracer::new(evaluator, module, &builtins, &self.locator, &callers);
-        let mut operands = Operands::new(Solver { program: &program, model }, &tracer);
+        let tracer = Tracer::new(evaluator, &program, &self.locator, &callers);
+        let mut operands = Operands::new(Solver { program: &program, model }, &tracer, &self.decided);
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
         }
@@ -173,12 +176,11 @@ impl Recorder {
                         _ if is_clone && self.described.contains(&(callee, position)) => None,
                         Value::Const(constant) => tracer.unfit_constant(caller, constant, worth),
                         _ if !is_explained(caller) => None,
-                        _ if worth.contains(Worth::CONTENTS)
-                            && context.types.is_pointer(body.type_of(context, arg)) =>
-                        {
+                        _ if !worth.contains(Worth::CONTENTS) => Some(operands.value(caller, arg)),
+                        _ if context.types.is_pointer(body.type_of(context, arg)) => {
                             operands.contents(caller, id, arg)
                         }
-                        _ => Some(operands.value(caller, arg)),
+                        _ => operands.tagged_contents(caller, id, arg),
                     };
                     function.unknown_arguments.extend(origin.map(|origin| (position, unknown(origin))));
                 }

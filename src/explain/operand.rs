@@ -1,6 +1,6 @@
 //! Explains one operand of a call: the trail of its value, and then the loss in memory behind that.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 
 use super::memory::{Contents, LossFinder};
 use super::origin::{Cause, Origin, Tracer, TrailEnd};
@@ -17,12 +17,12 @@ pub(super) struct Operands<'a> {
 }
 
 impl<'a> Operands<'a> {
-    /// Needs a solver that records losses.
-    pub(super) fn new(solver: Solver<'a>, tracer: &'a Tracer<'a>) -> Self {
+    /// Needs a solver that records losses. `decided` has the offsets of the calls that have a decision.
+    pub(super) fn new(solver: Solver<'a>, tracer: &'a Tracer<'a>, decided: &'a AHashSet<u32>) -> Self {
         Self {
             module: solver.program.module,
             tracer,
-            losses: LossFinder::new(solver, tracer),
+            losses: LossFinder::new(solver, tracer, decided),
             loads: AHashMap::new(),
         }
     }
@@ -57,6 +57,23 @@ impl<'a> Operands<'a> {
             Contents::Lost(loss) => Some(self.with_loss(end, Some(loss))),
             Contents::Unexplained => Some(self.with_loss(end, None)),
         }
+    }
+
+    /// The same for an integer, which may be an index as well as a tagged pointer.
+    pub(super) fn tagged_contents(
+        &mut self,
+        caller: GlobalId,
+        call: InstId,
+        argument: Value,
+    ) -> Option<Origin> {
+        let origin = self.contents(caller, call, argument)?;
+        let is_about_memory =
+            origin.loss.as_ref().is_some_and(|loss| matches!(loss.cause, Cause::Lost { .. }));
+        Some(if is_about_memory || origin.allocator.is_some() {
+            origin
+        } else {
+            self.value(caller, argument)
+        })
     }
 
     fn with_loss(&self, end: TrailEnd, loss: Option<Origin>) -> Origin {

@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use super::callers::{Callers, Site, defined_callee};
 use super::locate::Locator;
-use crate::analysis::{Builtins, fits_callee};
+use crate::analysis::fits_callee;
 use crate::cost::limits::Limit;
 use crate::fold;
 use crate::ir::{AttrKind, Const, Definition, GlobalId, InstId, Module, Op, Operator, Value};
 use crate::memory::base_of;
-use crate::solver::{Evaluator, Fact, Loss, LossKind, Worth};
+use crate::solver::{Evaluator, Fact, Loss, LossKind, Program, Worth};
 use crate::specialize::Location;
 use crate::support::names::demangle;
 use crate::support::{Cache, SharedString};
@@ -84,6 +84,8 @@ pub(crate) enum Cause {
     },
     /// A field that is constant at a call which has no clone for it.
     UnboundField,
+    /// A field that is constant only now that the clones are written.
+    LateField,
     /// The result of a function whose body is absent.
     OpaqueResult(SharedString),
     /// The result of a function whose body may not be the one that runs, or may not be looked into.
@@ -118,7 +120,7 @@ pub(super) struct TrailEnd {
 pub(super) struct Tracer<'a> {
     evaluator: Evaluator<'a>,
     module: &'a Module,
-    builtins: &'a Builtins,
+    program: &'a Program<'a>,
     locator: &'a Locator,
     pub(super) callers: &'a Callers,
     /// The first store that names each variable.
@@ -133,14 +135,14 @@ pub(super) struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub(super) fn new(
         evaluator: Evaluator<'a>,
-        module: &'a Module,
-        builtins: &'a Builtins,
+        program: &'a Program<'a>,
         locator: &'a Locator,
         callers: &'a Callers,
     ) -> Self {
+        let module = program.module;
         let (writers, steps, codes, allocators) = Default::default();
         let mut tracer =
-            Self { evaluator, module, builtins, locator, callers, writers, steps, codes, allocators };
+            Self { evaluator, module, program, locator, callers, writers, steps, codes, allocators };
         for (function, body) in
             module.functions().filter(|&(function, _)| evaluator.references.is_live(function))
         {
@@ -244,9 +246,7 @@ impl<'a> Tracer<'a> {
     fn describe(&self, function: GlobalId, value: Value) -> (SharedString, Location) {
         let (context, body) = (self.evaluator.context, &self.module.bodies[function]);
         match value {
-            Value::Inst(id) => {
-                (text::inst_text(context, body, id).into(), self.locator.inst(context, &body[id]))
-            }
+            Value::Inst(id) => (text::inst_text(context, body, id).into(), self.locate(function, id)),
             Value::Param(position) => (
                 format!("parameter {position} ({})", text::value_text(context, body, value)).into(),
                 self.locator.function(context, function),
@@ -254,6 +254,22 @@ impl<'a> Tracer<'a> {
             Value::Const(constant) => (text::shared_constant_text(context, constant), Location::default()),
             Value::Block(_) => (text::value_text(context, body, value).into(), Location::default()),
         }
+    }
+
+    /// A `phi` or an `alloca` seldom has a place in the source, so it takes that of a user, or of its function.
+    fn locate(&self, function: GlobalId, id: InstId) -> Location {
+        let (context, body) = (self.evaluator.context, &self.module.bodies[function]);
+        let mut location = self.locator.inst(context, &body[id]);
+        if location.source.is_none() {
+            let uses = self.program.structure(function).uses.of(Value::Inst(id));
+            let mut users = uses.iter().take(TRAIL_STEPS.count()).map(|found| &body[found.user]);
+            location.source = users.find_map(|user| self.locator.inst(context, user).source);
+        }
+        if location.source.is_none() {
+            let of_function = self.locator.function(context, function);
+            location = Location { line: location.line.or(of_function.line), source: of_function.source };
+        }
+        location
     }
 
     fn parameter(&self, function: GlobalId, position: u32) -> Step {
@@ -319,7 +335,7 @@ impl<'a> Tracer<'a> {
                     first_unknown(inst.args()).unwrap_or(Step::End(Cause::NotFolded))
                 }
                 Some(callee)
-                    if self.builtins.allocation_in(context, function, inst).is_some()
+                    if self.program.builtins.allocation_in(context, function, inst).is_some()
                         || (context[callee].is_declaration()
                             && self
                                 .allocators

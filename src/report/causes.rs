@@ -6,6 +6,8 @@ use super::document::Reason;
 use super::wording::{USE_OPTIMIZATION, argument, make_exact, original_of, readable, whole_program};
 use crate::explain::{Cause, Details, Inexact, LossKind, Origin};
 
+const DECLARE_CONSTANT: &str = "if nothing writes it, declare it constant";
+
 /// The reason for an operand. It tells of the loss behind it too, and then takes that one's remedy.
 pub(super) fn of_operand(origin: &Origin, details: Option<&Details>) -> Reason {
     let mut reason = cause(origin, "it", details);
@@ -41,6 +43,14 @@ fn cause(origin: &Origin, subject: &str, details: Option<&Details>) -> Reason {
         Cause::UnboundField => {
             let message = "the field is constant at a call that has no clone for it".into();
             return Reason { code: "unbound-field", message, remedy: None };
+        }
+        Cause::LateField => {
+            let message = "the field is constant, but only in the code that this run has written".into();
+            return Reason {
+                code: "late-field",
+                message,
+                remedy: Some("run `opt` again on its output".into()),
+            };
         }
         Cause::UnrecognizedAllocator(name) => {
             let message = format!(
@@ -137,8 +147,6 @@ fn cause(origin: &Origin, subject: &str, details: Option<&Details>) -> Reason {
     Reason { code, message: format!("{subject} {predicate}"), remedy }
 }
 
-const DECLARE_CONSTANT: &str = "if nothing writes it, declare it constant";
-
 fn inexact(why: Inexact) -> &'static str {
     match why {
         Inexact::Linkage => "which the linker may replace",
@@ -158,7 +166,9 @@ fn lost(kind: LossKind, is_inherited: bool, name: Option<&str>) -> Reason {
     let object = if is_inherited { "an object that points to the object" } else { "the object" };
     let named = |unnamed: &str| name.map_or(unnamed.into(), |name| format!("`{}`", readable(name)));
     let callee = named("a function");
-    let pass_a_copy = Some("pass that call a copy, or only the fields that it needs");
+    let pass_a_copy = name
+        .is_some_and(|name| !name.starts_with("llvm."))
+        .then_some("pass that call a copy, or only the fields that it needs");
     let (code, message, remedy) = match kind {
         LossKind::StoredInGlobal => (
             "stored-in-global",
@@ -191,7 +201,7 @@ fn lost(kind: LossKind, is_inherited: bool, name: Option<&str>) -> Reason {
         LossKind::PassedToUnknownTarget => (
             "passed-to-unknown-target",
             format!("{object} is passed to a call whose target is not known"),
-            pass_a_copy,
+            None,
         ),
         LossKind::UsedAsInteger => {
             ("used-as-integer", format!("the address of {object} is used as an integer"), None)
@@ -223,7 +233,7 @@ fn lost(kind: LossKind, is_inherited: bool, name: Option<&str>) -> Reason {
         ),
         LossKind::PathsDisagree => (
             "paths-disagree",
-            "the field is written on one path, and holds something else on another".into(),
+            "the field is written on one path, and on another with a different value or not at all".into(),
             None,
         ),
         LossKind::Uninitialized => {

@@ -55,6 +55,28 @@ fn is_refused(decision: &decided::Decision) -> bool {
     matches!(decision.outcome, Outcome::Declined(_) | Outcome::Superseded)
 }
 
+/// `None` if a clone may need more clones of the same function, which have no decisions until it is made.
+fn enough_clones(function: &str, decisions: &[&decided::Decision]) -> Option<usize> {
+    let (mut planned, mut most, mut refused) = (0, 0, 0);
+    for decision in decisions {
+        let is_own =
+            |site: &decided::CallSite| wording::original_of(&site.caller).unwrap_or(&site.caller) == function;
+        if decision.sites.iter().any(is_own)
+            || decision.folded.as_ref().is_some_and(|folded| folded.states > 0)
+        {
+            return None;
+        }
+        match decision.outcome {
+            Outcome::Cloned { .. } | Outcome::Superseded => planned += 1,
+            Outcome::Declined(Declined::TooManyClones { limit }) => {
+                (most, refused) = (most.max(limit as usize), refused + 1);
+            }
+            _ => {}
+        }
+    }
+    Some(planned.max(most) + refused)
+}
+
 /// All functions of the input if the report has details, and then any others that have decisions.
 pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
     let mut decisions: BTreeMap<&str, Vec<_>> = BTreeMap::new();
@@ -109,14 +131,8 @@ impl<'a> Function<'a> {
             place: &it.place,
             value: &it.value,
         };
-        let count = |is_counted: fn(&Outcome) -> bool| {
-            decisions.iter().filter(|decision| is_counted(&decision.outcome)).count()
-        };
-        let circumstances = Circumstances {
-            details: report.details.as_ref(),
-            planned: count(|outcome| matches!(outcome, Outcome::Cloned { .. } | Outcome::Superseded)),
-            over_limit: count(|outcome| matches!(outcome, Outcome::Declined(Declined::TooManyClones { .. }))),
-        };
+        let circumstances =
+            Circumstances { details: report.details.as_ref(), enough_clones: enough_clones(name, decisions) };
         let decision = |&it: &&'a decided::Decision| Decision {
             bindings: it.bindings.iter().map(binding).collect(),
             clone: it.clone_name(),

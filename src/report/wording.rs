@@ -56,9 +56,8 @@ pub(super) fn make_exact(details: Option<&Details>, symbol: &str) -> String {
 #[derive(Clone, Copy)]
 pub(super) struct Circumstances<'a> {
     pub(super) details: Option<&'a Details>,
-    /// How many signatures of the function had a clone planned, and how many more would have without a limit.
-    pub(super) planned: usize,
-    pub(super) over_limit: usize,
+    /// A limit on the function's clones that refuses none of its signatures, if one is known.
+    pub(super) enough_clones: Option<usize>,
 }
 
 pub(super) fn evidence(evidence: Evidence) -> Reason {
@@ -145,10 +144,13 @@ pub(super) fn refusal(decision: &Decision, circumstances: Circumstances<'_>) -> 
         Declined::CostExceedsBenefit => {
             ("cost-exceeds-benefit", format!("the benefit must be {LEAST_RETURN} times the cost; {anyway}"))
         }
-        Declined::TooManyClones { limit } => {
-            let enough = circumstances.planned.max(limit as usize) + circumstances.over_limit;
-            ("too-many-clones", format!("`--max-clones {enough}` has room for each of its signatures"))
-        }
+        Declined::TooManyClones { limit } => (
+            "too-many-clones",
+            match circumstances.enough_clones {
+                Some(enough) => format!("`--max-clones {enough}` has room for each of its signatures"),
+                None => format!("raise `--max-clones` above {limit}"),
+            },
+        ),
         Declined::OverBudget { .. } => ("over-budget", "raise `--max-growth`".into()),
         Declined::TooManyStates => (
             "too-many-states",

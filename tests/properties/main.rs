@@ -10,6 +10,7 @@ mod hoisting;
 mod interpreters;
 mod judge;
 mod records;
+mod remedies;
 mod runner;
 mod syntax;
 mod unfolding;

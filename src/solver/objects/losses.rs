@@ -70,6 +70,8 @@ struct Write {
 struct Log {
     /// The first cause for each object. Later ones are often its consequences.
     escapes: Vec<(Object, Loss)>,
+    /// The objects in `escapes`.
+    explained: Objects,
     /// Oldest first.
     writes: Vec<Write>,
     /// The objects of which a write was dropped for lack of room.
@@ -136,9 +138,15 @@ impl Losses {
         self.0.as_ref().is_none_or(|log| !log.truncated.contains(object))
     }
 
+    fn has_escape(&self, object: Object) -> bool {
+        self.0.as_ref().is_some_and(|log| log.explained.contains(object))
+    }
+
     fn note_escape(&mut self, object: Object, loss: Loss) {
-        if self.of_escape(object).is_none() {
-            self.edit().escapes.push((object, loss));
+        if !self.has_escape(object) {
+            let log = self.edit();
+            log.explained.insert(object);
+            log.escapes.push((object, loss));
         }
     }
 
@@ -152,6 +160,8 @@ impl Losses {
     pub(super) fn forget(&mut self, object: Object) {
         if !self.is_empty() {
             let log = self.edit();
+            log.explained.remove(object);
+            log.truncated.remove(object);
             log.escapes.retain(|&(escaped, _)| escaped != object);
             log.writes.retain(|write| write.object != object);
         }
@@ -219,10 +229,29 @@ impl Losses {
 }
 
 impl Store {
+    /// Only what explains a load of `span`. One is kept for each load, so it must be small.
+    pub(crate) fn excerpt(&self, model: MemoryModel<'_>, object: Object, span: Option<Span>) -> Self {
+        let field = self.touched(model, object, span).first().copied();
+        let mut excerpt =
+            Self { born: self.born, escaped: self.escaped, fields: Vec::from_iter(field), ..Self::default() };
+        let target = field.and_then(|field| field.fact.pointer()).map(|target| target.object);
+        for object in target.into_iter().chain([object]) {
+            if let Some(loss) = self.losses.of_escape(object) {
+                excerpt.losses.note_escape(object, loss);
+            }
+        }
+        if let Some(loss) = self.losses.of_writes(model, object, span).next() {
+            excerpt.losses.note_write(object, span, loss);
+        } else if !self.losses.has_all_writes(object) {
+            excerpt.losses.edit().truncated.insert(object);
+        }
+        excerpt
+    }
+
     /// Gives a cause to each escaped object that has none yet.
     pub(crate) fn explain_escapes(&mut self, loss: impl Fn(Object) -> Loss) {
         for object in self.escaped.iter() {
-            if self.losses.of_escape(object).is_none() {
+            if !self.losses.has_escape(object) {
                 self.losses.note_escape(object, loss(object));
             }
         }

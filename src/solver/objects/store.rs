@@ -74,6 +74,10 @@ impl Objects {
         is_new
     }
 
+    pub(crate) fn remove(&mut self, object: Object) {
+        self.0 &= !(1 << object.0);
+    }
+
     pub(crate) fn union(self, other: Self) -> Self {
         Self(self.0 | other.0)
     }
@@ -96,7 +100,7 @@ impl Store {
     /// Starts a new object, of which nothing is known yet.
     pub(crate) fn create(&mut self, object: Object) {
         self.born.insert(object);
-        self.escaped.0 &= !(1 << object.0);
+        self.escaped.remove(object);
         self.erase(object);
         self.losses.forget(object);
     }

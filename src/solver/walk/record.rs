@@ -17,8 +17,8 @@ use crate::solver::{Fact, is_callback};
 /// What a walk saw on its last visit to the instructions that an explanation asks about.
 #[derive(Debug, Default)]
 pub(crate) struct Recording {
-    /// The store before each load through a known pointer and each return of one, and as each defined callee
-    /// is entered.
+    /// The store as each defined callee is entered, and an excerpt for each load through a known pointer
+    /// and each return of one.
     pub(crate) stores: AHashMap<InstId, Store>,
     pub(crate) calls: AHashMap<InstId, RecordedCall>,
     /// The returns that can run.
@@ -64,15 +64,18 @@ impl Walk<'_, '_> {
     #[cold]
     pub(super) fn record_before(&mut self, id: InstId, store: &Store) {
         let inst = &self.body[id];
-        let is_asked_about = matches!(inst.op, Op::Load(_) | Op::Ret)
-            && inst.operands.first().is_some_and(|&pointer| self.of(pointer).pointer().is_some());
+        let is_asked_about = matches!(inst.op, Op::Load(_) | Op::Ret);
+        let pointer =
+            inst.operands.first().filter(|_| is_asked_about).and_then(|&value| self.of(value).pointer());
         let Some(recording) = &mut self.recording else { return };
         recording.running = Some(id);
         if matches!(inst.op, Op::Ret) {
             recording.returns.insert(id);
         }
-        if is_asked_about {
-            recording.stores.insert(id, store.clone());
+        if let Some(Pointer { object, offset, .. }) = pointer {
+            let offsets = self.model.offsets;
+            let span = matches!(inst.op, Op::Load(_)).then(|| offsets.span(offset, offsets.size_of(inst.ty)));
+            recording.stores.insert(id, store.excerpt(self.model, object, span.flatten()));
         }
     }
 
