@@ -23,7 +23,7 @@ use self::locate::Locator;
 use self::operand::Operands;
 use self::origin::Tracer;
 pub(crate) use self::origin::{Cause, Inexact, Origin};
-use crate::analysis::{Builtins, References};
+use crate::analysis::{Builtins, Recursions, References};
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::memory::Offsets;
 pub(crate) use crate::solver::LossKind;
@@ -49,6 +49,7 @@ impl Recorder {
     /// Needs the module as it was read.
     pub(crate) fn new(module: &Module) -> Self {
         let (context, locator) = (&module.context, Locator::new(module));
+        let recursions = Recursions::new(module);
         let functions = module.map_bodies(|function, body| Function {
             name: context.shared_name(function),
             location: locator.function(context, function),
@@ -56,6 +57,7 @@ impl Recorder {
                 .into_iter()
                 .map(|name| Parameter { name, ignored: false })
                 .collect(),
+            is_recursive: recursions.contains(function),
             ..Function::default()
         });
         let positions = module.functions().map(|(function, _)| function).zip(0..).collect();

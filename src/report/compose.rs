@@ -56,14 +56,13 @@ fn is_refused(decision: &decided::Decision) -> bool {
 }
 
 /// `None` if a clone may need more clones of the same function, which have no decisions until it is made.
-fn enough_clones(function: &str, decisions: &[&decided::Decision]) -> Option<usize> {
+fn enough_clones(function: &explain::Function, decisions: &[&decided::Decision]) -> Option<usize> {
+    if function.is_recursive {
+        return None;
+    }
     let (mut planned, mut most, mut refused) = (0, 0, 0);
     for decision in decisions {
-        let is_own =
-            |site: &decided::CallSite| wording::original_of(&site.caller).unwrap_or(&site.caller) == function;
-        if decision.sites.iter().any(is_own)
-            || decision.folded.as_ref().is_some_and(|folded| folded.states > 0)
-        {
+        if decision.folded.as_ref().is_some_and(|folded| folded.states > 0) {
             return None;
         }
         match decision.outcome {
@@ -131,8 +130,10 @@ impl<'a> Function<'a> {
             place: &it.place,
             value: &it.value,
         };
-        let circumstances =
-            Circumstances { details: report.details.as_ref(), enough_clones: enough_clones(name, decisions) };
+        let circumstances = Circumstances {
+            details: report.details.as_ref(),
+            enough_clones: details.and_then(|function| enough_clones(function, decisions)),
+        };
         let decision = |&it: &&'a decided::Decision| Decision {
             bindings: it.bindings.iter().map(binding).collect(),
             clone: it.clone_name(),
