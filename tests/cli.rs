@@ -402,8 +402,8 @@ fn a_report_replaces_neither_the_input_nor_the_output() {
 #[test]
 fn the_advice_for_a_name_with_a_dash_can_be_followed() {
     let folder = Folder::with(
-        "define i32 @-f(i32 %x) {\n ret i32 %x\n}\n\
-         define i32 @main() {\n %r = call i32 @-f(i32 1)\n ret i32 %r\n}\n",
+        "define i32 @-f(i32 %n, i32 %x) optsize {\n %r = sdiv i32 %n, %x\n ret i32 %r\n}\n\
+         define i32 @main(i32 %n) {\n %r = call i32 @-f(i32 %n, i32 1)\n ret i32 %r\n}\n",
     );
     assert!(folder.succeed("explain in.ll").contains("`--always=-f`"));
     assert!(folder.succeed("explain in.ll --always=-f").contains("  cloned for %x = 1"));

@@ -239,6 +239,8 @@ impl<'a> LossFinder<'a> {
                 Trail::AnyOf(values) => {
                     pending.extend(values.into_iter().rev().map(|next| (context, next, allocator)))
                 }
+                // What is reached from a parameter is more often an old object than a new one.
+                Trail::End(origin) if matches!(value, Value::Param(_)) => return Some(origin),
                 Trail::End(origin) => {
                     let context = self.solver.model.evaluator.context;
                     return Some(Origin {
@@ -319,7 +321,10 @@ impl<'a> LossFinder<'a> {
                 let ended = |cause| Trail::End(self.tracer.origin(cause, function, Value::Inst(point.inst)));
                 match self.tracer.result(function, point.inst) {
                     Step::To(_, next) => Trail::To(point.context, next),
-                    Step::End(Cause::HeapAddress(name)) => ended(Cause::UnrecognizedAllocator(name)),
+                    Step::End(Cause::HeapAddress(name)) => match name.as_str() {
+                        "malloc" | "calloc" | "aligned_alloc" => ended(Cause::UnrecognizedAllocator(name)),
+                        _ => ended(Cause::OpaqueResult(name)),
+                    },
                     Step::End(cause @ (Cause::VaryingResult(_) | Cause::IndirectResult)) => {
                         let unexplained = ended(cause);
                         self.returned(point).unwrap_or(unexplained)

@@ -68,7 +68,7 @@ pub(crate) enum Cause {
     StackAddress,
     /// The result of this allocator.
     HeapAddress(SharedString),
-    /// It has the name of an allocator, and another prototype or no leave to be a builtin.
+    /// It has the name of an allocator of C, but another prototype, or builtins are off.
     UnrecognizedAllocator(SharedString),
     /// The solver's own record. `name` is the global that the instruction calls or stores to, if there is one.
     Lost {
