@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 
 use itertools::Itertools;
 
+use crate::analysis::Recursions;
 use crate::ir::{GlobalId, Inst, InstId, Module};
 use crate::solver::Evaluator;
 use crate::support::Table;
@@ -65,6 +66,21 @@ impl Callers {
 
     pub(super) fn all(&self, function: GlobalId) -> &[Site] {
         &self.all[function]
+    }
+
+    /// The functions that are on a cycle of calls, or lead to one.
+    pub(super) fn reaching_recursion(&self, module: &Module) -> Vec<GlobalId> {
+        let (recursions, mut seen) = (Recursions::new(module), module.context.global_set());
+        let mut pending =
+            module.bodies.keys().filter(|&function| recursions.contains(function)).collect_vec();
+        let mut found = Vec::new();
+        while let Some(function) = pending.pop() {
+            if seen.insert(function) {
+                found.push(function);
+                pending.extend(self.all[function].iter().map(|site| site.caller));
+            }
+        }
+        found
     }
 
     /// The call by which a breadth-first search meets the function. Following these back always ends.

@@ -28,8 +28,8 @@ pub(crate) struct Function {
     pub(crate) name: SharedString,
     pub(crate) location: Location,
     pub(crate) parameters: Vec<Parameter>,
-    /// It is on a cycle of direct calls.
-    pub(crate) is_recursive: bool,
+    /// Its direct calls, or those of its clones, lead to a cycle.
+    pub(crate) reaches_recursion: bool,
     /// The constants that all calls agree on, which need no clone.
     pub(crate) propagated: Vec<Binding>,
     /// How many calls name it or a clone of it, once the clones are made.

@@ -23,7 +23,7 @@ use self::locate::Locator;
 use self::operand::Operands;
 use self::origin::Tracer;
 pub(crate) use self::origin::{Cause, Inexact, Origin};
-use crate::analysis::{Builtins, Recursions, References};
+use crate::analysis::{Builtins, References};
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::memory::Offsets;
 pub(crate) use crate::solver::LossKind;
@@ -49,7 +49,6 @@ impl Recorder {
     /// Needs the module as it was read.
     pub(crate) fn new(module: &Module) -> Self {
         let (context, locator) = (&module.context, Locator::new(module));
-        let recursions = Recursions::new(module);
         let functions = module.map_bodies(|function, body| Function {
             name: context.shared_name(function),
             location: locator.function(context, function),
@@ -57,7 +56,6 @@ impl Recorder {
                 .into_iter()
                 .map(|name| Parameter { name, ignored: false })
                 .collect(),
-            is_recursive: recursions.contains(function),
             ..Function::default()
         });
         let positions = module.functions().map(|(function, _)| function).zip(0..).collect();
@@ -145,6 +143,12 @@ impl Recorder {
         let mut operands = Operands::new(Solver { program: &program, model }, &tracer, &self.decided);
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
+        }
+        for function in callers.reaching_recursion(module) {
+            // A clone that no call needed is still in the module, and has no position.
+            if let Some(&position) = self.positions.get(&function) {
+                self.details.functions[position].reaches_recursion = true;
+            }
         }
         // Every value in a frozen function is unknown for that one reason, which the hint gives.
         let is_explained = |function| references.is_live(function) && !context.is_frozen(function);

@@ -55,14 +55,14 @@ fn is_refused(decision: &decided::Decision) -> bool {
     matches!(decision.outcome, Outcome::Declined(_) | Outcome::Superseded)
 }
 
-/// `None` if a clone may need more clones of the same function, which have no decisions until it is made.
+/// `None` if a clone may need further clones, as in a recursion or an unfolding, which have no decisions until it is made.
 fn enough_clones(function: &explain::Function, decisions: &[&decided::Decision]) -> Option<usize> {
-    if function.is_recursive {
+    if function.reaches_recursion {
         return None;
     }
     let (mut planned, mut most, mut refused) = (0, 0, 0);
     for decision in decisions {
-        if decision.folded.as_ref().is_some_and(|folded| folded.states > 0) {
+        if decision.bindings.is_empty() || decision.folded.as_ref().is_some_and(|folded| folded.states > 0) {
             return None;
         }
         match decision.outcome {
