@@ -402,8 +402,8 @@ fn a_report_replaces_neither_the_input_nor_the_output() {
 #[test]
 fn the_advice_for_a_name_with_a_dash_can_be_followed() {
     let folder = Folder::with(
-        "define i32 @-f(i32 %x) {\n ret i32 %x\n}\n\
-         define i32 @main() {\n %r = call i32 @-f(i32 1)\n ret i32 %r\n}\n",
+        "define i32 @-f(i32 %n, i32 %x) optsize {\n %r = sdiv i32 %n, %x\n ret i32 %r\n}\n\
+         define i32 @main(i32 %n) {\n %r = call i32 @-f(i32 %n, i32 1)\n ret i32 %r\n}\n",
     );
     assert!(folder.succeed("explain in.ll").contains("`--always=-f`"));
     assert!(folder.succeed("explain in.ll --always=-f").contains("  cloned for %x = 1"));
@@ -430,5 +430,18 @@ fn help_completions_and_the_man_page_cover_the_commands() {
     }
     for shell in ["bash", "zsh", "fish"] {
         assert!(folder.succeed(&format!("completions {shell}")).contains("whole-program"));
+    }
+}
+
+#[test]
+fn an_allocator_that_matches_nothing_is_a_warning_even_from_the_cache() {
+    let folder = Folder::with("declare ptr @gc_alloc(i64)\ndefine i32 @main() { ret i32 0 }\n");
+    for command in ["opt", "opt --cache-dir cache", "opt --cache-dir cache", "explain", "check"] {
+        let output = folder.run(&format!("{command} in.ll --allocator gc_aloc"), 0);
+        assert_eq!(
+            text(&output.stderr),
+            "warning: --allocator `gc_aloc` matches no function in the module; did you mean `gc_alloc`?\n"
+        );
+        folder.succeed(&format!("{command} in.ll --allocator gc_alloc"));
     }
 }

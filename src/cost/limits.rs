@@ -57,10 +57,10 @@ impl fmt::Display for Limit {
 /// The prices are rough, so a smaller gain may as well be a loss.
 pub(crate) const LEAST_GAIN: Limit = Limit::new(8, "instructions saved in each call");
 /// Code takes room in the caches, and time to compile.
-pub(crate) const LEAST_RETURN: Limit = Limit::new(2, "instructions saved for each one added");
+pub(crate) const LEAST_RETURN: Limit = Limit::new(3, "instructions saved for each one added");
 /// Guesses compound down the call graph, so that nearly all of a large program looks hot. See
 /// [`Savings::benefit`](super::Savings::benefit).
-pub(crate) const TRUSTED_CALLS: Limit = Limit::new(100, "calls that count towards a benefit");
+pub(crate) const TRUSTED_CALLS: Limit = Limit::new(150, "calls that count towards a benefit");
 /// Sharing a clone is worth a small part of the gain.
 pub(crate) const KEPT_GAIN: Limit =
     Limit::new(80, "percent of its gain that a signature keeps in a shared clone");
@@ -258,3 +258,81 @@ pub(crate) const EVALUATION_OF_ONE_QUERY: Limit =
 pub(crate) const WASTED_EVALUATION: Limit = Limit::new(200, "instructions run in vain");
 /// Evaluated calls nest on the native stack.
 pub(crate) const EVALUATION_DEPTH: Limit = Limit::new(100, "nested evaluated calls");
+
+// Explanations.
+
+/// Keeps explaining linear in the module. The context of a function's first call does not count.
+pub(crate) const CONTEXTS_OF_ONE_FUNCTION: Limit = Limit::new(4, "entry states explained for one function");
+/// Each explanation of an argument looks through them.
+pub(crate) const DECIDING_READS: Limit = Limit::new(48, "reads of one function searched for a loss");
+/// Scopes nest without limit, and an invalid one may hold itself.
+pub(crate) const SCOPE_DEPTH: Limit = Limit::new(256, "nested scopes searched for a file");
+/// Keeps the work for one argument constant.
+pub(crate) const SEARCHED_CALLEES: Limit = Limit::new(6, "callees searched for a read of one argument");
+/// Each trail is short, so that explaining all calls takes linear time.
+pub(crate) const TRAIL_STEPS: Limit = Limit::new(48, "values on the trail of one explanation");
+/// They fit on a line.
+pub(crate) const SHOWN_CONSTANTS: Limit = Limit::new(4, "constants shown of one merge");
+/// Enough to show a pattern, in the view of all functions.
+pub(crate) const BRIEF_ITEMS: Limit = Limit::new(3, "items of each list in the overview");
+/// So few fit on a few screens, so that none is left out.
+pub(crate) const FUNCTIONS_ALL_SHOWN: Limit = Limit::new(20, "functions in an overview that omits none");
+
+// Pointers.
+
+/// Front ends nest a few casts and steps. Longer chains are rare, and in dead code may be circles.
+pub(crate) const ADDRESS_CHAIN: Limit = Limit::new(8, "casts and steps");
+/// With more candidates than this, none is likely.
+pub(crate) const CALLEE_SET_SIZE: Limit = Limit::new(8, "functions");
+/// A pointer with few targets has few origins. This is enough for a setter with hundreds of callers.
+pub(crate) const CALLEE_SEARCH_STEPS: Limit = Limit::new(1_000, "steps");
+/// A name that many stores share gets more, so that unrelated stores do not use up its steps.
+pub(crate) const CALLEE_STEPS_PER_STORE: Limit = Limit::new(32, "steps for each store");
+/// One global may hold many vtables, and does not say where each ends.
+pub(crate) const VTABLE_SLOTS: Limit = Limit::new(256, "slots past an address point");
+/// Small enough that no sum of two wraps round, even with 32-bit pointers.
+pub(crate) const FARTHEST_OFFSET: Limit = Limit::new(1 << 29, "bytes");
+/// Enough for a table that is handed to a small function, however many others are.
+pub(crate) const TABLE_PROOF_BASE: Limit = Limit::new(512, "steps");
+/// Enough for the objects of about a hundred allocation sites to pass through each instruction.
+pub(crate) const TABLE_PROOF_PER_INSTRUCTION: Limit = Limit::new(256, "steps for each instruction");
+/// A proof that takes longer has spread over the whole program, and seldom succeeds.
+pub(crate) const TABLE_PROOF_STEPS: Limit = Limit::new(1 << 20, "steps");
+/// Small enough not to wrap round under any pointer width.
+pub(crate) const POINTS_TO_OFFSET: Limit = Limit::new(1 << 15, "bytes");
+/// A shorter array is no program for an interpreter, and not worth a proof.
+pub(crate) const LEAST_PROGRAM_LENGTH: Limit = Limit::new(4, "items");
+/// So that many tables that name one large variable cost no more than their own size.
+pub(crate) const NESTED_TABLE_SEARCH: Limit = Limit::new(64, "constants");
+
+// Promotion.
+
+/// Each round costs a walk over the body, and sees through one more level of pointers to slots.
+pub(crate) const PROMOTION_ROUNDS: Limit = Limit::new(8, "rounds");
+
+// Objects.
+
+/// Enough for what is passed and returned in registers. Nested members count too.
+pub(crate) const TRACKED_MEMBERS: Limit = Limit::new(24, "members of an aggregate value");
+/// Enough for a closure and its environment, or a small tree. An entry is hashed and compared for each call.
+pub(crate) const DESCRIBED_OBJECTS: Limit = Limit::new(12, "objects passed to one call");
+/// Fewer numbers are a record's settings, not a program.
+pub(crate) const FIELDS_OF_A_TABLE: Limit = Limit::new(4, "distinct numbers that make an object a table");
+/// Twice the fields of a store, so that a log is cheap to copy and to join.
+pub(crate) const LOGGED_WRITES: Limit = Limit::new(256, "writes remembered for an explanation");
+/// Keeps a store cheap to copy.
+pub(crate) const KNOWN_FIELDS: Limit = Limit::new(128, "known fields at one point");
+/// A set of objects is one `u128`.
+pub(crate) const FOLLOWED_OBJECTS: Limit = Limit::new(u128::BITS as u64, "objects in one function");
+/// The widest scalar that a front end loads.
+pub(crate) const PIECED_BYTES: Limit = Limit::new(16, "bytes in a load that spans several fields");
+/// Enough for a handle and its buffers. Each takes one of the caller's objects.
+pub(crate) const RETURNED_OBJECTS: Limit = Limit::new(6, "new objects handed back by one call");
+/// A signature that binds more fields is shared by no other call.
+pub(crate) const NOTED_READS: Limit = Limit::new(64, "fields that one call is seen to read");
+/// Enough for a record, while a cleared buffer does not crowd other fields out.
+pub(crate) const FILLED_BYTES: Limit = Limit::new(192, "bytes remembered of one fill");
+/// More than of a fill, since the global may be a program.
+pub(crate) const COPIED_BYTES: Limit = Limit::new(512, "bytes remembered of one copy from a global");
+/// A tag fits in the bits that alignment leaves free.
+pub(crate) const POINTER_TAGS: Limit = Limit::new(8, "tags added to a pointer");

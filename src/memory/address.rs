@@ -3,11 +3,8 @@
 use std::iter::successors;
 
 use super::{Offset, Offsets};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Body, CastOp, Const, ConstKind, Context, GlobalId, Inst, IntOp, Op, Operator, Value};
-
-/// Front ends nest a few casts and steps. Longer chains are rare, and in dead code may be circles.
-const ADDRESS_CHAIN: Limit = Limit::new(8, "casts and steps");
 
 /// An operation, seen as a step from its first operand.
 #[derive(Clone, Copy)]
@@ -37,7 +34,7 @@ impl<'a> Step<'a> {
     /// The operations that lead to `value`, the last first. The caller stops at one that it does not know.
     pub(super) fn chain(context: &'a Context, body: &'a Body, value: Value) -> impl Iterator<Item = Self> {
         let before = move |step: &Self| Self::of(context, body, step.from);
-        successors(Self::of(context, body, value), before).take(ADDRESS_CHAIN.count())
+        successors(Self::of(context, body, value), before).take(limits::ADDRESS_CHAIN.count())
     }
 
     /// `None` for one that is not a constant.
@@ -88,7 +85,7 @@ pub(crate) fn base_of(body: &Body, pointer: Value) -> Value {
         operator => matches!(operator, Operator::GetElementPtr { .. }),
     };
     let before = |&value: &Value| Some(Step::of_inst(body, value).filter(derives)?.from);
-    successors(Some(pointer), before).take(1 + ADDRESS_CHAIN.count()).last().unwrap_or(pointer)
+    successors(Some(pointer), before).take(1 + limits::ADDRESS_CHAIN.count()).last().unwrap_or(pointer)
 }
 
 /// The function whose address a constant is, through casts and aliases.

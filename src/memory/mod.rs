@@ -16,7 +16,7 @@ mod points_to;
 
 pub(crate) use address::{base_of, function_at};
 pub(crate) use alias::{AliasAnalysis, MemoryLocation};
-pub(crate) use callees::{CALLEE_SET_SIZE, CalleeSet, Callees, Located};
+pub(crate) use callees::{CalleeSet, Callees, Located};
 pub(crate) use offsets::{Offset, Offsets, Span};
 pub(crate) use points_to::find_unwritten_tables;
 

@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::fold;
 use crate::ir::{CastOp, Const, ConstKind, Context, DataLayout, Int, Operator, Type};
 use crate::support::Interner;
@@ -27,9 +27,6 @@ const ASSUMED: [&str; 6] = [
 fn assumed_layout(index: usize) -> DataLayout {
     DataLayout::new(ASSUMED[index].as_bytes(), b"").expect("the assumed layouts are valid")
 }
-
-/// Small enough that no sum of two wraps round, even with 32-bit pointers.
-const FARTHEST_OFFSET: Limit = Limit::new(1 << 29, "bytes");
 
 /// Means something only to the [`Offsets`] that made it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -240,6 +237,6 @@ impl<'a> Offsets<'a> {
 
 #[inline]
 fn near(bytes: i64) -> Option<i32> {
-    let farthest = FARTHEST_OFFSET.get() as i64;
+    let farthest = limits::FARTHEST_OFFSET.get() as i64;
     (-farthest..farthest).contains(&bytes).then_some(bytes as i32)
 }

@@ -14,7 +14,7 @@ mod removed;
 mod runtime_symbols;
 mod shrink;
 
-pub use directives::UnknownFunction;
+pub use directives::{UnknownFunction, UnmatchedAllocator};
 pub use options::{OptimizeError, Options, Pass, Report, UnknownPass};
 pub use pipeline::Event;
 pub use runtime_symbols::is_c_library_symbol;
@@ -101,10 +101,14 @@ impl Module {
             (directives::allocators(self, options), directives::resolve(self, options)?);
         let policy = Policy { force, max_clones, max_growth, allocators, directives };
         let mut pipeline = Pipeline::new(policy, options.explain.then(|| Recorder::new(self)));
+        pipeline.report.unmatched_allocators = directives::unmatched_allocators(self, options);
         let exports = internalize::resolve_exports(self, &options.exports)?;
         let is_left_alone = awaits_gcov(self);
         if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;
+        }
+        if let Some(recorder) = &mut pipeline.recorder {
+            recorder.could_hide(self, &internalize::hidden(self, &exports), !exports.is_empty());
         }
         let (hazards, out_of_line) = (Hazards::find(self), OutOfLine::find(self));
         let census =

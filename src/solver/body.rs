@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use smallvec::SmallVec;
 
 use super::evaluate::follows_first_operand;
-use super::{Evaluator, Fact, is_copied_or_pinned};
+use super::{EntryState, Evaluator, Fact, is_copied_or_pinned};
 use crate::analysis::{Use, Uses};
 use crate::fold::FloatMode;
 use crate::ir::{BlockId, Body, GlobalId, Inst, InstId, Op, Operator, Type, Value};
@@ -53,6 +53,23 @@ impl BodyFacts {
         let (values, exits) = (body.inst_table(Fact::Varying), body.block_table(Exits::All));
         let mut facts = Self { values, exits, result: Fact::Varying, ..Self::new(body, Fact::Varying) };
         body.blocks().iter().for_each(|&block| _ = facts.reached.insert(block));
+        facts
+    }
+
+    /// For a body that another driver has solved, in which any block may run.
+    pub(crate) fn stated(
+        body: &Body,
+        entry: &EntryState,
+        values: Vec<(InstId, Fact)>,
+        evaluated: Vec<InstId>,
+    ) -> Self {
+        let mut facts = Self { evaluated: evaluated.into_iter().collect(), ..Self::unknown(body) };
+        for (inst, fact) in values {
+            facts.values[inst] = fact;
+        }
+        for &(position, fact) in &entry.params {
+            facts.params[position as usize] = fact;
+        }
         facts
     }
 

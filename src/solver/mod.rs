@@ -18,18 +18,18 @@ mod query;
 mod summaries;
 #[cfg(test)]
 mod tests;
-mod unfold;
+pub(crate) mod unfold;
 mod walk;
 
 use body::BodySolver;
 pub(crate) use body::{BodyFacts, Exits};
 pub(crate) use callback::is_callback;
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
-pub(crate) use interest::{Interests, Worth};
+pub(crate) use interest::Worth;
 pub(crate) use lattice::{Fact, Lattice};
 pub(crate) use module::solve_module;
-pub(crate) use objects::{EntryState, MemoryModel, Object};
+pub(crate) use objects::{EntryState, Loss, LossKind, MemoryModel, Object, Store};
 pub(crate) use program::{Analyses, Program};
 pub(crate) use query::{Solved, Solver};
-pub(crate) use unfold::{CallPath, Jump, Reading, Readings, Residual, Stage, Stop, Unfolder, Unfolding};
-pub(crate) use walk::Solution;
+pub(crate) use unfold::{Reading, Readings, Stage, Stop, Unfolder, Unfolding};
+pub(crate) use walk::{Call, Recording, Solution};

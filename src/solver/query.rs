@@ -49,11 +49,16 @@ impl<'a> Solver<'a> {
                 let mut progress = Progress::new(self.program, function, entry);
                 // No other walk is open, so each summary that this one asks for is final.
                 summaries.steps += progress.run(&mut summaries, function, entry, results);
-                let summary = progress.summary(entry);
-                progress.into_solution(summary, 0)
+                let result = progress.summary(entry).result();
+                progress.into_solution(result, 0)
             }
         };
         summaries.with_reads(solution)
+    }
+
+    /// The entry state with only the fields that the function is seen to read, and leaves as they are.
+    pub(crate) fn fields_read(self, function: GlobalId, entry: &EntryState) -> EntryState {
+        self.summaries(function).fields_read(function, entry)
     }
 
     /// For a solution that some other driver has found for `function`.
@@ -73,7 +78,6 @@ impl Summaries<'_> {
         Solved { solution: Solution { steps: self.steps, ..solution }, read }
     }
 
-    /// The entry state with only the fields that the function is seen to read, and leaves as they are.
     fn fields_read(&mut self, function: GlobalId, entry: &EntryState) -> EntryState {
         let mut summary = self.settled(function, entry);
         // A clone does not know the state that the function advances, so more of it can run.

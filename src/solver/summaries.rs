@@ -81,7 +81,7 @@ impl<'a> Summaries<'a> {
         progress
             .take()
             .expect("a walk that is not nested runs at once")
-            .into_solution(Summary::clone(summary), self.steps)
+            .into_solution(summary.result(), self.steps)
     }
 
     /// Needs no walk to be open. It says nothing if the budget has run out.
@@ -115,7 +115,7 @@ impl<'a> Summaries<'a> {
         Ok(self.walks[id].summary.clone())
     }
 
-    fn find(&self, function: GlobalId, entry: &EntryState) -> Option<WalkId> {
+    pub(super) fn find(&self, function: GlobalId, entry: &EntryState) -> Option<WalkId> {
         self.callees.get(&function)?.walks.get(entry).copied()
     }
 

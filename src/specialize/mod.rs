@@ -97,7 +97,10 @@ impl Specializer {
                 |function| policy.forces(function),
                 spared,
             );
-            let solver = Solver { program: &program, model: MemoryModel { evaluator, offsets: &offsets } };
+            let solver = Solver {
+                program: &program,
+                model: MemoryModel { evaluator, offsets: &offsets, records_losses: false },
+            };
             let originals = Originals::new(solver, self.analyses.estimates(module), policy);
             let plan = Plan::new(&originals, &mut self.budget, enter);
             self.trials = plan.cloner.trial_count();

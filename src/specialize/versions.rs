@@ -10,8 +10,9 @@ use slotmap::SlotMap;
 use super::Declined;
 use super::candidates::{CandidateId, SiteId, VersionId};
 use super::originals::{Call, Originals, Survey};
+use super::stack::CallPath;
 use crate::ir::{Body, GlobalId, InstId};
-use crate::solver::{BodyFacts, CallPath, Fact, Lattice, Solution};
+use crate::solver::{BodyFacts, Fact, Lattice, Solution};
 use crate::support::Table;
 
 #[derive(Debug)]

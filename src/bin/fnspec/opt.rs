@@ -12,7 +12,7 @@ use crate::driver::cache::Cache;
 use crate::driver::specialize::{self, AbsentNames, Request};
 use crate::pipeline::PipelineArgs;
 use crate::reports::ReportArgs;
-use crate::terminal::{Progress, Terminal};
+use crate::terminal::{self, Progress, Terminal};
 use crate::timings::{TimingFormat, Timings};
 use crate::{Failure, name_of, options_of, parse, save, save_from};
 
@@ -113,6 +113,7 @@ fn opt_cached(
     let progress = terminal.progress("specialize");
     let specialized = specialize::run(request, Some(cache))?;
     drop(progress);
+    specialized.warnings.iter().for_each(terminal::warn);
     reports.save(&specialized)?;
     save_from(input.path(), output, |out| out.write_all(&specialized.text))?;
     terminal.sum_up(&specialized.summary, specialized.hint.as_ref());
@@ -160,5 +161,8 @@ fn optimize(
             let _ = timings.pause(|| progress.pause(print));
         }
     });
-    Ok((module, report.map_err(|error| Failure::optimizing(&file, error))?))
+    drop(progress);
+    let report = report.map_err(|error| Failure::optimizing(&file, error))?;
+    report.unmatched_allocators.iter().for_each(terminal::warn);
+    Ok((module, report))
 }

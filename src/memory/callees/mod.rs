@@ -22,16 +22,9 @@ use self::origins::Origins;
 use self::stores::Stores;
 use super::{Offsets, Site};
 use crate::analysis::{References, address_taken, fits_callee};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{GlobalId, Inst, Module, Type, Value};
 use crate::support::Table;
-
-/// With more candidates than this, none is likely.
-pub(crate) const CALLEE_SET_SIZE: Limit = Limit::new(8, "functions");
-/// A pointer with few targets has few origins. This is enough for a setter with hundreds of callers.
-const CALLEE_SEARCH_STEPS: Limit = Limit::new(1_000, "steps");
-/// A name that many stores share gets more, so that unrelated stores do not use up its steps.
-const CALLEE_STEPS_PER_STORE: Limit = Limit::new(32, "steps for each store");
 
 /// A value, and the function that it is in. A constant from an initializer has its variable there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -118,7 +111,7 @@ impl<'a, Caller: Copy + Into<Site>> Callees<'a, Caller> {
         let context = &self.module.context;
         let ty = context.types.erased(call.as_call()?.function_type);
         let of_type = self.by_type.get(&ty)?.len();
-        let steps = CALLEE_SEARCH_STEPS.count();
+        let steps = limits::CALLEE_SEARCH_STEPS.count();
         let origins = self.origins(&[pointer], steps)?;
         let Origins { lost_trails, comes_from_outside, .. } = origins;
         let doubts = Doubts { lost_trails, comes_from_outside, ..Doubts::default() };
@@ -129,7 +122,8 @@ impl<'a, Caller: Copy + Into<Site>> Callees<'a, Caller> {
         }
 
         let Question { mut functions, doubts, .. } = question;
-        let is_by_type = functions.is_empty() && doubts.lost_trails > 0 && of_type <= CALLEE_SET_SIZE.count();
+        let is_by_type =
+            functions.is_empty() && doubts.lost_trails > 0 && of_type <= limits::CALLEE_SET_SIZE.count();
         if is_by_type {
             functions
                 .extend(self.by_type[&ty].iter().filter(|&&function| fits_callee(context, call, function)));
@@ -216,7 +210,7 @@ impl<'a, Caller: Copy + Into<Site>> Callees<'a, Caller> {
                 question.functions.insert(function);
                 has_function = true;
             }
-            if question.functions.len() > CALLEE_SET_SIZE.count() {
+            if question.functions.len() > limits::CALLEE_SET_SIZE.count() {
                 return None;
             }
         }
@@ -230,7 +224,8 @@ impl<'a, Caller: Copy + Into<Site>> Callees<'a, Caller> {
     fn contents(&mut self, key: Key) -> Option<Rc<Origins>> {
         if !self.contents.contains_key(&key) {
             let stored = self.stores().under(key);
-            let steps = CALLEE_SEARCH_STEPS.count() + CALLEE_STEPS_PER_STORE.count() * stored.len();
+            let steps =
+                limits::CALLEE_SEARCH_STEPS.count() + limits::CALLEE_STEPS_PER_STORE.count() * stored.len();
             let origins = self.origins(stored, steps);
             self.contents.insert(key, origins.map(Rc::new));
         }

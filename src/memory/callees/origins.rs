@@ -4,7 +4,8 @@ use ahash::{AHashMap, AHashSet};
 use indexmap::IndexSet;
 
 use super::access_path::AccessPath;
-use super::{CALLEE_SET_SIZE, Callees, Located};
+use super::{Callees, Located};
+use crate::cost::limits;
 use crate::ir::{GlobalId, Inst, Op, Operator, Type, Value};
 use crate::memory::{Site, function_at};
 
@@ -110,7 +111,7 @@ impl<Caller: Copy + Into<Site>> Callees<'_, Caller> {
     fn follow_result(&self, search: &mut Search, call: &Inst) -> Option<()> {
         let named = call.named_callee(&self.module.context);
         let callees = if named.is_some() { named.as_slice() } else { self.of_same_type(call) };
-        if !(1..=CALLEE_SET_SIZE.count()).contains(&callees.len()) {
+        if !(1..=limits::CALLEE_SET_SIZE.count()).contains(&callees.len()) {
             search.origins.lost_trails += callees.len().max(1);
             return Some(());
         }

@@ -5,12 +5,9 @@ use itertools::Itertools;
 
 use super::Located;
 use super::access_path::{AccessPath, Key};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Body, Const, ConstKind, Context, GlobalId, InstId, Module, Op, Operator, Type, Value};
 use crate::memory::{Offsets, function_at};
-
-/// One global may hold many vtables, and does not say where each ends.
-const VTABLE_SLOTS: Limit = Limit::new(256, "slots past an address point");
 
 #[derive(Default)]
 pub(super) struct Stores(AHashMap<Key, Vec<Located>>);
@@ -105,7 +102,7 @@ impl Stores {
         let points = if address_points.is_empty() { &[0] } else { address_points };
         for &point in points.iter().unique() {
             let first = slots.partition_point(|&(offset, _)| offset < point);
-            for &(offset, stored) in slots[first..].iter().take(VTABLE_SLOTS.count()) {
+            for &(offset, stored) in slots[first..].iter().take(limits::VTABLE_SLOTS.count()) {
                 self.add([Key::Offset(offset - point)], stored);
             }
         }

@@ -7,15 +7,8 @@ use ahash::AHashMap;
 
 use super::graph::Key;
 use super::nested;
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{GlobalId, Module};
-
-/// Enough for a table that is handed to a small function, however many others are.
-const TABLE_PROOF_BASE: Limit = Limit::new(512, "steps");
-/// Enough for the objects of about a hundred allocation sites to pass through each instruction.
-const TABLE_PROOF_PER_INSTRUCTION: Limit = Limit::new(256, "steps for each instruction");
-/// A proof that takes longer has spread over the whole program, and seldom succeeds.
-const TABLE_PROOF_STEPS: Limit = Limit::new(1 << 20, "steps");
 
 pub(super) struct Budget<'a> {
     module: &'a Module,
@@ -40,7 +33,7 @@ impl<'a> Budget<'a> {
     }
 
     pub(super) fn enter(&mut self, global: GlobalId) {
-        let opening = || Some(size(self.module, global) * TABLE_PROOF_PER_INSTRUCTION.get());
+        let opening = || Some(size(self.module, global) * limits::TABLE_PROOF_PER_INSTRUCTION.get());
         if let Some(balance) = self.balances.entry(global).or_insert_with(opening).take() {
             self.loans.push((global, balance));
             self.borrowed += balance;
@@ -56,8 +49,8 @@ impl<'a> Budget<'a> {
     /// Returns false once the steps have run out. No later loan undoes that, so work may then be dropped.
     pub(super) fn spend(&mut self, steps: usize) -> bool {
         self.spent += steps as u64;
-        self.is_exhausted |=
-            self.spent > (TABLE_PROOF_BASE.get() + self.borrowed).min(TABLE_PROOF_STEPS.get());
+        self.is_exhausted |= self.spent
+            > (limits::TABLE_PROOF_BASE.get() + self.borrowed).min(limits::TABLE_PROOF_STEPS.get());
         !self.is_exhausted
     }
 
@@ -67,8 +60,11 @@ impl<'a> Budget<'a> {
 
     /// Ends a proof. The lenders share its cost by what they lent, and lose all if it ran out.
     pub(super) fn settle(&mut self) {
-        let cost =
-            if self.is_exhausted { self.borrowed } else { self.spent.saturating_sub(TABLE_PROOF_BASE.get()) };
+        let cost = if self.is_exhausted {
+            self.borrowed
+        } else {
+            self.spent.saturating_sub(limits::TABLE_PROOF_BASE.get())
+        };
         for (global, loan) in self.loans.drain(..) {
             let share = loan.saturating_mul(cost).div_ceil(self.borrowed.max(1));
             self.balances.insert(global, Some(loan.saturating_sub(share)));

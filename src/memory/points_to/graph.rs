@@ -6,18 +6,15 @@ use ahash::{AHashMap, AHashSet};
 
 use super::budget::Budget;
 use super::program::Program;
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Const, GlobalId, Type, Value};
 use crate::memory::{Offsets, Site};
-
-/// Small enough not to wrap round under any pointer width.
-const POINTS_TO_OFFSET: Limit = Limit::new(1 << 15, "bytes");
 
 /// An offset in bytes, under the one layout that is being tried; `None` is any.
 pub(super) type Shift = Option<i64>;
 
 pub(super) fn plus(a: Shift, b: Shift) -> Shift {
-    a?.checked_add(b?).filter(|sum| sum.unsigned_abs() < POINTS_TO_OFFSET.get())
+    a?.checked_add(b?).filter(|sum| sum.unsigned_abs() < limits::POINTS_TO_OFFSET.get())
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

@@ -21,13 +21,8 @@ use self::graph::{Flow, Verdict};
 use self::program::Program;
 use super::Offsets;
 use crate::analysis::References;
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Const, ConstKind, Context, GlobalId, Module, TypeKind};
-
-/// A shorter array is no program for an interpreter, and not worth a proof.
-const LEAST_PROGRAM_LENGTH: Limit = Limit::new(4, "items");
-/// So that many tables that name one large variable cost no more than their own size.
-const NESTED_TABLE_SEARCH: Limit = Limit::new(64, "constants");
 
 /// The tables, of functions or of data, that are never written, among those that `references` cannot vouch for.
 pub(crate) fn find_unwritten_tables(module: &Module, references: &References) -> Vec<GlobalId> {
@@ -63,7 +58,7 @@ fn may_be_program(context: &Context, initializer: Const) -> bool {
     matches!(context.constants.kind(initializer), ConstKind::Aggregate(_) | ConstKind::Bytes(_))
         && matches!(
             *context.types.kind(context.constants.ty(initializer)),
-            TypeKind::Array { len, .. } if len >= LEAST_PROGRAM_LENGTH.get()
+            TypeKind::Array { len, .. } if len >= limits::LEAST_PROGRAM_LENGTH.get()
         )
 }
 
@@ -74,7 +69,7 @@ fn leads_to_function(context: &Context, initializer: Const) -> bool {
         let inner = context[global].as_variable().and_then(|variable| variable.initializer);
         inner.is_some_and(|inner| {
             nested(context, inner)
-                .take(NESTED_TABLE_SEARCH.count())
+                .take(limits::NESTED_TABLE_SEARCH.count())
                 .filter_map(|it| named(context, it))
                 .any(is_function)
         })

@@ -13,12 +13,9 @@ mod values;
 use self::slots::Slots;
 use self::split::Split;
 use crate::analysis::{Builtins, Cfg, Dominators, References};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Body, Context, Module, Op, Type};
 use crate::rewrite::repair_direct_calls;
-
-/// Each round costs a walk over the body, and sees through one more level of pointers to slots.
-const PROMOTION_ROUNDS: Limit = Limit::new(8, "rounds");
 
 pub(super) fn run(module: &mut Module) {
     // Each slot starts as `undef`. Once settled, the usual ones are found without a lock.
@@ -46,7 +43,7 @@ fn promote(context: &Context, builtins: &Builtins, body: &mut Body) -> bool {
     }
     let mut graph = None;
     let mut calls_value_intrinsic = promote_whole_slots(context, builtins, body, &mut graph);
-    for _ in 0..PROMOTION_ROUNDS.count() {
+    for _ in 0..limits::PROMOTION_ROUNDS.count() {
         let split = split::run(context, builtins, body);
         if split != Split::Nothing {
             calls_value_intrinsic |= promote_whole_slots(context, builtins, body, &mut graph);
@@ -65,7 +62,7 @@ fn promote_whole_slots(
     graph: &mut Option<(Cfg, Dominators)>,
 ) -> bool {
     let mut calls_value_intrinsic = false;
-    for _ in 0..PROMOTION_ROUNDS.count() {
+    for _ in 0..limits::PROMOTION_ROUNDS.count() {
         let Some(slots) = Slots::find(context, builtins, body) else { break };
         let (cfg, dominators) = graph.get_or_insert_with(|| {
             let cfg = Cfg::new(body);

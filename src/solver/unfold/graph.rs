@@ -10,35 +10,35 @@ use crate::solver::objects::Store;
 use crate::solver::walk::Call;
 use crate::solver::{Fact, MemoryModel};
 
-pub(super) type NodeId = usize;
-pub(super) type FrameId = usize;
+pub(crate) type NodeId = usize;
+pub(crate) type FrameId = usize;
 
 /// The function that is unfolded, or a call that is inlined in it.
 #[derive(Debug)]
-pub(super) struct Frame {
-    pub(super) function: GlobalId,
+pub(crate) struct Frame {
+    pub(crate) function: GlobalId,
     /// The call, and where its caller goes on.
-    pub(super) caller: Option<(InstId, Point)>,
+    pub(crate) caller: Option<(InstId, Point)>,
     /// What is live there.
-    pub(super) waiting: Rc<[Value]>,
+    pub(crate) waiting: Rc<[Value]>,
     /// How many values all its callers have live.
-    pub(super) saved: usize,
+    pub(crate) saved: usize,
     pub(super) depth: usize,
     pub(super) runs_once: bool,
 }
 
 /// Just before an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Point {
-    pub(super) frame: FrameId,
-    pub(super) block: BlockId,
-    pub(super) position: u32,
+pub(crate) struct Point {
+    pub(crate) frame: FrameId,
+    pub(crate) block: BlockId,
+    pub(crate) position: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub(super) struct State {
+pub(crate) struct State {
     /// The live values of each frame, the outermost first.
-    pub(super) values: Vec<Fact>,
+    pub(crate) values: Vec<Fact>,
     pub(super) store: Store,
     /// What was last seen in places that the store may lose. Only a test at run time makes one a fact.
     pub(super) guesses: Vec<(Cell, Const)>,
@@ -56,29 +56,29 @@ pub(super) enum Scope {
 
 /// A run of instructions in one block.
 #[derive(Debug)]
-pub(super) struct Node {
-    pub(super) point: Point,
+pub(crate) struct Node {
+    pub(crate) point: Point,
     /// What the last values of `state` are.
-    pub(super) live: Rc<[Value]>,
+    pub(crate) live: Rc<[Value]>,
     pub(super) scope: Scope,
-    pub(super) state: State,
-    pub(super) visit: Visit,
+    pub(crate) state: State,
+    pub(crate) visit: Visit,
 }
 
 /// What was found when a node last ran.
 #[derive(Debug, Default)]
-pub(super) struct Visit {
+pub(crate) struct Visit {
     /// One for each instruction from the node's point on. `end` is about the last.
-    pub(super) results: Vec<Fact>,
-    pub(super) calls: Vec<Call>,
-    pub(super) evaluated: Vec<InstId>,
-    pub(super) end: End,
+    pub(crate) results: Vec<Fact>,
+    pub(crate) calls: Vec<Call>,
+    pub(crate) evaluated: Vec<InstId>,
+    pub(crate) end: End,
     /// The nodes that come next.
-    pub(super) next: SmallVec<[NodeId; 2]>,
+    pub(crate) next: SmallVec<[NodeId; 2]>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(super) enum End {
+pub(crate) enum End {
     /// The terminator stays. There is a next node for each of its edges.
     #[default]
     Kept,
@@ -121,7 +121,7 @@ impl State {
 }
 
 /// The nodes that can run, each after one of those that lead to it.
-pub(super) fn reachable(nodes: &[Node]) -> Vec<NodeId> {
+pub(crate) fn reachable(nodes: &[Node]) -> Vec<NodeId> {
     let mut is_seen = vec![false; nodes.len()];
     let (mut order, mut pending) = (Vec::new(), vec![0]);
     while let Some(node) = pending.pop() {

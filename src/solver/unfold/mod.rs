@@ -10,7 +10,6 @@ mod graph;
 mod inline;
 mod liveness;
 mod reading;
-mod residual;
 mod roles;
 mod round;
 mod visit;
@@ -19,10 +18,10 @@ use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
 use self::accesses::Accesses;
-use self::graph::{End, Frame, Node, Point, Scope, State, reachable};
+pub(crate) use self::graph::{End, FrameId, NodeId, reachable};
+use self::graph::{Frame, Node, Point, Scope, State};
 use self::liveness::Liveness;
 pub(crate) use self::reading::{Reading, Readings, Stage};
-pub(crate) use self::residual::{CallPath, Jump, Residual};
 use self::roles::{BindingTimes, Cell, Trace, Variable, Variables};
 use self::round::{Round, Search};
 use super::objects::Field;
@@ -48,8 +47,8 @@ pub(crate) enum Stop {
 /// A function that is solved, and yet to be written.
 #[derive(Debug)]
 pub(crate) struct Unfolding {
-    frames: Vec<Frame>,
-    nodes: Vec<Node>,
+    pub(crate) frames: Vec<Frame>,
+    pub(crate) nodes: Vec<Node>,
     /// The part of the entry that is the program or its state.
     pub(crate) state: EntryState,
     /// The same, and the constants that decide something without changing.
@@ -254,7 +253,12 @@ fn count_lost(search: &Search<'_, '_>, nodes: &[Node], roles: &BindingTimes) -> 
 }
 
 /// What a value that is live at the start of a block is a copy of, on one edge into that.
-fn along_edge(body: &Body, structure: &Structure, (from, to): (BlockId, BlockId), value: Value) -> Value {
+pub(crate) fn along_edge(
+    body: &Body,
+    structure: &Structure,
+    (from, to): (BlockId, BlockId),
+    value: Value,
+) -> Value {
     let phi = value.as_inst().filter(|&id| body[id].is_phi() && structure.uses.block_of(id) == to);
     phi.and_then(|phi| body[phi].pairs().find(|it| it.1 == from)).map_or(value, |it| it.0)
 }

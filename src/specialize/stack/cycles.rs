@@ -12,14 +12,18 @@
 use ahash::{AHashMap, AHashSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
+use smallvec::SmallVec;
 
 use super::Position;
 use crate::analysis::Landmarks;
 use crate::cost::limits;
 use crate::ir::{AttrKind, Body, GlobalId, InstId, Value};
-use crate::solver::{BodyFacts, CallPath};
+use crate::solver::BodyFacts;
 use crate::specialize::originals::Originals;
 use crate::support::{Lists, Table, components};
+
+/// The call in the module that a call is a copy of, and then each inlined call that leads there.
+pub(in crate::specialize) type CallPath = SmallVec<[(GlobalId, InstId); 1]>;
 
 /// A function of the module, or a clone that is planned.
 pub(in crate::specialize) type Node = u32;

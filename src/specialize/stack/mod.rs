@@ -9,7 +9,7 @@ mod frames;
 mod marks;
 mod positions;
 
-pub(super) use self::cycles::Cycles;
+pub(super) use self::cycles::{CallPath, Cycles};
 pub(super) use self::frames::{ABOUT_THE_FRAME, fixes_large_array, frame_size};
 pub(super) use self::marks::mark_tail_calls;
 pub(crate) use self::positions::{Position, Positions};

@@ -4,11 +4,11 @@ use ahash::AHashSet;
 
 use super::fork::Fork;
 use super::survey::{Site, Survey};
-use crate::memory::function_at;
 use super::targets::{Likely, Targets};
 use super::{Evidence, is_inlined_at, likely_cases, offer_direct_calls};
 use crate::cost::limits;
 use crate::ir::{BlockId, Body, Context, IntPredicate, Op, Operator, Value};
+use crate::memory::function_at;
 use crate::specialize::Policy;
 use crate::specialize::select::Offer;
 

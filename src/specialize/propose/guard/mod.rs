@@ -21,11 +21,11 @@ pub use self::decision::{Evidence, Guard};
 use self::fork::{Cases, Fork};
 use self::legality::Legality;
 use self::survey::{Site, Survey};
-use crate::memory::function_at;
 use self::targets::Likely;
 use crate::analysis::References;
 use crate::cost::{Savings, prices};
 use crate::ir::{AttrKind, Call, CastOp, Const, Context, GlobalId, Module, Operator, Type};
+use crate::memory::function_at;
 use crate::solver::Analyses;
 use crate::specialize::legality::is_optimized_for_size;
 use crate::specialize::select::{self, Budget, Offer, Priority};
@@ -122,7 +122,7 @@ fn offer_direct_calls(survey: &Survey<'_>, policy: &Policy, site: Site, cases: C
 
 /// The cases for an operand of type `ty`. `None` if the user has ruled out every target.
 fn likely_cases(context: &Context, policy: &Policy, likely: Likely, ty: Type) -> Option<Cases> {
-    let Likely { targets, mut misses, evidence, .. } = likely;
+    let Likely { targets, mut misses, evidence } = likely;
     let mut constants = Vec::new();
     for (target, weight) in targets {
         let address = context[target].address;

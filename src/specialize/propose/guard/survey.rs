@@ -3,6 +3,7 @@
 use crate::analysis::{CallMark, References};
 use crate::cost::{CallGraph, Estimates};
 use crate::ir::{BlockId, Body, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value};
+use crate::memory::function_at;
 use crate::specialize::Positions;
 use crate::support::Table;
 
@@ -20,8 +21,6 @@ pub(in crate::specialize) struct Survey<'a> {
     pub(super) module: &'a Module,
     pub(super) context: &'a Context,
     pub(super) references: &'a References,
-    /// The instructions. Debug records do not count, so `-g` changes no decision.
-    pub(super) size: usize,
     /// In program order.
     pub(super) indirect: Vec<Site>,
     /// The calls to each defined function, in program order.
@@ -37,7 +36,6 @@ impl<'a> Survey<'a> {
     pub(super) fn new(estimates: Estimates<'a>, references: &'a References) -> Self {
         let (Estimates { module, shapes, .. }, context) = (estimates, &estimates.module.context);
         let found = module.map_bodies(|function, _| (function, shapes.landmarks(module, function)));
-        let size = found.iter().map(|it| it.1.count).sum();
         let (mut indirect, mut callers) = (Vec::new(), context.global_table(Vec::<Site>::new()));
         let mut merging_callers = callers.clone();
         for (function, landmarks) in found {
@@ -57,7 +55,6 @@ impl<'a> Survey<'a> {
             module,
             context,
             references,
-            size,
             indirect,
             callers,
             merging_callers,

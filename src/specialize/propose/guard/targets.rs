@@ -8,8 +8,9 @@ use itertools::Itertools;
 use super::Evidence;
 use super::legality::may_call_directly;
 use super::survey::{Site, Survey};
+use crate::cost::limits;
 use crate::ir::{Context, GlobalId, Metadata, Value};
-use crate::memory::{self, CALLEE_SET_SIZE, CalleeSet, Callees, Located};
+use crate::memory::{self, CalleeSet, Callees, Located};
 use crate::text::{self, metadata::Node};
 
 /// Without a profile, the weight of each function that reaches a call, whether or not it is known which.
@@ -24,9 +25,6 @@ pub(super) struct Likely {
     pub(super) targets: Vec<(GlobalId, u64)>,
     /// The weight of all others.
     pub(super) misses: u64,
-    /// Whether `targets` are believed to be all that reach the call. It is no proof.
-    #[expect(dead_code, reason = "the weights say enough to the present planner")]
-    pub(super) is_complete: bool,
     pub(super) evidence: Evidence,
 }
 
@@ -59,9 +57,9 @@ impl<'a> Targets<'a> {
         let Some(list) = context.attachment(call.attachments, "callees") else {
             return self.of_value((site.function, call.operands[0]), site);
         };
-        let read = || listed(context, list).unique().take(CALLEE_SET_SIZE.count() + 1).collect();
+        let read = || listed(context, list).unique().take(limits::CALLEE_SET_SIZE.count() + 1).collect();
         let functions = self.lists.entry(list).or_insert_with(read).to_vec();
-        if functions.len() > CALLEE_SET_SIZE.count() {
+        if functions.len() > limits::CALLEE_SET_SIZE.count() {
             return None;
         }
         self.presume(
@@ -85,8 +83,7 @@ impl<'a> Targets<'a> {
         let targets = callable.map(|&target| (target, PRESUMED_WEIGHT)).collect_vec();
         let others = (set.functions.len() - targets.len() + set.unknown) as u64;
         let misses = others * PRESUMED_WEIGHT + if set.is_complete { SURPRISE_WEIGHT } else { DOUBT_WEIGHT };
-        let is_complete = set.is_complete && others == 0;
-        (!targets.is_empty()).then_some(Likely { targets, misses, is_complete, evidence })
+        (!targets.is_empty()).then_some(Likely { targets, misses, evidence })
     }
 
     fn profiled(&mut self, site: Site) -> Option<Likely> {
@@ -100,14 +97,10 @@ impl<'a> Targets<'a> {
         let seen = counts.into_iter().filter_map(|(hash, count)| Some((*by_hash.get(&hash)?, count)));
         // A count above the total marks a target that LLVM has already tested for.
         let seen = seen.filter(|&(target, count)| count <= total && may_call_directly(survey, site, target));
-        let targets = seen.unique_by(|&(target, _)| target).take(CALLEE_SET_SIZE.count()).collect_vec();
+        let targets =
+            seen.unique_by(|&(target, _)| target).take(limits::CALLEE_SET_SIZE.count()).collect_vec();
         let misses = targets.iter().fold(total, |rest, &(_, count)| rest.saturating_sub(count));
-        (!targets.is_empty()).then_some(Likely {
-            targets,
-            misses,
-            is_complete: misses == 0,
-            evidence: Evidence::Profile,
-        })
+        (!targets.is_empty()).then_some(Likely { targets, misses, evidence: Evidence::Profile })
     }
 }
 

@@ -6,11 +6,12 @@ use std::collections::BTreeMap;
 use ahash::{AHashMap, AHashSet};
 
 use super::legality::{FrameBudget, Legality};
+use super::residual::{Jump, Residual};
 use super::suspects::Suspects;
 use crate::analysis::Structure;
 use crate::cost::{Frequency, Savings, limits, prices};
 use crate::ir::{GlobalId, InstId};
-use crate::solver::{EntryState, Jump, Readings, Residual, Stop, Unfolder, Unfolding};
+use crate::solver::{EntryState, Readings, Stop, Unfolder, Unfolding};
 use crate::specialize::measure::{BodyUnderFacts, Measure};
 use crate::specialize::originals::Originals;
 use crate::specialize::signature::Signature;
@@ -207,7 +208,7 @@ impl<'s> FamilySearch<'s> {
         } else if entry != request.entry {
             unfolding = self.unfold(function, &entry)?;
         }
-        let residual = unfolding.residual(originals.program, model.evaluator, &entry);
+        let residual = Residual::new(&unfolding, originals.program, model, &entry);
         let (mut measure, frequencies) = measure(originals, &residual);
         measure.folded.states = unfolding.states;
         let calls = residual.solution.calls.iter().filter(|call| {

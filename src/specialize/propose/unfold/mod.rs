@@ -7,6 +7,7 @@
 mod copies;
 mod counters;
 mod legality;
+mod residual;
 mod suspects;
 
 use ahash::{AHashMap, AHashSet};
@@ -15,11 +16,12 @@ use itertools::Itertools;
 
 use self::copies::{Binds, Copies, CopyId, FamilySearch, Refusal, Request};
 use self::legality::Legality;
+use self::residual::Residual;
 use self::suspects::Suspects;
 use super::Draft;
 use crate::cost::limits;
 use crate::ir::{GlobalId, Linkage};
-use crate::solver::{EntryState, Fact, Readings, Residual};
+use crate::solver::{EntryState, Fact, Readings};
 use crate::specialize::candidates::{CandidateId, SiteId};
 use crate::specialize::originals::Originals;
 use crate::specialize::select::{Offer, Priority};
@@ -329,7 +331,9 @@ impl Interpreter {
         let searched = requests.into_iter().map(|(request, callers)| {
             let is_patient = self.barren < limits::BARREN_PROGRAMS.get() as i64
                 || policy.directive(request.function) == Some(Directive::Always);
-            let family = if self.copies.steps >= limits::STEPS_FOR_AN_INTERPRETER.get() {
+            let family = if let Err(reason) = originals.permission(request.function) {
+                Err(Some(reason))
+            } else if self.copies.steps >= limits::STEPS_FOR_AN_INTERPRETER.get() {
                 Err(Some(Declined::TooManyStates))
             } else if !is_patient && !self.copies.has_searched(&request) {
                 Err(Some(Declined::OutOfPatience))

@@ -5,18 +5,17 @@
 
 use ahash::AHashMap;
 use itertools::Itertools;
-use smallvec::SmallVec;
 
-use super::graph::{End, FrameId, NodeId, reachable};
-use super::{Unfolding, along_edge};
 use crate::analysis::{Builtin, Cfg, remove_trivial_phis};
 use crate::fold;
 use crate::ir::{
     BlockId, Body, CallKind, Const, GlobalId, Inst, InstId, IntPredicate, LocalName, Op, Operands, Operator,
     Param, Tail, Type, Value,
 };
-use crate::solver::walk::Call;
-use crate::solver::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution};
+use crate::solver::Call;
+use crate::solver::unfold::{End, FrameId, NodeId, Unfolding, along_edge, reachable};
+use crate::solver::{BodyFacts, EntryState, Evaluator, Fact, MemoryModel, Program, Solution};
+use crate::specialize::stack::CallPath;
 use crate::text;
 
 /// They say something of one loop trip or one call, of which there are now several or none.
@@ -31,22 +30,18 @@ const OUTDATED: [&str; 6] = [
 /// How often a guess is taken to hold, for each time that it does not.
 const HITS: u64 = 2_000;
 
-/// The call in the module that a call is a copy of, and then each inlined call that leads there.
-pub(crate) type CallPath = SmallVec<[(GlobalId, InstId); 1]>;
-
 #[derive(Debug)]
-pub(crate) struct Residual {
-    pub(crate) body: Body,
-    /// It lists no call if a pointer is only known to have a constant's address.
-    pub(crate) solution: Solution,
+pub(super) struct Residual {
+    pub(super) body: Body,
+    pub(super) solution: Solution,
     /// The blocks that end in something which the original does not have.
-    pub(crate) jumps: Vec<(BlockId, Jump)>,
-    pub(crate) paths: AHashMap<InstId, CallPath>,
+    pub(super) jumps: Vec<(BlockId, Jump)>,
+    pub(super) paths: AHashMap<InstId, CallPath>,
 }
 
 /// What a terminator stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Jump {
+pub(super) enum Jump {
     Branch,
     Switch,
     /// An inlined call that names its callee.
@@ -75,16 +70,17 @@ struct Writer<'a> {
 /// The copies of the values of one frame, while a node is written.
 type Copies = AHashMap<Value, Value>;
 
-impl Unfolding {
-    pub(crate) fn residual(
-        &self,
+impl Residual {
+    pub(super) fn new(
+        unfolding: &Unfolding,
         program: &Program<'_>,
-        evaluator: Evaluator<'_>,
+        model: MemoryModel<'_>,
         entry: &EntryState,
-    ) -> Residual {
+    ) -> Self {
+        let evaluator = model.evaluator;
         let (body, blocks, slots, facts, evaluated, calls, jumps, paths) = Default::default();
         let mut writer = Writer {
-            unfolding: self,
+            unfolding,
             program,
             evaluator,
             body,
@@ -96,10 +92,10 @@ impl Unfolding {
             jumps,
             paths,
         };
-        let order = reachable(&self.nodes);
+        let order = reachable(&unfolding.nodes);
         writer.prepare(&order);
         order.iter().for_each(|&node| writer.node(node));
-        let Writer { mut body, slots, facts: known, evaluated, mut calls, jumps, paths, .. } = writer;
+        let Writer { mut body, slots, facts: mut known, evaluated, mut calls, jumps, paths, .. } = writer;
         let start = body.entry();
         body.block_mut(start).insts.splice(0..0, slots.into_values().sorted());
         remove_trivial_phis(&mut body);
@@ -109,18 +105,21 @@ impl Unfolding {
         let context = evaluator.context;
         let is_address = |constant| context.types.is_pointer(context.constants.ty(constant));
         let guesses_address =
-            order.iter().any(|&id| matches!(self.nodes[id].visit.end, End::Tests(it) if is_address(it)));
+            order.iter().any(|&id| matches!(unfolding.nodes[id].visit.end, End::Tests(it) if is_address(it)));
         let is_safe = |fact: Fact| {
             let is_function =
                 |it| context.constants.as_global(it).is_some_and(|it| context[it].as_function().is_some());
             !guesses_address
                 || fact.scalar().is_some_and(|it| !fold::holds_address(context, it) || is_function(it))
         };
-        calls.retain(|_| !guesses_address);
-        let mut facts = BodyFacts::unknown(&body);
-        known.into_iter().filter(|&(_, fact)| is_safe(fact)).for_each(|(id, fact)| facts.values[id] = fact);
-        entry.params.iter().for_each(|&(position, fact)| facts.params[position as usize] = fact);
-        facts.evaluated.extend(evaluated);
+        for call in calls.iter_mut().filter(|_| guesses_address) {
+            let is_written = |position: u32| body[call.inst].args()[position as usize].as_const().is_some();
+            call.entry = call.entry.restricted(model, |field, position, fact| {
+                is_safe(fact) || (field.is_none() && is_written(position))
+            });
+        }
+        known.retain(|&(_, fact)| is_safe(fact));
+        let facts = BodyFacts::stated(&body, entry, known, evaluated);
         Residual { body, solution: Solution::new(facts, calls, Fact::Varying), jumps, paths }
     }
 }
