@@ -11,8 +11,6 @@ pub(crate) struct Landmarks {
     pub(crate) calls: Vec<CallMark>,
     pub(crate) returns: SmallVec<[(BlockId, InstId); 1]>,
     pub(crate) has_stack_slots: bool,
-    /// The instructions, without debug records.
-    pub(crate) count: usize,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -29,7 +27,7 @@ impl Landmarks {
         let is_merge = |arg: &Value| {
             arg.as_inst().is_some_and(|it| matches!(body[it].op, Op::Phi | Op::Pure(Operator::Select)))
         };
-        let mut marks = Self { count: body.inst_count(), ..Self::default() };
+        let mut marks = Self::default();
         for &block in body.blocks() {
             for (id, inst) in body.insts_in(block) {
                 match inst.op {
@@ -41,7 +39,6 @@ impl Landmarks {
                     }),
                     Op::Ret => marks.returns.push((block, id)),
                     Op::Alloca { .. } => marks.has_stack_slots = true,
-                    Op::Debug(_) => marks.count -= 1,
                     _ => {}
                 }
             }

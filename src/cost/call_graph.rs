@@ -18,6 +18,8 @@ pub(crate) struct CallGraph<'a> {
     recursive: SlotSet<GlobalId>,
     /// The functions that only report an error, and never return.
     failing: SlotSet<GlobalId>,
+    /// The functions that run even if no error occurs.
+    ordinary: SlotSet<GlobalId>,
     leaves: SlotSet<GlobalId>,
     inlined_sizes: Table<GlobalId, Option<u64>>,
 }
@@ -34,6 +36,7 @@ impl<'a> CallGraph<'a> {
             recursive: context.global_set(),
             failing: context.global_set(),
             leaves: context.global_set(),
+            ordinary: context.global_set(),
             inlined_sizes: context.global_table(None),
         };
         for (function, cost) in module.map_bodies(|function, _| (function, estimates.of(function))) {
@@ -49,6 +52,7 @@ impl<'a> CallGraph<'a> {
             graph.frequencies[root] =
                 if context.name_of(root) == b"main" { 1.0 } else { limits::UNSEEN_CALLS.real() };
         }
+        let mut pending = roots.clone();
         let order = graph.postorder(module, &roots);
         for &function in &order {
             let inlined = graph.callees(function).map(|callee| graph.size_of_call(callee) - 1);
@@ -61,12 +65,14 @@ impl<'a> CallGraph<'a> {
             {
                 graph.leaves.insert(function);
             }
+            let never_returns = || {
+                estimates.of(function).frequencies.is_cold(module.bodies[function].entry())
+                    && estimates.shapes.landmarks(module, function).returns.is_empty()
+            };
             let fails = |&(callee, frequency): &(_, Frequency)| {
                 frequency.is_certain && graph.failing.contains(callee)
             };
-            if estimates.of(function).frequencies.is_cold(module.bodies[function].entry())
-                || graph.calls[function].iter().any(fails)
-            {
+            if never_returns() || graph.calls[function].iter().any(fails) {
                 graph.failing.insert(function);
             }
         }
@@ -85,7 +91,22 @@ impl<'a> CallGraph<'a> {
                 graph.frequencies[callee] += graph.frequency_of_call(callee, frequency).over(calls);
             }
         }
+        while let Some(function) = pending.pop() {
+            if graph.ordinary.insert(function) {
+                let calls = graph.calls[function].iter();
+                pending.extend(
+                    calls
+                        .filter(|&&(callee, block)| !graph.frequency_of_call(callee, block).is_error)
+                        .map(|&(callee, _)| callee),
+                );
+            }
+        }
         graph
+    }
+
+    /// Whether a function runs only on the way to a panic, a throw or an abort.
+    pub(crate) fn is_for_errors(&self, function: GlobalId) -> bool {
+        !self.ordinary.contains(function)
     }
 
     /// Also marks, in each cycle, the function at which the search entered it.

@@ -20,7 +20,7 @@ pub(crate) struct Frequency {
     /// For one call of its function.
     pub(crate) per_call: f64,
     /// It is on the way to a panic, a throw or an abort.
-    is_error: bool,
+    pub(super) is_error: bool,
     /// Each call of its function runs it, unless that fails before.
     pub(super) is_certain: bool,
 }

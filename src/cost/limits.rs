@@ -149,6 +149,10 @@ pub(crate) const LEAST_SPLIT_GAIN: Limit = Limit::new(100, "instructions that a 
 pub(crate) const ARGUMENT_TARGETS: Limit = Limit::new(2, "targets that an argument is tested for");
 /// One test then stands for several.
 pub(crate) const REPEATED_CALLS: Limit = Limit::new(4, "calls of an argument that is tested by the caller");
+/// Without a profile, each function that reaches a call is taken to be as likely as any other.
+pub(crate) const TARGET_WEIGHT: Limit = Limit::new(100, "as the weight of a likely target");
+/// Where the search may have missed a store, and nothing hints at another target.
+pub(crate) const DOUBT_WEIGHT: Limit = Limit::new(15, "as the weight of unknown targets");
 /// With fewer, a profile says little.
 pub(crate) const PROFILED_CALLS: Limit = Limit::new(100, "profiled calls of a target");
 
@@ -169,8 +173,7 @@ pub(crate) const LEAST_STATES: Limit = Limit::new(3, "states of an interpreter")
 /// A call that runs less often is on the way to an error.
 pub(crate) const RAREST_CALL: Limit = Limit::new(20, "runs of the program for one call");
 /// Enough to go round the dispatch a few times, with its helpers.
-pub(crate) const STEPS_FOR_A_ROUND: Limit =
-    Limit::new(2_500, "steps that a round of unfolding starts with").plus(4);
+pub(crate) const STEPS_FOR_A_ROUND: Limit = Limit::new(12_000, "steps for a round of unfolding").plus(4);
 /// A round that reads on through the program earns more. One that only counts earns none.
 pub(crate) const STEPS_PER_FETCH: Limit = Limit::new(2_000, "steps for each part of a program that is read");
 /// LLVM takes too long on a larger function.
@@ -225,12 +228,14 @@ pub(crate) const STEPS_TO_A_RETURN: Limit = Limit::new(16, "instructions between
 /// A lost callback costs most, and few queries have one.
 pub(crate) const STEPS_FOR_CALLBACKS: Limit =
     Limit::new(10_000, "steps for calls that pass callbacks").plus(6);
+/// Unoptimized C++ and Rust build an object through hundreds of wrappers.
+pub(crate) const STEPS_FOR_HELPERS: Limit = Limit::new(10_000, "steps for calls of small functions").plus(6);
 /// Enough for a constructor, an initializer and a few users of a record.
 pub(crate) const STEPS_FOR_CONSTANTS: Limit =
-    Limit::new(1_500, "steps for calls that pass constants").plus(3);
+    Limit::new(1_000, "steps for calls that pass constants").plus(2);
 /// An object of which nothing is known yet is mostly a buffer, or a place for a result.
 pub(crate) const STEPS_FOR_EFFECTS: Limit =
-    Limit::new(300, "steps for calls that pass unknown objects").plus(2);
+    Limit::new(300, "steps for calls that pass unknown objects").plus(1);
 /// Enough to solve a callee three times over. After that it is told only of callbacks, since numbers keep changing.
 pub(crate) const STEPS_WITH_NUMBERS: Limit = Limit::new(400, "steps for one callee's numbers").plus(3);
 /// Settles all but deeply nested loops. A walk that takes more starts again without memory.

@@ -31,11 +31,35 @@ pub(crate) enum Unsummarized {
     Limit(Limit),
 }
 
+/// What the walk of a callee may find. Each kind has its own budget, so that none starves another.
+#[derive(Debug, Clone, Copy)]
+enum Stake {
+    Callbacks,
+    /// The callee is so small that LLVM will inline it.
+    Helpers,
+    Constants,
+    /// Only that an object does not escape, or what it is filled with.
+    Effects,
+}
+
+impl Stake {
+    fn budget(self) -> Limit {
+        match self {
+            Self::Callbacks => limits::STEPS_FOR_CALLBACKS,
+            Self::Helpers => limits::STEPS_FOR_HELPERS,
+            Self::Constants => limits::STEPS_FOR_CONSTANTS,
+            Self::Effects => limits::STEPS_FOR_EFFECTS,
+        }
+    }
+}
+
 /// One function under one entry state.
 #[derive(Debug)]
 struct Walk {
     function: GlobalId,
     entry: Rc<EntryState>,
+    /// `None` for the function that the query is about, which is always solved.
+    stake: Option<Stake>,
     /// The join of what all its runs have found.
     summary: Rc<Summary>,
     rises: u64,
@@ -64,6 +88,8 @@ pub(super) struct Summaries<'a> {
     open: Vec<WalkId>,
     outdated: BTreeSet<WalkId>,
     pub(super) steps: u64,
+    /// The steps for each [`Stake`].
+    spent: [u64; 4],
     /// The size of the function that the query is about.
     root_size: u64,
 }
@@ -71,12 +97,23 @@ pub(super) struct Summaries<'a> {
 impl<'a> Summaries<'a> {
     pub(super) fn new(program: &'a Program<'a>, model: MemoryModel<'a>, root_size: u64) -> Self {
         let (calculator, walks, callees, open, outdated) = Default::default();
-        Self { program, model, calculator, walks, callees, open, outdated, steps: 0, root_size }
+        Self {
+            program,
+            model,
+            calculator,
+            walks,
+            callees,
+            open,
+            outdated,
+            steps: 0,
+            spent: [0; 4],
+            root_size,
+        }
     }
 
     /// Solves the function that the query is about. A recursive call with the same entry state shares its walk.
     pub(super) fn solve_root(&mut self, function: GlobalId, entry: &EntryState) -> Solution {
-        let id = self.start(function, entry.clone());
+        let id = self.start(function, entry.clone(), None);
         let Walk { summary, progress, .. } = &mut self.walks[id];
         progress
             .take()
@@ -101,8 +138,9 @@ impl<'a> Summaries<'a> {
     ) -> Result<Rc<Summary>, Unsummarized> {
         let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
         let for_result = || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee);
-        // A callee is walked for its summary, which says nothing of its own slots.
-        let for_objects = passes_lasting_object || (entry.objects > 0 && self.open.len() <= 1);
+        // A callee is walked for its summary, which says nothing of its own slots unless a constant passes through them.
+        let for_objects = passes_lasting_object
+            || (entry.objects > 0 && (self.open.len() <= 1 || self.may_carry(callee, entry)));
         if !(for_objects || self.program.interests.constructs(callee) || for_result()) {
             return Err(Unsummarized::NothingAtStake);
         } else if !self.model.evaluator.shares_result(callee) {
@@ -133,27 +171,37 @@ impl<'a> Summaries<'a> {
         if let Some(known) = self.find(function, &entry) {
             return Ok(known);
         }
-        let budget = match entry.facts().any(|fact| is_callback(model, fact)) {
-            true => limits::STEPS_FOR_CALLBACKS,
-            false if entry.has_constants() || self.program.interests.constructs(function) => {
-                limits::STEPS_FOR_CONSTANTS
-            }
-            false => limits::STEPS_FOR_EFFECTS,
-        };
-        if self.steps + size > budget.for_size(self.root_size) {
-            return Err(budget);
+        let stake = self.stake(function, &entry);
+        if self.spent[stake as usize] + size > stake.budget().for_size(self.root_size) {
+            return Err(stake.budget());
         }
-        Ok(self.start(function, entry))
+        Ok(self.start(function, entry, Some(stake)))
     }
 
-    fn start(&mut self, function: GlobalId, entry: EntryState) -> WalkId {
+    fn may_carry(&self, function: GlobalId, entry: &EntryState) -> bool {
+        matches!(self.stake(function, entry), Stake::Callbacks | Stake::Helpers)
+    }
+
+    fn stake(&self, function: GlobalId, entry: &EntryState) -> Stake {
+        if entry.facts().any(|fact| is_callback(self.model, fact)) {
+            Stake::Callbacks
+        } else if self.program.structure(function).size <= limits::INLINED_SIZE.get() {
+            Stake::Helpers
+        } else if entry.has_constants() || self.program.interests.constructs(function) {
+            Stake::Constants
+        } else {
+            Stake::Effects
+        }
+    }
+
+    fn start(&mut self, function: GlobalId, entry: EntryState, stake: Option<Stake>) -> WalkId {
         let (id, entry, size) = (self.walks.len(), Rc::new(entry), self.program.structure(function).size);
         self.callees.entry(function).or_default().walks.insert(entry.clone(), id);
         let (summary, rises, users, stale, progress) = Default::default();
-        self.walks.push(Walk { function, entry, summary, rises, users, stale, progress });
+        self.walks.push(Walk { function, entry, stake, summary, rises, users, stale, progress });
         self.outdated.insert(id);
         // Paid in advance, so that nested walks cannot all start before any is paid for.
-        self.steps += size;
+        self.charge(id, size);
         if self.open.len() < limits::NESTED_WALKS.count() {
             self.catch_up(id);
         }
@@ -177,10 +225,17 @@ impl<'a> Summaries<'a> {
             self.open.push(id);
             let steps = limits::STEPS_TO_START.get() + progress.run(self, function, &entry, &AHashMap::new());
             self.open.pop();
-            self.steps = self.steps + steps - prepaid;
+            self.charge(id, steps.saturating_sub(prepaid));
             self.callees.entry(function).or_default().steps += steps;
             self.raise(id, &progress.summary(&entry));
             self.walks[id].progress = Some(progress);
+        }
+    }
+
+    fn charge(&mut self, id: WalkId, steps: u64) {
+        self.steps += steps;
+        if let Some(stake) = self.walks[id].stake {
+            self.spent[stake as usize] += steps;
         }
     }
 

@@ -138,7 +138,7 @@ impl Cloner<'_> {
         let (originals, candidate) = (draft.originals, &draft.candidates[id]);
         if originals.policy.forces(candidate.callee) {
             Stake::Much
-        } else if originals.graph.frequency(candidate.callee) * limits::RAREST_CALL.real() < 1.0 {
+        } else if originals.graph.is_for_errors(candidate.callee) {
             Stake::Nothing
         } else if candidate.entry.facts().any(|fact| is_callback(originals.model, fact)) {
             Stake::Much

@@ -13,12 +13,6 @@ use crate::ir::{Context, GlobalId, Metadata, Value};
 use crate::memory::{self, CalleeSet, Callees, Located};
 use crate::text::{self, metadata::Node};
 
-/// Without a profile, the weight of each function that reaches a call, whether or not it is known which.
-const PRESUMED_WEIGHT: u64 = 100;
-/// The weight of the targets that nothing hints at: in a set that is believed complete, and in any other.
-const SURPRISE_WEIGHT: u64 = 1;
-const DOUBT_WEIGHT: u64 = 25;
-
 #[derive(Debug)]
 pub(super) struct Likely {
     /// Each with its weight.
@@ -80,9 +74,10 @@ impl<'a> Targets<'a> {
     fn presume(&self, set: CalleeSet, site: Site, evidence: Evidence) -> Option<Likely> {
         let callable =
             set.functions.iter().filter(|&&function| may_call_directly(self.survey, site, function));
-        let targets = callable.map(|&target| (target, PRESUMED_WEIGHT)).collect_vec();
+        let targets = callable.map(|&target| (target, limits::TARGET_WEIGHT.get())).collect_vec();
         let others = (set.functions.len() - targets.len() + set.unknown) as u64;
-        let misses = others * PRESUMED_WEIGHT + if set.is_complete { SURPRISE_WEIGHT } else { DOUBT_WEIGHT };
+        let misses = others * limits::TARGET_WEIGHT.get()
+            + if set.is_complete { 1 } else { limits::DOUBT_WEIGHT.get() };
         (!targets.is_empty()).then_some(Likely { targets, misses, evidence })
     }
 
