@@ -2,8 +2,8 @@
 //!
 //! [`numbering`] sorts the instructions into classes of equal value, operands before their users.
 //! [`plan`] takes the classes in that order, so a chain rises link by link in one pass, and asks
-//! [`chi`] for the branches from which every path leads to a copy. Only then is the body edited.
-//! Needs a verified module. Keeps the CFG.
+//! [`chi`] for the branches from which every path leads to a copy. [`profit`] takes back the hoists
+//! that would cost time. Only then is the body edited. Needs a verified module. Keeps the CFG.
 
 mod chi;
 mod expression;
@@ -11,6 +11,7 @@ mod merge;
 mod numbering;
 mod places;
 mod plan;
+mod profit;
 #[cfg(test)]
 mod tests;
 
@@ -57,7 +58,14 @@ fn plan(
     let leads_back = &|callee| recursions.leads_back(function, callee);
     let places = Places { context, body, builtins, offsets: Offsets::new(context), leads_back };
     let numbering = Numbering::new(&places, &cfg);
-    numbering.has_copies().then(|| Plan::new(&places, &cfg, &Dominators::new(body, &cfg), &numbering))
+    if !numbering.has_copies() {
+        return None;
+    }
+    let mut plan = Plan::new(&places, &cfg, &Dominators::new(body, &cfg), &numbering);
+    if !plan.hoists.is_empty() {
+        plan.withdraw(&profit::unprofitable(body, &plan));
+    }
+    Some(plan)
 }
 
 fn rewrite(context: &Context, function: GlobalId, body: &mut Body, plan: &Plan) -> Counts {

@@ -15,7 +15,7 @@ use super::numbering::{Numbering, Source};
 use super::places::Places;
 use crate::analysis::{Cfg, Dominators};
 use crate::ir::{BlockId, InstId, Op};
-use crate::support::Table;
+use crate::support::{SlotSet, Table};
 
 /// How many reads may be compared with the stores of a class, for each of those stores.
 const READS_PER_STORE: usize = 16;
@@ -91,6 +91,16 @@ impl Plan {
             inst = kept;
         }
         inst
+    }
+
+    /// Undoes the hoists whose kept copies are `held`, and the merges that rest on them.
+    pub(super) fn withdraw(&mut self, held: &SlotSet<InstId>) {
+        for hoist in self.hoists.extract_if(.., |hoist| held.contains(hoist.kept())) {
+            for copy in hoist.copies {
+                self.replacements[copy] = None;
+            }
+        }
+        self.merges.retain(|&(_, copy)| self.replacements[copy].is_some());
     }
 
     fn merge(&mut self, kept: InstId, copy: InstId) {
@@ -171,7 +181,9 @@ impl Planner<'_> {
             let from = self.block_of(*kept);
             self.plan.hoists.push(Hoist { copies: copies[first..end].to_vec(), from, to: point });
             self.moved[*kept] = Some(point);
-            others.iter().for_each(|&copy| self.plan.merge(*kept, copy));
+            for &copy in others {
+                self.plan.merge(*kept, copy);
+            }
         }
     }
 
