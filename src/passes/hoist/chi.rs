@@ -13,15 +13,16 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominators, PostDominators, PostFrontiers};
+use crate::cost::limits::Limit;
 use crate::ir::{BlockId, Body, Op};
 use crate::support::Table;
 
-/// How many branches a block gives arguments to. `a && b` has two for its other side.
-const WIDEST_FRONTIER: usize = 8;
-/// Nested branches and switches need two.
-pub(super) const ARGUMENTS_PER_COPY: usize = 16;
-/// How many joins after a branch are searched for a copy that runs whichever way it goes.
-const FARTHEST_JOIN: usize = 8;
+/// The branches that one block gives arguments to. `a && b` has two for its other side, and more are rare.
+const HOIST_FRONTIER_WIDTH: Limit = Limit::new(8, "branches");
+/// Keeps the search for one value linear in its copies. Nested branches and switches need two for each.
+pub(super) const CHI_ARGUMENTS_PER_COPY: Limit = Limit::new(16, "arguments");
+/// Each branch searches the joins after it for a copy that runs either way, which must not take quadratic time.
+const HOIST_JOINS_SEARCHED: Limit = Limit::new(8, "joins");
 
 /// A block that holds a copy. `floor` is the highest dominator that the copy may move to.
 #[derive(Debug, Clone, Copy)]
@@ -72,7 +73,7 @@ struct Search {
 impl<'a> Chis<'a> {
     pub(super) fn new(body: &'a Body, cfg: &'a Cfg, dominators: &'a Dominators) -> Self {
         let post_dominators = PostDominators::new(body, cfg);
-        let frontiers = PostFrontiers::new(body, cfg, &post_dominators, WIDEST_FRONTIER);
+        let frontiers = PostFrontiers::new(body, cfg, &post_dominators, HOIST_FRONTIER_WIDTH.count());
         Self {
             body,
             cfg,
@@ -86,7 +87,7 @@ impl<'a> Chis<'a> {
 
     /// The blocks at whose end one copy can stand for the first on every path. No site dominates another.
     pub(super) fn meeting_points(&mut self, sites: &[Site]) -> Vec<BlockId> {
-        let allowance = ARGUMENTS_PER_COPY * sites.len();
+        let allowance = CHI_ARGUMENTS_PER_COPY.count() * sites.len();
         let mut search = Search { certain: BTreeMap::new(), pending: BTreeMap::new(), allowance };
         for &Site { block, floor } in sites {
             let place = self.dominators.subtree(block).start;
@@ -138,7 +139,7 @@ impl<'a> Chis<'a> {
         if covered == self.frontiers.way_count(branch) as usize {
             return Some(copies);
         }
-        let mut joins = self.post_dominators.after(branch).take(FARTHEST_JOIN);
+        let mut joins = self.post_dominators.after(branch).take(HOIST_JOINS_SEARCHED.count());
         let later = *joins.find_map(|join| search.certain.get(&self.positions[join]))?;
         self.may_rise(later, branch).then(|| copies.and(later))
     }

@@ -11,11 +11,12 @@ use ahash::AHashMap;
 use super::expression::{Brief, Expression};
 use super::places::{Place, Places};
 use crate::analysis::{Cfg, Effects, Touch};
+use crate::cost::limits::Limit;
 use crate::ir::{BlockId, Inst, InstId, Op, Value};
 use crate::support::{Lists, Table};
 
-/// How many writes to other places a load looks past.
-const MOST_SKIPPED: usize = 16;
+/// A load looks back past writes to other places, which in a long block must not take quadratic time.
+const WRITES_SKIPPED_BY_LOAD: Limit = Limit::new(16, "writes");
 
 /// A position in [`Numbering::states`].
 type StateId = u32;
@@ -193,7 +194,7 @@ impl Numbering {
     fn last_to_change(&self, places: &Places<'_>, mut state: StateId, load: InstId) -> StateId {
         // After a call or a join, it does not matter what the load reads.
         let place = self.states[state as usize].written.and_then(|_| self.place(places, load));
-        for _ in 0..MOST_SKIPPED {
+        for _ in 0..WRITES_SKIPPED_BY_LOAD.count() {
             let State { previous, written, .. } = self.states[state as usize];
             if !places.are_apart(place, written) {
                 break;

@@ -14,11 +14,12 @@ use super::expression::may_trap;
 use super::numbering::{Numbering, Source};
 use super::places::Places;
 use crate::analysis::{Cfg, Dominators};
+use crate::cost::limits::Limit;
 use crate::ir::{BlockId, InstId, Op};
 use crate::support::{SlotSet, Table};
 
-/// How many reads may be compared with the stores of a class, for each of those stores.
-const READS_PER_STORE: usize = 16;
+/// A rising store is compared with the reads that it passes, which must not take quadratic time.
+const READS_PER_HOISTED_STORE: Limit = Limit::new(16, "reads");
 
 #[derive(Debug)]
 pub(super) struct Hoist {
@@ -164,7 +165,7 @@ impl Planner<'_> {
     fn hoist(&mut self, copies: &[InstId], mut points: Vec<BlockId>) {
         points.sort_unstable_by_key(|&point| self.place_of(point));
         let places = copies.iter().map(|&copy| self.place_of(self.block_of(copy))).collect_vec();
-        let (mut done_until, mut allowance) = (0, READS_PER_STORE * copies.len());
+        let (mut done_until, mut allowance) = (0, READS_PER_HOISTED_STORE.count() * copies.len());
         for point in points {
             let dominated = self.dominators.subtree(point);
             let [first, end] =

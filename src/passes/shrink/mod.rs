@@ -14,12 +14,12 @@ mod trim;
 use self::survey::Survey;
 use super::removed::Removed;
 use crate::analysis::References;
+use crate::cost::limits::Limit;
 use crate::ir::Module;
 use crate::rewrite;
 
-/// A removed argument may have been the last to take a function's address, after which that function
-/// can be trimmed too. Each round walks the module, so longer chains than this are left.
-const MOST_ROUNDS: usize = 3;
+/// Each round walks the module, and trims the functions whose address only a removed argument took.
+const TRIM_ROUNDS: Limit = Limit::new(3, "rounds");
 
 /// Whether parameters and results may be removed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub(super) fn run(module: &mut Module, references: Option<References>, prototype
     let mut references = references.unwrap_or_else(|| References::new(module));
     let mut deleted = rewrite::delete_dead_globals(module, &references);
     let mut survey = Survey::new(module, &references);
-    let rounds = if prototypes == Prototypes::Trim { MOST_ROUNDS } else { 0 };
+    let rounds = if prototypes == Prototypes::Trim { TRIM_ROUNDS.count() } else { 0 };
     for _ in 0..rounds {
         liveness::spread(module, &mut survey);
         if !trim::run(module, &survey).has_dropped_a_global {

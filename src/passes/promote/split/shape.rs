@@ -7,14 +7,16 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use crate::cost::limits::Limit;
 use crate::fold;
 use crate::ir::{Context, Int, Type, TypeKind, Value};
 
-/// Of a value that is loaded or stored at once.
-const MAX_SCALARS: usize = 16;
-/// Of a slot, when there is no layout.
-const MAX_COUNTED: u64 = 64;
-const MAX_DEPTH: usize = 16;
+/// A load or store of an aggregate becomes one for each scalar, so this bounds the growth.
+const SCALARS_PER_SPLIT_ACCESS: Limit = Limit::new(16, "scalars");
+/// With no layout, each offset is found by counting the scalars before it.
+const SCALARS_PER_SLOT_WITHOUT_LAYOUT: Limit = Limit::new(64, "scalars");
+/// Bounds the recursion into nested types.
+const SPLIT_TYPE_DEPTH: Limit = Limit::new(16, "levels");
 
 /// A scalar or vector within something larger.
 #[derive(Debug, Clone)]
@@ -49,10 +51,11 @@ fn count_scalars(context: &Context, ty: Type, depth: usize) -> Option<u64> {
     if is_scalar(context, ty) {
         return Some(1);
     }
-    let members = context.types.member_count(ty).filter(|&count| count > 0 && depth < MAX_DEPTH)?;
+    let members =
+        context.types.member_count(ty).filter(|&count| count > 0 && depth < SPLIT_TYPE_DEPTH.count())?;
     (0..members).try_fold(0, |sum, index| {
         let count = count_scalars(context, context.types.member(ty, index)?, depth + 1)?;
-        Some(sum + count).filter(|&sum| sum <= MAX_COUNTED)
+        Some(sum + count).filter(|&sum| sum <= SCALARS_PER_SLOT_WITHOUT_LAYOUT.get())
     })
 }
 
@@ -75,15 +78,18 @@ fn member(context: &Context, outer: Type, index: u64) -> Option<(Type, u64)> {
 pub(super) fn scalars(context: &Context, ty: Type, offset: u64) -> Option<SmallVec<[(Part, Path); 2]>> {
     let mut found = SmallVec::new();
     let mut pending: SmallVec<[_; 4]> = smallvec::smallvec![(ty, offset, Path::new())];
-    for _ in 0..MAX_SCALARS * MAX_DEPTH {
+    for _ in 0..SCALARS_PER_SPLIT_ACCESS.count() * SPLIT_TYPE_DEPTH.count() {
         let Some((ty, offset, path)) = pending.pop() else {
-            return (1..=MAX_SCALARS).contains(&found.len()).then_some(found);
+            return (1..=SCALARS_PER_SPLIT_ACCESS.count()).contains(&found.len()).then_some(found);
         };
         if is_scalar(context, ty) {
             found.push((Part { range: offset..offset.checked_add(extent(context, ty)?)?, ty }, path));
             continue;
         }
-        for index in (0..context.types.member_count(ty).filter(|&count| count <= MAX_SCALARS as u64)?).rev() {
+        for index in
+            (0..context.types.member_count(ty).filter(|&count| count <= SCALARS_PER_SPLIT_ACCESS.get())?)
+                .rev()
+        {
             let (inner, start) = member(context, ty, index)?;
             let path = path.iter().copied().chain([index as u32]).collect();
             pending.push((inner, offset.checked_add(start)?, path));
