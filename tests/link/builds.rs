@@ -14,7 +14,8 @@ fn a_makefile_with_a_static_archive_gains_clones() {
     for make in [
         "make -sB CC='fnspec link clang-22' CFLAGS='-O2 -flto' AR=llvm-ar-22",
         "CC='fnspec link clang-22 -flto' CFLAGS=-O2 make -sB",
-        "make -sB CC='fnspec link clang-22' AR=llvm-ar-22 CFLAGS='-O2 -flto -Xclang -disable-llvm-passes' \
+        "make -sB CC='fnspec link --passes promote,propagate,specialize,hoist,shrink clang-22' AR=llvm-ar-22 \
+           CFLAGS='-O2 -flto -Xclang -disable-llvm-passes' \
            LDFLAGS=\"-O2 -flto -fuse-ld=lld '-Wl,--lto-newpm-passes=default<O2>'\"",
     ] {
         assert_eq!(project.run(&format!("rm prog; {make}; ./prog")), before, "{make}");
@@ -96,4 +97,23 @@ fn a_second_link_hits_the_cache_and_gives_the_same_bytes() {
     assert!(project.run("fnspec cache stats --cache-dir cache").starts_with("entries     1\n"));
     project.run("fnspec link --never fold $CC main.c fold.c -o never");
     assert!(!project.has_clones("never"));
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_link_hoists_only_if_asked() {
+    let project = Project::new();
+    project.write(
+        "arms.c",
+        "void left(long), right(long);
+         void arms(int c, long x, long y) { if (c) left(x / y); else right(x / y); }",
+    );
+    project.run("clang-22 -O2 -flto -fPIC -Xclang -disable-llvm-passes -c arms.c");
+    let hoisted = |flags: &str| {
+        project.run(&format!("fnspec link {flags} --report report.json $CC -shared arms.o -o arms.so"));
+        let report: serde_json::Value = serde_json::from_str(&project.run("cat report.json")).unwrap();
+        report["summary"]["hoisted_instructions"].as_u64().unwrap()
+    };
+    assert_eq!(hoisted(""), 0);
+    assert_eq!(hoisted("--passes promote,hoist"), 1);
 }

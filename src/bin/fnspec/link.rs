@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use fnspec::Hint;
+use fnspec::{Hint, Pass};
 
 use crate::args::JobArgs;
 use crate::cache::{self, CacheArgs};
@@ -19,6 +19,7 @@ use crate::terminal::{self, Terminal};
 use crate::{Failure, options_of};
 
 #[derive(Debug, clap::Args)]
+#[command(mut_arg("passes", |arg| arg.help("The passes to run, separated by commas [default: all but hoist]")))]
 #[command(mut_arg("whole_program", |arg| arg.hide(true)), mut_arg("exports", |arg| arg.hide(true)))]
 pub struct LinkArgs {
     /// The compiler and its arguments; the options of fnspec come before it
@@ -74,7 +75,9 @@ pub fn link(args: LinkArgs) -> Result<ExitCode, Failure> {
 #[deny(unused_variables)]
 fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
     // No `..` here: a new flag must reach the `Request`, which is keyed, or be known not to change the result.
-    let LinkArgs { command: _, jobs, reports, cache, terminal, pipeline } = args;
+    let LinkArgs { command: _, jobs, reports, cache, terminal, mut pipeline } = args;
+    // On code that LLVM has already optimized, hoisting gains nothing and disturbs the allocation of registers.
+    pipeline.omit_by_default(Pass::Hoist);
     let scratch = match Scratch::new() {
         Ok(scratch) => scratch,
         Err(error) => {

@@ -51,6 +51,12 @@ pub fn pass_parser() -> impl TypedValueParser<Value = Pass> {
 }
 
 impl PipelineArgs {
+    /// Takes a pass out of the default list. A list that the user gave stays as it is.
+    pub fn omit_by_default(&mut self, omitted: Pass) {
+        self.passes
+            .get_or_insert_with(|| Pass::ALL.iter().copied().filter(|&pass| pass != omitted).collect());
+    }
+
     /// Any `@FILE` among the exports is left for the caller to read.
     #[deny(unused_variables)]
     pub fn into_options(self) -> Options {
