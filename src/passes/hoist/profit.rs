@@ -9,35 +9,39 @@
 use itertools::Itertools;
 
 use super::plan::Plan;
-use crate::ir::{Body, Inst, InstId, Op, Operator};
+use crate::ir::{Body, Inst, InstId, Op, Operator, Value};
 use crate::support::SlotSet;
 
 /// The kept copy of each hoist that is better left undone. No other hoist depends on one of these.
 pub(super) fn unprofitable(body: &Body, plan: &Plan) -> SlotSet<InstId> {
-    let (mut used, mut alternatives) = (body.inst_set(), body.inst_set());
-    for (_, user) in body.insts().filter(|(_, inst)| !inst.is_debug()) {
+    // A use is ordinary unless it only leads to a phi that chooses the value among others.
+    let (mut used, mut ordinary_uses) = (body.inst_set(), body.inst_table(0u32));
+    let mut steps = body.inst_set();
+    for (id, user) in body.insts().filter(|&(id, inst)| !inst.is_debug() && plan.survivor(id) == id) {
         let is_choice = is_choice(user, plan);
         for operand in operands(user, plan) {
             used.insert(operand);
-            if is_choice {
-                alternatives.insert(operand);
+            if !is_choice {
+                ordinary_uses[operand] += 1;
+            } else if is_pure(&body[operand]) && body[operand].operands.contains(&Value::Inst(id)) {
+                steps.insert(operand);
             }
         }
     }
     let (mut needed, mut held) = (body.inst_set(), body.inst_set());
     for hoist in plan.hoists.iter().rev() {
         let (kept, inst) = (hoist.kept(), &body[hoist.kept()]);
-        let may_stay = matches!(inst.op, Op::Pure(_)) && !needed.contains(kept);
-        if may_stay && alternatives.contains(kept) {
-            // In its arm the value is computed straight into the phi's register. Above the branch it is live
-            // together with what it replaces, and LLVM turns arms that are nearly empty into selects. So what
-            // the value is computed from stays too.
+        let may_stay = is_pure(inst) && used.contains(kept) && !needed.contains(kept);
+        if may_stay && ordinary_uses[kept] == 0 {
+            // In its arm the value is computed straight into the phi's register, and LLVM turns arms that are
+            // nearly empty into selects. So what serves only this value stays too.
             held.insert(kept);
             for operand in operands(inst, plan) {
-                alternatives.insert(operand);
+                ordinary_uses[operand] -= 1;
             }
-        } else if may_stay && is_address(inst) && used.contains(kept) {
-            // Beside its access an address is folded into it. Above the branch it takes a register.
+        } else if may_stay && (is_address(inst) || steps.contains(kept)) {
+            // Above the branch it takes a register of its own. Below, an address is folded into its access, and
+            // the next value of a loop's variable overwrites the last.
             held.insert(kept);
         } else {
             for operand in operands(inst, plan) {
@@ -57,6 +61,10 @@ fn operands(inst: &Inst, plan: &Plan) -> impl Iterator<Item = InstId> {
 fn is_choice(inst: &Inst, plan: &Plan) -> bool {
     inst.is_phi()
         && !inst.pairs().map(|(value, _)| value.as_inst().map(|source| plan.survivor(source))).all_equal()
+}
+
+fn is_pure(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Pure(_))
 }
 
 fn is_address(inst: &Inst) -> bool {
