@@ -152,9 +152,11 @@ pub(crate) const REPEATED_CALLS: Limit = Limit::new(4, "calls of an argument tha
 /// Without a profile, each function that reaches a call is taken to be as likely as any other.
 pub(crate) const TARGET_WEIGHT: Limit = Limit::new(100, "as the weight of a likely target");
 /// Where the search may have missed a store, and nothing hints at another target.
-pub(crate) const DOUBT_WEIGHT: Limit = Limit::new(15, "as the weight of unknown targets");
+pub(crate) const DOUBT_WEIGHT: Limit = Limit::new(25, "as the weight of unknown targets");
 /// With fewer, a profile says little.
 pub(crate) const PROFILED_CALLS: Limit = Limit::new(100, "profiled calls of a target");
+/// Casts chain without limit, and in dead code even in a circle.
+pub(crate) const CASTS_OF_A_TARGET: Limit = Limit::new(8, "casts between a function pointer and its call");
 
 // Unfolding. Its steps are counted for each interpreter.
 
@@ -184,6 +186,8 @@ pub(crate) const UNFOLDING_ROUNDS: Limit = Limit::new(8, "rounds of unfolding");
 pub(crate) const GLOBAL_COUNTERS: Limit = Limit::new(16, "counters in variables");
 /// The same, with those in objects.
 pub(crate) const GUESSES: Limit = Limit::new(24, "guesses in one state");
+/// The weight that `llvm.expect` gives.
+pub(crate) const ODDS_OF_A_GUESS: Limit = Limit::new(2_000, "right guesses of a state for each wrong one");
 /// A smaller mask folds a counter into a table that it goes round and round.
 pub(crate) const LEAST_ADDRESS_MASK: Limit = Limit::new(255, "as the mask of a program counter");
 /// Enough for a handler that calls a decoder that calls a fetch.
@@ -314,6 +318,22 @@ pub(crate) const NESTED_TABLE_SEARCH: Limit = Limit::new(64, "constants");
 
 /// Each round costs a walk over the body, and sees through one more level of pointers to slots.
 pub(crate) const PROMOTION_ROUNDS: Limit = Limit::new(8, "rounds");
+/// Each new edge costs a search of the target's phis.
+pub(crate) const SHORT_CIRCUIT_PHI_WIDTH: Limit = Limit::new(64, "entries");
+/// Typedefs and qualifiers are looked through for a size, and metadata may form a cycle.
+pub(crate) const DEBUG_TYPE_CHAIN: Limit = Limit::new(16, "derived types");
+/// Each piece may need a phi at every join, so a slot with more is cheaper in memory.
+pub(crate) const PIECES_PER_SLOT: Limit = Limit::new(32, "pieces");
+/// One copy from or to memory that stays is cheaper than more accesses in its place.
+pub(crate) const ACCESSES_PER_SPLIT_COPY: Limit = Limit::new(8, "loads or stores");
+/// Bytes with no type are copied as one integer, which should fit a register.
+pub(crate) const UNTYPED_PIECE_SIZE: Limit = Limit::new(8, "bytes");
+/// A load or store of an aggregate becomes one for each scalar, so this bounds the growth.
+pub(crate) const SCALARS_PER_SPLIT_ACCESS: Limit = Limit::new(16, "scalars");
+/// With no layout, each offset is found by counting the scalars before it.
+pub(crate) const SCALARS_PER_SLOT_WITHOUT_LAYOUT: Limit = Limit::new(64, "scalars");
+/// Bounds the recursion into nested types.
+pub(crate) const SPLIT_TYPE_DEPTH: Limit = Limit::new(16, "levels");
 
 // Objects.
 
@@ -341,3 +361,28 @@ pub(crate) const FILLED_BYTES: Limit = Limit::new(192, "bytes remembered of one 
 pub(crate) const COPIED_BYTES: Limit = Limit::new(512, "bytes remembered of one copy from a global");
 /// A tag fits in the bits that alignment leaves free.
 pub(crate) const POINTER_TAGS: Limit = Limit::new(8, "tags added to a pointer");
+/// A constructor returns its object, or a phi of that and null.
+pub(crate) const VALUES_BEHIND_A_RESULT: Limit =
+    Limit::new(8, "values searched for an allocation that is returned");
+
+// Other passes.
+
+/// Up to this many sets of features are compared in pairs. With more, each is taken to need what another lacks.
+pub(crate) const FEATURE_SETS: Limit = Limit::new(64, "sets of target features");
+/// LLVM's own limit for a function that calls itself.
+pub(crate) const INLINED_FRAME: Limit = Limit::new(1024, "bytes of slots inlined into a recursion");
+/// Each round walks the module, and trims the functions whose address only a removed argument took.
+pub(crate) const TRIM_ROUNDS: Limit = Limit::new(3, "rounds");
+
+// Hoisting.
+
+/// The branches that one block gives arguments to. `a && b` has two for its other side, and more are rare.
+pub(crate) const HOIST_FRONTIER_WIDTH: Limit = Limit::new(8, "branches");
+/// Keeps the search for one value linear in its copies. Nested branches and switches need two for each.
+pub(crate) const CHI_ARGUMENTS_PER_COPY: Limit = Limit::new(16, "arguments");
+/// Each branch searches the joins after it for a copy that runs either way, which must not take quadratic time.
+pub(crate) const HOIST_JOINS_SEARCHED: Limit = Limit::new(8, "joins");
+/// A load looks back past writes to other places, which in a long block must not take quadratic time.
+pub(crate) const WRITES_SKIPPED_BY_LOAD: Limit = Limit::new(16, "writes");
+/// A rising store is compared with the reads that it passes, which must not take quadratic time.
+pub(crate) const READS_PER_HOISTED_STORE: Limit = Limit::new(16, "reads");

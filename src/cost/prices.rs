@@ -6,8 +6,10 @@ use crate::ir::{Context, Inst, Op, Operator};
 pub(crate) const BRANCH: f64 = 2.0;
 /// A test of the range, a load from the table, and a jump.
 pub(crate) const SWITCH: f64 = 6.0;
-/// A comparison and a branch that were not there before.
+/// Forming a constant, comparing with it, and a branch.
 pub(crate) const TEST: f64 = 3.0;
+/// The constant is formed ahead of the loop.
+pub(crate) const TEST_IN_LOOP: f64 = 2.0;
 /// Passing arguments, the call and the return.
 pub(crate) const CALL: f64 = 5.0;
 /// What a call through a pointer takes besides.

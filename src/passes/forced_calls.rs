@@ -8,11 +8,9 @@ use ahash::AHashSet;
 use itertools::Itertools;
 
 use crate::analysis::{DIAGNOSED, address_taken, globals_called_by, lacks_features};
+use crate::cost::limits;
 use crate::ir::{AttrKind, Attribute, Context, GlobalId, Module};
 use crate::specialize::stem_of_clone;
-
-/// Up to this many sets of features are compared in pairs. With more, each is taken to need what another lacks.
-const MOST_PROCESSORS: usize = 64;
 
 /// The functions of the input that are safe only while they are called through a pointer.
 #[derive(Debug, Default)]
@@ -35,7 +33,7 @@ impl Hazards {
         };
         let processors = module.functions().map(|(function, _)| function).unique_by(features).collect_vec();
         let is_demanding = |&function: &GlobalId| {
-            processors.len() > MOST_PROCESSORS
+            processors.len() > limits::FEATURE_SETS.count()
                 || processors.iter().any(|&it| lacks_features(context, it, function))
         };
         let demanded: AHashSet<_> = processors.iter().filter(|it| is_demanding(it)).map(features).collect();

@@ -9,12 +9,10 @@ use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
 use crate::analysis::{Recursions, address_taken, defines_symbol, globals_called_by};
+use crate::cost::limits;
 use crate::ir::{AttrKind, Attribute, Body, ConstKind, Context, GlobalId, Inst, Module, Op};
 use crate::memory::Offsets;
 use crate::specialize::stem_of_clone;
-
-/// The bytes of slots that LLVM itself inlines into a function that calls itself.
-const LARGEST_INLINED_FRAME: i64 = 1024;
 
 /// What the input says of its functions. Their clones are known by name.
 #[derive(Debug, Default)]
@@ -110,7 +108,7 @@ fn risk_of(context: &Context, offsets: &Offsets<'_>, body: &Body) -> Option<Risk
             risk = Some(Risk::Label);
         }
     }
-    risk.max((frame > LARGEST_INLINED_FRAME).then_some(Risk::LargeFrame))
+    risk.max((frame > limits::INLINED_FRAME.get() as i64).then_some(Risk::LargeFrame))
 }
 
 /// The defined functions that direct calls lead to, with those that they start from.

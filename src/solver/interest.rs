@@ -6,12 +6,10 @@ use bitflags::bitflags;
 
 use super::{Evaluator, is_copied_or_pinned};
 use crate::analysis::{Builtin, Builtins, Cfg};
+use crate::cost::limits;
 use crate::ir::{Body, GlobalId, IntOp, Module, Op, Operator, Value};
 use crate::memory::base_of;
 use crate::support::{SlotSet, Table};
-
-/// How many of the values behind a result are looked at.
-const MOST_STEPS: usize = 8;
 
 bitflags! {
     /// What a constant for a parameter could settle, here or in a function that it is passed to.
@@ -273,7 +271,7 @@ impl Flows {
 
     fn note_result(&mut self, evaluator: Evaluator<'_>, builtins: &Builtins, body: &Body, result: Value) {
         let mut pending = vec![result];
-        for _ in 0..MOST_STEPS {
+        for _ in 0..limits::VALUES_BEHIND_A_RESULT.get() {
             let Some(value) = pending.pop() else { return };
             match base_of(body, value).as_inst().map(|inst| &body[inst]) {
                 Some(inst) if inst.is_phi() => {

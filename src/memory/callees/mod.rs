@@ -130,9 +130,11 @@ impl<'a, Caller: Copy + Into<Site>> Callees<'a, Caller> {
         }
         // A trail that is lost inside the module can only lead to a function whose address is taken there.
         let others = of_type.saturating_sub(functions.len());
-        let unknown = doubts.lost_trails.min(others) + usize::from(doubts.comes_from_outside);
-        let is_complete =
-            unknown == 0 && !doubts.is_writable_outside && (others == 0 || !doubts.ignores_copies);
+        let unknown = doubts.lost_trails.min(others);
+        let is_complete = unknown == 0
+            && !doubts.comes_from_outside
+            && !doubts.is_writable_outside
+            && (others == 0 || !doubts.ignores_copies);
         (!functions.is_empty()).then(|| CalleeSet {
             functions: Vec::from_iter(functions),
             is_by_type,

@@ -13,16 +13,9 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::analysis::{Cfg, Dominators, PostDominators, PostFrontiers};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{BlockId, Body, Op};
 use crate::support::Table;
-
-/// The branches that one block gives arguments to. `a && b` has two for its other side, and more are rare.
-const HOIST_FRONTIER_WIDTH: Limit = Limit::new(8, "branches");
-/// Keeps the search for one value linear in its copies. Nested branches and switches need two for each.
-pub(super) const CHI_ARGUMENTS_PER_COPY: Limit = Limit::new(16, "arguments");
-/// Each branch searches the joins after it for a copy that runs either way, which must not take quadratic time.
-const HOIST_JOINS_SEARCHED: Limit = Limit::new(8, "joins");
 
 /// A block that holds a copy. `floor` is the highest dominator that the copy may move to.
 #[derive(Debug, Clone, Copy)]
@@ -73,7 +66,7 @@ struct Search {
 impl<'a> Chis<'a> {
     pub(super) fn new(body: &'a Body, cfg: &'a Cfg, dominators: &'a Dominators) -> Self {
         let post_dominators = PostDominators::new(body, cfg);
-        let frontiers = PostFrontiers::new(body, cfg, &post_dominators, HOIST_FRONTIER_WIDTH.count());
+        let frontiers = PostFrontiers::new(body, cfg, &post_dominators, limits::HOIST_FRONTIER_WIDTH.count());
         Self {
             body,
             cfg,
@@ -87,7 +80,7 @@ impl<'a> Chis<'a> {
 
     /// The blocks at whose end one copy can stand for the first on every path. No site dominates another.
     pub(super) fn meeting_points(&mut self, sites: &[Site]) -> Vec<BlockId> {
-        let allowance = CHI_ARGUMENTS_PER_COPY.count() * sites.len();
+        let allowance = limits::CHI_ARGUMENTS_PER_COPY.count() * sites.len();
         let mut search = Search { certain: BTreeMap::new(), pending: BTreeMap::new(), allowance };
         for &Site { block, floor } in sites {
             let place = self.dominators.subtree(block).start;
@@ -139,7 +132,7 @@ impl<'a> Chis<'a> {
         if covered == self.frontiers.way_count(branch) as usize {
             return Some(copies);
         }
-        let mut joins = self.post_dominators.after(branch).take(HOIST_JOINS_SEARCHED.count());
+        let mut joins = self.post_dominators.after(branch).take(limits::HOIST_JOINS_SEARCHED.count());
         let later = *joins.find_map(|join| search.certain.get(&self.positions[join]))?;
         self.may_rise(later, branch).then(|| copies.and(later))
     }

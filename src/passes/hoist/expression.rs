@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 
 use super::merge;
-use super::places::Places;
+use super::scope::Scope;
 use crate::analysis::{Effects, Touch};
 use crate::fold::Intrinsic;
 use crate::fold::scalar::IntIntrinsic;
@@ -61,20 +61,20 @@ impl Brief {
     /// `None` if the instruction needs an [`Expression`], or has none.
     #[inline]
     pub(super) fn of(
-        places: &Places<'_>,
+        scope: &Scope<'_>,
         inst: &Inst,
         memory: Option<u32>,
         leader: impl Fn(Value) -> Value,
     ) -> Option<Self> {
         let mut kind = match inst.op {
-            Op::Pure(operator) if inst.operands.len() <= 3 && !reveals_a_moving_address(places, inst) => {
+            Op::Pure(operator) if inst.operands.len() <= 3 && !reveals_a_moving_address(scope, inst) => {
                 BriefKind::Pure(operator)
             }
             Op::Load(it) if inst.is_plain_access() => BriefKind::Load { is_aligned: it.align.is_some() },
             Op::Store(it) if inst.is_plain_access() => BriefKind::Store { is_aligned: it.align.is_some() },
             _ => return None,
         };
-        if merge::required_metadata(places.context, inst.attachments) != Attachments::NONE {
+        if merge::required_metadata(scope.context, inst.attachments) != Attachments::NONE {
             return None;
         }
         let mut operands = [0; 3];
@@ -101,18 +101,18 @@ impl Brief {
 impl Expression {
     /// For an instruction that has no [`Brief`]. `None` for an instruction that must stay as it is.
     pub(super) fn of(
-        places: &Places<'_>,
+        scope: &Scope<'_>,
         inst: &Inst,
         effects: Effects,
         memory: Option<u32>,
         leader: impl Fn(Value) -> Value,
     ) -> Option<Self> {
-        let context = places.context;
+        let context = scope.context;
         let op = match &inst.op {
             _ if effects.may_stop => return None,
-            Op::Pure(operator) if !reveals_a_moving_address(places, inst) => Op::Pure(*operator),
+            Op::Pure(operator) if !reveals_a_moving_address(scope, inst) => Op::Pure(*operator),
             // Merged, it might leave its tail position, and LLVM would make no loop of the recursion.
-            Op::Call(_) if inst.named_callee(context).is_some_and(places.leads_back) => return None,
+            Op::Call(_) if inst.named_callee(context).is_some_and(scope.leads_back) => return None,
             Op::Call(call) if effects.memory < Touch::Write && can_merge_call(context, inst, call) => {
                 Op::Call(Box::new(merge::without_promises(context, call)))
             }
@@ -176,8 +176,8 @@ pub(super) fn may_trap(context: &Context, inst: &Inst) -> bool {
 
 /// A collector may move what such a pointer points to, so the number depends on when it is taken.
 #[inline]
-fn reveals_a_moving_address(places: &Places<'_>, inst: &Inst) -> bool {
-    let Places { context, body, .. } = places;
+fn reveals_a_moving_address(scope: &Scope<'_>, inst: &Inst) -> bool {
+    let Scope { context, body, .. } = scope;
     let pointer = match inst.op {
         Op::Pure(Operator::Cast(CastOp::PtrToInt | CastOp::PtrToAddr)) => {
             body.type_of(context, inst.operands[0])

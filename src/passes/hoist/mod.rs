@@ -9,15 +9,15 @@ mod chi;
 mod expression;
 mod merge;
 mod numbering;
-mod places;
 mod plan;
 mod profit;
+mod scope;
 #[cfg(test)]
 mod tests;
 
 use self::numbering::Numbering;
-use self::places::Places;
 use self::plan::Plan;
+use self::scope::Scope;
 use crate::analysis::{Builtins, Cfg, Dominators, Recursions};
 use crate::ir::{AttrKind, Body, Context, GlobalId, Module, Value};
 use crate::memory::AliasAnalysis;
@@ -56,12 +56,12 @@ fn plan(
     }
     let cfg = Cfg::new(body);
     let leads_back = &|callee| recursions.leads_back(function, callee);
-    let places = Places { context, body, aliases: AliasAnalysis::new(context, body, builtins), leads_back };
-    let numbering = Numbering::new(&places, &cfg);
+    let scope = Scope { context, body, aliases: AliasAnalysis::new(context, body, builtins), leads_back };
+    let numbering = Numbering::new(&scope, &cfg);
     if !numbering.has_copies() {
         return None;
     }
-    let mut plan = Plan::new(&places, &cfg, &Dominators::new(body, &cfg), &numbering);
+    let mut plan = Plan::new(&scope, &cfg, &Dominators::new(body, &cfg), &numbering);
     if !plan.hoists.is_empty() {
         plan.withdraw(&profit::unprofitable(body, &plan));
     }

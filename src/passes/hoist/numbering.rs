@@ -9,15 +9,12 @@
 use ahash::AHashMap;
 
 use super::expression::{Brief, Expression};
-use super::places::Places;
+use super::scope::Scope;
 use crate::analysis::{Cfg, Effects, Touch};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{BlockId, Inst, InstId, Op, Value};
 use crate::memory::MemoryLocation;
 use crate::support::{Lists, Table};
-
-/// A load looks back past writes to other places, which in a long block must not take quadratic time.
-const WRITES_SKIPPED_BY_LOAD: Limit = Limit::new(16, "writes");
 
 /// A position in [`Numbering::states`].
 type StateId = u32;
@@ -75,8 +72,8 @@ struct Numbers {
 }
 
 impl Numbering {
-    pub(super) fn new(places: &Places<'_>, cfg: &Cfg) -> Self {
-        let (body, entry) = (places.body, places.body.entry());
+    pub(super) fn new(scope: &Scope<'_>, cfg: &Cfg) -> Self {
+        let (body, entry) = (scope.body, scope.body.entry());
         let mut numbering = Self {
             standings: body.inst_table(Standing {
                 block: entry,
@@ -107,7 +104,7 @@ impl Numbering {
                 sure_from: sure_from.unwrap_or(block),
             };
             for &inst in &body[block].insts {
-                numbering.visit(places, &mut numbers, block, inst, &mut point);
+                numbering.visit(scope, &mut numbers, block, inst, &mut point);
             }
             ends[block] = Some(point);
         }
@@ -117,22 +114,22 @@ impl Numbering {
     #[inline]
     fn visit(
         &mut self,
-        places: &Places<'_>,
+        scope: &Scope<'_>,
         numbers: &mut Numbers,
         block: BlockId,
         id: InstId,
         point: &mut Point,
     ) {
-        let inst = &places.body[id];
-        let effects = Effects::of(places.context, inst);
+        let inst = &scope.body[id];
+        let effects = Effects::of(scope.context, inst);
         let state = match inst.op {
             _ if effects.memory == Touch::Nothing => None,
-            Op::Load(_) => Some(self.last_to_change(places, point.state, id)),
+            Op::Load(_) => Some(self.last_to_change(scope, point.state, id)),
             _ => Some(point.state),
         };
         let memory = state.map(|state| self.states[state as usize].number);
         let first =
-            self.number(places, numbers, inst, effects, memory).and_then(|number| self.enter(id, number));
+            self.number(scope, numbers, inst, effects, memory).and_then(|number| self.enter(id, number));
         self.standings[id] =
             Standing { block, sure_from: point.sure_from, state, leader: first.map(|(leader, _)| leader) };
         match effects.memory {
@@ -140,7 +137,7 @@ impl Numbering {
             Touch::Read => self.readers.push((self.states[point.state as usize].number, id)),
             Touch::Write => {
                 let equal = first.map(|(_, state)| state);
-                point.state = self.add_state(Source::Write(id), equal, point.state, self.place(places, id));
+                point.state = self.add_state(Source::Write(id), equal, point.state, self.place(scope, id));
             }
         }
         if effects.may_stop {
@@ -152,19 +149,19 @@ impl Numbering {
     #[inline]
     fn number(
         &self,
-        places: &Places<'_>,
+        scope: &Scope<'_>,
         numbers: &mut Numbers,
         inst: &Inst,
         effects: Effects,
         memory: Option<u32>,
     ) -> Option<u32> {
         let (fresh, leader) = (self.firsts.len() as u32, |value| self.leader(value));
-        if let Some(brief) = Brief::of(places, inst, memory, leader) {
+        if let Some(brief) = Brief::of(scope, inst, memory, leader) {
             return Some(*numbers.brief.entry(brief).or_insert(fresh));
         }
-        let expression = Expression::of(places, inst, effects, memory, leader)?;
+        let expression = Expression::of(scope, inst, effects, memory, leader)?;
         let mirrored =
-            expression.mirrored(places.context, inst).and_then(|it| numbers.other.get(&it).copied());
+            expression.mirrored(scope.context, inst).and_then(|it| numbers.other.get(&it).copied());
         Some(mirrored.unwrap_or_else(|| *numbers.other.entry(expression).or_insert(fresh)))
     }
 
@@ -192,12 +189,12 @@ impl Numbering {
         id
     }
 
-    fn last_to_change(&self, places: &Places<'_>, mut state: StateId, load: InstId) -> StateId {
+    fn last_to_change(&self, scope: &Scope<'_>, mut state: StateId, load: InstId) -> StateId {
         // After a call or a join, it does not matter what the load reads.
-        let place = self.states[state as usize].written.and_then(|_| self.place(places, load));
-        for _ in 0..WRITES_SKIPPED_BY_LOAD.count() {
+        let place = self.states[state as usize].written.and_then(|_| self.place(scope, load));
+        for _ in 0..limits::WRITES_SKIPPED_BY_LOAD.count() {
             let State { previous, written, .. } = self.states[state as usize];
-            if !places.aliases.are_apart(place, written) {
+            if !scope.aliases.are_apart(place, written) {
                 break;
             }
             state = previous;
@@ -210,8 +207,8 @@ impl Numbering {
         value.as_inst().and_then(|inst| self.standings[inst].leader).map_or(value, Value::Inst)
     }
 
-    pub(super) fn place(&self, places: &Places<'_>, inst: InstId) -> Option<MemoryLocation> {
-        places.aliases.location(&places.body[inst], |value| self.leader(value))
+    pub(super) fn place(&self, scope: &Scope<'_>, inst: InstId) -> Option<MemoryLocation> {
+        scope.aliases.location(&scope.body[inst], |value| self.leader(value))
     }
 
     /// The state of memory that an instruction depends on.

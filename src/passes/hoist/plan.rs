@@ -12,14 +12,11 @@ use itertools::Itertools;
 use super::chi::{Chis, Site};
 use super::expression::may_trap;
 use super::numbering::{Numbering, Source};
-use super::places::Places;
+use super::scope::Scope;
 use crate::analysis::{Cfg, Dominators};
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{BlockId, InstId, Op};
 use crate::support::{SlotSet, Table};
-
-/// A rising store is compared with the reads that it passes, which must not take quadratic time.
-const READS_PER_HOISTED_STORE: Limit = Limit::new(16, "reads");
 
 #[derive(Debug)]
 pub(super) struct Hoist {
@@ -46,13 +43,8 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(
-        places: &Places<'_>,
-        cfg: &Cfg,
-        dominators: &Dominators,
-        numbering: &Numbering,
-    ) -> Self {
-        let body = places.body;
+    pub(super) fn new(scope: &Scope<'_>, cfg: &Cfg, dominators: &Dominators, numbering: &Numbering) -> Self {
+        let body = scope.body;
         let plan = Self {
             hoists: Vec::new(),
             merges: Vec::new(),
@@ -62,7 +54,7 @@ impl Plan {
         };
         let moved = body.inst_table(None);
         let mut planner = Planner {
-            places,
+            scope,
             dominators,
             numbering,
             moved,
@@ -111,7 +103,7 @@ impl Plan {
 }
 
 struct Planner<'a> {
-    places: &'a Places<'a>,
+    scope: &'a Scope<'a>,
     dominators: &'a Dominators,
     numbering: &'a Numbering,
     moved: Table<InstId, Option<BlockId>>,
@@ -149,13 +141,13 @@ impl Planner<'_> {
 
     /// `None` if the copy cannot leave its block.
     fn site(&self, copy: InstId) -> Option<Site> {
-        let (inst, standing) = (&self.places.body[copy], self.numbering.standings[copy]);
+        let (inst, standing) = (&self.scope.body[copy], self.numbering.standings[copy]);
         let operands = inst.operands.iter().filter_map(|it| it.as_inst()).map(|it| self.block_of(it));
         let memory = self.numbering.state_of(copy).map(|state| match state.source {
             Source::Start(block) => block,
             Source::Write(write) => self.block_of(write),
         });
-        let sure_from = may_trap(self.places.context, inst).then_some(standing.sure_from);
+        let sure_from = may_trap(self.scope.context, inst).then_some(standing.sure_from);
         let floor =
             operands.chain(memory).chain(sure_from).map(|block| self.place_of(block)).max().unwrap_or(0);
         (floor < self.place_of(standing.block)).then_some(Site { block: standing.block, floor })
@@ -165,7 +157,7 @@ impl Planner<'_> {
     fn hoist(&mut self, copies: &[InstId], mut points: Vec<BlockId>) {
         points.sort_unstable_by_key(|&point| self.place_of(point));
         let places = copies.iter().map(|&copy| self.place_of(self.block_of(copy))).collect_vec();
-        let (mut done_until, mut allowance) = (0, READS_PER_HOISTED_STORE.count() * copies.len());
+        let (mut done_until, mut allowance) = (0, limits::READS_PER_HOISTED_STORE.count() * copies.len());
         for point in points {
             let dominated = self.dominators.subtree(point);
             let [first, end] =
@@ -174,7 +166,7 @@ impl Planner<'_> {
             if dominated.start < done_until || others.is_empty() {
                 continue;
             }
-            if matches!(self.places.body[*kept].op, Op::Store(_)) {
+            if matches!(self.scope.body[*kept].op, Op::Store(_)) {
                 let Some(passed) = self.reads_passed(*kept, point, &mut allowance) else { continue };
                 self.passed.insert(*kept, passed);
             }
@@ -193,7 +185,7 @@ impl Planner<'_> {
     /// They are below `point`, and ran in the state before the store, or else were passed by the
     /// store that makes that state.
     fn reads_passed(&self, store: InstId, point: BlockId, allowance: &mut usize) -> Option<Vec<InstId>> {
-        let (places, numbering, dominators) = (self.places, self.numbering, self.dominators);
+        let (scope, numbering, dominators) = (self.scope, self.numbering, self.dominators);
         let readers = self.readers.get_or_init(|| {
             let place = |reader: InstId| dominators.subtree(numbering.standings[reader].block).start;
             numbering.readers.iter().map(|&(state, it)| (state, place(it), it)).sorted_unstable().collect()
@@ -208,11 +200,11 @@ impl Planner<'_> {
             Source::Start(_) => &[],
         };
         *allowance = allowance.checked_sub(end - first + earlier.len())?;
-        let written = numbering.place(places, store);
+        let written = numbering.place(scope, store);
         let reads = readers[first..end].iter().map(|it| it.2).chain(earlier.iter().copied());
         reads
             .filter(|&read| self.block_of(read) != point && dominators.dominates(point, self.block_of(read)))
-            .map(|read| places.aliases.are_apart(written, numbering.place(places, read)).then_some(read))
+            .map(|read| scope.aliases.are_apart(written, numbering.place(scope, read)).then_some(read))
             .collect()
     }
 }

@@ -1,9 +1,9 @@
 //! The work of hoisting follows the number of copies, on shapes where it could follow their square.
 
-use super::chi::CHI_ARGUMENTS_PER_COPY;
 use super::{Plan, plan};
 use crate::Module;
 use crate::analysis::{Builtins, Recursions};
+use crate::cost::limits;
 
 const SIZE: usize = 300;
 
@@ -79,6 +79,10 @@ fn many_values_under_many_branches_stay_within_their_allowance() {
     });
     for branches in [long_condition, ladder] {
         let plan = plan_for(&format!("{branches}{ends}"));
-        assert!(plan.chi_arguments <= CHI_ARGUMENTS_PER_COPY.count() * 2 * SIZE, "{}", plan.chi_arguments);
+        assert!(
+            plan.chi_arguments <= limits::CHI_ARGUMENTS_PER_COPY.count() * 2 * SIZE,
+            "{}",
+            plan.chi_arguments
+        );
     }
 }

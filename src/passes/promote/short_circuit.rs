@@ -5,11 +5,8 @@
 
 use itertools::Itertools;
 
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{BlockId, Body, Const, InstId, Op, Operands, Value};
-
-/// Each new edge costs a search of the target's phis.
-const SHORT_CIRCUIT_PHI_WIDTH: Limit = Limit::new(64, "entries");
 
 pub(super) fn run(body: &mut Body) {
     let joins =
@@ -63,7 +60,7 @@ fn chosen(body: &Body, join: BlockId, condition: Value) -> Option<BlockId> {
 fn can_bypass(body: &Body, from: BlockId, join: BlockId, target: BlockId) -> bool {
     matches!(body[body.terminator(from)].op, Op::Br | Op::CondBr)
         && body.successors(from).filter(|next| [join, target].contains(next)).count() == 1
-        && body.phis(target).all(|(_, phi)| phi.pairs().len() <= SHORT_CIRCUIT_PHI_WIDTH.count())
+        && body.phis(target).all(|(_, phi)| phi.pairs().len() <= limits::SHORT_CIRCUIT_PHI_WIDTH.count())
 }
 
 fn bypass(body: &mut Body, from: BlockId, join: BlockId, target: BlockId) {

@@ -14,12 +14,9 @@ mod trim;
 use self::survey::Survey;
 use super::removed::Removed;
 use crate::analysis::References;
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::Module;
 use crate::rewrite;
-
-/// Each round walks the module, and trims the functions whose address only a removed argument took.
-const TRIM_ROUNDS: Limit = Limit::new(3, "rounds");
 
 /// Whether parameters and results may be removed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +30,7 @@ pub(super) fn run(module: &mut Module, references: Option<References>, prototype
     let mut references = references.unwrap_or_else(|| References::new(module));
     let mut deleted = rewrite::delete_dead_globals(module, &references);
     let mut survey = Survey::new(module, &references);
-    let rounds = if prototypes == Prototypes::Trim { TRIM_ROUNDS.count() } else { 0 };
+    let rounds = if prototypes == Prototypes::Trim { limits::TRIM_ROUNDS.count() } else { 0 };
     for _ in 0..rounds {
         liveness::spread(module, &mut survey);
         if !trim::run(module, &survey).has_dropped_a_global {

@@ -2,13 +2,10 @@
 
 use super::candidates::Candidate;
 use super::shape::Part;
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Body, Context, DebugArg, DebugInfo, DebugKind, Inst, InstId, Metadata, Op, Operands, Type};
 use crate::passes::promote::debug::{assign_id, operations};
 use crate::text::metadata::Node;
-
-/// Typedefs and qualifiers are looked through for a size, and metadata may form a cycle.
-const DEBUG_TYPE_CHAIN: Limit = Limit::new(16, "derived types");
 
 /// Whether a record's last operand is where its variable lives.
 pub(super) fn gives_address(record: &Inst) -> bool {
@@ -57,7 +54,7 @@ pub(super) fn of(context: &Context, body: &Body, record: InstId, slot: &Candidat
 
 fn size_in_bits(context: &Context, variable: Metadata) -> Option<u64> {
     let mut ty = Node::of(context, variable).field("type")?.resolve(context);
-    for _ in 0..DEBUG_TYPE_CHAIN.count() {
+    for _ in 0..limits::DEBUG_TYPE_CHAIN.count() {
         if let Some(size) = ty.field("size") {
             return size.number().map(u64::from);
         }

@@ -14,15 +14,8 @@ use itertools::Itertools;
 
 use super::candidates::{Candidates, Direction, Fate, SlotAddress, Transfer};
 use super::shape::Part;
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::ir::{Context, Type, TypeKind};
-
-/// Each piece may need a phi at every join, so a slot with more is cheaper in memory.
-const PIECES_PER_SLOT: Limit = Limit::new(32, "pieces");
-/// One copy from or to memory that stays is cheaper than more accesses in its place.
-const ACCESSES_PER_SPLIT_COPY: Limit = Limit::new(8, "loads or stores");
-/// Bytes with no type are copied as one integer, which should fit a register.
-const UNTYPED_PIECE_SIZE: Limit = Limit::new(8, "bytes");
 
 pub(super) fn decide(context: &Context, candidates: &mut Candidates) {
     let count = candidates.slots.len();
@@ -98,7 +91,7 @@ fn plan(context: &Context, candidates: &Candidates, slot: usize) -> Option<Plan>
     let slot = &candidates.slots[slot];
     let ends = slot.scalars.iter().flat_map(|(part, _)| [part.range.start, part.range.end]);
     let cuts = ends.chain(slot.bounds.iter().copied()).sorted_unstable().dedup().collect_vec();
-    if cuts.len() > 2 * PIECES_PER_SLOT.count() {
+    if cuts.len() > 2 * limits::PIECES_PER_SLOT.count() {
         return None;
     }
     let covered = |range: &Range<u64>| {
@@ -130,7 +123,7 @@ fn plan(context: &Context, candidates: &Candidates, slot: usize) -> Option<Plan>
             _ if stretch.is_rigid && (stretch.is_spanned || stretch.types_differ) => return None,
             Some(ty) if !stretch.types_differ => ty,
             None if !stretch.is_spanned && !stretch.is_copied_out => continue,
-            None if !stretch.is_spanned && end - start > UNTYPED_PIECE_SIZE.get() => return None,
+            None if !stretch.is_spanned && end - start > limits::UNTYPED_PIECE_SIZE.get() => return None,
             _ => context.types.int((end - start) as u32 * 8),
         };
         pieces.push(Part { range: start..end, ty });
@@ -138,7 +131,7 @@ fn plan(context: &Context, candidates: &Candidates, slot: usize) -> Option<Plan>
     let can_fill = |(range, byte): &(Range<u64>, u8)| {
         pieces[within(&pieces, range)].iter().all(|piece| can_hold_bytes(context, piece, *byte))
     };
-    if pieces.len() > PIECES_PER_SLOT.count() || !slot.fills.iter().all(can_fill) {
+    if pieces.len() > limits::PIECES_PER_SLOT.count() || !slot.fills.iter().all(can_fill) {
         return None;
     }
 
@@ -158,7 +151,7 @@ fn plan(context: &Context, candidates: &Candidates, slot: usize) -> Option<Plan>
         let other = end(copy, opposite(direction)).map(|place| &candidates.slot(place).fate);
         let reaches_memory = !copy.reads_constant && matches!(other, None | Some(Fate::Stays));
         if reaches_memory
-            && (parts.len() > ACCESSES_PER_SPLIT_COPY.count()
+            && (parts.len() > limits::ACCESSES_PER_SPLIT_COPY.count()
                 || direction == Direction::Read && !is_promising)
         {
             return None;

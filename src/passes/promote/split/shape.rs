@@ -7,16 +7,9 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::cost::limits::Limit;
+use crate::cost::limits;
 use crate::fold;
 use crate::ir::{Context, Int, Type, TypeKind, Value};
-
-/// A load or store of an aggregate becomes one for each scalar, so this bounds the growth.
-const SCALARS_PER_SPLIT_ACCESS: Limit = Limit::new(16, "scalars");
-/// With no layout, each offset is found by counting the scalars before it.
-const SCALARS_PER_SLOT_WITHOUT_LAYOUT: Limit = Limit::new(64, "scalars");
-/// Bounds the recursion into nested types.
-const SPLIT_TYPE_DEPTH: Limit = Limit::new(16, "levels");
 
 /// A scalar or vector within something larger.
 #[derive(Debug, Clone)]
@@ -51,11 +44,13 @@ fn count_scalars(context: &Context, ty: Type, depth: usize) -> Option<u64> {
     if is_scalar(context, ty) {
         return Some(1);
     }
-    let members =
-        context.types.member_count(ty).filter(|&count| count > 0 && depth < SPLIT_TYPE_DEPTH.count())?;
+    let members = context
+        .types
+        .member_count(ty)
+        .filter(|&count| count > 0 && depth < limits::SPLIT_TYPE_DEPTH.count())?;
     (0..members).try_fold(0, |sum, index| {
         let count = count_scalars(context, context.types.member(ty, index)?, depth + 1)?;
-        Some(sum + count).filter(|&sum| sum <= SCALARS_PER_SLOT_WITHOUT_LAYOUT.get())
+        Some(sum + count).filter(|&sum| sum <= limits::SCALARS_PER_SLOT_WITHOUT_LAYOUT.get())
     })
 }
 
@@ -78,17 +73,19 @@ fn member(context: &Context, outer: Type, index: u64) -> Option<(Type, u64)> {
 pub(super) fn scalars(context: &Context, ty: Type, offset: u64) -> Option<SmallVec<[(Part, Path); 2]>> {
     let mut found = SmallVec::new();
     let mut pending: SmallVec<[_; 4]> = smallvec::smallvec![(ty, offset, Path::new())];
-    for _ in 0..SCALARS_PER_SPLIT_ACCESS.count() * SPLIT_TYPE_DEPTH.count() {
+    for _ in 0..limits::SCALARS_PER_SPLIT_ACCESS.count() * limits::SPLIT_TYPE_DEPTH.count() {
         let Some((ty, offset, path)) = pending.pop() else {
-            return (1..=SCALARS_PER_SPLIT_ACCESS.count()).contains(&found.len()).then_some(found);
+            return (1..=limits::SCALARS_PER_SPLIT_ACCESS.count()).contains(&found.len()).then_some(found);
         };
         if is_scalar(context, ty) {
             found.push((Part { range: offset..offset.checked_add(extent(context, ty)?)?, ty }, path));
             continue;
         }
-        for index in
-            (0..context.types.member_count(ty).filter(|&count| count <= SCALARS_PER_SPLIT_ACCESS.get())?)
-                .rev()
+        for index in (0..context
+            .types
+            .member_count(ty)
+            .filter(|&count| count <= limits::SCALARS_PER_SPLIT_ACCESS.get())?)
+            .rev()
         {
             let (inner, start) = member(context, ty, index)?;
             let path = path.iter().copied().chain([index as u32]).collect();

@@ -79,12 +79,14 @@ fn offer(survey: &Survey<'_>, fork: Fork, is_forced: bool, saved_by: impl Fn(Con
     };
     let tests = (cases.len() - usize::from(misses.is_none())) as f64;
     let total = cases.iter().map(|&(_, weight)| weight as f64).sum::<f64>() + misses.unwrap_or(0.0);
+    let runs_once = survey.estimates.structure(fork.site.function).runs_once(fork.site.block);
+    let price = if runs_once { prices::TEST } else { prices::TEST_IN_LOOP };
     let (mut savings, mut cost) = (Savings::default(), 0);
-    savings.add(Savings { saved: -prices::TEST * tests, time: 0.0 }, misses.unwrap_or(0.0) / total.max(1.0));
+    savings.add(Savings { saved: -price * tests, time: 0.0 }, misses.unwrap_or(0.0) / total.max(1.0));
     for (tested, &(constant, weight)) in (1..).zip(&cases) {
         let time = saved_by(constant);
         savings.add(
-            Savings { saved: time - prices::TEST * tests.min(tested.into()), time },
+            Savings { saved: time - price * tests.min(tested.into()), time },
             weight as f64 / total.max(1.0),
         );
         let inlined = function_at(survey.context, constant).filter(|_| fork.position == 0);

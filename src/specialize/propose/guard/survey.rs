@@ -1,14 +1,12 @@
 //! The calls of a module, and how often they run.
 
 use crate::analysis::{CallMark, References};
+use crate::cost::limits;
 use crate::cost::{CallGraph, Estimates};
 use crate::ir::{BlockId, Body, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value};
 use crate::memory::function_at;
 use crate::specialize::Positions;
 use crate::support::Table;
-
-/// Casts chain without limit, and in dead code even in a circle.
-const MOST_CASTS: usize = 8;
 
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Site {
@@ -83,5 +81,5 @@ pub(super) fn without_casts(body: &Body, value: Value) -> Value {
         let inst = &body[value.as_inst()?];
         matches!(inst.op, Op::Pure(Operator::Cast(_))).then(|| inst.operands[0])
     };
-    std::iter::successors(Some(value), source).take(MOST_CASTS).last().unwrap_or(value)
+    std::iter::successors(Some(value), source).take(limits::CASTS_OF_A_TARGET.count()).last().unwrap_or(value)
 }

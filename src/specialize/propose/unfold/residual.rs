@@ -7,6 +7,7 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use crate::analysis::{Builtin, Cfg, remove_trivial_phis};
+use crate::cost::limits;
 use crate::fold;
 use crate::ir::{
     BlockId, Body, CallKind, Const, GlobalId, Inst, InstId, IntPredicate, LocalName, Op, Operands, Operator,
@@ -27,8 +28,6 @@ const OUTDATED: [&str; 6] = [
     "noalias",
     "DIAssignID",
 ];
-/// How often a guess is taken to hold, for each time that it does not.
-const HITS: u64 = 2_000;
 
 #[derive(Debug)]
 pub(super) struct Residual {
@@ -371,7 +370,7 @@ impl<'a> Writer<'a> {
                 let test = Inst::new(Op::Pure(Operator::ICmp(IntPredicate::Eq)), Type::I1, &operands[..]);
                 let test = Value::Inst(self.add(block, test, Fact::Varying));
                 self.jumps.push((block, Jump::Test(self.blocks[&visit.next[1]].0)));
-                let attachments = text::with_branch_weights(context, [HITS, 1]);
+                let attachments = text::with_branch_weights(context, [limits::ODDS_OF_A_GUESS.get(), 1]);
                 let hit = if context.types.is_pointer(ty) { operands[0] } else { operands[1] };
                 (Inst { attachments, ..branch(test) }, [hit, loaded])
             }

@@ -3,7 +3,7 @@
 use crate::ir::{Body, Context, GlobalId};
 use crate::memory::AliasAnalysis;
 
-pub(super) struct Places<'a> {
+pub(super) struct Scope<'a> {
     pub(super) context: &'a Context,
     pub(super) body: &'a Body,
     pub(super) aliases: AliasAnalysis<'a>,
