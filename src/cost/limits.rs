@@ -116,12 +116,12 @@ pub(crate) const STEPS_TO_A_BOUND: Limit = Limit::new(3, "casts and outer counte
 // Proposing clones.
 
 /// Every function may have a few small signatures tried, so that a refusal can give its figures.
-pub(crate) const FREE_TRIALS: Limit = Limit::new(300, "steps for the trials of one function");
+pub(crate) const FREE_TRIALS: Limit = Limit::new(150, "steps for the trials of one function");
 /// The first signatures of a function tell whether its constants matter.
 pub(crate) const BARREN_TRIALS: Limit = Limit::new(2, "trials that gain nothing");
 /// More is at stake where the constants could save more.
 pub(crate) const TRIAL_STEPS_AT_STAKE: Limit =
-    Limit::new(2, "steps for each instruction that a call could save");
+    Limit::new(1, "steps for each instruction that a call could save");
 /// For callbacks, for `--always`, and however much is at stake.
 pub(crate) const MOST_TRIALS: Limit = Limit::new(40_000, "steps for the trials of one function");
 /// Each call whose result becomes known may start another solve of its caller.
@@ -160,8 +160,8 @@ pub(crate) const CASTS_OF_A_TARGET: Limit = Limit::new(8, "casts between a funct
 
 // Unfolding. Its steps are counted for each interpreter.
 
-/// What an interpreter may spend on programs that gain nothing, besides its first.
-pub(crate) const BARREN_PROGRAMS: Limit = Limit::new(3, "programs that gain nothing");
+/// A few short programs, or one long one. Each program that pays starts the count again.
+pub(crate) const BARREN_STEPS: Limit = Limit::new(5_000, "steps for programs that do not pay");
 /// About ten seconds.
 pub(crate) const STEPS_FOR_AN_INTERPRETER: Limit = Limit::new(10_000_000, "steps for one interpreter");
 /// Enough for the most states.
@@ -174,6 +174,8 @@ pub(crate) const FAMILY_SIZE: Limit = Limit::new(256, "clones for one program");
 pub(crate) const LEAST_STATES: Limit = Limit::new(3, "states of an interpreter");
 /// A call that runs less often is on the way to an error.
 pub(crate) const RAREST_CALL: Limit = Limit::new(20, "runs of the program for one call");
+/// An interpreter soon reads its program.
+pub(crate) const STEPS_TO_A_FETCH: Limit = Limit::new(1_500, "steps before constant data is read").plus(1);
 /// Enough to go round the dispatch a few times, with its helpers.
 pub(crate) const STEPS_FOR_A_ROUND: Limit = Limit::new(12_000, "steps for a round of unfolding").plus(4);
 /// A round that reads on through the program earns more. One that only counts earns none.
@@ -233,10 +235,9 @@ pub(crate) const STEPS_TO_A_RETURN: Limit = Limit::new(16, "instructions between
 pub(crate) const STEPS_FOR_CALLBACKS: Limit =
     Limit::new(10_000, "steps for calls that pass callbacks").plus(6);
 /// Unoptimized C++ and Rust build an object through hundreds of wrappers.
-pub(crate) const STEPS_FOR_HELPERS: Limit = Limit::new(10_000, "steps for calls of small functions").plus(6);
+pub(crate) const STEPS_FOR_HELPERS: Limit = Limit::new(2_000, "steps for calls of small functions").plus(4);
 /// Enough for a constructor, an initializer and a few users of a record.
-pub(crate) const STEPS_FOR_CONSTANTS: Limit =
-    Limit::new(1_000, "steps for calls that pass constants").plus(2);
+pub(crate) const STEPS_FOR_CONSTANTS: Limit = Limit::new(600, "steps for calls that pass constants").plus(2);
 /// An object of which nothing is known yet is mostly a buffer, or a place for a result.
 pub(crate) const STEPS_FOR_EFFECTS: Limit =
     Limit::new(300, "steps for calls that pass unknown objects").plus(1);

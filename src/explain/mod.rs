@@ -27,7 +27,9 @@ use crate::analysis::{Builtins, References};
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::memory::Offsets;
 pub(crate) use crate::solver::LossKind;
-use crate::solver::{Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, Solver, Worth};
+use crate::solver::{
+    Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, Solver, SummaryCache, Worth,
+};
 use crate::specialize::Guard;
 use crate::specialize::{self, Binding, Decision, Policy};
 use crate::support::SharedString;
@@ -140,7 +142,9 @@ impl Recorder {
         let model = MemoryModel { evaluator, offsets: &offsets, records_losses: true };
         let callers = Callers::new(evaluator, module);
         let tracer = Tracer::new(evaluator, &program, &self.locator, &callers);
-        let mut operands = Operands::new(Solver { program: &program, model }, &tracer, &self.decided);
+        let cache = SummaryCache::new(context);
+        let mut operands =
+            Operands::new(Solver { program: &program, model, cache: &cache }, &tracer, &self.decided);
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
         }

@@ -3,6 +3,7 @@
 //! Nothing is concluded from this, so it may err either way.
 
 use bitflags::bitflags;
+use smallvec::{SmallVec, smallvec};
 
 use super::{Evaluator, is_copied_or_pinned};
 use crate::analysis::{Builtin, Builtins, Cfg};
@@ -30,7 +31,7 @@ bitflags! {
 pub(crate) struct Interests {
     params: Table<GlobalId, Box<[Worth]>>,
     constructors: SlotSet<GlobalId>,
-    folding: SlotSet<GlobalId>,
+    results: Table<GlobalId, ResultSources>,
 }
 
 impl Interests {
@@ -39,9 +40,12 @@ impl Interests {
         flows: impl Iterator<Item = (GlobalId, &'a Flows)>,
     ) -> Self {
         let context = &module.context;
-        let (params, constructors, folding) =
-            (context.global_table(Box::default()), context.global_set(), context.global_set());
-        let mut interests = Self { params, constructors, folding };
+        let (params, constructors, results) = (
+            context.global_table(Box::default()),
+            context.global_set(),
+            context.global_table(ResultSources::default()),
+        );
+        let mut interests = Self { params, constructors, results };
         let mut passed_on = context.global_table(Vec::new());
         let mut returned_on = context.global_table(Vec::new());
         let mut pending = Vec::new();
@@ -55,9 +59,7 @@ impl Interests {
             if flows.returns_allocation {
                 interests.constructors.insert(function);
             }
-            if flows.result_may_fold {
-                interests.folding.insert(function);
-            }
+            interests.results[function] = flows.result.clone();
             pending.push(function);
         }
         while let Some(callee) = pending.pop() {
@@ -88,9 +90,13 @@ impl Interests {
         self.params[function].get(position as usize).copied().unwrap_or_default()
     }
 
-    /// Whether constant arguments could make the function's result constant.
-    pub(super) fn may_fold(&self, function: GlobalId) -> bool {
-        self.folding.contains(function)
+    /// Whether constants for these parameters could make the function's result constant.
+    pub(super) fn may_fold(&self, function: GlobalId, positions: impl Iterator<Item = u32>) -> bool {
+        let known = positions.fold(0, |known, position| known | Sources::bit(position as usize));
+        let (result, is_known) = (&self.results[function], |params: &u32| params & !known == 0);
+        result.follows_callback
+            || (result.alternatives.iter().any(is_known)
+                && (result.count <= 1 || result.choices.iter().any(is_known)))
     }
 
     /// Whether the function may return an object that it has allocated.
@@ -134,6 +140,50 @@ impl Sources {
     }
 }
 
+/// What it takes for a function's result to be constant. Each `u32` is a set of parameters that must all be known.
+#[derive(Debug, Clone, Default)]
+struct ResultSources {
+    /// For each value that it may return, unless no parameters make that constant.
+    alternatives: SmallVec<[u32; 4]>,
+    /// How many values it may return that are not the results of calls. A recursion may add nothing to them.
+    count: usize,
+    /// For the conditions that may choose among them.
+    choices: SmallVec<[u32; 4]>,
+    follows_callback: bool,
+}
+
+impl ResultSources {
+    /// Keeps the list short: past its limit, it stands for any parameter.
+    fn add(list: &mut SmallVec<[u32; 4]>, params: u32) {
+        if list.len() >= limits::VALUES_BEHIND_A_RESULT.count() {
+            *list = smallvec![0];
+        } else if list.iter().all(|&known| known & !params != 0) {
+            list.push(params);
+        }
+    }
+
+    fn add_alternative(&mut self, sources: Option<Sources>) {
+        if let Some(sources) = sources {
+            Self::add(&mut self.alternatives, sources.by_value | sources.by_contents);
+        }
+    }
+
+    fn add_choice(&mut self, sources: Option<Sources>) {
+        if let Some(sources) = sources.filter(|&sources| sources != Sources::default()) {
+            Self::add(&mut self.choices, sources.by_value | sources.by_contents);
+        }
+    }
+}
+
+/// The values that a phi or a `select` chooses from, or else the value itself.
+fn alternatives(body: &Body, value: Value) -> SmallVec<[Value; 4]> {
+    match value.as_inst().map(|inst| &body[inst]) {
+        Some(phi) if phi.is_phi() => phi.pairs().map(|(value, _)| value).collect(),
+        Some(select) if select.op == Op::Pure(Operator::Select) => select.operands[1..].into(),
+        _ => smallvec![value],
+    }
+}
+
 #[derive(Debug, Clone, Copy)]
 struct Argument {
     position: u32,
@@ -148,7 +198,7 @@ pub(crate) struct Flows {
     params: Vec<Worth>,
     arguments: Vec<(GlobalId, Argument)>,
     returns_allocation: bool,
-    result_may_fold: bool,
+    result: ResultSources,
     /// The functions whose results it may return.
     returned_calls: Vec<GlobalId>,
 }
@@ -209,6 +259,9 @@ impl Flows {
                 Op::Ret => operands.first().and_then(|result| mark(result, Worth::HANDED_BACK)),
                 _ => None,
             };
+            if matches!(inst.op, Op::CondBr | Op::Switch | Op::Pure(Operator::Select)) {
+                flows.result.add_choice(of(&operands[0]));
+            }
             let result = match inst.op {
                 Op::Phi => of_any(operands),
                 // One operand can settle these.
@@ -220,7 +273,11 @@ impl Flows {
                 Op::Load(_) => of(&operands[0])
                     .map(|from| Sources { by_value: 0, by_contents: from.by_value | from.by_contents }),
                 Op::Ret => {
-                    flows.result_may_fold |= of_any(operands).is_some();
+                    for returned in operands.iter().flat_map(|&result| alternatives(body, result)) {
+                        flows.result.count +=
+                            usize::from(returned.as_inst().is_none_or(|inst| body[inst].as_call().is_none()));
+                        flows.result.add_alternative(of(&returned));
+                    }
                     operands.iter().for_each(|&result| flows.note_result(evaluator, builtins, body, result));
                     None
                 }
@@ -258,7 +315,7 @@ impl Flows {
                         pointers
                             .filter_map(of)
                             .for_each(|sources| _ = sources.mark(Worth::CONTENTS, &mut flows.params));
-                        flows.result_may_fold = true;
+                        flows.result.follows_callback = true;
                         None
                     }
                     _ => None,

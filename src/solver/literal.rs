@@ -46,7 +46,8 @@ impl Program<'_> {
                 return None;
             }
             let Some((callee, entry)) = self.literal_entry(evaluator, inst) else { continue };
-            let asks_for_result = has_result && !entry.is_empty() && self.is_walked_for_result(callee);
+            let asks_for_result =
+                has_result && !entry.is_empty() && self.is_walked_for_result(callee, &entry);
             if is_on_constants || asks_for_result || self.interests.constructs(callee) {
                 return None;
             }

@@ -5,6 +5,7 @@
 //! unfolder walks a block once for each state of an interpreter, and the calculator runs pure calls.
 
 mod body;
+mod cache;
 mod calculator;
 mod callback;
 mod evaluate;
@@ -23,6 +24,7 @@ mod walk;
 
 use body::BodySolver;
 pub(crate) use body::{BodyFacts, Exits};
+pub(crate) use cache::SummaryCache;
 pub(crate) use callback::is_callback;
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
 pub(crate) use interest::Worth;

@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::interest::{Flows, Interests, Worth};
-use super::{Evaluator, Fact};
+use super::{EntryState, Evaluator, Fact};
 use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure};
 use crate::cost::{BodyCost, Estimates, limits};
 use crate::fold;
@@ -104,8 +104,9 @@ impl<'a> Program<'a> {
     }
 
     /// Whether it is worth walking a callee only to learn its result.
-    pub(super) fn is_walked_for_result(&self, callee: GlobalId) -> bool {
-        self.interests.may_fold(callee) && self.structure(callee).size <= limits::WALKED_FOR_RESULT.get()
+    pub(super) fn is_walked_for_result(&self, callee: GlobalId, entry: &EntryState) -> bool {
+        self.interests.may_fold(callee, entry.params.iter().map(|&(position, _)| position))
+            && self.structure(callee).size <= limits::WALKED_FOR_RESULT.get()
     }
 
     /// False if control comes back along edges that the CFG does not show, or null may be an object.

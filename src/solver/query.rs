@@ -6,9 +6,9 @@
 use ahash::AHashMap;
 
 use super::objects::{EntryState, MemoryModel};
-use super::summaries::Summaries;
+use super::summaries::{Goal, Summaries};
 use super::walk::Progress;
-use super::{Fact, Program, Solution};
+use super::{Fact, Program, Solution, SummaryCache};
 use crate::ir::{GlobalId, InstId};
 
 /// A solution, with what each of its calls passes that the callee reads.
@@ -24,11 +24,12 @@ pub(crate) struct Solved {
 pub(crate) struct Solver<'a> {
     pub(crate) program: &'a Program<'a>,
     pub(crate) model: MemoryModel<'a>,
+    pub(crate) cache: &'a SummaryCache,
 }
 
 impl<'a> Solver<'a> {
     pub(super) fn summaries(self, function: GlobalId) -> Summaries<'a> {
-        Summaries::new(self.program, self.model, self.program.structure(function).size)
+        Summaries::new(self, function, Goal::Solution)
     }
 
     pub(crate) fn solve(self, function: GlobalId, entry: &EntryState) -> Solution {

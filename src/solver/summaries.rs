@@ -3,19 +3,24 @@
 //! The walk of a body asks about its callees in turn, and takes their summaries as the effects of its
 //! calls. A summary is true of the original code, whether or not a clone is ever made.
 //!
-//! A walk that is still open has the summary of a call that never ends. When a summary rises, the walks
-//! that used it go on from there, and one that keeps rising is set to the worst. The budget admits only
-//! so many walks, so this ends.
+//! The summary of each direct callee is a query of its own, which all who ask it share. It is paid for alike
+//! whether or not it was cached, so the cache changes no result.
+//!
+//! That query walks all that is further down, and so does a recursion. A walk has the summary of a call that
+//! never ends while it is open. When a summary rises, the walks that used it go on from there, and one that
+//! keeps rising is set to the worst. The budget admits only so many walks, so this ends.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use ahash::AHashMap;
 
+use super::cache::{SharedSummary, SummaryCache};
 use super::calculator::Calculator;
 use super::objects::{EntryState, MemoryModel, Summary};
 use super::walk::Progress;
-use super::{Program, Solution, is_callback};
+use super::{Program, Solution, Solver, is_callback};
 use crate::cost::limits::{self, Limit};
 use crate::ir::{GlobalId, Inst, Type};
 
@@ -29,6 +34,13 @@ pub(crate) enum Unsummarized {
     /// The body that runs may be another one, or may not be looked into.
     NotExact,
     Limit(Limit),
+}
+
+/// What a query is for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Goal {
+    Solution,
+    Summary,
 }
 
 /// What the walk of a callee may find. Each kind has its own budget, so that none starves another.
@@ -61,7 +73,7 @@ struct Walk {
     /// `None` for the function that the query is about, which is always solved.
     stake: Option<Stake>,
     /// The join of what all its runs have found.
-    summary: Rc<Summary>,
+    summary: Arc<Summary>,
     rises: u64,
     /// The walks, and the positions of their blocks, that have used the summary since it last rose.
     users: BTreeSet<(WalkId, u32)>,
@@ -92,10 +104,13 @@ pub(super) struct Summaries<'a> {
     spent: [u64; 4],
     /// The size of the function that the query is about.
     root_size: u64,
+    cache: &'a SummaryCache,
+    goal: Goal,
 }
 
 impl<'a> Summaries<'a> {
-    pub(super) fn new(program: &'a Program<'a>, model: MemoryModel<'a>, root_size: u64) -> Self {
+    pub(super) fn new(Solver { program, model, cache }: Solver<'a>, root: GlobalId, goal: Goal) -> Self {
+        let root_size = program.structure(root).size;
         let (calculator, walks, callees, open, outdated) = Default::default();
         Self {
             program,
@@ -108,6 +123,8 @@ impl<'a> Summaries<'a> {
             steps: 0,
             spent: [0; 4],
             root_size,
+            cache,
+            goal,
         }
     }
 
@@ -135,19 +152,23 @@ impl<'a> Summaries<'a> {
         call: &Inst,
         position: u32,
         passes_lasting_object: bool,
-    ) -> Result<Rc<Summary>, Unsummarized> {
+    ) -> Result<Arc<Summary>, Unsummarized> {
         let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
-        let for_result = || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee);
+        let for_result =
+            || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee, entry);
         // A callee is walked for its summary, which says nothing of its own slots unless a constant passes through them.
         let for_objects = passes_lasting_object
-            || (entry.objects > 0 && (self.open.len() <= 1 || self.may_carry(callee, entry)));
+            || (entry.objects > 0 && (self.goal == Goal::Solution || self.may_carry(callee, entry)));
         if !(for_objects || self.program.interests.constructs(callee) || for_result()) {
             return Err(Unsummarized::NothingAtStake);
         } else if !self.model.evaluator.shares_result(callee) {
             return Err(Unsummarized::NotExact);
         }
         let id = self.walk_within_budget(callee, entry).map_err(Unsummarized::Limit)?;
-        if let Some(&user) = self.open.last() {
+        // The summary from another query never rises.
+        let may_rise =
+            self.walks[id].progress.is_some() || self.outdated.contains(&id) || self.open.contains(&id);
+        if let Some(&user) = self.open.last().filter(|_| may_rise) {
             self.walks[id].users.insert((user, position));
         }
         Ok(self.walks[id].summary.clone())
@@ -175,7 +196,39 @@ impl<'a> Summaries<'a> {
         if self.spent[stake as usize] + size > stake.budget().for_size(self.root_size) {
             return Err(stake.budget());
         }
-        Ok(self.start(function, entry, Some(stake)))
+        let is_recursive = self.open.iter().any(|&open| self.walks[open].function == function);
+        Ok(match self.goal {
+            Goal::Solution if !is_recursive => self.ask(function, entry, stake),
+            _ => self.start(function, entry, Some(stake)),
+        })
+    }
+
+    /// Gets a summary from a query of its own.
+    fn ask(&mut self, function: GlobalId, entry: EntryState, stake: Stake) -> WalkId {
+        let solver = Solver { program: self.program, model: self.model, cache: self.cache };
+        let SharedSummary { summary, steps } = self.cache.get(function, &entry, || {
+            let mut query = Self::new(solver, function, Goal::Summary);
+            let root = query.start(function, entry.clone(), None);
+            SharedSummary { summary: query.walks[root].summary.clone(), steps: query.steps }
+        });
+        let id = self.add(function, entry, Some(stake), summary);
+        self.charge(id, steps);
+        self.callees.entry(function).or_default().steps += steps;
+        id
+    }
+
+    fn add(
+        &mut self,
+        function: GlobalId,
+        entry: EntryState,
+        stake: Option<Stake>,
+        summary: Arc<Summary>,
+    ) -> WalkId {
+        let (id, entry) = (self.walks.len(), Rc::new(entry));
+        self.callees.entry(function).or_default().walks.insert(entry.clone(), id);
+        let (rises, users, stale, progress) = Default::default();
+        self.walks.push(Walk { function, entry, stake, summary, rises, users, stale, progress });
+        id
     }
 
     fn may_carry(&self, function: GlobalId, entry: &EntryState) -> bool {
@@ -195,10 +248,8 @@ impl<'a> Summaries<'a> {
     }
 
     fn start(&mut self, function: GlobalId, entry: EntryState, stake: Option<Stake>) -> WalkId {
-        let (id, entry, size) = (self.walks.len(), Rc::new(entry), self.program.structure(function).size);
-        self.callees.entry(function).or_default().walks.insert(entry.clone(), id);
-        let (summary, rises, users, stale, progress) = Default::default();
-        self.walks.push(Walk { function, entry, stake, summary, rises, users, stale, progress });
+        let (id, size) =
+            (self.add(function, entry, stake, Arc::default()), self.program.structure(function).size);
         self.outdated.insert(id);
         // Paid in advance, so that nested walks cannot all start before any is paid for.
         self.charge(id, size);
@@ -227,7 +278,7 @@ impl<'a> Summaries<'a> {
             self.open.pop();
             self.charge(id, steps.saturating_sub(prepaid));
             self.callees.entry(function).or_default().steps += steps;
-            self.raise(id, &progress.summary(&entry));
+            self.raise(id, progress.summary(&entry));
             self.walks[id].progress = Some(progress);
         }
     }
@@ -239,15 +290,17 @@ impl<'a> Summaries<'a> {
         }
     }
 
-    fn raise(&mut self, id: WalkId, found: &Summary) {
+    fn raise(&mut self, id: WalkId, found: Summary) {
         let (walk, most_rises) = (&mut self.walks[id], limits::SUMMARY_RISES.get());
-        if walk.rises == most_rises || !Rc::make_mut(&mut walk.summary).join(self.model, found) {
+        if walk.rises == 0 && found != Summary::default() {
+            *Arc::make_mut(&mut walk.summary) = found;
+        } else if walk.rises == most_rises || !Arc::make_mut(&mut walk.summary).join(self.model, &found) {
             return;
         }
         walk.rises += 1;
         if walk.rises == most_rises {
             let reads = walk.summary.reads.clone();
-            walk.summary = Rc::new(Summary { reads, ..Summary::opaque(walk.entry.objects) });
+            walk.summary = Arc::new(Summary { reads, ..Summary::opaque(walk.entry.objects) });
         }
         for (user, position) in std::mem::take(&mut walk.users) {
             self.walks[user].stale.push(position);

@@ -240,7 +240,10 @@ impl fmt::Display for Declined {
                 return write!(f, "the module may grow by only {remaining} more instructions");
             }
             Self::TooManyStates => "constant data steers a loop through too many states to unfold it",
-            Self::NoStateFound => return write!(f, "no state of an interpreter was found within {}", limits::STEPS_FOR_A_ROUND),
+            Self::NoStateFound => {
+                let (first, then) = (limits::STEPS_TO_A_FETCH.get(), limits::STEPS_FOR_A_ROUND.get());
+                return write!(f, "no state of an interpreter was found in {first} steps, or {then} more after reading constant data");
+            }
             Self::CannotUnfold => "it has a variable-length array, `setjmp`, a collector strategy, a token, a bundle or a convergent call, so its loops cannot be unfolded",
             Self::OutOfPatience => "unfolding was not tried, as other programs of this interpreter gained nothing",
             Self::OutOfWork => "the function's other signatures had used up its budget of work",

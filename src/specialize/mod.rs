@@ -39,7 +39,7 @@ pub use self::step::Step;
 use crate::analysis::{Builtins, References};
 use crate::ir::Module;
 use crate::memory::Offsets;
-use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, Solver};
+use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, Solver, SummaryCache};
 
 /// One run of the pass. Its methods are the steps, in their order.
 #[derive(Debug)]
@@ -98,6 +98,7 @@ impl Specializer {
                 spared,
             );
             let solver = Solver {
+                cache: &SummaryCache::new(&module.context),
                 program: &program,
                 model: MemoryModel { evaluator, offsets: &offsets, records_losses: false },
             };

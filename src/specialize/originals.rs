@@ -48,6 +48,7 @@ pub(super) struct Originals<'a> {
     pub(super) module: &'a Module,
     pub(super) program: &'a Program<'a>,
     pub(super) model: MemoryModel<'a>,
+    pub(super) solver: Solver<'a>,
     pub(super) policy: &'a Policy,
     pub(super) estimates: Estimates<'a>,
     pub(super) graph: CallGraph<'a>,
@@ -55,25 +56,19 @@ pub(super) struct Originals<'a> {
 }
 
 impl<'a> Originals<'a> {
-    pub(super) fn new(
-        Solver { program, model }: Solver<'a>,
-        estimates: Estimates<'a>,
-        policy: &'a Policy,
-    ) -> Self {
+    pub(super) fn new(solver: Solver<'a>, estimates: Estimates<'a>, policy: &'a Policy) -> Self {
+        let Solver { program, model, .. } = solver;
         let (module, graph) = (program.module, CallGraph::new(estimates, model.evaluator.references));
         Self {
             module,
             program,
             model,
+            solver,
             policy,
             estimates,
             graph,
             positions: Positions::new(module, program.shapes),
         }
-    }
-
-    pub(super) fn solver(&self) -> Solver<'a> {
-        Solver { program: self.program, model: self.model }
     }
 
     pub(super) fn body(&self, function: GlobalId) -> &'a Body {
@@ -109,7 +104,7 @@ impl<'a> Originals<'a> {
         entry: &EntryState,
         results: &AHashMap<InstId, Fact>,
     ) -> Survey {
-        let solved = self.solver().solve_with_calls(function, entry, results);
+        let solved = self.solver.solve_with_calls(function, entry, results);
         let frequencies = self.under(function, &solved.solution.facts, None).frequencies(|_, _| true);
         self.list_own_calls(function, solved, &frequencies)
     }
@@ -121,7 +116,7 @@ impl<'a> Originals<'a> {
         entry: &EntryState,
         base: &BodyFacts,
     ) -> (Survey, Measure) {
-        let solved = self.solver().solve_with_calls(function, entry, &AHashMap::new());
+        let solved = self.solver.solve_with_calls(function, entry, &AHashMap::new());
         let body = self.under(function, &solved.solution.facts, Some(base));
         let frequencies = body.frequencies(|_, _| true);
         let measure = body.measure(&frequencies);

@@ -26,7 +26,7 @@ use self::roles::{BindingTimes, Cell, Trace, Variable, Variables};
 use self::round::{Round, Search};
 use super::objects::Field;
 use super::summaries::Summaries;
-use super::walk::{Activation, Stepper};
+use super::walk::{Activation, Call, Stepper};
 use super::{EntryState, Fact, Solver};
 use crate::analysis::Structure;
 use crate::cost::limits;
@@ -57,6 +57,13 @@ pub(crate) struct Unfolding {
     pub(crate) states: u32,
     /// Whether constant data decides a branch or a callee.
     pub(crate) dispatches: bool,
+}
+
+impl Unfolding {
+    /// The calls that stay in it, and some that turned out dead.
+    pub(crate) fn calls(&self) -> impl Iterator<Item = &Call> {
+        self.nodes.iter().flat_map(|node| &node.visit.calls)
+    }
 }
 
 #[derive(Debug)]
@@ -160,7 +167,12 @@ fn solve<'a>(
     let (mut roles, mut best, mut stop) =
         (None::<BindingTimes>, None::<(Solved, BindingTimes)>, Stop::TooManyStates);
     for _ in 0..limits::UNFOLDING_ROUNDS.get() {
-        search.grant(search.allowance);
+        let size = search.program.structure(search.frames[0].function).size;
+        search.grant(if roles.is_some() {
+            search.allowance
+        } else {
+            limits::STEPS_TO_A_FETCH.for_size(size)
+        });
         let round = start(search, summaries, &mut stepper, entry).and_then(|mut start| {
             let is_state = |place| roles.as_ref().is_none_or(|it| it.state.contains(&Variable::Cell(place)));
             start.guesses.extend(guesses.iter().filter(|it| is_state(it.0)));

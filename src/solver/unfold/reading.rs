@@ -51,7 +51,7 @@ impl Reading {
     }
 
     pub(crate) fn is_interpreter(self) -> bool {
-        self.moves && self.dispatches()
+        self.moves && self.host.is_some_and(|(breadth, _)| breadth > END_TEST + CASE)
     }
 
     /// The function that holds the dispatch, if one is known.

@@ -47,7 +47,7 @@ pub(super) struct Search<'a, 'g> {
     pub(super) frames: Vec<Frame>,
     pub(super) frame_ids: AHashMap<(Point, GlobalId), FrameId>,
     pub(super) trace: Trace,
-    /// The steps that each round starts with.
+    /// The steps that each round starts with. The first gets them once it has read constant data.
     pub(super) allowance: u64,
     /// The steps that the round has left, and those that it may yet earn.
     pub(super) work: u64,
@@ -159,7 +159,10 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     }
 
     pub(super) fn fetched(&mut self, address: Fact) {
-        if self.roles.is_some() && self.addresses.insert(address) {
+        if self.roles.is_none() && self.addresses.is_empty() {
+            self.search.grant(self.search.allowance);
+        }
+        if self.addresses.insert(address) && self.roles.is_some() {
             self.search.grant(limits::STEPS_PER_FETCH.get());
         }
     }

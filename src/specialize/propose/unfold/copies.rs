@@ -11,7 +11,7 @@ use super::suspects::Suspects;
 use crate::analysis::Structure;
 use crate::cost::{Frequency, Savings, limits, prices};
 use crate::ir::{GlobalId, InstId};
-use crate::solver::{EntryState, Readings, Stop, Unfolder, Unfolding};
+use crate::solver::{Call, EntryState, Readings, Stop, Unfolder, Unfolding};
 use crate::specialize::measure::{BodyUnderFacts, Measure};
 use crate::specialize::originals::Originals;
 use crate::specialize::signature::Signature;
@@ -132,7 +132,7 @@ impl<'s> FamilySearch<'s> {
         copies: &'s mut Copies,
         root: GlobalId,
     ) -> Self {
-        let unfolder = Unfolder::new(originals.solver(), root, &suspects.counters);
+        let unfolder = Unfolder::new(originals.solver, root, &suspects.counters);
         Self {
             originals,
             suspects,
@@ -195,6 +195,9 @@ impl<'s> FamilySearch<'s> {
         let (originals, model, function) = (self.originals, self.originals.model, request.function);
         self.legality.may_unfold(originals, function)?;
         let mut unfolding = self.unfold(function, &request.entry)?;
+        if !unfolding.dispatches && !unfolding.calls().any(|call| self.may_pass_program(call)) {
+            return Err(None);
+        }
         let entry = match request.binds {
             Binds::All => request.entry.clone(),
             Binds::Needed => self.needed(function, &unfolding, parent),
@@ -212,10 +215,9 @@ impl<'s> FamilySearch<'s> {
         let (mut measure, frequencies) = measure(originals, &residual);
         measure.folded.states = unfolding.states;
         let calls = residual.solution.calls.iter().filter(|call| {
-            !call.entry.is_empty()
-                && frequencies[&call.inst].per_call > 0.0
+            frequencies[&call.inst].per_call > 0.0
                 && originals.obstacle(function, &residual.body[call.inst], call.callee).is_none()
-                && self.suspects.reading(originals, self.readings, call.callee, &call.entry).is_some()
+                && self.may_pass_program(call)
         });
         let pending_calls = Vec::from_iter(calls.map(|call| {
             let entry = bindings::bindable(model, call.callee, &call.entry);
@@ -241,6 +243,11 @@ impl<'s> FamilySearch<'s> {
         });
         self.copies.by_signature.insert(signature, id);
         Ok(id)
+    }
+
+    fn may_pass_program(&self, call: &Call) -> bool {
+        !call.entry.is_empty()
+            && self.suspects.reading(self.originals, self.readings, call.callee, &call.entry).is_some()
     }
 
     /// Round a recursion, a number that is not the state stays only if it is passed on unchanged.

@@ -59,8 +59,8 @@ struct Callers {
 #[derive(Debug, Default)]
 struct Interpreter {
     copies: Copies,
-    /// How many more of its programs have gained nothing than have gained.
-    barren: i64,
+    /// The steps since a program last paid.
+    barren: u64,
 }
 
 /// What came of one request.
@@ -117,7 +117,7 @@ impl Unfoldings {
         let suspects = &self.suspects;
         let searched = originals.module.workers.map_sized(
             jobs,
-            |&(host, ..)| limits::STEPS_FOR_A_ROUND.for_size(originals.program.structure(host).size) as usize,
+            |&(host, ..)| limits::STEPS_TO_A_FETCH.for_size(originals.program.structure(host).size) as usize,
             || (),
             |(), (host, mut interpreter, requests)| {
                 (host, interpreter.search(originals, suspects, requests), interpreter)
@@ -296,7 +296,7 @@ impl Unfoldings {
                 continue;
             }
             let Residual { body, solution, paths, .. } = copy.residual.take().expect("a copy is made once");
-            let solved = originals.solver().with_reads(copy.function, solution);
+            let solved = originals.solver.with_reads(copy.function, solution);
             let survey = originals.list_calls(copy.function, &body, solved, |call| copy.frequencies[&call]);
             let frequency = limits::CALLS_IN_ONE_RUN.real().min(calls * runs);
             let version = match copy.entry.is_empty() {
@@ -329,7 +329,7 @@ impl Interpreter {
         let (readings, legality, policy) =
             (Readings::default(), Legality::new(&originals.module.context), originals.policy);
         let searched = requests.into_iter().map(|(request, callers)| {
-            let is_patient = self.barren < limits::BARREN_PROGRAMS.get() as i64
+            let is_patient = self.barren < limits::BARREN_STEPS.get()
                 || policy.directive(request.function) == Some(Directive::Always);
             let family = if let Err(reason) = originals.permission(request.function) {
                 Err(Some(reason))
@@ -338,7 +338,7 @@ impl Interpreter {
             } else if !is_patient && !self.copies.has_searched(&request) {
                 Err(Some(Declined::OutOfPatience))
             } else {
-                let is_new = !self.copies.has_searched(&request);
+                let before = self.copies.steps;
                 let family = FamilySearch::new(
                     originals,
                     suspects,
@@ -354,13 +354,7 @@ impl Interpreter {
                 };
                 let gains =
                     family.as_ref().is_ok_and(|members| policy.forces(request.function) || pays(members));
-                self.barren += if !is_new {
-                    0
-                } else if gains {
-                    -1
-                } else {
-                    1
-                };
+                self.barren = if gains { 0 } else { self.barren + self.copies.steps - before };
                 family
             };
             Searched { request, callers, family }
