@@ -28,7 +28,7 @@ use crate::ir::{Body, GlobalId, Module, Value};
 use crate::memory::Offsets;
 pub(crate) use crate::solver::LossKind;
 use crate::solver::{
-    Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, Solver, SummaryCache, Worth,
+    Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, QueryCache, Solver, Worth,
 };
 use crate::specialize::Guard;
 use crate::specialize::{self, Binding, Decision, Policy};
@@ -142,7 +142,7 @@ impl Recorder {
         let model = MemoryModel { evaluator, offsets: &offsets, records_losses: true };
         let callers = Callers::new(evaluator, module);
         let tracer = Tracer::new(evaluator, &program, &self.locator, &callers);
-        let cache = SummaryCache::new(context);
+        let cache = QueryCache::new(context);
         let mut operands =
             Operands::new(Solver { program: &program, model, cache: &cache }, &tracer, &self.decided);
         for function in &mut self.details.functions {

@@ -139,8 +139,8 @@ pub(super) fn refusal(decision: &Decision, details: Option<&Details>) -> Reason 
         Declined::NoStateFound => {
             ("no-state-found", "if a loop in it dispatches, move that to a function of its own".into())
         }
-        Declined::CannotUnfold => {
-            ("cannot-unfold", "move the loop that dispatches to a function without those".into())
+        Declined::CannotUnfold { .. } => {
+            ("cannot-unfold", "move the loop that dispatches to a function without that".into())
         }
         Declined::TooManyStates => (
             "too-many-states",

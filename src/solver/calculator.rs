@@ -7,13 +7,13 @@ use ahash::AHashMap;
 use smallvec::SmallVec;
 
 use super::evaluate::is_detachable;
-use super::{BodyFacts, Evaluator, Exits, Fact, Program, is_copied_or_pinned};
+use super::{BodyFacts, Evaluator, Exits, Fact, Program, Solver, is_copied_or_pinned};
 use crate::analysis::bulk;
 use crate::cost::limits;
 use crate::fold::FloatMode;
 use crate::ir::{GlobalId, Inst, Op, Value};
 
-type Args = SmallVec<[Fact; 4]>;
+pub(super) type Args = SmallVec<[Fact; 4]>;
 
 #[derive(Debug, Clone, Copy)]
 struct Finished {
@@ -22,9 +22,16 @@ struct Finished {
     repeats: bool,
 }
 
+/// What came of running a function on some arguments.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Evaluation {
+    result: Option<Fact>,
+    burnt: u64,
+}
+
+/// The fuel of one query.
 #[derive(Debug, Default)]
 pub(super) struct Calculator {
-    finished: AHashMap<(GlobalId, Args), Finished>,
     wasted: AHashMap<GlobalId, u64>,
     burnt: u64,
 }
@@ -32,7 +39,7 @@ pub(super) struct Calculator {
 struct Run<'a> {
     program: &'a Program<'a>,
     evaluator: Evaluator<'a>,
-    finished: &'a mut AHashMap<(GlobalId, Args), Finished>,
+    finished: AHashMap<(GlobalId, Args), Finished>,
     open: Vec<GlobalId>,
     fuel: u64,
 }
@@ -41,25 +48,26 @@ impl Calculator {
     /// The result, if it is a constant that took a loop or a recursion to compute.
     pub(super) fn call(
         &mut self,
-        program: &Program<'_>,
-        evaluator: Evaluator<'_>,
+        Solver { program, model, cache }: Solver<'_>,
         call: &Inst,
         callee: GlobalId,
         args: &[Fact],
     ) -> Option<Fact> {
         (program.module.bodies.contains_key(callee) && !program.spared.contains(callee)).then_some(())?;
-        let wasted = self.wasted.entry(callee).or_default();
-        let fuel = if *wasted < limits::WASTED_EVALUATION.get() {
-            limits::EVALUATION_OF_ONE_CALL.get().min(limits::EVALUATION_OF_ONE_QUERY.get() - self.burnt)
-        } else {
-            0
-        };
-        let mut run = Run { program, evaluator, finished: &mut self.finished, open: Vec::new(), fuel };
-        let finished = run.call(call, callee, args.into());
-        let is_constant = |fact: Fact| fact.scalar().is_some() || evaluator.lattice.is_exact(fact);
-        let result = finished.filter(|it| it.repeats && is_constant(it.result)).map(|it| it.result);
-        self.burnt += fuel - run.fuel;
-        *wasted += if result.is_none() { fuel - run.fuel } else { 0 };
+        let (evaluator, wasted) = (model.evaluator, self.wasted.entry(callee).or_default());
+        let has_fuel =
+            *wasted < limits::WASTED_EVALUATION.get() && self.burnt < limits::EVALUATION_OF_ONE_QUERY.get();
+        (has_fuel && is_detachable(evaluator.context, call)).then_some(())?;
+        let Evaluation { result, burnt } = cache.evaluation(callee, args.into(), || {
+            let fuel = limits::EVALUATION_OF_ONE_CALL.get();
+            let mut run = Run { program, evaluator, finished: AHashMap::new(), open: Vec::new(), fuel };
+            let is_constant = |fact: Fact| fact.scalar().is_some() || evaluator.lattice.is_exact(fact);
+            let finished =
+                run.call(call, callee, args.into()).filter(|it| it.repeats && is_constant(it.result));
+            Evaluation { result: finished.map(|it| it.result), burnt: fuel - run.fuel }
+        });
+        self.burnt += burnt;
+        *wasted += if result.is_none() { burnt } else { 0 };
         result
     }
 }

@@ -24,7 +24,7 @@ mod walk;
 
 use body::BodySolver;
 pub(crate) use body::{BodyFacts, Exits};
-pub(crate) use cache::SummaryCache;
+pub(crate) use cache::QueryCache;
 pub(crate) use callback::is_callback;
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
 pub(crate) use interest::Worth;

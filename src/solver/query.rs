@@ -8,7 +8,7 @@ use ahash::AHashMap;
 use super::objects::{EntryState, MemoryModel};
 use super::summaries::{Goal, Summaries};
 use super::walk::Progress;
-use super::{Fact, Program, Solution, SummaryCache};
+use super::{Fact, Program, QueryCache, Solution};
 use crate::ir::{GlobalId, InstId};
 
 /// A solution, with what each of its calls passes that the callee reads.
@@ -24,7 +24,7 @@ pub(crate) struct Solved {
 pub(crate) struct Solver<'a> {
     pub(crate) program: &'a Program<'a>,
     pub(crate) model: MemoryModel<'a>,
-    pub(crate) cache: &'a SummaryCache,
+    pub(crate) cache: &'a QueryCache,
 }
 
 impl<'a> Solver<'a> {

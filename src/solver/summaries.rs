@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::cache::{SharedSummary, SummaryCache};
+use super::cache::{QueryCache, SharedSummary};
 use super::calculator::Calculator;
 use super::objects::{EntryState, MemoryModel, Summary};
 use super::walk::Progress;
@@ -104,7 +104,7 @@ pub(super) struct Summaries<'a> {
     spent: [u64; 4],
     /// The size of the function that the query is about.
     root_size: u64,
-    cache: &'a SummaryCache,
+    cache: &'a QueryCache,
     goal: Goal,
 }
 
@@ -126,6 +126,10 @@ impl<'a> Summaries<'a> {
             cache,
             goal,
         }
+    }
+
+    pub(super) fn solver(&self) -> Solver<'a> {
+        Solver { program: self.program, model: self.model, cache: self.cache }
     }
 
     /// Solves the function that the query is about. A recursive call with the same entry state shares its walk.
@@ -205,8 +209,8 @@ impl<'a> Summaries<'a> {
 
     /// Gets a summary from a query of its own.
     fn ask(&mut self, function: GlobalId, entry: EntryState, stake: Stake) -> WalkId {
-        let solver = Solver { program: self.program, model: self.model, cache: self.cache };
-        let SharedSummary { summary, steps } = self.cache.get(function, &entry, || {
+        let solver = self.solver();
+        let SharedSummary { summary, steps } = self.cache.summary(function, &entry, || {
             let mut query = Self::new(solver, function, Goal::Summary);
             let root = query.start(function, entry.clone(), None);
             SharedSummary { summary: query.walks[root].summary.clone(), steps: query.steps }

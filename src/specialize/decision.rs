@@ -199,7 +199,11 @@ pub enum Declined {
     /// The function may interpret constant data, but the steps for finding its state ran out.
     NoStateFound,
     /// The function may interpret constant data, but holds something that cannot be copied for each state.
-    CannotUnfold,
+    #[non_exhaustive]
+    CannotUnfold {
+        /// What that is, in words.
+        cause: &'static str,
+    },
     /// The call may pass a program to an interpreter, but was not unfolded, as other programs of that interpreter gained nothing.
     OutOfPatience,
     /// The function's other signatures had used up the work that it is allowed.
@@ -244,7 +248,7 @@ impl fmt::Display for Declined {
                 let (first, then) = (limits::STEPS_TO_A_FETCH.get(), limits::STEPS_FOR_A_ROUND.get());
                 return write!(f, "no state of an interpreter was found in {first} steps, or {then} more after reading constant data");
             }
-            Self::CannotUnfold => "it has a variable-length array, `setjmp`, a collector strategy, a token, a bundle or a convergent call, so its loops cannot be unfolded",
+            Self::CannotUnfold { cause } => return write!(f, "its loops cannot be unfolded, as it has {cause}"),
             Self::OutOfPatience => "unfolding was not tried, as other programs of this interpreter gained nothing",
             Self::OutOfWork => "the function's other signatures had used up its budget of work",
             Self::DeepensStack => "with a clone, a recursion would take more stack than LLVM leaves it",

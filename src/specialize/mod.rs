@@ -25,21 +25,21 @@ mod versions;
 pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
+use self::emit::Emission;
 pub(crate) use self::emit::Written;
-use self::emit::{CloneKind, Emission};
 use self::originals::Originals;
 use self::plan::Plan;
 pub(crate) use self::policy::{Directive, Policy};
 use self::propose::guard;
 pub use self::propose::guard::{Evidence, Guard};
-use self::select::Budget;
+use self::select::{Budget, CloneKind};
 pub(crate) use self::signature::stem_of_clone;
 use self::stack::{Position, Positions};
 pub use self::step::Step;
 use crate::analysis::{Builtins, References};
 use crate::ir::Module;
 use crate::memory::Offsets;
-use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, Solver, SummaryCache};
+use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, QueryCache, Solver};
 
 /// One run of the pass. Its methods are the steps, in their order.
 #[derive(Debug)]
@@ -98,7 +98,7 @@ impl Specializer {
                 spared,
             );
             let solver = Solver {
-                cache: &SummaryCache::new(&module.context),
+                cache: &QueryCache::new(&module.context),
                 program: &program,
                 model: MemoryModel { evaluator, offsets: &offsets, records_losses: false },
             };

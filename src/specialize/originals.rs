@@ -2,11 +2,12 @@
 //!
 //! Nothing here changes, so trials run in parallel.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ahash::AHashMap;
 
 use super::measure::{BodyUnderFacts, Measure};
+use super::stack::AccumulatingLoops;
 use super::{Declined, Policy, Positions, bindings, legality};
 use crate::cost::{CallGraph, Estimates, Frequencies, Frequency};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
@@ -53,6 +54,7 @@ pub(super) struct Originals<'a> {
     pub(super) estimates: Estimates<'a>,
     pub(super) graph: CallGraph<'a>,
     pub(super) positions: Positions<'a>,
+    accumulating_loops: OnceLock<AccumulatingLoops>,
 }
 
 impl<'a> Originals<'a> {
@@ -64,6 +66,7 @@ impl<'a> Originals<'a> {
             program,
             model,
             solver,
+            accumulating_loops: OnceLock::new(),
             policy,
             estimates,
             graph,
@@ -73,6 +76,10 @@ impl<'a> Originals<'a> {
 
     pub(super) fn body(&self, function: GlobalId) -> &'a Body {
         &self.module.bodies[function]
+    }
+
+    pub(super) fn accumulating_loops(&self) -> &AccumulatingLoops {
+        self.accumulating_loops.get_or_init(|| AccumulatingLoops::new(self.module, &self.positions))
     }
 
     pub(super) fn permission(&self, function: GlobalId) -> Result<(), Declined> {

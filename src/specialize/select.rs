@@ -71,6 +71,13 @@ pub(super) fn rank<P>(offers: &mut [Offer<P>]) {
     });
 }
 
+/// How a clone's body came about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum CloneKind {
+    Unfolded,
+    Copied,
+}
+
 /// What one run of `specialize` may add to a module, and what it has added.
 #[derive(Debug)]
 pub(super) struct Budget {
@@ -81,7 +88,7 @@ pub(super) struct Budget {
     grown: u64,
     /// The cost of the offers that found no room.
     refused: u64,
-    clones: AHashMap<GlobalId, u32>,
+    clones: AHashMap<(GlobalId, CloneKind), u32>,
 }
 
 impl Budget {
@@ -90,20 +97,22 @@ impl Budget {
         Self { module_size, max_growth, max_clones, force, grown: 0, refused: 0, clones: AHashMap::new() }
     }
 
-    /// Whether a function may have `more` clones. `default` holds unless the user has set a limit.
+    /// Whether a function may have `more` clones. `default` is for those of their kind, and the user's limit for all.
     pub(super) fn allows_clones(
         &self,
         function: GlobalId,
+        kind: CloneKind,
         more: usize,
         default: Limit,
     ) -> Result<(), Declined> {
-        let limit = self.max_clones.unwrap_or(default.get() as u32);
-        let wanted = self.clones.get(&function).map_or(0, |&made| made as usize) + more;
-        if wanted > limit as usize { Err(Declined::TooManyClones { limit }) } else { Ok(()) }
+        let made = |kind| self.clones.get(&(function, kind)).copied().unwrap_or(0);
+        let all = made(CloneKind::Copied) + made(CloneKind::Unfolded);
+        let limit = self.max_clones.unwrap_or(default.get() as u32 + all - made(kind));
+        if all as usize + more > limit as usize { Err(Declined::TooManyClones { limit }) } else { Ok(()) }
     }
 
-    pub(super) fn count_clone(&mut self, function: GlobalId) {
-        *self.clones.entry(function).or_default() += 1;
+    pub(super) fn count_clone(&mut self, function: GlobalId, kind: CloneKind) {
+        *self.clones.entry((function, kind)).or_default() += 1;
     }
 
     pub(super) fn grow(&mut self, cost: u64, priority: Priority) -> Result<(), Declined> {

@@ -17,6 +17,17 @@ impl Accesses {
     pub(super) fn includes(&self, program: &Program<'_>, function: GlobalId, address: Const) -> bool {
         self.0.borrow_mut().entry(function).or_insert_with(|| find(program, function)).contains(&address)
     }
+
+    /// The same addresses, in no particular order.
+    pub(super) fn of(&self, program: &Program<'_>, function: GlobalId) -> Vec<Const> {
+        self.0
+            .borrow_mut()
+            .entry(function)
+            .or_insert_with(|| find(program, function))
+            .iter()
+            .copied()
+            .collect()
+    }
 }
 
 fn find(program: &Program<'_>, function: GlobalId) -> AHashSet<Const> {

@@ -15,6 +15,7 @@ mod round;
 mod visit;
 
 use ahash::{AHashMap, AHashSet};
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use self::accesses::Accesses;
@@ -31,6 +32,9 @@ use super::{EntryState, Fact, Solver};
 use crate::analysis::Structure;
 use crate::cost::limits;
 use crate::ir::{BlockId, Body, Const, GlobalId, Type, Value};
+
+/// The addresses in variables that are stepped, each with a guess of what it holds when a function starts.
+pub(crate) type Counters = IndexMap<Const, Const, ahash::RandomState>;
 
 /// Whether a callee may be inlined in the function that is unfolded.
 type MayInline<'f> = &'f dyn Fn(GlobalId) -> bool;
@@ -71,12 +75,11 @@ pub(crate) struct Unfolder<'a> {
     summaries: Summaries<'a>,
     liveness: AHashMap<GlobalId, Liveness>,
     accesses: Accesses,
-    counters: &'a [(Const, Const)],
+    counters: &'a Counters,
 }
 
 impl<'a> Unfolder<'a> {
-    /// `counters` are addresses in variables, each with a guess of what it holds when a function starts.
-    pub(crate) fn new(solver: Solver<'a>, root: GlobalId, counters: &'a [(Const, Const)]) -> Self {
+    pub(crate) fn new(solver: Solver<'a>, root: GlobalId, counters: &'a Counters) -> Self {
         let summaries = solver.summaries(root);
         Self { summaries, liveness: AHashMap::new(), accesses: Accesses::default(), counters }
     }
@@ -116,12 +119,16 @@ impl<'a> Unfolder<'a> {
             work: 0,
             reserve: *work,
         };
-        let named = self
-            .counters
+        let accessed =
+            if self.counters.is_empty() { Vec::new() } else { self.accesses.of(program, function) };
+        let named = accessed
             .iter()
-            .filter(|it| self.accesses.includes(program, function, it.0))
-            .take(limits::GLOBAL_COUNTERS.count());
-        let guesses: Vec<_> = named.map(|&(address, value)| (Cell::Global(address), value)).collect();
+            .filter_map(|address| self.counters.get_full(address))
+            .sorted_by_key(|&(position, ..)| position);
+        let guesses = named
+            .take(limits::GLOBAL_COUNTERS.count())
+            .map(|(_, &address, &value)| (Cell::Global(address), value))
+            .collect_vec();
         let solved = solve(&mut search, &mut self.summaries, entry, &guesses);
         *work = search.work + search.reserve;
         let (nodes, roles) = solved?;

@@ -37,7 +37,18 @@ pub(crate) enum Stage {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Readings(RefCell<AHashMap<(GlobalId, u32, Stage), Option<Reading>>>);
+pub(crate) struct Readings {
+    /// By depth too, since a deeper look is cut short sooner.
+    known: RefCell<AHashMap<(Parameter, u64), Reading>>,
+    open: RefCell<Vec<Parameter>>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct Parameter {
+    function: GlobalId,
+    position: u32,
+    stage: Stage,
+}
 
 impl Reading {
     pub(crate) fn add(&mut self, other: Self) {
@@ -73,7 +84,7 @@ impl Readings {
         position: u32,
         stage: Stage,
     ) -> Reading {
-        self.nested(program, (function, position, stage), 0)
+        self.nested(program, Parameter { function, position, stage }, 0)
     }
 
     pub(crate) fn of_values(
@@ -92,24 +103,22 @@ impl Readings {
     }
 
     /// Recursion is bounded by `depth`.
-    fn nested(&self, program: &Program<'_>, key: (GlobalId, u32, Stage), depth: u64) -> Reading {
-        let known = self.0.borrow().get(&key).copied();
-        match known {
-            Some(Some(reading)) => reading,
-            // It is being followed, so this closes a recursion.
-            Some(None) => Reading { moves: true, ..Reading::default() },
-            None if depth > limits::READING_DEPTH.get()
-                || key.1 as usize >= program.module.bodies[key.0].params().len() =>
-            {
-                Reading::default()
-            }
-            None => {
-                self.0.borrow_mut().insert(key, None);
-                let reading = self.follow(program, key.0, vec![(Value::Param(key.1), key.2)], depth);
-                self.0.borrow_mut().insert(key, Some(reading));
-                reading
-            }
+    fn nested(&self, program: &Program<'_>, parameter: Parameter, depth: u64) -> Reading {
+        let Parameter { function, position, stage } = parameter;
+        if self.open.borrow().contains(&parameter) {
+            return Reading { moves: true, ..Reading::default() };
+        } else if depth > limits::READING_DEPTH.get()
+            || position as usize >= program.module.bodies[function].params().len()
+        {
+            return Reading::default();
+        } else if let Some(&known) = self.known.borrow().get(&(parameter, depth)) {
+            return known;
         }
+        self.open.borrow_mut().push(parameter);
+        let reading = self.follow(program, function, vec![(Value::Param(position), stage)], depth);
+        self.open.borrow_mut().pop();
+        self.known.borrow_mut().insert((parameter, depth), reading);
+        reading
     }
 
     fn follow(
@@ -179,7 +188,11 @@ impl Readings {
                                 .extend(is_copied.then(|| (base_of(body, inst.operands[1]), Stage::Address)));
                             continue;
                         };
-                        let inner = self.nested(program, (callee, position - 1, stage), depth + 1);
+                        let inner = self.nested(
+                            program,
+                            Parameter { function: callee, position: position - 1, stage },
+                            depth + 1,
+                        );
                         if callees.insert((callee, position)) {
                             reading.add(inner);
                         }

@@ -114,7 +114,10 @@ impl Walk<'_, '_> {
             args.clone().all(|it| it.exact().is_some()).then(|| args.collect())?;
         match builtin {
             Some(builtin) => evaluator.call_library(builtin, target, inst, &args),
-            None => self.summaries.calculator.call(self.summaries.program, evaluator, inst, target, &args),
+            None => {
+                let solver = self.summaries.solver();
+                self.summaries.calculator.call(solver, inst, target, &args)
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use self::debug_info::give_own_debug_info;
+use super::select::CloneKind;
 use crate::analysis::References;
 use crate::ir::{AttrKind, Body, ConstKind, Context, Global, GlobalId, InstId, Module, Name};
 use crate::rewrite::{self, Unhooked};
@@ -42,13 +43,6 @@ pub(super) struct NewClone {
 pub(crate) struct Written {
     pub(crate) clone: GlobalId,
     pub(crate) original: GlobalId,
-}
-
-/// How a clone's body came about. Each kind enters the module in a step of its own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum CloneKind {
-    Unfolded,
-    Copied,
 }
 
 #[derive(Debug)]

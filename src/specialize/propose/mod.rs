@@ -7,7 +7,7 @@ pub(super) mod unfold;
 use super::Declined;
 use super::candidates::{CandidateId, Candidates, VersionId};
 use super::originals::Originals;
-use super::select::Budget;
+use super::select::{Budget, CloneKind};
 use super::versions::{Site, Versions};
 
 /// The plan so far, which a proposer adds to when its offer is taken.
@@ -46,7 +46,9 @@ impl Draft<'_> {
         self.candidates.cloned[function].push(id);
         // A function that is unfolded in place has no clone for that.
         if self.versions.all[version].candidate.is_some() {
-            self.budget.count_clone(function);
+            let is_unfolded = self.versions.all[version].unfolded.is_some();
+            self.budget
+                .count_clone(function, if is_unfolded { CloneKind::Unfolded } else { CloneKind::Copied });
         }
     }
 }

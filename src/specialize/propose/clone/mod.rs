@@ -20,7 +20,7 @@ use crate::specialize::Declined;
 use crate::specialize::candidates::CandidateId;
 use crate::specialize::demand::Demands;
 use crate::specialize::originals::Originals;
-use crate::specialize::select::{Offer, Priority};
+use crate::specialize::select::{CloneKind, Offer, Priority};
 use crate::specialize::stack::fixes_large_array;
 use crate::support::Table;
 
@@ -160,7 +160,10 @@ impl<'a> Cloner<'a> {
         let function = draft.candidates[id].callee;
         let chain = self.chain(draft, id, invariant);
         let chain = chain.filter(|chain| {
-            draft.budget.allows_clones(function, chain.links.len(), limits::CHAINED_CLONES).is_ok()
+            draft
+                .budget
+                .allows_clones(function, CloneKind::Copied, chain.links.len(), limits::CHAINED_CLONES)
+                .is_ok()
         });
         if let Some(offer) = chain.and_then(|chain| self.offer(draft, id, calls, Some(chain)).ok()) {
             offers.push(offer);
@@ -278,7 +281,7 @@ impl<'a> Cloner<'a> {
     fn pay(&mut self, draft: &mut Draft<'_>, cloning: &Cloning, priority: Priority) -> Result<(), Declined> {
         let is_chain = !cloning.links.is_empty() || self.is_link(cloning.id);
         let most = if is_chain { limits::CHAINED_CLONES } else { limits::CLONES };
-        draft.budget.allows_clones(draft.candidates[cloning.id].callee, 1, most)?;
+        draft.budget.allows_clones(draft.candidates[cloning.id].callee, CloneKind::Copied, 1, most)?;
         let unpaid = self.unpaid(draft, cloning);
         let purchase = Self::purchase(draft, cloning.id, &unpaid);
         let freed = self.refunds.freed(draft.originals, &purchase);

@@ -4,18 +4,20 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use ahash::{AHashMap, AHashSet};
+use itertools::Itertools;
 
 use super::legality::{FrameBudget, Legality};
 use super::residual::{Jump, Residual};
 use super::suspects::Suspects;
 use crate::analysis::Structure;
 use crate::cost::{Frequency, Savings, limits, prices};
-use crate::ir::{GlobalId, InstId};
+use crate::ir::{GlobalId, Inst, InstId};
 use crate::solver::{Call, EntryState, Readings, Stop, Unfolder, Unfolding};
 use crate::specialize::measure::{BodyUnderFacts, Measure};
 use crate::specialize::originals::Originals;
 use crate::specialize::signature::Signature;
 use crate::specialize::{Declined, Folded, bindings};
+use crate::support::components;
 
 pub(super) type CopyId = usize;
 
@@ -34,6 +36,8 @@ pub(super) struct Copy {
     parent: Option<CopyId>,
     /// Its calls that may pass a program, until they are followed.
     pending_calls: Vec<PendingCall>,
+    /// Its calls that go on round a recursion which LLVM makes a loop of only as it is written.
+    accumulating_calls: Vec<InstId>,
     /// Its calls that go to other copies.
     pub(super) calls: Vec<(InstId, CopyId)>,
 }
@@ -97,6 +101,21 @@ impl Copies {
                 || (*count > 1 && !direct_calls.is_empty())
         };
         family.iter().map(|&id| &self.all[id]).filter(|copy| copy.dispatches).any(walks)
+    }
+
+    /// Whether an accumulating recursion leaves the family or goes round in it. One that ends in it is a finite tree.
+    fn deepens_stack(&self, family: &[CopyId]) -> bool {
+        let mut edges = Vec::new();
+        for (from, copy) in (0..).zip(family.iter().map(|&id| &self.all[id])) {
+            for call in &copy.accumulating_calls {
+                let target = copy.calls.iter().find(|(inst, _)| inst == call);
+                match target.and_then(|(_, target)| family.iter().position(|member| member == target)) {
+                    Some(to) if to as u32 != from => edges.push((from, to as u32)),
+                    _ => return true,
+                }
+            }
+        }
+        !components(family.len(), &edges).iter().all_unique()
     }
 
     /// How often each member runs for one call of the first. A call that goes back to an earlier one is not counted.
@@ -179,7 +198,13 @@ impl<'s> FamilySearch<'s> {
             );
             next += 1;
         }
-        self.copies.interprets(&family).then_some(family).ok_or(None)
+        if !self.copies.interprets(&family) {
+            Err(None)
+        } else if self.copies.deepens_stack(&family) {
+            Err(Some(Declined::DeepensStack))
+        } else {
+            Ok(family)
+        }
     }
 
     fn copy(&mut self, request: &Request, parent: Option<CopyId>) -> Result<CopyId, Refusal> {
@@ -229,6 +254,7 @@ impl<'s> FamilySearch<'s> {
         if !unfolding.dispatches && pending_calls.is_empty() {
             return Err(None);
         }
+        let accumulating_calls = accumulating_calls(originals, function, &residual);
         let (id, dispatches, residual) = (self.copies.all.len(), unfolding.dispatches, Some(residual));
         self.copies.all.push(Copy {
             function,
@@ -239,6 +265,7 @@ impl<'s> FamilySearch<'s> {
             dispatches,
             parent,
             pending_calls,
+            accumulating_calls,
             calls: Vec::new(),
         });
         self.copies.by_signature.insert(signature, id);
@@ -284,6 +311,24 @@ impl<'s> FamilySearch<'s> {
             Some(if stop == Stop::Unclear { Declined::NoStateFound } else { Declined::TooManyStates })
         })
     }
+}
+
+fn accumulating_calls(originals: &Originals<'_>, function: GlobalId, residual: &Residual) -> Vec<InstId> {
+    let (context, positions) = (&originals.module.context, &originals.positions);
+    if !positions.recursions().contains(function) {
+        return Vec::new();
+    }
+    let continues = |&(call, inst): &(InstId, &Inst)| {
+        let callee = residual
+            .solution
+            .facts
+            .target(originals.model.evaluator, inst)
+            .map(|callee| context.aliasee(callee));
+        callee.is_some_and(|callee| {
+            originals.accumulating_loops().continues(positions, function, callee, &residual.paths[&call])
+        })
+    };
+    residual.body.insts().filter(continues).map(|(call, _)| call).collect()
 }
 
 /// All that folds in an unfolded body, the interpreter would have run. So would the jumps that are gone.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 
 use crate::fold::{self, Folded};
 use crate::ir::{Body, Const, Context, IntOp, Op, Operator, Type, Value};
+use crate::solver::unfold::Counters;
 use crate::solver::{Evaluator, Fact};
 
 /// A store to a constant address.
@@ -44,7 +45,7 @@ impl Stored {
 pub(super) fn first_values<'a>(
     evaluator: Evaluator<'_>,
     stores: impl Iterator<Item = &'a Stored>,
-) -> Vec<(Const, Const)> {
+) -> Counters {
     let context = evaluator.context;
     let is_start = |value| context.constants.as_int(value).is_some() || evaluator.is_data(Fact::Exact(value));
     let mut places: IndexMap<Const, (Option<Type>, Option<Const>), ahash::RandomState> = IndexMap::default();

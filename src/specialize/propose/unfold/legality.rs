@@ -60,7 +60,8 @@ const OUTSIDE_RECURSION: SlotLimit = SlotLimit::new(limits::HELPER_SLOTS, 16);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
-    None,
+    /// With what it has that forbids more.
+    None(&'static str),
     Unfolded,
     Inlined,
 }
@@ -73,8 +74,8 @@ pub(super) struct Legality {
 }
 
 impl Legality {
-    pub(super) fn new(context: &Context) -> Self {
-        Self { freedoms: RefCell::default(), last_type: context.types.last_defined_at() }
+    pub(super) fn new(last_type: u32) -> Self {
+        Self { freedoms: RefCell::default(), last_type }
     }
 
     fn freedom(&self, originals: &Originals<'_>, function: GlobalId) -> Freedom {
@@ -83,7 +84,7 @@ impl Legality {
 
     pub(super) fn may_unfold(&self, originals: &Originals<'_>, function: GlobalId) -> Result<(), Declined> {
         match self.freedom(originals, function) {
-            Freedom::None => originals.permission(function).and(Err(Declined::CannotUnfold)),
+            Freedom::None(cause) => originals.permission(function).and(Err(Declined::CannotUnfold { cause })),
             Freedom::Unfolded | Freedom::Inlined => Ok(()),
         }
     }
@@ -157,12 +158,17 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
     let (context, body) = (&originals.module.context, originals.body(function));
     let header = context[function].as_function().expect("only functions have bodies");
     let has_param = |kinds| header.param_attrs.iter().any(|&attrs| context.attributes.has_any(attrs, kinds));
-    if originals.permission(function).is_err()
-        || !originals.program.follows_memory(function)
-        || header.gc.is_some()
-        || has_param(&[AttrKind::SwiftError, AttrKind::InAlloca, AttrKind::Preallocated])
-    {
-        return Freedom::None;
+    let obstacles = [
+        (originals.permission(function).is_err(), "a bar on cloning"),
+        (!originals.program.follows_memory(function), "a call of `setjmp`, or `null_pointer_is_valid`"),
+        (header.gc.is_some(), "a collector strategy"),
+        (
+            has_param(&[AttrKind::SwiftError, AttrKind::InAlloca, AttrKind::Preallocated]),
+            "a `swifterror`, `inalloca` or `preallocated` parameter",
+        ),
+    ];
+    if let Some(&(_, cause)) = obstacles.iter().find(|(applies, _)| *applies) {
+        return Freedom::None(cause);
     }
     let is_self_contained = header.personality.is_none()
         && !context.has_hidden_code(function)
@@ -187,14 +193,14 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
 fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
     // Neither goes through a phi.
     if inst.ty == Type::TOKEN || context.types.is_target(inst.ty) {
-        return Freedom::None;
+        return Freedom::None("a token, or a value of a target's own type");
     }
     match &inst.op {
-        Op::IndirectBr | Op::CatchRet | Op::CleanupRet => Freedom::None,
+        Op::IndirectBr | Op::CatchRet | Op::CleanupRet => Freedom::None("an indirect jump or a funclet"),
         Op::Alloca { .. } => {
             let is_static = is_at_start && inst.operands.iter().all(|it| it.as_const().is_some());
             match is_static && !inst.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR) {
-                false => Freedom::None,
+                false => Freedom::None("a stack slot that is not a fixed part of its frame"),
                 true => Freedom::Inlined,
             }
         }
@@ -208,13 +214,12 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
                 let params = context.types.function(call.function_type).into_iter().flat_map(|it| &it.params);
                 params.zip(inst.args()).any(|(&ty, arg)| ty == Type::METADATA && arg.as_inst().is_some())
             };
-            if is_convergent
-                || wraps_value()
-                || call.kind == CallKind::CallBr
-                || !(call.bundles.is_empty() || is_assumption())
-                || names_block()
-            {
-                Freedom::None
+            if is_convergent {
+                Freedom::None("a convergent call")
+            } else if call.kind == CallKind::CallBr || names_block() {
+                Freedom::None("a call that names a block")
+            } else if wraps_value() || !(call.bundles.is_empty() || is_assumption()) {
+                Freedom::None("a call with an operand bundle, or with a value in metadata")
             } else if call.is_guaranteed_tail(context)
                 || callee.is_some_and(|it| starts_with_any(context.name_of(it), ABOUT_THE_FRAME))
             {

@@ -24,7 +24,7 @@ use crate::ir::{GlobalId, Linkage};
 use crate::solver::{EntryState, Fact, Readings};
 use crate::specialize::candidates::{CandidateId, SiteId};
 use crate::specialize::originals::Originals;
-use crate::specialize::select::{Offer, Priority};
+use crate::specialize::select::{CloneKind, Offer, Priority};
 use crate::specialize::versions::{UnfoldedBody, Unfolding};
 use crate::specialize::{Declined, Directive, Estimate, Folded};
 
@@ -261,7 +261,7 @@ impl Unfoldings {
         let verdict = (if is_made { Ok(()) } else { offer.judge() })
             .and_then(|()| {
                 functions.iter().counts().into_iter().try_for_each(|(&function, more)| {
-                    draft.budget.allows_clones(function, more, limits::UNFOLDED_CLONES)
+                    draft.budget.allows_clones(function, CloneKind::Unfolded, more, limits::UNFOLDED_CLONES)
                 })
             })
             .and_then(|()| draft.budget.grow(cost, offer.priority));
@@ -327,7 +327,7 @@ impl Interpreter {
         requests: Vec<(Request, Callers)>,
     ) -> Vec<Searched> {
         let (readings, legality, policy) =
-            (Readings::default(), Legality::new(&originals.module.context), originals.policy);
+            (Readings::default(), Legality::new(suspects.last_type), originals.policy);
         let searched = requests.into_iter().map(|(request, callers)| {
             let is_patient = self.barren < limits::BARREN_STEPS.get()
                 || policy.directive(request.function) == Some(Directive::Always);

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashMap;
 
 use super::counters;
 use crate::analysis::{Builtin, Structure, uses_address};
@@ -10,6 +10,7 @@ use crate::cost::limits;
 use crate::fold::{self, Folded};
 use crate::ir::{Body, Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
 use crate::memory::base_of;
+use crate::solver::unfold::Counters;
 use crate::solver::{EntryState, Evaluator, Fact, Program, Reading, Readings, Stage, Worth};
 use crate::specialize::originals::Originals;
 
@@ -18,7 +19,9 @@ pub(super) struct Suspects {
     /// What functions do with constant data that they, or their callees, name.
     own: AHashMap<GlobalId, Reading>,
     /// The counters and cursors in variables, each with what it probably starts as.
-    pub(super) counters: Vec<(Const, Const)>,
+    pub(super) counters: Counters,
+    /// Where in the text the last struct is defined.
+    pub(super) last_type: u32,
 }
 
 impl Suspects {
@@ -37,12 +40,10 @@ impl Suspects {
             (function, if names_data { search(function, body).run() } else { Found::default() })
         });
         let counters = counters::first_values(evaluator, found.iter().flat_map(|it| &it.1.stores));
-        let cursors: AHashSet<_> =
-            counters.iter().filter(|it| evaluator.is_data(Fact::Exact(it.1))).map(|it| it.0).collect();
+        let is_cursor =
+            |address| counters.get(&address).is_some_and(|&first| evaluator.is_data(Fact::Exact(first)));
         let starts = found.into_iter().map(|(function, Found { mut starts, loads, .. })| {
-            starts.extend(
-                loads.into_iter().filter(|it| cursors.contains(&it.0)).map(|it| (it.1, Stage::Address)),
-            );
+            starts.extend(loads.into_iter().filter(|it| is_cursor(it.0)).map(|it| (it.1, Stage::Address)));
             (function, starts)
         });
         let starts = starts.filter(|it| !it.1.is_empty());
@@ -66,7 +67,7 @@ impl Suspects {
                 helpers.extend((known.matters() && !known.is_interpreter()).then_some((function, *known)));
             }
         }
-        Self { own, counters }
+        Self { own, counters, last_type: module.context.types.last_defined_at() }
     }
 
     pub(super) fn names_program(&self, function: GlobalId) -> bool {
