@@ -7,6 +7,7 @@ mod clones;
 mod dice;
 mod editor;
 mod hoisting;
+mod independence;
 mod interpreters;
 mod judge;
 mod records;

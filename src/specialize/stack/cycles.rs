@@ -6,8 +6,9 @@
 //! the module make in it. A call that is cut keeps its callee. So the originals then call each other as they
 //! did, and the clones only lead on to other clones, to themselves or to the originals.
 //!
-//! A loop may also rest on LLVM inlining a large helper into its only caller. If the clones would give that
-//! helper a second caller, every call of a clone in the loop is cut.
+//! A loop with an accumulator that goes through several functions also rests on the order in which LLVM
+//! inlines them. One more caller or one more way in changes that order. So if such a cycle would still run,
+//! every call of a clone in the loop is cut.
 
 use ahash::{AHashMap, AHashSet};
 use indexmap::IndexSet;
@@ -167,19 +168,19 @@ impl<'a, 'o> Cycles<'a, 'o> {
         let accumulating = calls.iter().filter(|it| it.needs == Needs::Loop);
         let accumulating: AHashSet<_> = accumulating.map(|it| loop_of(it.call.caller)).collect();
         calls.retain(|it| accumulating.contains(&loop_of(it.call.caller)));
-        let spoilt: AHashSet<_> = self.shared_helpers(&calls, &cuts).into_iter().map(loop_of).collect();
+        let spoilt: AHashSet<_> = self.inlined_into_cycles(&calls, &cuts).into_iter().map(loop_of).collect();
         cuts.extend(
             self.calls.iter().filter(|it| spoilt.contains(&loop_of(it.target))).filter_map(Call::as_cut),
         );
         cuts
     }
 
-    /// The nodes on a cycle of `calls` that LLVM would have inlined for having one caller, and that now have more.
-    fn shared_helpers(&self, calls: &[TailCall<'_>], cuts: &AHashSet<(Node, InstId)>) -> Vec<Node> {
+    /// The nodes on a live cycle of `calls` whose originals LLVM would have inlined into one another.
+    fn inlined_into_cycles(&self, calls: &[TailCall<'_>], cuts: &AHashSet<(Node, InstId)>) -> Vec<Node> {
         if calls.is_empty() {
             return Vec::new();
         }
-        let Originals { graph, program, model, .. } = self.originals;
+        let Originals { graph, model, .. } = self.originals;
         let escapes = |node: Node| {
             self.is_in_module(node) && model.evaluator.references.escapes(self.functions[node as usize])
         };
@@ -189,20 +190,16 @@ impl<'a, 'o> Cycles<'a, 'o> {
         };
         let edges = self.calls.iter().map(edge).collect_vec();
         let live: AHashSet<_> = self.reached(&edges, escapes).into_iter().collect();
-        let callers =
-            edges.iter().filter(|(caller, _)| live.contains(caller)).counts_by(|&(_, target)| target);
-
         let cycles = self.components(calls.iter().map(|it| edge(it.call)));
-        let on_cycles =
-            calls.iter().map(|it| edge(it.call)).filter(|&it| it.0 != it.1 && is_within(&cycles, it));
-        let is_shared = |&node: &Node| {
+        let on_live_cycles = calls
+            .iter()
+            .map(|it| edge(it.call))
+            .filter(|&(from, to)| from != to && is_within(&cycles, (from, to)) && live.contains(&from));
+        let is_inlined = |&node: &Node| {
             let function = self.functions[node as usize];
-            // Free instructions count too, to err on the safe side.
-            callers.get(&node) > Some(&1)
-                && graph.has_only_call(function)
-                && !graph.inlines(function, program.structure(function).size)
+            graph.has_only_call(function) || graph.is_inlined(function)
         };
-        on_cycles.map(|(_, target)| target).filter(is_shared).collect()
+        on_live_cycles.map(|(_, target)| target).filter(is_inlined).collect()
     }
 
     fn is_in_module(&self, node: Node) -> bool {
