@@ -249,6 +249,8 @@ pub(crate) const STEPS_OF_ONE_WALK: Limit = Limit::new(2_000, "steps for one wal
 pub(crate) const STEPS_TO_START: Limit = Limit::new(10, "steps to start a walk");
 /// Walks nest on the native stack. Deeper ones wait for their turn.
 pub(crate) const NESTED_WALKS: Limit = Limit::new(10, "nested walks");
+/// Queries nest on the native stack too. The summaries of a few levels of helpers are those that many share.
+pub(crate) const NESTED_QUERIES: Limit = Limit::new(6, "levels of calls below a shared summary");
 /// A recursion that has not settled by then is taken to do anything.
 pub(crate) const SUMMARY_RISES: Limit = Limit::new(24, "changes to one summary");
 /// A larger function seldom returns a constant.

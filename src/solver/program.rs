@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::interest::{Flows, Interests, Worth};
 use super::{EntryState, Evaluator, Fact};
-use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure};
+use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure, globals_called_by};
 use crate::cost::{BodyCost, Estimates, limits};
 use crate::fold;
 use crate::ir::{AttrKind, GlobalId, Module};
@@ -66,6 +66,7 @@ pub(crate) struct Program<'a> {
     references: &'a References,
     structures: Table<GlobalId, Option<&'a Structure>>,
     follows_memory: Table<GlobalId, OnceLock<bool>>,
+    heights: Table<GlobalId, u64>,
 }
 
 impl<'a> Program<'a> {
@@ -95,7 +96,13 @@ impl<'a> Program<'a> {
             references,
             structures,
             follows_memory,
+            heights: heights(module),
         }
+    }
+
+    /// How many levels of direct calls a function has below it, or else the limit.
+    pub(super) fn height(&self, function: GlobalId) -> u64 {
+        self.heights[function]
     }
 
     #[inline]
@@ -148,4 +155,22 @@ impl<'a> Program<'a> {
                 .is_some_and(|at| self.references.is_read_only(context, at.base))
         })
     }
+}
+
+fn heights(module: &Module) -> Table<GlobalId, u64> {
+    let most = limits::NESTED_QUERIES.get();
+    let mut heights = module.context.global_table(most);
+    let mut open = Vec::from_iter(module.functions().map(|(function, _)| function));
+    for height in 0..most {
+        open.retain(|&function| {
+            let mut callees = globals_called_by(&module.context, function, &module.bodies[function]);
+            let is_low =
+                callees.all(|callee| heights[callee] < height || !module.bodies.contains_key(callee));
+            if is_low {
+                heights[function] = height;
+            }
+            !is_low
+        });
+    }
+    heights
 }

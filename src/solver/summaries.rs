@@ -6,7 +6,8 @@
 //! The summary of each direct callee is a query of its own, which all who ask it share. It is paid for alike
 //! whether or not it was cached, so the cache changes no result.
 //!
-//! That query walks all that is further down, and so does a recursion. A walk has the summary of a call that
+//! So is that of a function further down that has few levels of calls below it. A query walks the others
+//! itself, and so does a recursion. A walk has the summary of a call that
 //! never ends while it is open. When a summary rises, the walks that used it go on from there, and one that
 //! keeps rising is set to the worst. The budget admits only so many walks, so this ends.
 
@@ -104,6 +105,7 @@ pub(super) struct Summaries<'a> {
     spent: [u64; 4],
     /// The size of the function that the query is about.
     root_size: u64,
+    root_height: u64,
     cache: &'a QueryCache,
     goal: Goal,
 }
@@ -123,6 +125,7 @@ impl<'a> Summaries<'a> {
             steps: 0,
             spent: [0; 4],
             root_size,
+            root_height: program.height(root),
             cache,
             goal,
         }
@@ -201,9 +204,14 @@ impl<'a> Summaries<'a> {
             return Err(stake.budget());
         }
         let is_recursive = self.open.iter().any(|&open| self.walks[open].function == function);
-        Ok(match self.goal {
-            Goal::Solution if !is_recursive => self.ask(function, entry, stake),
-            _ => self.start(function, entry, Some(stake)),
+        let is_own_query = match self.goal {
+            Goal::Solution => !is_recursive,
+            Goal::Summary => self.program.height(function) < self.root_height,
+        };
+        Ok(if is_own_query {
+            self.ask(function, entry, stake)
+        } else {
+            self.start(function, entry, Some(stake))
         })
     }
 

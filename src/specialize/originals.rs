@@ -9,7 +9,7 @@ use ahash::AHashMap;
 use super::measure::{BodyUnderFacts, Measure};
 use super::stack::AccumulatingLoops;
 use super::{Declined, Policy, Positions, bindings, legality};
-use crate::cost::{CallGraph, Estimates, Frequencies, Frequency};
+use crate::cost::{CallGraph, Estimates, Frequencies, Frequency, limits};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
 use crate::solver::{
     BodyFacts, EntryState, Exits, Fact, MemoryModel, Program, Solution, Solved, Solver, Worth,
@@ -76,6 +76,11 @@ impl<'a> Originals<'a> {
 
     pub(super) fn body(&self, function: GlobalId) -> &'a Body {
         &self.module.bodies[function]
+    }
+
+    /// About how many steps it takes to solve a function, with its callees.
+    pub(super) fn work_of_solving(&self, function: GlobalId) -> usize {
+        limits::STEPS_FOR_CONSTANTS.for_size(self.program.structure(function).size) as usize
     }
 
     pub(super) fn accumulating_loops(&self) -> &AccumulatingLoops {

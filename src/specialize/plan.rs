@@ -178,9 +178,12 @@ impl<'a> Plan<'a> {
             let entry = candidate.map(|candidate| candidates[candidate].entry.clone()).unwrap_or_default();
             (id, originals.survey(function, &entry, &versions.results_in(id)))
         };
-        for (id, survey) in
-            originals.module.workers.map_sized(outdated, |&id| size(&versions.all[id]) as usize, || (), solve)
-        {
+        for (id, survey) in originals.module.workers.map_sized(
+            outdated,
+            |&id| originals.work_of_solving(versions.all[id].function),
+            || (),
+            solve,
+        ) {
             let version = &mut versions.all[id];
             version.refining += limits::STEPS_TO_START.get() + survey.solution.steps;
             let is_shared =

@@ -57,11 +57,19 @@ impl<'a> Node<'a> {
         use TokenKind::*;
         let mut tokens = Lexer::new(self.0);
         tokens.find(|token| matches!(token.kind, OpenParen | OpenBrace));
+        // The text may go on after the node.
+        let mut is_closed = false;
         std::iter::from_fn(move || {
+            if is_closed {
+                return None;
+            }
             let (mut label, mut value, mut depth) = (None, None::<Range<usize>>, 0u32);
             for token in tokens.by_ref() {
                 match token.kind {
-                    Comma | CloseParen | CloseBrace if depth == 0 => break,
+                    Comma | CloseParen | CloseBrace if depth == 0 => {
+                        is_closed = token.kind != Comma;
+                        break;
+                    }
                     Label if value.is_none() => {
                         label = Some(token);
                         continue;

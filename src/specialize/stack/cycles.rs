@@ -6,9 +6,9 @@
 //! the module make in it. A call that is cut keeps its callee. So the originals then call each other as they
 //! did, and the clones only lead on to other clones, to themselves or to the originals.
 //!
-//! A loop with an accumulator that goes through several functions also rests on the order in which LLVM
-//! inlines them. One more caller or one more way in changes that order. So if such a cycle would still run,
-//! every call of a clone in the loop is cut.
+//! A loop may also rest on LLVM inlining one of its functions into another. Every call of a clone in it is cut
+//! if the clones would give a large helper a second caller, or if it has an accumulator: whether LLVM finds that
+//! depends on the order of inlining, which any clone may change.
 
 use ahash::{AHashMap, AHashSet};
 use indexmap::IndexSet;
@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 use super::Position;
 use crate::analysis::Landmarks;
 use crate::cost::limits;
-use crate::ir::{AttrKind, Body, GlobalId, InstId, Value};
+use crate::ir::{AttrKind, Body, GlobalId, InstId, TypeKind, Value};
 use crate::solver::BodyFacts;
 use crate::specialize::originals::Originals;
 use crate::support::{Lists, Table, components};
@@ -54,6 +54,8 @@ struct TailCall<'c> {
     call: &'c Call,
     needs: Needs,
     is_indirect: bool,
+    /// Only a number can be accumulated.
+    returns_number: bool,
 }
 
 /// The calls that the module would have.
@@ -175,12 +177,12 @@ impl<'a, 'o> Cycles<'a, 'o> {
         cuts
     }
 
-    /// The nodes on a live cycle of `calls` whose originals LLVM would have inlined into one another.
+    /// The nodes on a cycle of `calls` that LLVM would have inlined, and now may not, or not in time.
     fn inlined_into_cycles(&self, calls: &[TailCall<'_>], cuts: &AHashSet<(Node, InstId)>) -> Vec<Node> {
         if calls.is_empty() {
             return Vec::new();
         }
-        let Originals { graph, model, .. } = self.originals;
+        let Originals { graph, program, model, .. } = self.originals;
         let escapes = |node: Node| {
             self.is_in_module(node) && model.evaluator.references.escapes(self.functions[node as usize])
         };
@@ -190,16 +192,26 @@ impl<'a, 'o> Cycles<'a, 'o> {
         };
         let edges = self.calls.iter().map(edge).collect_vec();
         let live: AHashSet<_> = self.reached(&edges, escapes).into_iter().collect();
-        let cycles = self.components(calls.iter().map(|it| edge(it.call)));
-        let on_live_cycles = calls
-            .iter()
-            .map(|it| edge(it.call))
-            .filter(|&(from, to)| from != to && is_within(&cycles, (from, to)) && live.contains(&from));
-        let is_inlined = |&node: &Node| {
-            let function = self.functions[node as usize];
-            graph.has_only_call(function) || graph.is_inlined(function)
+        let callers =
+            edges.iter().filter(|(caller, _)| live.contains(caller)).counts_by(|&(_, target)| target);
+
+        let on_cycles = |calls: &mut dyn Iterator<Item = &TailCall<'_>>| {
+            let mut edges = calls.map(|it| edge(it.call)).filter(|(from, to)| from != to).collect_vec();
+            let cycles = self.components(edges.iter().copied());
+            edges.retain(|&it| is_within(&cycles, it));
+            edges.into_iter().map(|(_, target)| (target, self.functions[target as usize]))
         };
-        on_live_cycles.map(|(_, target)| target).filter(is_inlined).collect()
+        // Free instructions count too, to err on the safe side.
+        let shared = on_cycles(&mut calls.iter()).filter(|&(node, function)| {
+            callers.get(&node) > Some(&1)
+                && graph.has_only_call(function)
+                && !graph.inlines(function, program.structure(function).size)
+        });
+        let accumulating =
+            on_cycles(&mut calls.iter().filter(|it| it.returns_number)).filter(|&(node, function)| {
+                live.contains(&node) && (graph.has_only_call(function) || graph.is_inlined(function))
+            });
+        shared.chain(accumulating).map(|(node, _)| node).collect()
     }
 
     fn is_in_module(&self, node: Node) -> bool {
@@ -239,7 +251,15 @@ impl<'a, 'o> Cycles<'a, 'o> {
             Position::Tail if innermost.args().len() <= limits::REGISTER_ARGUMENTS.count() => Needs::Jump,
             Position::Tail | Position::Last => Needs::Loop,
         };
-        Some(TailCall { call, needs, is_indirect: insts.any(|inst| inst.operands[0].as_const().is_none()) })
+        let types = &originals.module.context.types;
+        let returns_number =
+            matches!(types.kind(types.scalar(innermost.ty)), TypeKind::Int(_) | TypeKind::Float(_));
+        Some(TailCall {
+            call,
+            needs,
+            is_indirect: insts.any(|inst| inst.operands[0].as_const().is_none()),
+            returns_number,
+        })
     }
 
     /// Those of `calls` that are in a component with two versions of one function.

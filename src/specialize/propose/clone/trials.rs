@@ -101,9 +101,8 @@ impl Cloner<'_> {
             by_function.entry(draft.candidates[id].callee).or_default().push((id, self.stake(draft, id)));
         }
         let Draft { originals, candidates, versions, .. } = &*draft;
-        let size = |(function, wanted): &(GlobalId, Vec<_>)| {
-            originals.program.structure(*function).size as usize * wanted.len()
-        };
+        let size =
+            |(function, wanted): &(GlobalId, Vec<_>)| originals.work_of_solving(*function) * wanted.len();
         let job = |(): &mut (), (function, wanted): (GlobalId, Vec<(CandidateId, Stake)>)| {
             let (mut spent, mut found) = (self.spent[function], Vec::new());
             let may_chain =
