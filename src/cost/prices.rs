@@ -22,6 +22,8 @@ pub(crate) const DIVISION: f64 = 15.0;
 pub(crate) const LIBRARY_CALL: f64 = 15.0;
 /// What each trip of an unrolled loop saves: its test, its branch, its counter and its indexing.
 pub(crate) const LOOP_TRIP: f64 = 6.0;
+/// The index, the load, and most of the operation that then has a constant operand.
+pub(crate) const LOOKUP: f64 = 3.0;
 /// A loop of unknown length also starts with tests for its vector and remainder parts.
 pub(crate) const LOOP_START: f64 = 8.0;
 

@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Evaluator, is_copied_or_pinned};
 use crate::analysis::{Builtin, Builtins, Cfg};
 use crate::cost::limits;
-use crate::ir::{Body, GlobalId, IntOp, Module, Op, Operator, Value};
+use crate::ir::{Body, FloatOp, GlobalId, IntOp, Module, Op, Operator, Value};
 use crate::memory::base_of;
 use crate::support::{SlotSet, Table};
 
@@ -254,6 +254,14 @@ impl Flows {
                     mark(&operands[0], Worth::DECIDES)
                 }
                 Op::Pure(Operator::Int(op)) if op.is_division() => mark(&operands[1], Worth::DECIDES),
+                // A coefficient from a table.
+                Op::Pure(Operator::Int(IntOp::Mul) | Operator::Float(FloatOp::Mul)) => {
+                    let factors = operands.iter().filter_map(|factor| Some(&body[factor.as_inst()?]));
+                    for load in factors.filter(|factor| matches!(factor.op, Op::Load(_))) {
+                        mark(&base_of(body, load.operands[0]), Worth::CONTENTS);
+                    }
+                    None
+                }
                 Op::Pure(Operator::InsertValue) => mark(&operands[1], Worth::HELD),
                 Op::Store(_) => mark(&operands[0], storage(body, operands[1])),
                 Op::Ret => operands.first().and_then(|result| mark(result, Worth::HANDED_BACK)),

@@ -6,7 +6,8 @@ use crate::analysis::{Builtin, Structure};
 use crate::cost::prices::{self, is_free};
 use crate::cost::{Frequencies, Savings, limits, trip_count};
 use crate::ir::{BlockId, Body, Const, Inst, InstId, IntOp, Op, Operator, Type, Value};
-use crate::solver::{BodyFacts, Exits};
+use crate::memory::base_of;
+use crate::solver::{BodyFacts, Exits, Fact};
 
 #[derive(Debug, Default, Clone)]
 pub(super) struct Measure {
@@ -60,6 +61,7 @@ impl BodyUnderFacts<'_> {
     pub(super) fn measure(self, frequencies: &Frequencies) -> Measure {
         let (body, graph, evaluator) = (self.body, &self.originals.graph, self.originals.model.evaluator);
         let (mut measure, mut loop_sizes) = (Measure::default(), body.block_table(0));
+        let mut lookups = body.block_table(0.0);
         for &block in
             body.blocks().iter().filter(|&&block| self.base.is_none_or(|base| base.is_reached(block)))
         {
@@ -69,10 +71,14 @@ impl BodyUnderFacts<'_> {
                 continue;
             }
             let (size_before, frequency) = (measure.size, frequencies.of(block).per_call);
+            let header = self.structure.loops.innermost(block);
             for (id, inst) in insts {
                 let savings = self.instruction(block, id, inst, &mut measure.folded);
                 measure.savings.add(savings, frequency);
                 if savings.saved < savings.time {
+                    if let Some(header) = header.filter(|_| self.looks_up_learned_table(inst)) {
+                        lookups[header] += frequency;
+                    }
                     let target = self.facts.target(evaluator, inst);
                     measure.size += target.map_or(1, |target| graph.size_of_call(target));
                     if target.is_some_and(|target| graph.has_only_call(target) && !graph.is_inlined(target)) {
@@ -80,7 +86,7 @@ impl BodyUnderFacts<'_> {
                     }
                 }
             }
-            if let Some(header) = self.structure.loops.innermost(block) {
+            if let Some(header) = header {
                 loop_sizes[header] += measure.size - size_before;
             }
         }
@@ -88,12 +94,19 @@ impl BodyUnderFacts<'_> {
             if let Some(trips) = self.newly_unrolled_trips(header, loop_sizes[header]) {
                 let frequency = frequencies.of(header).per_call;
                 measure.savings.add(Savings::whole(prices::LOOP_START), frequency / trips as f64);
-                measure.savings.saved += prices::LOOP_TRIP * frequency;
+                measure.savings.saved += prices::LOOP_TRIP * frequency + prices::LOOKUP * lookups[header];
                 measure.folded.trip_counts += 1;
             }
         }
         measure.savings.saved = measure.savings.saved.min(measure.savings.time);
         measure
+    }
+
+    /// Whether a load reads constant data that the signature names. In an unrolled loop its index is constant too.
+    fn looks_up_learned_table(self, inst: &Inst) -> bool {
+        let table = || self.learned(base_of(self.body, inst.operands[0]));
+        matches!(inst.op, Op::Load(_))
+            && table().is_some_and(|table| self.originals.model.evaluator.is_data(Fact::Exact(table)))
     }
 
     /// The trips of a loop of this size, if it takes the signature for LLVM to unroll it.
