@@ -65,6 +65,11 @@ pub(crate) const TRUSTED_CALLS: Limit = Limit::new(150, "calls that count toward
 pub(crate) const KEPT_GAIN: Limit =
     Limit::new(80, "percent of its gain that a signature keeps in a shared clone");
 
+/// Above this, any change sends LLVM's register allocator down another path.
+pub(crate) const LARGE_FUNCTION: Limit = Limit::new(1_000, "instructions in a large function");
+/// It is taken off the gain. Two clones of an HTTP parser, each expected to save 7%, saved 2% and lost 8%.
+pub(crate) const NOISE_OF_A_LARGE_FUNCTION: Limit = Limit::new(10, "percent of the time of a large function");
+
 // Growth. Options replace these.
 
 /// The one limit that depends on the module's size.

@@ -98,7 +98,10 @@ impl BodyUnderFacts<'_> {
                 measure.folded.trip_counts += 1;
             }
         }
-        measure.savings.saved = measure.savings.saved.min(measure.savings.time);
+        let Savings { saved, time } = measure.savings;
+        let is_large_copy = self.base.is_some() && measure.size > limits::LARGE_FUNCTION.get();
+        let noise = if is_large_copy { time * limits::NOISE_OF_A_LARGE_FUNCTION.real() / 100.0 } else { 0.0 };
+        measure.savings.saved = (saved.min(time) - noise).max(0.0);
         measure
     }
 
