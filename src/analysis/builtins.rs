@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::library::LibraryFunction;
+use crate::fold::Intrinsic;
 use crate::ir::{AttrKind, Attrs, Call, ConstKind, Context, GlobalId, Inst, Module, Operator};
 use crate::support::Table;
 
@@ -23,6 +24,10 @@ pub(crate) enum Builtin {
     Inspect,
     /// Reads through its first argument, and returns a pointer into the same object, or null.
     Search,
+    /// Its first argument is a slot in which a collector finds a pointer, and may replace it with one to a copy.
+    Root,
+    /// A function of the math library whose result IEEE 754 defines exactly.
+    ExactMath,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -85,6 +90,30 @@ impl Builtins {
         self.meaning(context, inst)?.in_library(context, Some(caller), inst.as_call()?)
     }
 
+    /// What a call through a pointer means, given its target.
+    pub(crate) fn of_target(
+        &self,
+        context: &Context,
+        caller: GlobalId,
+        inst: &Inst,
+        target: GlobalId,
+    ) -> Option<Builtin> {
+        let meaning = &self.0[target];
+        let builtin = meaning.in_library(context, Some(caller), inst.as_call()?);
+        builtin.or(meaning.certain.filter(|builtin| matches!(builtin, Builtin::Allocate(_))))
+    }
+
+    /// Whether a call neither runs code of the module nor waits for another thread.
+    pub(crate) fn is_self_contained(&self, context: &Context, caller: GlobalId, inst: &Inst) -> bool {
+        let is_plain =
+            |builtin| !matches!(builtin, Builtin::ReturnsTwice | Builtin::Allocate(_) | Builtin::Free);
+        self.of_library(context, caller, inst).is_some()
+            || self.of(context, inst).is_some_and(is_plain)
+            || inst
+                .named_callee(context)
+                .is_some_and(|callee| Intrinsic::from_name(context.name_of(callee)).is_some())
+    }
+
     fn of_call(
         &self,
         context: &Context,
@@ -99,7 +128,11 @@ impl Builtins {
         let builtin = meaning.in_library(context, caller, call).or(meaning.certain)?;
         let least_args = match builtin {
             Builtin::Copy | Builtin::Fill => 3,
-            Builtin::LifetimeMarker | Builtin::Free | Builtin::Search => 1,
+            Builtin::LifetimeMarker
+            | Builtin::Free
+            | Builtin::Search
+            | Builtin::Root
+            | Builtin::ExactMath => 1,
             Builtin::ReturnsTwice | Builtin::Allocate(_) | Builtin::Inspect => 0,
         };
         (inst.args().len() >= least_args).then_some(builtin)
@@ -122,6 +155,14 @@ impl Builtins {
         fresh_result(context, inst, self.of(context, inst))
     }
 
+    /// Whether a call is of a function that is known or promised to be an allocator. A `noalias` result alone may
+    /// also be a handle, such as a `FILE`, that its library goes on writing.
+    pub(crate) fn promises_allocation(&self, context: &Context, caller: GlobalId, inst: &Inst) -> bool {
+        matches!(self.of_call_in(context, caller, inst), Some(Builtin::Allocate(_)))
+            || (inst.call_has_attr(context, AttrKind::AllocSize)
+                && fresh_result(context, inst, None).is_some())
+    }
+
     pub(crate) fn allocation_in(
         &self,
         context: &Context,
@@ -136,6 +177,7 @@ impl Meaning {
     fn in_library(&self, context: &Context, caller: Option<GlobalId>, call: &Call) -> Option<Builtin> {
         let function = self.library?;
         let is_forbidden = context.attributes.has(call.attrs, AttrKind::NoBuiltin)
+            || (function.is_replaceable() && !context.attributes.has(call.attrs, AttrKind::Builtin))
             || function.is_forbidden_by(context, call.attrs)
             || caller.map_or(!self.forbidding.is_empty(), |caller| {
                 self.forbidding.binary_search_by_key(&context[caller].attrs.id(), |attrs| attrs.id()).is_ok()
@@ -163,6 +205,7 @@ fn by_name(context: &Context, global: GlobalId) -> Option<Builtin> {
         _ if starts(&["llvm.lifetime.start", "llvm.lifetime.end"]) => Builtin::LifetimeMarker,
         _ if starts(&["llvm.memcpy.p", "llvm.memcpy.inline.p", "llvm.memmove.p"]) => Builtin::Copy,
         _ if starts(&["llvm.memset.p", "llvm.memset.inline.p"]) => Builtin::Fill,
+        b"llvm.gcroot" => Builtin::Root,
         _ if starts(&["llvm.assume", "llvm.prefetch", "llvm.objectsize.", "llvm.is.constant."]) => {
             Builtin::Inspect
         }

@@ -1,7 +1,7 @@
 //! What running one instruction may do, going by its kind and its attributes.
 
 use crate::fold::Intrinsic;
-use crate::ir::{AttrKind, Attrs, Call, Context, Inst, Op};
+use crate::ir::{AttrKind, Attrs, Call, Context, GlobalId, Inst, Op};
 
 /// The most that an instruction may do to memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -79,5 +79,38 @@ fn allowed_by(context: &Context, attrs: Attrs) -> Touch {
         (true, _) => Touch::Nothing,
         (false, true) => Touch::Read,
         (false, false) => Touch::Write,
+    }
+}
+
+/// What the attributes of a call promise of one pointer that it is passed. They say nothing of the pointers that it
+/// loads from there.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Lending {
+    /// It may keep the pointer.
+    Given,
+    ForWriting,
+    ForReading,
+}
+
+impl Lending {
+    pub(crate) fn of(context: &Context, call: &Inst, callee: Option<GlobalId>, position: usize) -> Self {
+        let attributes = &context.attributes;
+        let declared =
+            callee.and_then(|callee| context[callee].as_function()?.param_attrs.get(position).copied());
+        let passed = call.as_call().map(|call| call.arg_attrs[position]);
+        let promises = [passed, declared].map(|attrs| attrs.unwrap_or(Attrs::NONE));
+        let has = |kinds: &[AttrKind]| promises.iter().any(|&attrs| attributes.has_any(attrs, kinds));
+        let keeps_nothing = |attrs| {
+            let captures = attributes.text(attrs, AttrKind::Captures).map(|text| context.symbols.get(text));
+            captures.is_some_and(|text| memchr::memmem::find(text, b"provenance").is_none())
+        };
+        let is_lent = has(&[AttrKind::NoCapture, AttrKind::ByVal]) || promises.into_iter().any(keeps_nothing);
+        if !is_lent || has(&[AttrKind::Returned]) {
+            Self::Given
+        } else if has(&[AttrKind::ReadOnly, AttrKind::ReadNone, AttrKind::ByVal]) {
+            Self::ForReading
+        } else {
+            Self::ForWriting
+        }
     }
 }

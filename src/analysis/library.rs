@@ -1,7 +1,7 @@
 //! When a function is the C library's: it has the name and the prototype, and nothing forbids builtins.
 
 use super::{Builtin, Initially};
-use crate::ir::{AttrKind, Attrs, Context, Convention, GlobalId, Type};
+use crate::ir::{AttrKind, Attrs, Context, Convention, FloatFormat, GlobalId, Type, TypeKind};
 
 #[derive(Debug, Clone, Copy)]
 enum CType {
@@ -9,6 +9,7 @@ enum CType {
     Int,
     Size,
     Pointer,
+    Float(FloatFormat),
 }
 
 #[derive(Debug)]
@@ -37,6 +38,13 @@ const FUNCTIONS: &[LibraryFunction] = {
         row("aligned_alloc", Pointer, &[Size, Size], Builtin::Allocate(Initially::Unknown)),
         row("calloc", Pointer, &[Size, Size], Builtin::Allocate(Initially::Zero)),
         row("free", Void, &[Pointer], Builtin::Free),
+        row("_Znwm", Pointer, &[Size], Builtin::Allocate(Initially::Unknown)),
+        row("_Znam", Pointer, &[Size], Builtin::Allocate(Initially::Unknown)),
+        row("_ZdlPv", Void, &[Pointer], Builtin::Free),
+        row("_ZdlPvm", Void, &[Pointer, Size], Builtin::Free),
+        row("_ZdaPv", Void, &[Pointer], Builtin::Free),
+        row("sqrt", Float(FloatFormat::Double), &[Float(FloatFormat::Double)], Builtin::ExactMath),
+        row("sqrtf", Float(FloatFormat::Single), &[Float(FloatFormat::Single)], Builtin::ExactMath),
         row("strlen", Size, &[Pointer], Builtin::Inspect),
         row("strcmp", Int, &[Pointer, Pointer], Builtin::Inspect),
         row("strncmp", Int, &[Pointer, Pointer, Size], Builtin::Inspect),
@@ -56,8 +64,14 @@ impl LibraryFunction {
         let header = global.as_function().filter(|header| !header.defined)?;
         let function = FUNCTIONS.iter().find(|it| it.name.as_bytes() == context.name_of(id))?;
         let is_it = function.has_prototype(context, global.value_type, header.convention)
-            && !context.has_attr(id, AttrKind::NoBuiltin);
+            && (function.is_replaceable() || !context.has_attr(id, AttrKind::NoBuiltin));
         is_it.then_some(function)
+    }
+
+    /// A program may define its own `operator new` and `operator delete`. Only a call that is marked `builtin` may
+    /// be taken for the library's.
+    pub(super) fn is_replaceable(&self) -> bool {
+        self.name.starts_with("_Z")
     }
 
     pub(super) fn has_prototype(&self, context: &Context, ty: Type, convention: Convention) -> bool {
@@ -87,6 +101,7 @@ impl CType {
             Self::Int => width == Some(if size_width == Some(16) { 16 } else { 32 }),
             Self::Size if size_width.is_none() => matches!(width, Some(32 | 64)),
             Self::Size => width == size_width,
+            Self::Float(format) => *context.types.kind(ty) == TypeKind::Float(format),
             Self::Pointer => context.types.is_pointer(ty),
         }
     }

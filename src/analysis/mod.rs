@@ -29,7 +29,7 @@ pub(crate) use cfg::Cfg;
 pub(crate) use comdats::comdats;
 pub(crate) use direct_calls::{DIAGNOSED, address_taken, lacks_features, may_call_by_name};
 pub(crate) use dominators::Dominators;
-pub(crate) use effects::{Effects, Touch};
+pub(crate) use effects::{Effects, Lending, Touch};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use implicit_uses::{awaits_gcov, used_implicitly};
 pub(crate) use landmarks::{CallMark, Landmarks};
@@ -38,7 +38,8 @@ pub(crate) use memo::{Memo, Shapes};
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
 pub(crate) use recursions::Recursions;
 pub(crate) use references::{
-    References, fits_callee, for_each_global, globals_called_by, globals_named_by, uses_address,
+    References, fits_callee, for_each_global, globals_called_by, globals_named_by, globals_used_by,
+    uses_address,
 };
 pub(crate) use ssa::{PhiGraph, SsaBuilder, remove_trivial_phis};
 pub(crate) use structure::{Structure, bulk};

@@ -321,6 +321,17 @@ pub(crate) fn globals_named_by(
     mentions_in_body(context, function, body).iter().map(|mention| mention.global).collect_vec().into_iter()
 }
 
+/// The same, without those that only debug records name.
+pub(crate) fn globals_used_by(
+    context: &Context,
+    function: GlobalId,
+    body: &Body,
+) -> impl Iterator<Item = GlobalId> {
+    let used =
+        mentions_in_body(context, function, body).iter().filter(|it| !matches!(it.usage, Usage::Described));
+    used.map(|mention| mention.global)
+}
+
 /// The globals that a body calls by name, once for each call.
 pub(crate) fn globals_called_by(
     context: &Context,

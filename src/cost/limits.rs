@@ -276,6 +276,29 @@ pub(crate) const WASTED_EVALUATION: Limit = Limit::new(200, "instructions run in
 /// Evaluated calls nest on the native stack.
 pub(crate) const EVALUATION_DEPTH: Limit = Limit::new(100, "nested evaluated calls");
 
+// Evaluating start-up code.
+
+/// Enough for the plan of a transform of 4,096 points, and about ten milliseconds.
+pub(crate) const START_UP_STEPS: Limit = Limit::new(200_000, "steps for one call of start-up code");
+/// Enough for a few large calls, and for a constructor of a node at each instruction.
+pub(crate) const START_UP_OF_ONE_QUERY: Limit =
+    Limit::new(600_000, "steps for one function's start-up code").plus(64);
+/// Each doubles the paths that follow. Tests for null and for errors do not count.
+pub(crate) const UNDECIDED_BRANCHES: Limit = Limit::new(8, "branches on unknown values in start-up code");
+/// Enough for a parser that descends through a formula. The calls nest on the native stack.
+pub(crate) const NESTED_START_UP: Limit = Limit::new(40, "nested calls in start-up code");
+/// Each access searches them.
+pub(crate) const EVALUATED_FIELDS: Limit = Limit::new(1_024, "known fields in start-up code");
+
+// Numbers.
+
+/// As many as a call is split for.
+pub(crate) const POSSIBLE_VALUES: Limit = Limit::new(4, "possible values of an integer");
+/// Enough for two fields that are widened, shifted and packed into a word.
+pub(crate) const INSTRUCTIONS_BEHIND_A_NUMBER: Limit = Limit::new(6, "instructions searched for known bits");
+/// Enough for both ends of a range, and a jump.
+pub(crate) const BRANCHES_BEHIND_A_NUMBER: Limit = Limit::new(3, "branches searched for a range");
+
 // Explanations.
 
 /// Keeps explaining linear in the module. The context of a function's first call does not count.
@@ -288,6 +311,8 @@ pub(crate) const SCOPE_DEPTH: Limit = Limit::new(256, "nested scopes searched fo
 pub(crate) const SEARCHED_CALLEES: Limit = Limit::new(6, "callees searched for a read of one argument");
 /// Each trail is short, so that explaining all calls takes linear time.
 pub(crate) const TRAIL_STEPS: Limit = Limit::new(48, "values on the trail of one explanation");
+/// A structure may have thousands. The rest go by a digest.
+pub(crate) const SHOWN_FIELDS: Limit = Limit::new(32, "bindings shown of one signature");
 /// They fit on a line.
 pub(crate) const SHOWN_CONSTANTS: Limit = Limit::new(4, "constants shown of one merge");
 /// Enough to show a pattern, in the view of all functions.
@@ -313,6 +338,25 @@ pub(crate) const FARTHEST_OFFSET: Limit = Limit::new(1 << 29, "bytes");
 pub(crate) const TABLE_PROOF_BASE: Limit = Limit::new(512, "steps");
 /// Enough for the objects of about a hundred allocation sites to pass through each instruction.
 pub(crate) const TABLE_PROOF_PER_INSTRUCTION: Limit = Limit::new(256, "steps for each instruction");
+/// There are far more allocations than tables, so their proofs get less.
+pub(crate) const FIELD_PROOF_PER_INSTRUCTION: Limit = Limit::new(48, "steps for each instruction");
+/// Enough for a constructor that calls `xcalloc`, which calls `calloc`.
+pub(crate) const ALLOCATION_WRAPPERS: Limit =
+    Limit::new(3, "calls between an allocation and its constructor");
+/// Each is compared with each field. Further ones are taken to run at any time.
+pub(crate) const OWN_WRITERS: Limit = Limit::new(64, "writes in one constructor");
+/// Keeps the search for the order of writes linear.
+pub(crate) const CONSTRUCTOR_BLOCKS: Limit = Limit::new(128, "blocks between an allocation and a write");
+/// Enough for a constructor and its helpers.
+pub(crate) const SEARCHED_FOR_ASSIGNMENTS: Limit =
+    Limit::new(256, "instructions searched for a store to a variable");
+/// Start-up code is a small part of a program.
+pub(crate) const SEARCHED_FOR_EARLY_LOADS: Limit =
+    Limit::new(4_096, "names searched for a load ahead of a store");
+/// A variable that moves by less goes through text or an array.
+pub(crate) const LEAST_BUMP: Limit = Limit::new(16, "bytes in an object of a bump allocator");
+/// Every allocator aligns to 8 bytes on a 64-bit target.
+pub(crate) const TAG_MASK: Limit = Limit::new(7, "as the mask of a pointer's tag");
 /// A proof that takes longer has spread over the whole program, and seldom succeeds.
 pub(crate) const TABLE_PROOF_STEPS: Limit = Limit::new(1 << 20, "steps");
 /// Small enough not to wrap round under any pointer width.
@@ -367,11 +411,18 @@ pub(crate) const NOTED_READS: Limit = Limit::new(64, "fields that one call is se
 pub(crate) const FILLED_BYTES: Limit = Limit::new(192, "bytes remembered of one fill");
 /// More than of a fill, since the global may be a program.
 pub(crate) const COPIED_BYTES: Limit = Limit::new(512, "bytes remembered of one copy from a global");
-/// A tag fits in the bits that alignment leaves free.
-pub(crate) const POINTER_TAGS: Limit = Limit::new(8, "tags added to a pointer");
 /// A constructor returns its object, or a phi of that and null.
 pub(crate) const VALUES_BEHIND_A_RESULT: Limit =
     Limit::new(8, "values searched for an allocation that is returned");
+
+/// LLVM packs neighbouring fields into vectors of at most 256 bits.
+pub(crate) const FIELDS_IN_A_VECTOR: Limit = Limit::new(4, "lanes of a vector that are followed as fields");
+/// Two trees that differ have little in common below their first levels.
+pub(crate) const JOINED_RECORDS: Limit = Limit::new(128, "records compared in one join");
+/// A variable that is set in more places is state, and not a definition.
+pub(crate) const ASSIGNMENTS: Limit = Limit::new(4, "stores to a variable that is followed");
+/// Each finds the definitions that use those of the round before, as a class uses its parent.
+pub(crate) const VARIABLE_ROUNDS: Limit = Limit::new(4, "rounds of solving for variables");
 
 // Other passes.
 

@@ -138,8 +138,8 @@ impl Recorder {
         let builtins = Builtins::new(module, &policy.allocators);
         let (analyses, offsets) = (Analyses::new(module), Offsets::new(context));
         let is_forced = |function| policy.forces(function);
-        let program = Program::new(evaluator, module, &builtins, &analyses, is_forced, context.global_set());
         let model = MemoryModel { evaluator, offsets: &offsets, records_losses: true };
+        let program = Program::new(model, module, &builtins, &analyses, is_forced, context.global_set());
         let callers = Callers::new(evaluator, module);
         let tracer = Tracer::new(evaluator, &program, &self.locator, &callers);
         let cache = QueryCache::new(context);

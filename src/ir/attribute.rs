@@ -12,6 +12,7 @@ keyword_enum! {
         AlwaysInline = "alwaysinline",
         ArgMemOnly = "argmemonly",
         BssSection = "\"bss-section\"",
+        Builtin = "builtin",
         ByVal = "byval",
         Captures = "captures",
         Cold = "cold",

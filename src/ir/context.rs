@@ -222,6 +222,13 @@ impl Context {
     pub(crate) fn is_frozen(&self, function: GlobalId) -> bool {
         self.attributes.has_any(self[function].attrs, &[AttrKind::OptNone, AttrKind::Naked])
     }
+
+    /// Whether a call of the function does just what its instructions say.
+    pub(crate) fn has_exact_body(&self, function: GlobalId) -> bool {
+        self.definition(function) == Definition::Exact
+            && !self.has_attr(function, AttrKind::Naked)
+            && !self.has_hidden_code(function)
+    }
 }
 
 /// Types, constants and metadata that depend on more than one table.

@@ -81,7 +81,9 @@ impl Address {
 pub(crate) fn base_of(body: &Body, pointer: Value) -> Value {
     let derives = |step: &Step<'_>| match step.operator {
         Operator::Cast(cast) => matches!(cast, CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr),
-        Operator::Int(IntOp::Add | IntOp::Sub) => step.values[0].as_const().is_some(),
+        Operator::Int(IntOp::Add | IntOp::Sub | IntOp::Or | IntOp::Xor | IntOp::And) => {
+            step.values[0].as_const().is_some()
+        }
         operator => matches!(operator, Operator::GetElementPtr { .. }),
     };
     let before = |&value: &Value| Some(Step::of_inst(body, value).filter(derives)?.from);

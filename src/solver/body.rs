@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use smallvec::SmallVec;
 
 use super::evaluate::follows_first_operand;
+use super::numbers::Written;
 use super::{EntryState, Evaluator, Fact, is_copied_or_pinned};
 use crate::analysis::{Use, Uses};
 use crate::fold::FloatMode;
@@ -93,6 +94,19 @@ impl BodyFacts {
         }
     }
 
+    pub(super) fn set(&mut self, value: Value, fact: Fact) {
+        match value {
+            Value::Inst(inst) => self.values[inst] = fact,
+            Value::Param(position) => self.params[position as usize] = fact,
+            Value::Const(_) | Value::Block(_) => unreachable!("only results and parameters vary"),
+        }
+    }
+
+    /// What a load can find after a store to a global variable. A store has no result, so its fact is free for this.
+    pub(super) fn assigned_by(&self, store: InstId) -> Fact {
+        self.values[store]
+    }
+
     #[inline]
     pub(crate) fn is_reached(&self, block: BlockId) -> bool {
         self.reached.contains(block)
@@ -119,7 +133,7 @@ impl BodyFacts {
         self.params
             .iter()
             .chain(self.values.values())
-            .any(|it| !matches!(it, Fact::Varying | Fact::Unreached))
+            .any(|it| matches!(it, Fact::Exact(_) | Fact::Refinable(_) | Fact::Members(_)))
     }
 
     /// What the function returns.
@@ -191,7 +205,7 @@ impl<'a> BodySolver<'a> {
     /// Takes in a value that a parameter may have. Returns whether that is news.
     pub(crate) fn pass(&mut self, position: usize, fact: Fact) -> bool {
         let old = self.facts.params[position];
-        let new = self.evaluator.lattice.join(old, fact);
+        let new = self.evaluator.join(old, fact);
         if new != old {
             self.facts.params[position] = new;
             self.risen.push(Value::Param(position as u32));
@@ -259,7 +273,7 @@ impl<'a> BodySolver<'a> {
         *known = match (*known, fact) {
             (Fact::Varying, _) | (_, Fact::Unreached) => return,
             (Fact::Unreached, _) => fact,
-            (old, _) => match self.evaluator.lattice.join(old, fact) {
+            (old, _) => match self.evaluator.join(old, fact) {
                 new if new == old => return,
                 new => new,
             },
@@ -274,15 +288,15 @@ impl<'a> BodySolver<'a> {
             Op::CondBr | Op::Switch => return self.branch(id, inst),
             Op::Ret => {
                 let returned = inst.operands.first().map_or(Fact::Varying, |&value| self.of(value));
-                self.facts.result = self.evaluator.lattice.join(self.facts.result, returned);
+                self.facts.result = self.evaluator.join(self.facts.result, returned);
                 return;
             }
             Op::Call(_) => self.call(id, inst, on_call),
             _ if matches!(self.facts.values[id], Fact::Varying) => return,
             Op::Pure(operator) if self.varies_with_first(operator, inst) => Fact::Varying,
             Op::Pure(_) => match inst.operands[..] {
-                [a, b] => self.evaluator.operate(self.float_mode, inst, &[self.of(a), self.of(b)]),
-                _ => self.evaluator.operate(self.float_mode, inst, &self.of_each(&inst.operands)),
+                [a, b] => self.operate(inst, &[self.of(a), self.of(b)]),
+                _ => self.operate(inst, &self.of_each(&inst.operands)),
             },
             Op::Load(_) => self.evaluator.load(inst, self.of(inst.operands[0])),
             _ => Fact::Varying,
@@ -294,6 +308,20 @@ impl<'a> BodySolver<'a> {
         if inst.is_terminator() {
             self.open(id, Exits::All);
         }
+    }
+
+    #[inline]
+    fn operate(&self, inst: &Inst, operands: &[Fact]) -> Fact {
+        match self.evaluator.operate(self.float_mode, inst, operands) {
+            Fact::Varying if operands.iter().any(|fact| matches!(fact, Fact::Number(_))) => {
+                self.evaluator.on_numbers(self.written(), inst, operands)
+            }
+            result => result,
+        }
+    }
+
+    pub(super) fn written(&self) -> Written<'a> {
+        Written { context: self.evaluator.context, body: self.body, uses: self.uses }
     }
 
     /// A short cut for the commonest case.

@@ -7,6 +7,7 @@ use ahash::AHashMap;
 
 use super::calculator::{Args, Evaluation};
 use super::objects::{EntryState, Summary};
+use crate::cost::limits::Limit;
 use crate::ir::{Context, GlobalId};
 use crate::support::Table;
 
@@ -17,16 +18,36 @@ pub(super) struct SharedSummary {
     pub(super) steps: u64,
 }
 
+#[derive(Debug, Clone)]
+pub(super) struct Evaluated {
+    pub(super) summary: Result<Arc<Summary>, Limit>,
+    pub(super) steps: u64,
+}
+
 /// Valid for one module, one lattice and one setting of the memory model.
 #[derive(Debug)]
 pub(crate) struct QueryCache {
     summaries: Table<GlobalId, Mutex<AHashMap<EntryState, SharedSummary>>>,
     evaluations: Mutex<AHashMap<(GlobalId, Args), Evaluation>>,
+    start_ups: Mutex<AHashMap<(GlobalId, EntryState), Evaluated>>,
 }
 
 impl QueryCache {
     pub(crate) fn new(context: &Context) -> Self {
-        Self { summaries: context.global_table_with(Mutex::default), evaluations: Mutex::default() }
+        Self {
+            summaries: context.global_table_with(Mutex::default),
+            evaluations: Mutex::default(),
+            start_ups: Mutex::default(),
+        }
+    }
+
+    pub(super) fn start_up(
+        &self,
+        function: GlobalId,
+        entry: &EntryState,
+        run: impl FnOnce() -> Evaluated,
+    ) -> Evaluated {
+        cached(&self.start_ups, &(function, entry.clone()), run)
     }
 
     pub(super) fn summary(

@@ -175,7 +175,7 @@ impl Run<'_> {
         let builtin = self.program.builtins.of_call_in(evaluator.context, caller, call);
         let result = match (evaluator.intrinsic(callee), builtin) {
             (Some(intrinsic), _) => evaluator.call_intrinsic(mode, intrinsic, call, &args),
-            (_, Some(builtin)) => evaluator.call_library(builtin, callee, call, &args)?,
+            (_, Some(builtin)) => evaluator.call_library(mode, builtin, callee, call, &args)?,
             _ => return self.call(call, callee, args),
         };
         Some(Finished { result, repeats: false })

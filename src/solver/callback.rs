@@ -9,7 +9,12 @@ use crate::ir::{Const, ConstKind, Context, GlobalId};
 /// Whether a fact holds the address of a function, or of a table with addresses in it.
 pub(crate) fn is_callback(model: MemoryModel<'_>, fact: Fact) -> bool {
     let (context, lattice) = (model.evaluator.context, model.evaluator.lattice);
-    if fact.exact().map_or(!matches!(fact, Fact::Members(_)), |it| context.constants.as_int(it).is_some()) {
+    if let Some(pointer) = model.record(fact) {
+        return model.contents(pointer.object).has_callback;
+    } else if fact
+        .exact()
+        .map_or(!matches!(fact, Fact::Members(_)), |it| context.constants.as_int(it).is_some())
+    {
         return false;
     }
     let leads_to_code = |global: GlobalId| match context[global].as_variable() {

@@ -6,13 +6,12 @@
 use smallvec::SmallVec;
 
 use super::lattice::{Members, tracked_members};
-use super::objects::Pointer;
 use super::{Exits, Fact, Lattice};
 use crate::analysis::{Builtin, References, fits_callee};
 use crate::fold::{self, FloatMode, Folded, Intrinsic};
 use crate::ir::{
-    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, GlobalId, Inst, IntOp, IntPredicate, Op,
-    Operator, Type, TypeKind, Value,
+    AttrKind, Attrs, Const, ConstKind, Context, Definition, Flags, FloatFormat, GlobalId, Inst, IntOp,
+    IntPredicate, Op, Operator, Type, TypeKind, Value,
 };
 
 /// What solving needs to know of the module.
@@ -52,6 +51,44 @@ pub(super) fn is_detachable(context: &Context, inst: &Inst) -> bool {
 }
 
 impl Evaluator<'_> {
+    #[inline]
+    pub(crate) fn join(self, a: Fact, b: Fact) -> Fact {
+        self.lattice.join(self.context, a, b)
+    }
+
+    /// The join, except that two different integers keep the bits that they share.
+    pub(super) fn join_tags(self, a: Fact, b: Fact) -> Fact {
+        let number = |fact: Fact| self.lattice.as_number(self.context, fact);
+        match self.join(a, b) {
+            Fact::Varying
+                if let Some(shared) = number(a).zip(number(b)).map(|(a, b)| a.widen(&b))
+                    && shared.has_tag() =>
+            {
+                self.lattice.of_number(self.context, shared)
+            }
+            joined => joined,
+        }
+    }
+
+    /// Whether `fact` says all that `other` does, and more.
+    pub(crate) fn improves_on(self, fact: Fact, other: Fact) -> bool {
+        matches!(other, Fact::Varying | Fact::Members(_) | Fact::Number(_))
+            && fact != other
+            && self.join(fact, other) == other
+    }
+
+    /// `fact`, for a value that may also be poison.
+    pub(super) fn weaken(self, fact: Fact) -> Fact {
+        if fact == Fact::Unreached { fact } else { self.join(fact, Fact::Undefined) }
+    }
+
+    pub(super) fn is_null(self, fact: Fact) -> bool {
+        fact.exact().is_some_and(|constant| {
+            *self.context.constants.kind(constant) == ConstKind::Null
+                && self.context.constants.ty(constant) == Type::PTR
+        })
+    }
+
     #[inline]
     pub(crate) fn constant(self, written: Const) -> Fact {
         let constant = self.context.constants.get(written);
@@ -114,20 +151,9 @@ impl Evaluator<'_> {
             }
             inst.operands[1].as_block()
         };
-        chosen().map_or(Exits::All, Exits::Only)
-    }
-
-    /// The join, except that an object or null is still that object.
-    pub(super) fn join_or_null(self, a: Fact, b: Fact) -> Fact {
-        let is_null = |constant| constant == self.context.zero(Type::PTR);
-        match (a, b) {
-            (Fact::Pointer(it), Fact::Exact(other)) | (Fact::Exact(other), Fact::Pointer(it))
-                if is_null(other) =>
-            {
-                Fact::Pointer(Pointer { nullable: true, ..it })
-            }
-            _ => self.lattice.join(a, b),
-        }
+        let narrowed =
+            || self.only_case(inst, self.lattice.number(condition).filter(|_| inst.op == Op::Switch)?);
+        chosen().or_else(narrowed).map_or(Exits::All, Exits::Only)
     }
 
     pub(super) fn call_intrinsic(
@@ -137,17 +163,27 @@ impl Evaluator<'_> {
         inst: &Inst,
         args: &[Fact],
     ) -> Fact {
-        self.fold_all(args, |args| fold::intrinsic(self.context, mode, intrinsic, inst.flags, inst.ty, args))
+        let fold = |args: &[Const]| fold::intrinsic(self.context, mode, intrinsic, inst.flags, inst.ty, args);
+        match *args {
+            [number @ Fact::Number(_)] => {
+                self.for_each_value(number, |value| fold(&[value])).unwrap_or(Fact::Varying)
+            }
+            _ => self.fold_all(args, fold),
+        }
     }
 
     /// What a function of the C library returns for constant data. `builtin` is what the call means.
     pub(super) fn call_library(
         self,
+        mode: FloatMode,
         builtin: Builtin,
         callee: GlobalId,
         inst: &Inst,
         args: &[Fact],
     ) -> Option<Fact> {
+        if builtin == Builtin::ExactMath {
+            return self.square_root(mode, inst, args);
+        }
         matches!(builtin, Builtin::Inspect | Builtin::Search).then_some(())?;
         let args: SmallVec<[Const; 4]> = args.iter().map(|arg| arg.exact()).collect::<Option<_>>()?;
         let is_constant = |global| self.references.is_read_only(self.context, global);
@@ -156,10 +192,22 @@ impl Evaluator<'_> {
             .map(Fact::Exact)
     }
 
-    /// Whether a value is an address in a variable that is never written.
+    /// Only of a number that sets no `errno`, in the default environment.
+    fn square_root(self, mode: FloatMode, call: &Inst, args: &[Fact]) -> Option<Fact> {
+        let ConstKind::Float(square) = self.context.constants.kind(args[0].exact()?) else { return None };
+        let sign = if square.format == FloatFormat::Single { 31 } else { 63 };
+        (square.bits >> sign == 0
+            && is_detachable(self.context, call)
+            && !call.call_has_attr(self.context, AttrKind::StrictFp))
+        .then(|| self.call_intrinsic(mode, Intrinsic::SQUARE_ROOT, call, args))
+        .filter(|root| root.exact().is_some())
+    }
+
+    /// Whether a value is an address in a record, or in a variable that is never written.
     pub(crate) fn is_data(self, fact: Fact) -> bool {
         let address = fact.exact().and_then(|it| fold::address_of(self.context, it));
-        address.is_some_and(|at| self.references.is_read_only(self.context, at.base))
+        matches!(fact, Fact::Record(_))
+            || address.is_some_and(|at| self.references.is_read_only(self.context, at.base))
     }
 
     #[inline]
@@ -201,7 +249,7 @@ impl Evaluator<'_> {
                     result = self.below_absorbed(operator, operands, result);
                 }
                 // Fast-math flags allow other results as well.
-                if inst.flags.intersects(Flags::FAST) { self.lattice.weaken(result) } else { result }
+                if inst.flags.intersects(Flags::FAST) { self.weaken(result) } else { result }
             }
         }
     }
@@ -217,11 +265,7 @@ impl Evaluator<'_> {
             return Fact::Varying;
         };
         let result = self.lattice.of_folded(self.context, fold(&constants));
-        if operands.iter().all(|fact| matches!(fact, Fact::Exact(_))) {
-            result
-        } else {
-            self.lattice.weaken(result)
-        }
+        if operands.iter().all(|fact| matches!(fact, Fact::Exact(_))) { result } else { self.weaken(result) }
     }
 
     /// The result when one operand settles it. The other may be poison, so it is only refinable.
@@ -234,7 +278,7 @@ impl Evaluator<'_> {
     /// it is the answer once the other operand rises.
     fn below_absorbed(self, operator: Operator, operands: &[Fact], folded: Fact) -> Fact {
         let mut absorbed = operands.iter().enumerate().map(|(at, &known)| self.absorb(operator, at, known));
-        absorbed.find(|&bound| self.lattice.join(folded, bound) != bound).unwrap_or(folded)
+        absorbed.find(|&bound| self.join(folded, bound) != bound).unwrap_or(folded)
     }
 
     fn select(self, condition: Fact, if_true: Fact, if_false: Fact) -> Fact {
@@ -244,10 +288,10 @@ impl Evaluator<'_> {
             Fact::Exact(Const::FALSE) => return if_false,
             Fact::Refinable(Const::TRUE) => if_true,
             Fact::Refinable(Const::FALSE) => if_false,
-            _ => self.lattice.join(if_true, if_false),
+            _ => self.join(if_true, if_false),
         };
         // The condition may be poison.
-        self.lattice.weaken(chosen)
+        self.weaken(chosen)
     }
 
     fn index(self, operand: Value) -> u64 {

@@ -5,11 +5,12 @@
 use bitflags::bitflags;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Evaluator, is_copied_or_pinned};
-use crate::analysis::{Builtin, Builtins, Cfg};
+use super::numbers::Written;
+use super::{Evaluator, Number, is_copied_or_pinned};
+use crate::analysis::{Builtin, Builtins, Structure};
 use crate::cost::limits;
-use crate::ir::{Body, FloatOp, GlobalId, IntOp, Module, Op, Operator, Value};
-use crate::memory::base_of;
+use crate::ir::{Body, CastOp, Context, FloatOp, GlobalId, IntOp, Module, Op, Operator, Value};
+use crate::memory::{base_of, is_cursor_load};
 use crate::support::{SlotSet, Table};
 
 bitflags! {
@@ -24,6 +25,10 @@ bitflags! {
         const HELD = 4;
         /// It is returned, or put in an object of the caller's.
         const HANDED_BACK = 8;
+        /// Some of its bits are compared with a constant, as a tag is.
+        const BITS = 16;
+        /// It is compared with a constant as it is.
+        const RANGE = 32;
     }
 }
 
@@ -32,6 +37,11 @@ pub(crate) struct Interests {
     params: Table<GlobalId, Box<[Worth]>>,
     constructors: SlotSet<GlobalId>,
     results: Table<GlobalId, ResultSources>,
+    /// The functions that test the bits of a parameter, or call one that does.
+    tagging: SlotSet<GlobalId>,
+    /// Those that store round a loop through a parameter.
+    filling: SlotSet<GlobalId>,
+    tagged_results: ahash::AHashMap<GlobalId, Number>,
 }
 
 impl Interests {
@@ -45,7 +55,10 @@ impl Interests {
             context.global_set(),
             context.global_table(ResultSources::default()),
         );
-        let mut interests = Self { params, constructors, results };
+        let (tagging, filling, tagged_results) =
+            (context.global_set(), context.global_set(), Default::default());
+        let mut interests = Self { params, constructors, results, tagging, filling, tagged_results };
+        let mut calls = Vec::new();
         let mut passed_on = context.global_table(Vec::new());
         let mut returned_on = context.global_table(Vec::new());
         let mut pending = Vec::new();
@@ -60,6 +73,11 @@ impl Interests {
                 interests.constructors.insert(function);
             }
             interests.results[function] = flows.result.clone();
+            interests.tagged_results.extend(flows.tagged_result.clone().map(|number| (function, number)));
+            if flows.fills {
+                interests.filling.insert(function);
+            }
+            calls.push((function, &flows.wide_arguments));
             pending.push(function);
         }
         while let Some(callee) = pending.pop() {
@@ -74,6 +92,15 @@ impl Interests {
                 pending.extend(
                     returned_on[callee].iter().filter(|&&caller| interests.constructors.insert(caller)),
                 );
+            }
+        }
+        for (function, arguments) in calls {
+            let own = interests.params[function].iter().copied();
+            if own
+                .chain(arguments.iter().map(|&(callee, at)| interests.worth(callee, at)))
+                .any(|it| it.contains(Worth::BITS))
+            {
+                interests.tagging.insert(function);
             }
         }
         for (function, _) in module.functions() {
@@ -97,6 +124,19 @@ impl Interests {
         result.follows_callback
             || (result.alternatives.iter().any(is_known)
                 && (result.count <= 1 || result.choices.iter().any(is_known)))
+    }
+
+    pub(super) fn has_tags(&self, function: GlobalId) -> bool {
+        self.tagging.contains(function) || self.tagged_result(function).is_some()
+    }
+
+    /// The bits that every result of the function has.
+    pub(super) fn tagged_result(&self, function: GlobalId) -> Option<&Number> {
+        self.tagged_results.get(&function)
+    }
+
+    pub(super) fn fills(&self, function: GlobalId) -> bool {
+        self.filling.contains(function)
     }
 
     /// Whether the function may return an object that it has allocated.
@@ -126,8 +166,11 @@ impl Sources {
         if self == Self::default() {
             return false;
         }
-        let through_memory =
-            if (worth - Worth::HANDED_BACK).is_empty() { Worth::empty() } else { Worth::CONTENTS };
+        let through_memory = if (worth - Worth::HANDED_BACK - Worth::BITS - Worth::RANGE).is_empty() {
+            Worth::empty()
+        } else {
+            Worth::CONTENTS
+        };
         let mut rose = false;
         for (position, param) in params.iter_mut().enumerate() {
             for (bits, worth) in [(self.by_value, worth), (self.by_contents, through_memory)] {
@@ -201,6 +244,10 @@ pub(crate) struct Flows {
     result: ResultSources,
     /// The functions whose results it may return.
     returned_calls: Vec<GlobalId>,
+    /// The parameters to which it passes an integer that it has computed.
+    wide_arguments: Vec<(GlobalId, u32)>,
+    tagged_result: Option<Number>,
+    fills: bool,
 }
 
 impl Flows {
@@ -209,7 +256,7 @@ impl Flows {
         evaluator: Evaluator<'_>,
         builtins: &Builtins,
         (function, body): (GlobalId, &Body),
-        cfg: &Cfg,
+        structure: &Structure,
         is_forced: bool,
     ) -> Self {
         let context = evaluator.context;
@@ -218,7 +265,9 @@ impl Flows {
         let mut flows = Self { params: vec![Worth::empty(); body.params().len()], ..Self::default() };
         // `None` for a result that no constant parameter can make constant.
         let mut results: Table<_, Option<Sources>> = body.inst_table(None);
-        let insts = cfg.reverse_postorder().iter().flat_map(|&block| body.insts_in(block));
+        let (storage, mut returned) =
+            (|pointer| storage(context, body, structure, pointer), SmallVec::<[Value; 1]>::new());
+        let insts = structure.cfg.reverse_postorder().iter().flat_map(|&block| body.insts_in(block));
         for (id, inst) in insts.filter(|(_, inst)| !inst.is_debug()) {
             let of = |value: &Value| match *value {
                 Value::Inst(inst) => results[inst],
@@ -244,7 +293,7 @@ impl Flows {
             }
             match inst.op {
                 Op::Call(_) if builtin == Some(Builtin::Copy) => {
-                    if storage(body, operands[1]).contains(Worth::HELD) {
+                    if storage(operands[1]).contains(Worth::HELD) {
                         mark(&operands[2], Worth::CONTENTS);
                     }
                     mark(&operands[3], Worth::DECIDES)
@@ -263,10 +312,29 @@ impl Flows {
                     None
                 }
                 Op::Pure(Operator::InsertValue) => mark(&operands[1], Worth::HELD),
-                Op::Store(_) => mark(&operands[0], storage(body, operands[1])),
+                // The size that a bump allocator is asked for.
+                Op::Store(_) if operands[1].as_const().is_some() => {
+                    let old = operands[0]
+                        .as_inst()
+                        .and_then(|moved| base_of(body, *body[moved].operands.first()?).as_inst());
+                    old.filter(|&old| is_cursor_load(context, body, &structure.uses, old))
+                        .and_then(|_| mark(&operands[0], Worth::HANDED_BACK))
+                }
+                Op::Store(_) => {
+                    let worth = storage(operands[1]);
+                    flows.fills |=
+                        worth == Worth::HANDED_BACK && !structure.runs_once(structure.uses.block_of(id));
+                    mark(&operands[0], worth)
+                }
                 Op::Ret => operands.first().and_then(|result| mark(result, Worth::HANDED_BACK)),
                 _ => None,
             };
+            if matches!(inst.op, Op::Switch | Op::Pure(Operator::ICmp(_)))
+                && operands[operands.len().min(3) - 1].as_const().is_some()
+                && let Some((position, worth)) = tested_parameter(context, body, operands[0])
+            {
+                flows.params[position as usize] |= worth;
+            }
             if matches!(inst.op, Op::CondBr | Op::Switch | Op::Pure(Operator::Select)) {
                 flows.result.add_choice(of(&operands[0]));
             }
@@ -286,13 +354,27 @@ impl Flows {
                             usize::from(returned.as_inst().is_none_or(|inst| body[inst].as_call().is_none()));
                         flows.result.add_alternative(of(&returned));
                     }
-                    operands.iter().for_each(|&result| flows.note_result(evaluator, builtins, body, result));
+                    operands
+                        .iter()
+                        .for_each(|&result| flows.note_result(evaluator, builtins, body, structure, result));
+                    returned.extend_from_slice(operands);
                     None
                 }
                 _ => match inst.named_callee(context) {
                     Some(callee) if evaluator.intrinsic(callee).is_some() => of_all(inst.args()),
                     Some(callee) if !context[callee].is_declaration() => {
-                        let handed_back = inst.args().first().map_or(Worth::empty(), |&it| storage(body, it));
+                        let is_wide = |arg: &Value| {
+                            arg.as_inst().is_some_and(|it| {
+                                matches!(context.types.int_width(body[it].ty), Some(32 | 64))
+                            })
+                        };
+                        flows.wide_arguments.extend(
+                            (0..)
+                                .zip(inst.args())
+                                .filter(|(_, arg)| is_wide(arg))
+                                .map(|(at, _)| (callee, at)),
+                        );
+                        let handed_back = inst.args().first().map_or(Worth::empty(), |&it| storage(it));
                         let args =
                             (0..).zip(inst.args()).filter_map(|(position, arg)| Some((position, of(arg)?)));
                         let args = args.filter(|&(_, sources)| sources != Sources::default());
@@ -331,19 +413,41 @@ impl Flows {
             };
             results[id] = result;
         }
+        let sets_tag = |value| matches!(value, Value::Inst(it) if matches!(body[it].op, Op::Pure(Operator::Int(IntOp::Or | IntOp::Shl))));
+        if returned.iter().any(|&result| alternatives(body, result).into_iter().any(sets_tag)) {
+            let written = Written { context, body, uses: &structure.uses };
+            let numbers = returned.iter().map(|&result| written.of(result)).reduce(|a, b| Some(a?.join(&b?)));
+            flows.tagged_result = numbers.flatten().filter(Number::has_tag);
+        }
         flows
     }
 
-    fn note_result(&mut self, evaluator: Evaluator<'_>, builtins: &Builtins, body: &Body, result: Value) {
+    fn note_result(
+        &mut self,
+        evaluator: Evaluator<'_>,
+        builtins: &Builtins,
+        body: &Body,
+        structure: &Structure,
+        result: Value,
+    ) {
+        let (context, uses) = (evaluator.context, &structure.uses);
         let mut pending = vec![result];
         for _ in 0..limits::VALUES_BEHIND_A_RESULT.get() {
             let Some(value) = pending.pop() else { return };
-            match base_of(body, value).as_inst().map(|inst| &body[inst]) {
-                Some(inst) if inst.is_phi() => {
+            match base_of(body, value).as_inst().map(|id| (id, &body[id])) {
+                Some((_, inst)) if inst.is_phi() => {
                     pending.extend(inst.operands.iter().filter(|it| it.as_inst().is_some()))
                 }
-                Some(inst) => {
-                    self.returns_allocation |= builtins.allocation(evaluator.context, inst).is_some();
+                Some((id, inst)) => {
+                    // The allocator may be a parameter, or a field.
+                    let is_filled = || {
+                        uses.of(Value::Inst(id))
+                            .iter()
+                            .any(|used| used.position == 1 && matches!(body[used.user].op, Op::Store(_)))
+                    };
+                    self.returns_allocation |= builtins.allocation(context, inst).is_some()
+                        || is_cursor_load(context, body, uses, id)
+                        || (inst.as_call().is_some() && inst.operands[0].as_const().is_none() && is_filled());
                     self.returned_calls.extend(inst.named_callee(evaluator.context));
                 }
                 None => {}
@@ -353,11 +457,35 @@ impl Flows {
 }
 
 /// What it is worth that a value is stored at `pointer`.
-fn storage(body: &Body, pointer: Value) -> Worth {
-    match base_of(body, pointer) {
+fn storage(context: &Context, body: &Body, structure: &Structure, pointer: Value) -> Worth {
+    let of_base = |base| match base {
         Value::Param(_) => Worth::HANDED_BACK,
         Value::Inst(inst) if matches!(body[inst].op, Op::Alloca { .. }) => Worth::HELD,
-        Value::Inst(inst) if body[inst].as_call().is_some() => Worth::HELD | Worth::HANDED_BACK,
+        Value::Inst(inst)
+            if body[inst].as_call().is_some() || is_cursor_load(context, body, &structure.uses, inst) =>
+        {
+            Worth::HELD | Worth::HANDED_BACK
+        }
         _ => Worth::empty(),
+    };
+    let bases =
+        alternatives(body, base_of(body, pointer)).into_iter().take(limits::VALUES_BEHIND_A_RESULT.count());
+    bases.map(|base| of_base(base_of(body, base))).collect()
+}
+
+/// The integer parameter that a value is, or is some bits of.
+fn tested_parameter(context: &Context, body: &Body, mut value: Value) -> Option<(u32, Worth)> {
+    let mut worth = Worth::RANGE;
+    for _ in 0..limits::INSTRUCTIONS_BEHIND_A_NUMBER.get() {
+        let Value::Inst(inst) = value else { break };
+        match (&body[inst].op, &body[inst].operands[..]) {
+            (Op::Pure(Operator::Cast(CastOp::Trunc)), &[whole])
+            | (Op::Pure(Operator::Int(IntOp::And | IntOp::LShr | IntOp::AShr)), &[whole, Value::Const(_)]) => {
+                (value, worth) = (whole, Worth::BITS);
+            }
+            _ => return None,
+        }
     }
+    let Value::Param(position) = value else { return None };
+    context.types.int_width(body.params()[position as usize].ty).map(|_| (position, worth))
 }

@@ -1,22 +1,31 @@
 //! What the solver can know about a value.
 //!
 //! ```text
-//!            Varying
-//!               |
-//!          Refinable(c)
-//!           /        \
-//!      Exact(c)    Undefined
-//!           \        /
-//!           Unreached
+//!                     Varying
+//!              /         |         \
+//!         Number       Record     MayPoint
+//!            |           |           |
+//!      Refinable(c)    (null)     Pointer
+//!        /      \
+//!   Exact(c)  Undefined                        and `Unreached` below all
 //! ```
 //!
-//! A small struct or array has one such fact for each member. Facts only rise, and the height is
-//! bounded by [`limits::TRACKED_MEMBERS`], so solving ends. Each fact is true of the program as it stands,
+//! A small struct or array has one such fact for each member. Each fact is true of the program as it stands,
 //! whether or not anything is rewritten: that is why `Exact` and `Refinable` are apart.
+//!
+//! Facts only rise, and none can rise for ever, so solving ends:
+//!
+//! - An aggregate has at most [`limits::TRACKED_MEMBERS`] members.
+//! - A number is a set of at most [`limits::POSSIBLE_VALUES`] values, and after that some bits and a range. No operation
+//!   widens a range: each comes from a comparison in the text, or from the bits. Where neither of two numbers holds the
+//!   other, their join keeps only whole groups of bits, of which there are ten.
+//! - The join of two records has no field that either lacks, and each is finite.
+//! - A pointer loses its offset, its tag and its object at most once each.
 
 use smallvec::SmallVec;
 
-use super::objects::Pointer;
+use super::numbers::Number;
+use super::objects::{Object, Pointer, RecordId, Records};
 use crate::cost::limits;
 use crate::fold::{self, Folded};
 use crate::ir::{Const, Context, Type, TypeKind};
@@ -39,11 +48,20 @@ pub(crate) enum Fact {
     /// The address of an object whose contents are followed, as a pointer or an integer. It is below
     /// `Varying`, and above the same with a known offset. Only a walk has these, and never as members.
     Pointer(Pointer),
+    /// This place in a followed object, or else a pointer that is `Varying`. Only a walk has these.
+    MayPoint(Object, Offset),
+    /// A pointer, also as an integer, to an object of which the final fields are known.
+    Record(RecordId),
+    /// An integer in a set of more than one, or undefined in a way that allows that.
+    Number(NumberId),
     Varying,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct MembersId(u32);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct NumberId(u32);
 
 pub(super) type Members = SmallVec<[Fact; 4]>;
 
@@ -63,55 +81,78 @@ impl Fact {
     pub(crate) fn pointer(self) -> Option<Pointer> {
         if let Self::Pointer(pointer) = self { Some(pointer) } else { None }
     }
+
+    /// The followed object that the value may point to.
+    #[inline]
+    pub(crate) fn object(self) -> Option<Object> {
+        match self {
+            Self::Pointer(Pointer { object, .. }) | Self::MayPoint(object, _) => Some(object),
+            _ => None,
+        }
+    }
 }
 
-/// The operations on facts. It holds the facts about members, so a fact means nothing without it.
+/// The operations on facts. It holds members, numbers and records, so a fact means nothing without it.
 #[derive(Debug, Default)]
 pub(crate) struct Lattice {
     members: Interner<Box<[Fact]>>,
+    numbers: Interner<Number>,
+    pub(super) records: Records,
 }
 
 impl Lattice {
-    /// The least fact that holds whenever `a` or `b` does. Both are about one type.
+    /// A fact that holds whenever `a` or `b` does. Both are about one type. [`MemoryModel::join`] knows more of records.
+    ///
+    /// [`MemoryModel::join`]: super::MemoryModel::join
     #[inline]
-    pub(crate) fn join(&self, a: Fact, b: Fact) -> Fact {
+    pub(crate) fn join(&self, context: &Context, a: Fact, b: Fact) -> Fact {
         match (a, b) {
             _ if a == b => a,
             (Fact::Unreached, other) | (other, Fact::Unreached) => other,
-            (Fact::Pointer(a), Fact::Pointer(b)) if a.object == b.object => {
-                let offset = if a.offset == b.offset { a.offset } else { Offset::UNKNOWN };
-                Fact::Pointer(Pointer { object: a.object, offset, nullable: a.nullable || b.nullable })
-            }
-            (Fact::Varying | Fact::Pointer(_), _) | (_, Fact::Varying | Fact::Pointer(_)) => Fact::Varying,
-            (Fact::Members(id), other) | (other, Fact::Members(id)) => self.join_members(id, other),
+            (Fact::Pointer(a), Fact::Pointer(b)) if a.object == b.object => Fact::Pointer(a.join(b)),
+            (Fact::Varying | Fact::Pointer(_) | Fact::MayPoint(..) | Fact::Record(_), _)
+            | (_, Fact::Varying | Fact::Pointer(_) | Fact::MayPoint(..) | Fact::Record(_)) => Fact::Varying,
+            (Fact::Members(id), other) | (other, Fact::Members(id)) => self.join_members(context, id, other),
             (Fact::Undefined, other) | (other, Fact::Undefined) => {
                 other.scalar().map_or(other, Fact::Refinable)
+            }
+            (Fact::Number(_), _) | (_, Fact::Number(_)) => {
+                let both = self.as_number(context, a).zip(self.as_number(context, b));
+                both.map_or(Fact::Varying, |(a, b)| self.of_number(context, a.join(&b)))
             }
             _ => a.scalar().filter(|&a| b.scalar() == Some(a)).map_or(Fact::Varying, Fact::Refinable),
         }
     }
 
-    fn join_members(&self, id: MembersId, other: Fact) -> Fact {
+    fn join_members(&self, context: &Context, id: MembersId, other: Fact) -> Fact {
         let members = self.members.get(id.0).iter().enumerate();
         self.aggregate(
-            &members.map(|(index, &member)| self.join(member, self.member(other, index))).collect(),
+            &members.map(|(index, &member)| self.join(context, member, self.member(other, index))).collect(),
         )
     }
 
-    /// Whether `fact` says all that `other` does, and more.
-    pub(crate) fn improves_on(&self, fact: Fact, other: Fact) -> bool {
-        matches!(other, Fact::Varying | Fact::Members(_)) && fact != other && self.join(fact, other) == other
+    #[inline]
+    pub(crate) fn number(&self, fact: Fact) -> Option<&Number> {
+        if let Fact::Number(id) = fact { Some(self.numbers.get(id.0)) } else { None }
     }
 
-    /// `fact`, for a value that may also be poison.
-    pub(super) fn weaken(&self, fact: Fact) -> Fact {
-        if fact == Fact::Unreached { fact } else { self.join(fact, Fact::Undefined) }
+    /// The same, for an integer constant too.
+    pub(super) fn as_number(&self, context: &Context, fact: Fact) -> Option<Number> {
+        self.number(fact).cloned().or_else(|| Number::of_int(context.constants.as_int(fact.scalar()?)?))
     }
 
-    /// Without whatever may be undefined, since a clone must be right for every call that it gets.
+    pub(super) fn of_number(&self, context: &Context, number: Number) -> Fact {
+        match number.only_value() {
+            Some(value) => Fact::Refinable(context.int(value)),
+            None if number.is_any() => Fact::Varying,
+            None => Fact::Number(NumberId(self.numbers.intern(number))),
+        }
+    }
+
+    /// Without the constants that may be undefined, since a clone must be right for every call that it gets.
     pub(super) fn bindable(&self, fact: Fact) -> Fact {
         match fact {
-            Fact::Exact(_) | Fact::Pointer(_) => fact,
+            Fact::Exact(_) | Fact::Pointer(_) | Fact::Record(_) | Fact::Number(_) => fact,
             Fact::Members(_) => {
                 self.aggregate(&self.members(fact).iter().map(|&it| self.bindable(it)).collect())
             }

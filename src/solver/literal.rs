@@ -3,13 +3,20 @@
 //! Propagation has left nothing to fold in a body, unless it has objects or asks callees for results.
 //! Most have neither, and their solution needs no walk.
 
+use super::numbers::Written;
 use super::walk::Call;
 use super::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution, is_copied_or_pinned};
-use crate::ir::{AttrKind, GlobalId, Inst, Type};
+use crate::ir::{AttrKind, GlobalId, InstId, Type};
 
 impl Program<'_> {
     /// The defined function that a call names, and the constants among its arguments.
-    fn literal_entry(&self, evaluator: Evaluator<'_>, call: &Inst) -> Option<(GlobalId, EntryState)> {
+    fn literal_entry(
+        &self,
+        evaluator: Evaluator<'_>,
+        written: Written<'_>,
+        id: InstId,
+    ) -> Option<(GlobalId, EntryState)> {
+        let call = &written.body[id];
         let callee =
             evaluator.target(call, || Fact::Varying).filter(|&it| self.module.bodies.contains_key(it))?;
         let mut entry = EntryState::default();
@@ -20,6 +27,10 @@ impl Program<'_> {
                 if fact != Fact::Varying {
                     entry.params.push((position, fact));
                 }
+            } else {
+                entry.params.extend(
+                    self.written_argument(evaluator, written, id, callee, position).map(|it| (position, it)),
+                );
             }
         }
         Some((callee, entry))
@@ -29,7 +40,7 @@ impl Program<'_> {
     pub(crate) fn literal_solution(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Option<Solution> {
         let (context, body) = (evaluator.context, &self.module.bodies[function]);
         let (marks, structure) = (self.shapes.landmarks(self.module, function), self.structure(function));
-        if marks.has_stack_slots {
+        if marks.has_stack_slots || self.walked.contains(function) {
             return None;
         }
         let mut calls = Vec::new();
@@ -45,10 +56,18 @@ impl Program<'_> {
             {
                 return None;
             }
-            let Some((callee, entry)) = self.literal_entry(evaluator, inst) else { continue };
+            let Some((callee, entry)) =
+                self.literal_entry(evaluator, Written { context, body, uses: &structure.uses }, mark.inst)
+            else {
+                continue;
+            };
             let asks_for_result =
                 has_result && !entry.is_empty() && self.is_walked_for_result(callee, &entry);
-            if is_on_constants || asks_for_result || self.interests.constructs(callee) {
+            if is_on_constants
+                || asks_for_result
+                || self.interests.constructs(callee)
+                || (self.interests.tagged_result(callee).is_some() && self.interests.has_tags(function))
+            {
                 return None;
             }
             if has_result || !entry.is_empty() {
@@ -60,7 +79,7 @@ impl Program<'_> {
         let returns = marks.returns.iter().filter(|it| structure.cfg.is_reachable(it.0));
         let results = returns.fold(Fact::Unreached, |all, &(_, end)| {
             let constant = body[end].operands.first().and_then(|it| it.as_const());
-            evaluator.lattice.join(all, constant.map_or(Fact::Varying, |it| evaluator.constant(it)))
+            evaluator.join(all, constant.map_or(Fact::Varying, |it| evaluator.constant(it)))
         });
         Some(Solution::new(BodyFacts::unknown(body), calls, results))
     }

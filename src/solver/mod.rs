@@ -13,6 +13,7 @@ mod interest;
 mod lattice;
 mod literal;
 mod module;
+mod numbers;
 mod objects;
 mod program;
 mod query;
@@ -20,6 +21,7 @@ mod summaries;
 #[cfg(test)]
 mod tests;
 pub(crate) mod unfold;
+mod variables;
 mod walk;
 
 use body::BodySolver;
@@ -30,7 +32,8 @@ pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};
 pub(crate) use interest::Worth;
 pub(crate) use lattice::{Fact, Lattice};
 pub(crate) use module::solve_module;
-pub(crate) use objects::{EntryState, Loss, LossKind, MemoryModel, Object, Store};
+pub(crate) use numbers::Number;
+pub(crate) use objects::{EntryState, Exposure, Loss, LossKind, MemoryModel, Object, RecordId, Store};
 pub(crate) use program::{Analyses, Program};
 pub(crate) use query::{Solved, Solver};
 pub(crate) use unfold::{Reading, Readings, Stage, Stop, Unfolder, Unfolding};

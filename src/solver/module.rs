@@ -121,9 +121,10 @@ impl ModuleSolver<'_> {
     /// `args` is scratch space.
     fn take_in_call(&mut self, caller: GlobalId, call: InstId, callee: GlobalId, args: &mut Vec<Fact>) {
         let inst = &self.module.bodies[caller][call];
-        let facts = self.solvers[caller].facts();
         args.clear();
-        args.extend((0..inst.args().len()).map(|position| facts.argument(self.evaluator, inst, position)));
+        args.extend(
+            (0..inst.args().len()).map(|position| self.argument(caller, call, position, (callee, position))),
+        );
         self.enter(callee, args.iter().copied());
         // A call has at most one known target, since the fact about its callee only rises.
         if inst.ty != Type::VOID
@@ -134,9 +135,30 @@ impl ModuleSolver<'_> {
         }
     }
 
+    /// What a call passes at a position, which arrives at `parameter`.
+    fn argument(
+        &self,
+        caller: GlobalId,
+        call: InstId,
+        position: usize,
+        (callee, parameter): (GlobalId, usize),
+    ) -> Fact {
+        let (solver, inst) = (&self.solvers[caller], &self.module.bodies[caller][call]);
+        let fact = solver.facts().argument(self.evaluator, inst, position);
+        let may_learn = || {
+            let known = self.solvers.get(callee).map(|callee| callee.facts().params.get(parameter));
+            known.is_none_or(|known| known.is_some_and(|&known| known != Fact::Varying))
+        };
+        let number =
+            (fact == Fact::Varying && may_learn()).then(|| solver.written().at(inst.args()[position], call));
+        // LLVM finds for itself that a number has been widened.
+        let number = number.flatten().filter(|number| number.has_tag() || number.has_range());
+        number.map_or(fact, |number| self.evaluator.lattice.of_number(self.evaluator.context, number))
+    }
+
     fn publish_result(&mut self, function: GlobalId) {
         let old = self.results[function];
-        let new = self.evaluator.lattice.join(old, self.solvers[function].facts().result());
+        let new = self.evaluator.join(old, self.solvers[function].facts().result());
         if new == old {
             return;
         }

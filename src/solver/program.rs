@@ -3,11 +3,13 @@
 use std::sync::OnceLock;
 
 use super::interest::{Flows, Interests, Worth};
-use super::{EntryState, Evaluator, Fact};
+use super::numbers::Written;
+use super::{EntryState, Evaluator, Fact, MemoryModel};
 use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure, globals_called_by};
 use crate::cost::{BodyCost, Estimates, limits};
-use crate::fold;
-use crate::ir::{AttrKind, GlobalId, Module};
+use crate::fold::{self, FloatMode};
+use crate::ir::{AttrKind, GlobalId, InstId, Module};
+use crate::memory::{Constructions, Variables};
 use crate::support::{SlotSet, Table};
 
 /// What is known of each body alone. It outlasts a [`Program`], for the bodies that are not edited.
@@ -39,7 +41,7 @@ impl Analyses {
         module.map_bodies(|function, body| {
             let structure = self.shapes.structure(module, function);
             let flows = self.flows.get(function, || {
-                Flows::new(evaluator, builtins, (function, body), &structure.cfg, is_forced(function))
+                Flows::new(evaluator, builtins, (function, body), structure, is_forced(function))
             });
             self.estimates(module).of(function);
             self.shapes.landmarks(module, function);
@@ -63,7 +65,14 @@ pub(crate) struct Program<'a> {
     pub(crate) interests: Interests,
     /// The functions whose calls the user has a directive for, so that none is evaluated away.
     pub(super) spared: SlotSet<GlobalId>,
+    pub(super) constructions: Constructions,
+    pub(super) variables: Variables,
+    /// What a load of each of the `variables` gives.
+    pub(super) held: Table<GlobalId, Fact>,
+    /// The functions that load a variable of which something is known.
+    pub(super) walked: SlotSet<GlobalId>,
     references: &'a References,
+    float_modes: Table<GlobalId, OnceLock<FloatMode>>,
     structures: Table<GlobalId, Option<&'a Structure>>,
     follows_memory: Table<GlobalId, OnceLock<bool>>,
     heights: Table<GlobalId, u64>,
@@ -71,14 +80,14 @@ pub(crate) struct Program<'a> {
 
 impl<'a> Program<'a> {
     pub(crate) fn new(
-        evaluator: Evaluator<'a>,
+        model: MemoryModel<'a>,
         module: &'a Module,
         builtins: &'a Builtins,
         analyses: &'a Analyses,
         is_forced: impl Fn(GlobalId) -> bool + Sync,
         spared: SlotSet<GlobalId>,
     ) -> Self {
-        let context = &module.context;
+        let (context, evaluator) = (&module.context, model.evaluator);
         let mut structures = context.global_table_with(|| None);
         let surveyed = analyses.complete(evaluator, module, builtins, is_forced);
         let flows = surveyed.into_iter().map(|(function, structure, flows)| {
@@ -87,7 +96,14 @@ impl<'a> Program<'a> {
         });
         let interests = Interests::from_flows(module, flows);
         let (references, follows_memory) = (evaluator.references, context.global_table_with(OnceLock::new));
-        Self {
+        let constructions =
+            Constructions::new(module, references, &analyses.shapes, builtins, |it| interests.constructs(it));
+        let mut program = Self {
+            constructions,
+            variables: Variables::new(module, references, &analyses.shapes),
+            held: context.global_table(Fact::Varying),
+            walked: context.global_set(),
+            float_modes: context.global_table_with(OnceLock::new),
             module,
             builtins,
             shapes: &analyses.shapes,
@@ -97,7 +113,66 @@ impl<'a> Program<'a> {
             structures,
             follows_memory,
             heights: heights(module),
-        }
+        };
+        program.learn_variables(model);
+        program
+    }
+
+    pub(super) fn float_mode(&self, function: GlobalId) -> FloatMode {
+        *self.float_modes[function].get_or_init(|| FloatMode::of(&self.module.context, function))
+    }
+
+    /// Whether a call builds something: it returns a new object, or fills the one that it gets from constants alone.
+    pub(super) fn is_start_up(&self, function: GlobalId, entry: &EntryState) -> bool {
+        let is_initializer = || {
+            entry.objects > 0
+                && entry.params.len() == self.module.bodies[function].params().len()
+                && entry.params.iter().any(|(_, fact)| fact.pointer().is_none())
+                && entry.fields.iter().all(|field| {
+                    field.fact.exact().is_some_and(|it| !fold::holds_address(&self.module.context, it))
+                })
+                && self.interests.fills(function)
+        };
+        self.interests.constructs(function) || is_initializer()
+    }
+
+    /// Whether every parameter is known that could decide a branch.
+    pub(super) fn can_evaluate(&self, function: GlobalId, entry: &EntryState) -> bool {
+        let is_bound = |position| {
+            entry.params.iter().any(|&(bound, fact)| bound == position && !matches!(fact, Fact::Number(_)))
+        };
+        let mut positions = 0..self.module.bodies[function].params().len() as u32;
+        self.follows_memory(function)
+            && positions.all(|position| {
+                !self.interests.worth(function, position).contains(Worth::DECIDES) || is_bound(position)
+            })
+    }
+
+    /// What every call of a function returns, going by how that is written.
+    pub(super) fn written_result(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Fact {
+        let number = self.interests.tagged_result(function).filter(|_| evaluator.shares_result(function));
+        number.map_or(Fact::Varying, |number| evaluator.lattice.of_number(evaluator.context, number.clone()))
+    }
+
+    /// What is worth telling a callee of an argument that has no fact.
+    #[inline]
+    pub(super) fn written_argument(
+        &self,
+        evaluator: Evaluator<'_>,
+        written: Written<'_>,
+        call: InstId,
+        callee: GlobalId,
+        position: u32,
+    ) -> Option<Fact> {
+        self.interests.worth(callee, position).intersects(Worth::BITS | Worth::RANGE).then_some(())?;
+        let number = written.at(written.body[call].args()[position as usize], call)?;
+        let fact = self.interesting(
+            evaluator,
+            callee,
+            position,
+            evaluator.lattice.of_number(evaluator.context, number),
+        );
+        (fact != Fact::Varying).then_some(fact)
     }
 
     /// How many levels of direct calls a function has below it, or else the limit.
@@ -141,6 +216,14 @@ impl<'a> Program<'a> {
         let worth = self.interests.worth(callee, position);
         match fact {
             _ if worth.is_empty() => Fact::Varying,
+            _ if let Some(number) = evaluator.lattice.number(fact) => {
+                let has_bits = worth.intersects(Worth::BITS | Worth::HANDED_BACK) && number.has_tag();
+                if has_bits || (worth.contains(Worth::RANGE) && number.has_range()) {
+                    fact
+                } else {
+                    Fact::Varying
+                }
+            }
             Fact::Exact(_) if worth == Worth::CONTENTS && !self.is_readable(fact) => Fact::Varying,
             _ => evaluator.lattice.bindable(fact),
         }

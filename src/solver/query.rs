@@ -50,7 +50,7 @@ impl<'a> Solver<'a> {
                 let mut progress = Progress::new(self.program, function, entry);
                 // No other walk is open, so each summary that this one asks for is final.
                 summaries.steps += progress.run(&mut summaries, function, entry, results);
-                let result = progress.summary(entry).result();
+                let result = progress.summary(self.model, entry).result();
                 progress.into_solution(result, 0)
             }
         };
@@ -70,8 +70,9 @@ impl<'a> Solver<'a> {
 
 impl Summaries<'_> {
     fn with_reads(mut self, solution: Solution) -> Solved {
-        let has_constant_field =
-            |entry: &EntryState| entry.fields.iter().any(|field| field.fact.exact().is_some());
+        let has_constant_field = |entry: &EntryState| {
+            entry.has_records() || entry.fields.iter().any(|field| field.fact.exact().is_some())
+        };
         let calls = solution.calls.iter();
         let read = calls
             .map(|call| has_constant_field(&call.entry).then(|| self.fields_read(call.callee, &call.entry)))

@@ -10,6 +10,8 @@
 //! itself, and so does a recursion. A walk has the summary of a call that
 //! never ends while it is open. When a summary rises, the walks that used it go on from there, and one that
 //! keeps rising is set to the worst. The budget admits only so many walks, so this ends.
+//!
+//! Start-up code is evaluated path by path instead, with all that it calls, in one query on fuel of its own.
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -17,10 +19,10 @@ use std::sync::Arc;
 
 use ahash::AHashMap;
 
-use super::cache::{QueryCache, SharedSummary};
+use super::cache::{Evaluated, QueryCache, SharedSummary};
 use super::calculator::Calculator;
-use super::objects::{EntryState, MemoryModel, Summary};
-use super::walk::Progress;
+use super::objects::{EntryState, LossKind, MemoryModel, Summary};
+use super::walk::{self, Progress};
 use super::{Program, Solution, Solver, is_callback};
 use crate::cost::limits::{self, Limit};
 use crate::ir::{GlobalId, Inst, Type};
@@ -42,6 +44,7 @@ pub(crate) enum Unsummarized {
 pub(super) enum Goal {
     Solution,
     Summary,
+    Evaluation,
 }
 
 /// What the walk of a callee may find. Each kind has its own budget, so that none starves another.
@@ -88,6 +91,8 @@ struct Walk {
 struct Callee {
     walks: AHashMap<Rc<EntryState>, WalkId>,
     steps: u64,
+    /// The limit that its last evaluation has met. It is not evaluated again.
+    unevaluated: Option<Limit>,
 }
 
 #[derive(Debug)]
@@ -103,6 +108,9 @@ pub(super) struct Summaries<'a> {
     pub(super) steps: u64,
     /// The steps for each [`Stake`].
     spent: [u64; 4],
+    /// The steps of evaluations, and how many are under way.
+    burnt: u64,
+    evaluating: u64,
     /// The size of the function that the query is about.
     root_size: u64,
     root_height: u64,
@@ -124,6 +132,8 @@ impl<'a> Summaries<'a> {
             outdated,
             steps: 0,
             spent: [0; 4],
+            burnt: 0,
+            evaluating: 0,
             root_size,
             root_height: program.height(root),
             cache,
@@ -158,27 +168,85 @@ impl<'a> Summaries<'a> {
         entry: &EntryState,
         call: &Inst,
         position: u32,
-        passes_lasting_object: bool,
+        has_lasting_object: bool,
     ) -> Result<Arc<Summary>, Unsummarized> {
         let is_news = !entry.is_empty() || call.operands[0].as_const().is_none();
         let for_result =
             || call.ty != Type::VOID && is_news && self.program.is_walked_for_result(callee, entry);
         // A callee is walked for its summary, which says nothing of its own slots unless a constant passes through them.
-        let for_objects = passes_lasting_object
-            || (entry.objects > 0 && (self.goal == Goal::Solution || self.may_carry(callee, entry)));
+        let for_objects = has_lasting_object
+            || (entry.objects > 0 && (self.goal != Goal::Summary || self.may_carry(callee, entry)));
         if !(for_objects || self.program.interests.constructs(callee) || for_result()) {
             return Err(Unsummarized::NothingAtStake);
         } else if !self.model.evaluator.shares_result(callee) {
             return Err(Unsummarized::NotExact);
         }
-        let id = self.walk_within_budget(callee, entry).map_err(Unsummarized::Limit)?;
+        let evaluated = self.find(callee, entry).map(Ok).or_else(|| self.evaluate(callee, entry));
+        let id = match evaluated {
+            Some(Ok(id)) => id,
+            _ => self.walk_within_budget(callee, entry).map_err(Unsummarized::Limit)?,
+        };
         // The summary from another query never rises.
         let may_rise =
             self.walks[id].progress.is_some() || self.outdated.contains(&id) || self.open.contains(&id);
         if let Some(&user) = self.open.last().filter(|_| may_rise) {
             self.walks[id].users.insert((user, position));
         }
-        Ok(self.walks[id].summary.clone())
+        let mut summary = self.walks[id].summary.clone();
+        if let (Some(Err(limit)), true) = (evaluated, self.model.records_losses)
+            && let Some(exit) = &mut Arc::make_mut(&mut summary).exit
+        {
+            exit.store.losses.reclassify(LossKind::WrittenAtUnknownOffset, LossKind::Limit(limit));
+        }
+        Ok(summary)
+    }
+
+    /// `None` if the call is no start-up code.
+    fn evaluate(&mut self, function: GlobalId, entry: &EntryState) -> Option<Result<WalkId, Limit>> {
+        let (program, is_nested) = (self.program, self.goal == Goal::Evaluation);
+        let is_wanted = if is_nested { self.open.is_empty() } else { program.is_start_up(function, entry) };
+        (is_wanted && program.can_evaluate(function, entry)).then_some(())?;
+        if let Some(limit) = self.callees.get(&function).and_then(|callee| callee.unevaluated) {
+            return Some(Err(limit));
+        }
+        let summary = if is_nested {
+            self.evaluate_nested(function, entry)
+        } else {
+            self.ask_for_evaluation(function, entry)
+        };
+        self.callees.entry(function).or_default().unevaluated = summary.as_ref().err().copied();
+        Some(summary.map(|summary| self.add(function, entry.clone(), None, summary)))
+    }
+
+    fn evaluate_nested(&mut self, function: GlobalId, entry: &EntryState) -> Result<Arc<Summary>, Limit> {
+        if self.evaluating == limits::NESTED_START_UP.get() {
+            return Err(limits::NESTED_START_UP);
+        }
+        self.burn(limits::STEPS_TO_START.get() + self.program.structure(function).size / 16)?;
+        self.evaluating += 1;
+        let summary = walk::evaluate(self, function, entry);
+        self.evaluating -= 1;
+        summary.map(Arc::new)
+    }
+
+    fn ask_for_evaluation(&mut self, function: GlobalId, entry: &EntryState) -> Result<Arc<Summary>, Limit> {
+        if self.burnt > limits::START_UP_OF_ONE_QUERY.for_size(self.root_size) {
+            return Err(limits::START_UP_OF_ONE_QUERY);
+        }
+        let solver = self.solver();
+        let Evaluated { summary, steps } = self.cache.start_up(function, entry, || {
+            let mut query = Self::new(solver, function, Goal::Evaluation);
+            Evaluated { summary: query.evaluate_nested(function, entry), steps: query.burnt + query.steps }
+        });
+        self.burnt += steps;
+        summary
+    }
+
+    /// Takes steps from the fuel of an evaluation.
+    #[inline]
+    pub(super) fn burn(&mut self, steps: u64) -> Result<(), Limit> {
+        self.burnt += steps;
+        if self.burnt > limits::START_UP_STEPS.get() { Err(limits::START_UP_STEPS) } else { Ok(()) }
     }
 
     pub(super) fn find(&self, function: GlobalId, entry: &EntryState) -> Option<WalkId> {
@@ -206,7 +274,7 @@ impl<'a> Summaries<'a> {
         let is_recursive = self.open.iter().any(|&open| self.walks[open].function == function);
         let is_own_query = match self.goal {
             Goal::Solution => !is_recursive,
-            Goal::Summary => self.program.height(function) < self.root_height,
+            Goal::Summary | Goal::Evaluation => self.program.height(function) < self.root_height,
         };
         Ok(if is_own_query {
             self.ask(function, entry, stake)
@@ -290,7 +358,7 @@ impl<'a> Summaries<'a> {
             self.open.pop();
             self.charge(id, steps.saturating_sub(prepaid));
             self.callees.entry(function).or_default().steps += steps;
-            self.raise(id, progress.summary(&entry));
+            self.raise(id, progress.summary(self.model, &entry));
             self.walks[id].progress = Some(progress);
         }
     }

@@ -3,14 +3,15 @@
 use itertools::Itertools;
 
 use super::Binding;
-use super::signature::{Actual, Bytes, Formal, GlobalName, Signature, Step};
+use super::signature::{Actual, Bytes, Formal, GlobalName, Lifetime, Reach, Signature, Step};
 use crate::analysis::may_call_by_name;
+use crate::cost::limits;
 use crate::ir::{Body, GlobalId, Type};
-use crate::memory::Offset;
-use crate::solver::{EntryState, Fact, MemoryModel};
+use crate::memory::{Offset, Span};
+use crate::solver::{EntryState, Exposure, Fact, MemoryModel};
 use crate::text;
 
-/// Each formal with an exact constant or a pointer, in order, and the first formal that leads to each object.
+/// Each formal with its fact, in order, and the first formal that leads to each object.
 fn flatten(model: MemoryModel<'_>, body: &Body, entry: &EntryState) -> (Vec<(Formal, Fact)>, Vec<Formal>) {
     let mut bound = Vec::new();
     for &(parameter, fact) in &entry.params {
@@ -28,13 +29,18 @@ fn flatten(model: MemoryModel<'_>, body: &Body, entry: &EntryState) -> (Vec<(For
         meet(&mut firsts, binding);
     }
     for field in &entry.fields {
-        let step = Step::Field(model.offsets.lanes(field.span.start), model.offsets.lanes(field.span.end));
+        let step =
+            step_to(model, field.span, if field.is_final { Lifetime::Final } else { Lifetime::UntilWritten });
         let binding = (firsts[usize::from(field.object.0)].then(step), field.fact);
         meet(&mut firsts, &binding);
         bound.push(binding);
     }
     bound.sort_by(|a, b| a.0.cmp(&b.0));
     (bound, firsts)
+}
+
+fn step_to(model: MemoryModel<'_>, span: Span, lifetime: Lifetime) -> Step {
+    Step::Field(model.offsets.lanes(span.start), model.offsets.lanes(span.end), lifetime)
 }
 
 /// Recursion is bounded, as only small aggregates have members.
@@ -48,7 +54,9 @@ fn add_members(
     let (context, lattice) = (model.evaluator.context, model.evaluator.lattice);
     match lattice.exactly(context, fact, ty) {
         Some(constant) => bound.push((formal, Fact::Exact(constant))),
-        None if fact.pointer().is_some() => bound.push((formal, fact)),
+        None if matches!(fact, Fact::Pointer(_) | Fact::Record(_) | Fact::Number(_)) => {
+            bound.push((formal, fact))
+        }
         None => {
             for (index, &member) in (0..).zip(lattice.members(fact)) {
                 let ty = context.types.member(ty, index.into()).expect("a fact has the members of its type");
@@ -86,13 +94,23 @@ pub(super) fn signature(
     entry: &EntryState,
 ) -> Signature {
     let (context, (bound, firsts)) = (model.evaluator.context, flatten(model, body, entry));
-    let actual = |fact: Fact| match fact.pointer() {
-        Some(it) => Actual::Object {
-            first: firsts[usize::from(it.object.0)].clone(),
-            offset: model.offsets.lanes(it.offset),
-            nullable: it.nullable,
+    let actual = |fact: Fact| match fact {
+        Fact::Pointer(pointer) => Actual::Object {
+            first: firsts[usize::from(pointer.object.0)].clone(),
+            offset: model.offsets.lanes(pointer.offset),
+            nullable: pointer.is_nullable(),
+            tag: pointer.tag,
+            reach: match entry.exposure(pointer.object) {
+                None => Reach::Private,
+                Some(Exposure::Escaped) => Reach::Escaped,
+                Some(Exposure::Carved(cursor)) => Reach::Carved(GlobalName::of(context, cursor)),
+            },
         },
-        None => fact
+        Fact::Record(id) if let Some((pointer, digest)) = model.record(fact).zip(model.digest(fact)) => {
+            Actual::Record { digest, id, fields: model.contents(pointer.object).fields.len() }
+        }
+        _ if let Some(number) = model.evaluator.lattice.number(fact) => Actual::Number(number.clone()),
+        _ => fact
             .exact()
             .and_then(|it| Actual::of(context, it))
             .expect("only constants with a content are bound"),
@@ -118,8 +136,9 @@ impl Spelling {
 
     fn path(self, formal: &Formal) -> String {
         let step = |step: &Step| match *step {
-            Step::Field(start, end) if self == Self::Exact => {
-                format!("[{}..{}]", self.bytes(start), self.bytes(end))
+            Step::Field(start, end, lifetime) if self == Self::Exact => {
+                let is_final = if lifetime == Lifetime::Final { " final" } else { "" };
+                format!("[{}..{}{is_final}]", self.bytes(start), self.bytes(end))
             }
             _ => step.to_string(),
         };
@@ -134,21 +153,53 @@ pub(super) fn for_report(
     entry: &EntryState,
     spelling: Spelling,
 ) -> Vec<Binding> {
-    let (bound, firsts) = flatten(model, body, entry);
+    let (context, (bound, firsts)) = (model.evaluator.context, flatten(model, body, entry));
+    let (mut bound, mut next) = (bound, 0);
+    // Breadth first, so that a large tree shows its top.
+    while let Some((formal, fact)) =
+        bound.get(next).cloned().filter(|_| bound.len() < limits::SHOWN_FIELDS.count())
+    {
+        next += 1;
+        let Some(pointer) = model.record(fact) else { continue };
+        let back = model.offsets.subtract(Offset::ZERO, pointer.offset);
+        let fields = model.contents(pointer.object).fields.iter();
+        bound.extend(fields.filter_map(|&(span, fact)| {
+            Some((formal.then(step_to(model, model.offsets.moved(span, back)?, Lifetime::Final)), fact))
+        }));
+    }
+    let unlisted = Vec::from_iter(bound[next..].iter().map(|(formal, _)| formal.clone()));
+    bound.sort_by(|a, b| a.0.cmp(&b.0));
     let binding = |(formal, fact): (Formal, Fact)| {
-        let value = match fact.pointer() {
-            None => text::shared_constant_text(model.evaluator.context, fact.exact()?),
-            Some(pointer) => {
-                let first = &firsts[usize::from(pointer.object.0)];
-                let name = || format!("parameter {}{}", first.parameter, spelling.path(first));
-                let alias = match pointer.offset {
-                    Offset::UNKNOWN => Some(format!("in the object at {}", name())),
-                    _ if *first == formal => None,
-                    Offset::ZERO => Some(name()),
-                    offset => Some(format!("{} + {}", name(), spelling.bytes(model.offsets.lanes(offset)))),
-                };
-                let parts = alias.into_iter().chain((!pointer.nullable).then(|| "not null".to_owned()));
-                parts.reduce(|alias, nullness| format!("{alias} and {nullness}"))?.into()
+        let value = match model.address(fact) {
+            None if let Some(number) = model.evaluator.lattice.number(fact) => number.to_string().into(),
+            None => text::shared_constant_text(context, fact.exact()?),
+            Some(address) => {
+                let alias = fact.pointer().and_then(|pointer| {
+                    let first = &firsts[usize::from(pointer.object.0)];
+                    let name = || format!("parameter {}{}", first.parameter, spelling.path(first));
+                    match pointer.offset {
+                        Offset::UNKNOWN => Some(format!("in the object at {}", name())),
+                        _ if *first == formal => None,
+                        Offset::ZERO => Some(name()),
+                        offset => {
+                            Some(format!("{} + {}", name(), spelling.bytes(model.offsets.lanes(offset))))
+                        }
+                    }
+                });
+                let is_exact = spelling == Spelling::Exact;
+                let digest = model.digest(fact).filter(|_| is_exact || unlisted.contains(&formal));
+                let exposure = fact.object().and_then(|object| entry.exposure(object)).filter(|_| is_exact);
+                let parts = [
+                    alias,
+                    digest.map(|digest| format!("the structure #{:06x}", digest >> 40)),
+                    (!address.is_nullable()).then(|| "not null".to_owned()),
+                    address.tag.map(|tag| format!("tagged {tag}")),
+                    exposure.map(|exposure| match exposure {
+                        Exposure::Escaped => "escaped".to_owned(),
+                        Exposure::Carved(cursor) => format!("below @{}", context.display_name(cursor)),
+                    }),
+                ];
+                parts.into_iter().flatten().reduce(|all, part| format!("{all} and {part}"))?.into()
             }
         };
         Some(Binding { parameter: formal.parameter, place: spelling.path(&formal), value })

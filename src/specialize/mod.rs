@@ -89,19 +89,16 @@ impl Specializer {
             spared.insert(function);
         }
         let edits = {
+            let model = MemoryModel { evaluator, offsets: &offsets, records_losses: false };
             let program = Program::new(
-                evaluator,
+                model,
                 module,
                 &builtins,
                 &self.analyses,
                 |function| policy.forces(function),
                 spared,
             );
-            let solver = Solver {
-                cache: &QueryCache::new(&module.context),
-                program: &program,
-                model: MemoryModel { evaluator, offsets: &offsets, records_losses: false },
-            };
+            let solver = Solver { cache: &QueryCache::new(&module.context), program: &program, model };
             let originals = Originals::new(solver, self.analyses.estimates(module), policy);
             let plan = Plan::new(&originals, &mut self.budget, enter);
             self.trials = plan.cloner.trial_count();

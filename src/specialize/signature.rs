@@ -9,10 +9,11 @@ use itertools::{EitherOrBoth, Itertools};
 
 use crate::fold::{self, Offset};
 use crate::ir::{CastOp, Const, ConstKind, Context, Float, GlobalId, Int, Name, Operator};
+use crate::solver::{Number, RecordId};
 
 /// A callee, always an original, and the values of some of its formals, ordered by formal.
 ///
-/// It holds no interned id, so neither its order nor a clone's name depends on threads or other code.
+/// It is ordered by content, so neither its order nor a clone's name depends on threads or other code.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Signature {
     pub(super) callee: GlobalName,
@@ -33,7 +34,23 @@ pub(super) type Bytes = [i32; 4];
 pub(super) enum Step {
     Member(u32),
     /// Follows a pointer, to the field that starts and ends here.
-    Field(Bytes, Bytes),
+    Field(Bytes, Bytes, Lifetime),
+}
+
+/// For how long a field is known to hold its value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Lifetime {
+    UntilWritten,
+    Final,
+}
+
+/// Who else can reach an object.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Reach {
+    Private,
+    Escaped,
+    /// It lies below this cursor of a bump allocator.
+    Carved(GlobalName),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -57,6 +74,16 @@ pub(super) enum Actual {
         first: Formal,
         offset: Bytes,
         nullable: bool,
+        tag: Option<u8>,
+        reach: Reach,
+    },
+    Number(Number),
+    /// Equal records have one id. The digest of their content orders them, and the id decides only if digests collide.
+    Record {
+        digest: u64,
+        id: RecordId,
+        /// How many fields it has, without those of the records that it points to.
+        fields: usize,
     },
 }
 
@@ -115,7 +142,12 @@ impl Actual {
 
 impl Signature {
     fn constant_count(&self) -> usize {
-        self.bindings.iter().filter(|(_, actual)| !matches!(actual, Actual::Object { .. })).count()
+        let count = |(_, actual): &(Formal, Actual)| match actual {
+            Actual::Object { .. } | Actual::Number(_) => 0,
+            &Actual::Record { fields, .. } => fields,
+            _ => 1,
+        };
+        self.bindings.iter().map(count).sum()
     }
 
     /// Whether a clone for `other`, of the same callee, serves the calls that have this signature.
@@ -181,7 +213,9 @@ impl fmt::Display for Actual {
             }
             Self::Cast(cast, operand) => write!(f, "{}({operand})", cast.keyword()),
             Self::Aggregate(members) => write!(f, "{{{}}}", members.iter().format(",")),
-            Self::Object { first, offset, nullable } => write!(f, "&{first}+{},{nullable}", offset[0]),
+            Self::Object { first, offset, nullable, .. } => write!(f, "&{first}+{},{nullable}", offset[0]),
+            Self::Number(number) => number.fmt(f),
+            Self::Record { digest, .. } => write!(f, "#{digest:x}"),
         }
     }
 }
@@ -197,7 +231,7 @@ impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Member(index) => write!(f, ".{index}"),
-            Self::Field(start, _) => write!(f, "[{}]", start[0]),
+            Self::Field(start, ..) => write!(f, "[{}]", start[0]),
         }
     }
 }
@@ -241,8 +275,12 @@ mod tests {
     impl Arbitrary for Signature {
         fn arbitrary(g: &mut Gen) -> Self {
             let bound = (0..2).filter_map(|parameter| {
-                let path =
-                    *g.choose(&[None, None, Some(Step::Member(0)), Some(Step::Field([0; 4], [8; 4]))])?;
+                let path = *g.choose(&[
+                    None,
+                    None,
+                    Some(Step::Member(0)),
+                    Some(Step::Field([0; 4], [8; 4], Lifetime::Final)),
+                ])?;
                 Some((Formal { parameter, path: Vec::from_iter(path) }, Option::<Actual>::arbitrary(g)?))
             });
             Self { bindings: bound.collect(), callee: GlobalName::arbitrary(g) }

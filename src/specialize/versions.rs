@@ -12,7 +12,7 @@ use super::candidates::{CandidateId, SiteId, VersionId};
 use super::originals::{Call, Originals, Survey};
 use super::stack::CallPath;
 use crate::ir::{Body, GlobalId, InstId};
-use crate::solver::{BodyFacts, Fact, Lattice, Solution};
+use crate::solver::{BodyFacts, Evaluator, Fact, Solution};
 use crate::support::Table;
 
 #[derive(Debug)]
@@ -68,7 +68,7 @@ pub(super) enum Unfolding {
 
 #[derive(Debug)]
 pub(super) struct Versions<'a> {
-    lattice: &'a Lattice,
+    evaluator: Evaluator<'a>,
     pub(super) all: SlotMap<VersionId, Version>,
     /// A site is removed when its call turns out dead, or to pass more constants.
     pub(super) sites: SlotMap<SiteId, Site>,
@@ -84,14 +84,8 @@ impl<'a> Versions<'a> {
     pub(super) fn new(originals: &Originals<'a>) -> Self {
         let (module, evaluator) = (originals.module, originals.model.evaluator);
         let (all, sites, ungrouped, outdated) = Default::default();
-        let mut versions = Self {
-            lattice: evaluator.lattice,
-            all,
-            sites,
-            originals: module.context.global_table(None),
-            ungrouped,
-            outdated,
-        };
+        let mut versions =
+            Self { evaluator, all, sites, originals: module.context.global_table(None), ungrouped, outdated };
         let mut owners = Vec::new();
         for (function, (survey, has_news)) in
             module.map_bodies(|function, _| (function, originals.survey_original(function)))
@@ -203,7 +197,7 @@ impl<'a> Versions<'a> {
     fn check_result(&mut self, site: SiteId) {
         let Some(site) = self.sites.get(site) else { return };
         let result = self.all[site.target].result;
-        if self.lattice.improves_on(result, site.call.assumed)
+        if self.evaluator.improves_on(result, site.call.assumed)
             && !matches!(result, Fact::Undefined | Fact::Unreached)
             && site.call.obstacle != Some(Declined::CallerFrozen)
         {

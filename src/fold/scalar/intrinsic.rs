@@ -55,6 +55,8 @@ pub(crate) enum FloatIntrinsic {
 }
 
 impl Intrinsic {
+    pub(crate) const SQUARE_ROOT: Self = Self::Float(FloatIntrinsic::Sqrt);
+
     /// `name` is that of the function, such as `llvm.smax.i32`.
     pub(crate) fn from_name(name: &[u8]) -> Option<Self> {
         use {FloatIntrinsic as F, IntIntrinsic as I, Sign::*};

@@ -1,17 +1,18 @@
-//! How many steps the proof for one table may take.
+//! How many steps the proof for one object may take.
 //!
 //! A proof has a few steps of its own, and borrows more from each function and variable that it enters. So
-//! two tables compete only for code that both pass through, and all proofs together take linear time.
+//! two objects compete only for code that both pass through, and all proofs together take linear time.
 
 use ahash::AHashMap;
 
 use super::graph::Key;
 use super::nested;
-use crate::cost::limits;
+use crate::cost::limits::{self, Limit};
 use crate::ir::{GlobalId, Module};
 
 pub(super) struct Budget<'a> {
     module: &'a Module,
+    per_instruction: Limit,
     /// What is left to each global that has been entered. It is `None` while the current proof has it.
     balances: AHashMap<GlobalId, Option<u64>>,
     loans: Vec<(GlobalId, u64)>,
@@ -21,9 +22,10 @@ pub(super) struct Budget<'a> {
 }
 
 impl<'a> Budget<'a> {
-    pub(super) fn new(module: &'a Module) -> Self {
+    pub(super) fn new(module: &'a Module, per_instruction: Limit) -> Self {
         Self {
             module,
+            per_instruction,
             balances: AHashMap::new(),
             loans: Vec::new(),
             borrowed: 0,
@@ -33,7 +35,7 @@ impl<'a> Budget<'a> {
     }
 
     pub(super) fn enter(&mut self, global: GlobalId) {
-        let opening = || Some(size(self.module, global) * limits::TABLE_PROOF_PER_INSTRUCTION.get());
+        let opening = || Some(size(self.module, global) * self.per_instruction.get());
         if let Some(balance) = self.balances.entry(global).or_insert_with(opening).take() {
             self.loans.push((global, balance));
             self.borrowed += balance;

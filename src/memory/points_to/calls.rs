@@ -1,7 +1,7 @@
 //! What calls do with pointers: builtins, known bodies, and virtual calls.
 
-use super::graph::{Edge, Flow, Key, Object, Pointer, Shift};
-use crate::analysis::{Builtin, fits_callee};
+use super::graph::{Allocators, Edge, Flow, Key, Object, Pointer, Shift};
+use crate::analysis::{Builtin, Lending, fits_callee};
 use crate::ir::{AttrKind, Const, GlobalId, Op, Value};
 use crate::memory::address::Address;
 use crate::memory::{Offset, Site};
@@ -18,11 +18,16 @@ struct VirtualCall {
 }
 
 impl Flow<'_> {
-    /// An allocator that is not the C library's may keep the address of what it returns.
     pub(super) fn allocates(&self, site: Site) -> bool {
         let inst = self.inst(site);
         let builtin = self.program.builtins.of_library(self.context(), site.function, inst);
-        matches!(inst.op, Op::Alloca { .. }) || matches!(builtin, Some(Builtin::Allocate(_)))
+        let is_declared_allocator = || {
+            inst.named_callee(self.context()).is_some_and(|callee| self.context()[callee].is_declaration())
+                && self.program.builtins.promises_allocation(self.context(), site.function, inst)
+        };
+        matches!(inst.op, Op::Alloca { .. })
+            || matches!(builtin, Some(Builtin::Allocate(_)))
+            || (self.allocators == Allocators::Declared && is_declared_allocator())
     }
 
     pub(super) fn connect_call(&mut self, site: Site) {
@@ -40,6 +45,8 @@ impl Flow<'_> {
         match self.program.builtins.of_call_in(context, function, inst) {
             // To free a global is undefined, so that is no write.
             Some(Builtin::LifetimeMarker | Builtin::Inspect | Builtin::Free) => self.give_unknown(site),
+            // A collector only moves objects.
+            Some(Builtin::Root) if self.allocators == Allocators::Declared => {}
             Some(builtin @ (Builtin::Copy | Builtin::Fill)) if is_plain => {
                 let (to, mut bytes) = (self.address(site, args[0]), self.value(function, args[1]));
                 if builtin == Builtin::Copy {
@@ -47,7 +54,7 @@ impl Flow<'_> {
                     bytes = self.anonymous_node();
                     self.load(from, bytes, Some(0), len());
                 }
-                self.store(bytes, to, len());
+                self.store(site, bytes, to, len());
                 self.leak(site, &args[2..]);
                 self.derive(site, &args[..1], Some(0));
             }
@@ -79,7 +86,7 @@ impl Flow<'_> {
 
     /// Connects a call with one of its targets.
     pub(super) fn bind(&mut self, call: Site, target: Pointer) {
-        let Some(callee) = self.known_callee(call, target) else { return self.give_up(call) };
+        let Some(callee) = self.known_callee(call, target) else { return self.call_unknown(call) };
         let args = self.inst(call).args();
         let (named, variadic) = args.split_at(self.body(callee).params().len());
         let receiver = self.virtual_call(call).map(|call| call.receiver);
@@ -99,6 +106,22 @@ impl Flow<'_> {
         self.copy(returned, result, Some(0));
     }
 
+    /// Every argument escapes, unless the call promises only to read it. What it points to escapes even then.
+    fn call_unknown(&mut self, call: Site) {
+        let (context, inst) = (self.context(), self.inst(call));
+        self.leak(call, &inst.operands[..1]);
+        for (position, &arg) in inst.args().iter().enumerate() {
+            if Lending::of(context, inst, inst.named_callee(context), position) == Lending::ForReading {
+                let (pointer, contents) = (self.value(call.function, arg), self.anonymous_node());
+                self.load(pointer, contents, None, u64::MAX);
+                self.edge(contents, Edge::Escape);
+            } else {
+                self.leak(call, &[arg]);
+            }
+        }
+        self.give_unknown(call);
+    }
+
     /// LLVM may add a store through such an argument, so it must not point to a constant.
     fn is_writable(&self, call: Site, callee: GlobalId, position: usize) -> bool {
         let context = self.context();
@@ -112,7 +135,7 @@ impl Flow<'_> {
     pub(super) fn dispatch(&mut self, site: Site, receiver: Pointer) {
         let call = self.virtual_call(site).expect("only a virtual call dispatches");
         let methods = match receiver.object {
-            Object::Unknown => self.value(site.function, self.inst(site).operands[0]),
+            Object::Unknown | Object::Shadow(_) => self.value(site.function, self.inst(site).operands[0]),
             _ => {
                 let [object, tables, methods] = [(); 3].map(|()| self.anonymous_node());
                 self.add(object, receiver);

@@ -24,6 +24,8 @@ pub(super) enum Object {
     Global(GlobalId),
     /// All that one `alloca` or call allocates.
     Allocated(Site),
+    /// All that one call returns, as a marker that finds its writers. What they hold is another object's matter.
+    Shadow(Site),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -46,7 +48,7 @@ pub(super) struct Extent {
 impl Extent {
     pub(super) const ALL: Self = Self { start: None, len: u64::MAX };
 
-    fn overlaps(self, other: Self) -> bool {
+    pub(super) fn overlaps(self, other: Self) -> bool {
         self.start
             .zip(other.start)
             .is_none_or(|(a, b)| a.abs_diff(b) < if a < b { self.len } else { other.len })
@@ -92,6 +94,7 @@ pub(super) enum Edge {
     Store {
         value: NodeId,
         len: u64,
+        writer: Site,
     },
     /// The object may be written, but only with what it already holds.
     Rewrite,
@@ -123,6 +126,8 @@ struct Node {
 struct Memory {
     reads: Vec<(Extent, NodeId)>,
     writes: Vec<(Extent, NodeId)>,
+    /// Only for a shadow.
+    writers: Vec<(Site, Extent)>,
     is_written: bool,
     escapes: bool,
 }
@@ -151,22 +156,42 @@ struct Graph {
     visited: AHashSet<Site>,
     /// First in, first out, so that a write near the table is found before the rest is explored.
     tasks: VecDeque<Task>,
-    /// The table in question, and whether it has been written or has escaped.
+    /// The object in question, and whether it has escaped or, if it is a table, been written.
     subject: Option<Object>,
     is_refuted: bool,
+}
+
+/// Which functions are taken to return memory that only their result leads to.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Allocators {
+    /// Any other may keep the address of what it returns.
+    OfTheLibrary,
+    /// Also the declarations that promise it.
+    Declared,
 }
 
 pub(super) struct Flow<'a> {
     pub(super) program: &'a Program<'a>,
     pub(super) offsets: &'a Offsets<'a>,
+    pub(super) allocators: Allocators,
     budget: Budget<'a>,
     graph: Graph,
 }
 
 /// Solving.
 impl<'a> Flow<'a> {
-    pub(super) fn new(program: &'a Program<'a>, offsets: &'a Offsets<'a>) -> Self {
-        Self { program, offsets, budget: Budget::new(program.module), graph: Graph::default() }
+    pub(super) fn new(program: &'a Program<'a>, offsets: &'a Offsets<'a>, allocators: Allocators) -> Self {
+        let steps = match allocators {
+            Allocators::OfTheLibrary => limits::TABLE_PROOF_PER_INSTRUCTION,
+            Allocators::Declared => limits::FIELD_PROOF_PER_INSTRUCTION,
+        };
+        Self {
+            program,
+            offsets,
+            allocators,
+            budget: Budget::new(program.module, steps),
+            graph: Graph::default(),
+        }
     }
 
     /// Builds on the fixed point of the tables before, so that code which they share is explored once.
@@ -179,14 +204,32 @@ impl<'a> Flow<'a> {
         }
         self.graph.subject = Some(subject);
         self.track_global(table);
+        if self.prove() { Verdict::Unwritten } else { Verdict::Unproved }
+    }
+
+    /// Every instruction that may write what a call returns, with the bytes. `None` if they cannot all be found.
+    pub(super) fn writers(&mut self, call: Site) -> Option<Vec<(Site, Extent)>> {
+        let (subject, origin) = (Object::Shadow(call), self.result(call));
+        self.graph.subject = Some(subject);
+        self.track(subject, origin);
+        self.prove().then(|| std::mem::take(&mut self.memory(subject).writers))
+    }
+
+    /// Whether a value may point to what a call returns. Needs its [`Self::writers`] found.
+    pub(super) fn may_hold(&self, function: GlobalId, value: Value, call: Site) -> bool {
+        let node = self.graph.by_key.get(&Key::Local(function, value));
+        value.as_const().is_none()
+            && node.is_some_and(|node| self.graph.offsets.contains_key(&(node.0, Object::Shadow(call))))
+    }
+
+    fn prove(&mut self) -> bool {
         let is_proved = self.solve();
         self.budget.settle();
-        if is_proved {
-            return Verdict::Unwritten;
+        if !is_proved {
+            // Finishing would explore all that the subject leads to, for nothing.
+            self.graph = Graph::default();
         }
-        // Finishing would explore all that this table leads to, for nothing.
-        self.graph = Graph::default();
-        Verdict::Unproved
+        is_proved
     }
 
     /// Returns whether it reached a fixed point. It does not go on once the table in question is refuted.
@@ -222,12 +265,16 @@ impl<'a> Flow<'a> {
             (Edge::Escape, _) => self.escape(object),
             (Edge::Demand(node), _) => self.demand(node),
             (Edge::Load { to, .. }, Object::Unknown) => self.add(to, Pointer::UNKNOWN),
+            (Edge::Load { .. } | Edge::Rewrite, Object::Shadow(_)) => {}
             (Edge::Load { to, shift, len }, _) => {
                 let cell = self.read(object, Extent { start: plus(offset, shift), len });
                 self.copy(cell, to, Some(0));
             }
             (Edge::Store { value, .. }, Object::Unknown) => self.edge(value, Edge::Escape),
-            (Edge::Store { value, len }, _) => {
+            (Edge::Store { len, writer, .. }, Object::Shadow(_)) => {
+                self.memory(object).writers.push((writer, Extent { start: offset, len }));
+            }
+            (Edge::Store { value, len, .. }, _) => {
                 self.note_write(object);
                 let cell = self.written(object, Extent { start: offset, len });
                 self.copy(value, cell, Some(0));
@@ -370,7 +417,7 @@ impl Flow<'_> {
 
     pub(super) fn escape(&mut self, object: Object) {
         self.graph.is_refuted |= self.graph.subject == Some(object);
-        if std::mem::replace(&mut self.memory(object).escapes, true) {
+        if std::mem::replace(&mut self.memory(object).escapes, true) || matches!(object, Object::Shadow(_)) {
             return;
         }
         let (read, written) = (self.read(object, Extent::ALL), self.written(object, Extent::ALL));

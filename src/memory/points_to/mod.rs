@@ -1,4 +1,5 @@
-//! Proves that a table is never written, although its address is stored or passed on.
+//! Proves that a table is never written, or that a field is written only by its constructor, although the address
+//! is stored or passed on.
 //!
 //! An inclusion-based points-to analysis, by offset, that does only what the question needs. A *tracked*
 //! object's address is followed forward to every use. Where it is stored, or passed to an indirect call,
@@ -6,21 +7,25 @@
 //! An object whose address reaches anything that [`rules`] does not know *escapes*, with all that it holds.
 //!
 //! Sets only grow, and a pointer's offset changes at most once, to "any", so solving ends. It may take
-//! cubic time, so each table has a [`budget`]. A proof is accepted only at a fixed point. A module with no
+//! cubic time, so each proof has a [`budget`]. A proof is accepted only at a fixed point. A module with no
 //! data layout must pass under each assumed one.
 
 mod budget;
 mod calls;
+mod construction;
 mod explore;
 mod graph;
+mod origins;
 mod program;
 mod rules;
 mod values;
 
-use self::graph::{Flow, Verdict};
+pub(crate) use self::construction::{Constructions, Moment};
+use self::graph::{Allocators, Flow, Verdict};
 use self::program::Program;
+pub(super) use self::program::is_visible;
 use super::Offsets;
-use crate::analysis::References;
+use crate::analysis::{Builtins, References};
 use crate::cost::limits;
 use crate::ir::{Const, ConstKind, Context, GlobalId, Module, TypeKind};
 
@@ -34,9 +39,10 @@ pub(crate) fn find_unwritten_tables(module: &Module, references: &References) ->
     if tables.is_empty() {
         return tables;
     }
-    let program = Program::new(module, references);
+    let builtins = Builtins::new(module, &[]);
+    let program = Program::new(module, references, &builtins);
     Offsets::for_each_layout(context, |offsets| {
-        let mut flow = Flow::new(&program, offsets);
+        let mut flow = Flow::new(&program, offsets, Allocators::OfTheLibrary);
         tables.retain(|&table| flow.judge(table) == Verdict::Unwritten);
     });
     tables
@@ -47,7 +53,7 @@ fn is_candidate(context: &Context, references: &References, global: GlobalId) ->
     !variable.constant
         && references.escapes(global)
         && context[global].thread_local.is_none()
-        && !program::is_visible(context, global)
+        && !is_visible(context, global)
         && variable
             .initializer
             .is_some_and(|it| leads_to_function(context, it) || may_be_program(context, it))

@@ -18,15 +18,15 @@ pub(super) enum Mention {
 
 pub(super) struct Program<'a> {
     pub(super) module: &'a Module,
-    pub(super) builtins: Builtins,
-    references: &'a References,
+    pub(super) builtins: &'a Builtins,
+    pub(super) references: &'a References,
     exposed: SlotSet<GlobalId>,
     mentions: Lists<Mention>,
     uses: Table<GlobalId, OnceCell<Box<Uses>>>,
 }
 
 /// Whether something other than the module's IR can reach the global, going by its definition alone.
-pub(super) fn is_visible(context: &Context, id: GlobalId) -> bool {
+pub(in crate::memory) fn is_visible(context: &Context, id: GlobalId) -> bool {
     let global = &context[id];
     let is_special = match &global.kind {
         GlobalKind::Function(_) => false,
@@ -37,7 +37,7 @@ pub(super) fn is_visible(context: &Context, id: GlobalId) -> bool {
 }
 
 impl<'a> Program<'a> {
-    pub(super) fn new(module: &'a Module, references: &'a References) -> Self {
+    pub(super) fn new(module: &'a Module, references: &'a References, builtins: &'a Builtins) -> Self {
         let context = &module.context;
         let mut exposed = context.global_set();
         for global in
@@ -69,7 +69,7 @@ impl<'a> Program<'a> {
         let slots = context.global_ids().map(|global| global.slot() + 1).max().unwrap_or(0);
         Self {
             module,
-            builtins: Builtins::new(module, &[]),
+            builtins,
             references,
             exposed,
             mentions: Lists::new(slots, &mentions),

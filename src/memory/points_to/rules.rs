@@ -4,6 +4,7 @@
 
 use super::graph::{Edge, Flow, Key, NodeId, Pointer, Shift};
 use super::values::keeps_pointer;
+use crate::cost::limits;
 use crate::ir::{AttrKind, ConstKind, IntOp, Op, Operator, Value};
 use crate::memory::Site;
 
@@ -40,12 +41,18 @@ impl Flow<'_> {
                 }
             }
             // Tags, and steps within an object.
-            Op::Pure(Operator::Int(IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or))
-                if operands[1]
-                    .as_const()
-                    .is_some_and(|number| context.constants.as_int(number).is_some()) =>
+            Op::Pure(Operator::Int(op @ (IntOp::Add | IntOp::Sub | IntOp::And | IntOp::Or | IntOp::Xor)))
+                if let Some(number) = operands[1].as_const().and_then(|it| context.constants.as_int(it)) =>
             {
-                self.derive(site, &operands[..1], None);
+                let is_tag = number.to_u64().is_some_and(|mask| mask <= limits::TAG_MASK.get());
+                match op {
+                    IntOp::And if is_tag => {}
+                    IntOp::Add => self.derive(site, &operands[..1], number.to_i64()),
+                    IntOp::Sub => {
+                        self.derive(site, &operands[..1], number.to_i64().and_then(i64::checked_neg))
+                    }
+                    _ => self.derive(site, &operands[..1], None),
+                }
                 self.give_unknown(site);
             }
             Op::Alloca { .. } => self.leak(site, operands),
@@ -57,7 +64,7 @@ impl Flow<'_> {
                 let len = self.len(self.body(site.function).type_of(context, operands[0]));
                 let (value, pointer) =
                     (self.value(site.function, operands[0]), self.address(site, operands[1]));
-                self.store(value, pointer, len);
+                self.store(site, value, pointer, len);
             }
             Op::Ret => {
                 let returned = self.node(Key::Returned(site.function));
@@ -120,8 +127,8 @@ impl Flow<'_> {
         self.depend(to, pointer);
     }
 
-    pub(super) fn store(&mut self, value: NodeId, pointer: NodeId, len: u64) {
-        self.edge(pointer, Edge::Store { value, len });
+    pub(super) fn store(&mut self, writer: Site, value: NodeId, pointer: NodeId, len: u64) {
+        self.edge(pointer, Edge::Store { value, len, writer });
         self.edge(value, Edge::Demand(pointer));
     }
 }

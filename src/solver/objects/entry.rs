@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Field, MemoryModel, Object, Objects, Pointer, Read, Store, Summary};
+use super::{Exposure, Field, MemoryModel, Nullness, Object, Objects, Pointer, Read, Store, Summary};
 use crate::cost::limits;
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
-/// The objects are distinct, and the pointers listed here are the only ones by which the function
-/// can reach them. So whether two parameters alias is part of an entry.
+/// The objects are distinct. Unless one is `exposed`, the pointers listed here are the only ones by which the function
+/// can reach it. So whether two parameters alias is part of an entry.
 ///
 /// Objects are numbered as a search from the parameters meets them, and measured from the first
 /// pointer that it meets. Equal situations thus give equal entries.
@@ -20,6 +20,8 @@ pub(crate) struct EntryState {
     /// By object, then by offset.
     pub(crate) fields: Vec<Field>,
     pub(crate) objects: u8,
+    /// By object.
+    pub(crate) exposed: Vec<(Object, Exposure)>,
 }
 
 /// For each object of an entry: the caller's object, and the offset there of the entry's zero.
@@ -46,7 +48,27 @@ impl EntryState {
     }
 
     pub(crate) fn store(&self) -> Store {
+        let mut store = self.private_store();
+        self.exposed.iter().for_each(|&(object, exposure)| store.expose(object, exposure));
+        store
+    }
+
+    /// As if no object had escaped.
+    fn private_store(&self) -> Store {
         Store { born: Objects::first(self.objects), fields: self.fields.clone(), ..Store::default() }
+    }
+
+    pub(crate) fn exposure(&self, object: Object) -> Option<Exposure> {
+        self.exposed.iter().find(|(exposed, _)| *exposed == object).map(|&(_, exposure)| exposure)
+    }
+
+    pub(crate) fn has_records(&self) -> bool {
+        self.facts().any(|fact| matches!(fact, Fact::Record(_)))
+    }
+
+    /// Whether it is only constants in the arguments, which LLVM sees when it inlines the call.
+    pub(crate) fn is_literal(&self) -> bool {
+        self.objects == 0 && !self.facts().any(|fact| matches!(fact, Fact::Record(_) | Fact::Number(_)))
     }
 
     /// What a call with these arguments passes. Objects for which there is no room escape.
@@ -62,14 +84,18 @@ impl EntryState {
             let (mut entry, mut passed) = (Self::default(), Passed::new());
             let rename = |passed: &mut Passed, fact: Fact| {
                 let Fact::Pointer(pointer) = fact else { return Some(fact) };
-                store.tracked(fact)?;
+                if !store.is_followed(pointer.object) {
+                    return Some(store.view(model, fact)).filter(|&record| record != Fact::Varying);
+                }
                 let number = passed.iter().position(|it| it.0 == pointer.object).unwrap_or_else(|| {
                     let is_known = pointer.offset != Offset::UNKNOWN;
                     passed.push((pointer.object, if is_known { pointer.offset } else { Offset::ZERO }));
                     passed.len() - 1
                 });
                 let offset = model.offsets.subtract(pointer.offset, passed[number].1);
-                Some(Fact::Pointer(Pointer { object: Object(number as u8), offset, ..pointer }))
+                let nullness =
+                    if store.refined(pointer).is_nullable() { Nullness::Maybe } else { Nullness::Never };
+                Some(Fact::Pointer(Pointer { object: Object(number as u8), offset, nullness, ..pointer }))
             };
             entry.params.extend(args.iter().filter_map(|&(at, fact)| Some((at, rename(&mut passed, fact)?))));
             let mut unfit = None;
@@ -86,12 +112,14 @@ impl EntryState {
                         object: Object(entry.objects),
                         span,
                         fact,
+                        is_final: field.is_final,
                     }));
                 }
+                entry.exposed.extend(store.exposure(model, object).map(|it| (Object(entry.objects), it)));
                 entry.objects += 1;
             }
             match unfit.or(passed.get(limits::DESCRIBED_OBJECTS.count()).map(|it| it.0)) {
-                Some(object) => store.escape(object),
+                Some(object) => store.abandon(object),
                 None => return (entry, passed),
             }
         }
@@ -103,7 +131,12 @@ impl EntryState {
             self.params.iter().filter(|&&(at, fact)| fact.pointer().is_some() || keep(None, at, fact));
         let fields =
             self.fields.iter().filter(|it| it.fact.pointer().is_some() || keep(Some(it), 0, it.fact));
-        Self { params: params.copied().collect(), fields: fields.copied().collect(), objects: self.objects }
+        Self {
+            params: params.copied().collect(),
+            fields: fields.copied().collect(),
+            objects: self.objects,
+            exposed: self.exposed.clone(),
+        }
     }
 
     pub(in crate::solver) fn without_state(&self, model: MemoryModel<'_>, summary: &Summary) -> Self {
@@ -113,33 +146,31 @@ impl EntryState {
     /// Only the places that the function reads and leaves as they are. Needs the summary of this entry.
     pub(in crate::solver) fn narrowed(&self, model: MemoryModel<'_>, summary: &Summary) -> Self {
         let before = self.store();
-        let mut narrow = Store { born: before.born, ..Store::default() };
-        let mut tested = Objects::default();
-        narrow.fields.extend(self.fields.iter().filter(|field| field.fact.pointer().is_some()));
+        let mut narrow = Store { fields: Vec::new(), ..before.clone() };
+        let is_read_in_record =
+            |field: &Field| field.is_final && summary.reads.contains(&Read::of_final(field.span, field.fact));
+        narrow.fields.extend(
+            self.fields.iter().filter(|field| field.fact.pointer().is_some() || is_read_in_record(field)),
+        );
         for &read in &summary.reads {
-            let (object, span, ty) = match read {
-                Read::Field { object, span, ty } => (object, span, ty),
-                Read::Nullness(object) => {
-                    tested.insert(object);
-                    continue;
-                }
-            };
-            let field = Field { object, span, fact: before.read(model, object, span, ty) };
-            if field.fact.exact().is_some()
-                && !summary.advances(model, &field)
-                && narrow.touched(model, object, Some(span)).is_empty()
-            {
+            let Read::Field { object, span, ty } = read else { continue };
+            let is_final = before.touched(model, object, Some(span)).iter().all(|field| field.is_final);
+            let field = Field { object, span, fact: before.read(model, object, span, ty), is_final };
+            if !summary.advances(model, &field) && narrow.touched(model, object, Some(span)).is_empty() {
                 narrow.add(field);
             }
         }
-        let forget_nullness = |fact: &mut Fact| {
-            if let Fact::Pointer(pointer) = fact {
-                pointer.nullable |= !tested.contains(pointer.object);
-            }
-        };
+        let mut left = limits::NOTED_READS.get();
         let mut params = self.params.clone();
-        params.iter_mut().for_each(|(_, fact)| forget_nullness(fact));
-        narrow.fields.iter_mut().for_each(|field| forget_nullness(&mut field.fact));
+        for fact in params
+            .iter_mut()
+            .map(|(_, fact)| fact)
+            .chain(narrow.fields.iter_mut().map(|field| &mut field.fact))
+        {
+            *fact = summary.narrow(model, *fact, &mut left);
+        }
+        params.retain(|(_, fact)| *fact != Fact::Varying);
+        narrow.fields.retain(|field| field.fact != Fact::Varying);
         Self::pruned(model, narrow, &params)
     }
 
@@ -170,7 +201,10 @@ impl EntryState {
         {
             useful.insert(field.object);
         }
-        store.born.iter().filter(|&it| !useful.contains(it)).for_each(|object| store.escape(object));
+        for object in store.born.difference(useful).iter() {
+            store.abandon(object);
+            store.erase(object);
+        }
         Self::describe(model, &mut store, params).0
     }
 
@@ -185,7 +219,7 @@ impl EntryState {
             let (Fact::Pointer(x), Fact::Pointer(y)) = (a, b) else {
                 unmatched.push(a);
                 unmatched_other.push(b);
-                return lattice.bindable(lattice.join(a, b));
+                return lattice.bindable(model.join(a, b));
             };
             let pair = (x.object, y.object);
             let known = pairs.iter().find(|it: &&(Object, Object)| it.0 == pair.0 || it.1 == pair.1).copied();
@@ -194,7 +228,7 @@ impl EntryState {
                 unmatched.push(a);
                 unmatched_other.push(b);
             }
-            lattice.join(a, Fact::Pointer(Pointer { object: x.object, ..y }))
+            Fact::Pointer(x.join(y))
         };
         let facts = |both: itertools::EitherOrBoth<Fact>| both.or(Fact::Varying, Fact::Varying);
         let mut params = Vec::new();
@@ -209,18 +243,25 @@ impl EntryState {
             let [a, b] = [(self, own), (other, theirs)]
                 .map(|(entry, object)| entry.fields.iter().filter(move |it| it.object == object));
             for both in a.merge_join_by(b, |a, b| order(a.span).cmp(&order(b.span))) {
+                let is_final = both.both().is_some_and(|(a, b)| a.is_final && b.is_final);
                 let (span, (a, b)) =
                     (both.reduce(|a, _| a).span, facts(both.map_any(|a| a.fact, |b| b.fact)));
                 fields.extend(
-                    Some(Field { object: own, span, fact: meet(&mut pairs, a, b) })
+                    Some(Field { object: own, span, fact: meet(&mut pairs, a, b), is_final })
                         .filter(|it| it.fact != Fact::Varying),
                 );
             }
             next += 1;
         }
         // What an object that is given up points to, on either side, is given up too.
-        let mut store = Store { fields, ..self.store() };
-        let (mut own, mut theirs) = (self.store(), other.store());
+        let mut store = Store { fields, ..self.private_store() };
+        for &(own, theirs) in &pairs {
+            let exposures = self.exposure(own).into_iter().chain(other.exposure(theirs));
+            if let Some(exposure) = exposures.reduce(|a, b| if a == b { a } else { Exposure::Escaped }) {
+                store.expose(own, exposure);
+            }
+        }
+        let (mut own, mut theirs) = (self.private_store(), other.private_store());
         unmatched.into_iter().for_each(|fact| own.lose(fact));
         unmatched_other.into_iter().for_each(|fact| theirs.lose(fact));
         while let Some(&(a, b)) =
@@ -229,7 +270,10 @@ impl EntryState {
             own.escape(a);
             theirs.escape(b);
         }
-        own.escaped.iter().for_each(|object| store.escape(object));
+        for object in own.escaped.iter() {
+            store.abandon(object);
+            store.erase(object);
+        }
         Self::pruned(model, store, &params)
     }
 

@@ -1,111 +1,70 @@
 //! The known fields of all objects at one point of a function.
 
-use std::iter;
-
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Losses, MemoryModel};
-use crate::cost::limits;
+use super::{Carving, ContentsId, Losses, MemoryModel, Nullness, Object, Objects, Pointer};
+use crate::cost::limits::{self, Limit};
 use crate::fold::{self, Folded};
 use crate::ir::{Const, ConstKind, Int, Type, TypeKind};
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
 
-/// Means something only within one solve, or one [`EntryState`](super::EntryState).
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Object(pub(crate) u8);
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Objects(u128);
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Pointer {
-    pub(crate) object: Object,
-    pub(crate) offset: Offset,
-    /// It may also be null, or derived from null, and then no access through it is defined.
-    pub(crate) nullable: bool,
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Field {
     pub(crate) object: Object,
     pub(crate) span: Span,
-    /// [`Fact::Exact`] or [`Fact::Pointer`].
+    /// [`Fact::Exact`], [`Fact::Pointer`] or [`Fact::Record`].
     pub(crate) fact: Fact,
+    /// Nothing writes it again.
+    pub(crate) is_final: bool,
 }
 
-/// Fields do not overlap, and an object that has escaped has none.
+/// Fields do not overlap. Those of an escaped object point only to escaped objects.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub(crate) struct Store {
     /// The objects that exist on some path to here. What is said of the others holds on no path.
     pub(crate) born: Objects,
+    /// The born objects whose allocation may have failed, going by the path to here.
+    pub(crate) doubtful: Objects,
     pub(crate) escaped: Objects,
     pub(crate) fields: Vec<Field>,
+    /// Escaped objects that nothing writes any more. They have no entry in `fields`.
+    pub(crate) seals: Vec<(Object, ContentsId)>,
+    pub(crate) carvings: Vec<Carving>,
+    /// It is that of one path, so it is seldom copied or joined, and may hold more.
+    pub(crate) is_roomy: bool,
     pub(crate) losses: Losses,
-}
-
-impl Pointer {
-    pub(crate) fn has_offset(self) -> bool {
-        self.offset != Offset::UNKNOWN
-    }
-}
-
-impl Objects {
-    /// The objects whose numbers are below `count`.
-    pub(crate) fn first(count: u8) -> Self {
-        Self((1 << count) - 1)
-    }
-
-    pub(crate) fn contains(self, object: Object) -> bool {
-        self.0 >> object.0 & 1 == 1
-    }
-
-    /// Returns whether the object is new to the set.
-    pub(crate) fn insert(&mut self, object: Object) -> bool {
-        let is_new = !self.contains(object);
-        self.0 |= 1 << object.0;
-        is_new
-    }
-
-    pub(crate) fn remove(&mut self, object: Object) {
-        self.0 &= !(1 << object.0);
-    }
-
-    pub(crate) fn union(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    pub(crate) fn intersection(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    pub(crate) fn is_empty(self) -> bool {
-        self.0 == 0
-    }
-
-    pub(crate) fn iter(self) -> impl Iterator<Item = Object> {
-        let rests = iter::successors(Some(self.0), |rest| Some(rest & rest.wrapping_sub(1)));
-        rests.take_while(|&rest| rest != 0).map(|rest| Object(rest.trailing_zeros() as u8))
-    }
 }
 
 impl Store {
     /// Starts a new object, of which nothing is known yet.
     pub(crate) fn create(&mut self, object: Object) {
+        self.remove(object);
         self.born.insert(object);
+        self.fields.retain(|field| field.fact.object() != Some(object));
+        self.losses.forget(object);
+    }
+
+    /// Takes in that an object does not exist on this path, or no longer.
+    pub(crate) fn remove(&mut self, object: Object) {
+        self.born.remove(object);
+        self.doubtful.remove(object);
         self.escaped.remove(object);
         self.erase(object);
-        self.losses.forget(object);
+        self.carvings.retain(|carving| carving.object != object);
     }
 
     /// Forgets contents that no one may read again.
     pub(crate) fn erase(&mut self, object: Object) {
         self.fields.retain(|field| field.object != object);
+        self.seals.retain(|&(sealed, _)| sealed != object);
     }
 
     /// Takes in the end of an object's life. If the pointer is null, the object lives on and keeps its pointers.
     pub(crate) fn discard(&mut self, pointer: Pointer) {
-        let may_be_read = |field: &Field| pointer.nullable && field.fact.pointer().is_some();
+        let may_be_read =
+            |field: &Field| pointer.nullness == Nullness::Maybe && field.fact.pointer().is_some();
         self.fields.retain(|field| field.object != pointer.object || may_be_read(field));
     }
 
@@ -115,11 +74,28 @@ impl Store {
         fact.pointer().filter(|pointer| !self.escaped.contains(pointer.object))
     }
 
+    /// With what the path to here has shown of whether it is null.
+    #[inline]
+    pub(crate) fn refined(&self, pointer: Pointer) -> Pointer {
+        let exists = self.born.contains(pointer.object) && !self.doubtful.contains(pointer.object);
+        if exists && pointer.nullness == Nullness::IfAbsent {
+            Pointer { nullness: Nullness::Never, ..pointer }
+        } else {
+            pointer
+        }
+    }
+
+    /// Takes in an access through a pointer, or a test that has found it not to be null.
+    #[inline]
+    pub(crate) fn confirm(&mut self, pointer: Pointer) {
+        self.doubtful.remove(pointer.object);
+    }
+
     /// Gives up on what a value points to, and on all that can be reached from there.
     #[inline]
     pub(crate) fn lose(&mut self, fact: Fact) {
-        if let Some(pointer) = self.tracked(fact) {
-            self.escape(pointer.object);
+        if let Some(object) = fact.object().filter(|&object| !self.escaped.contains(object)) {
+            self.escape(object);
         }
     }
 
@@ -127,10 +103,56 @@ impl Store {
         let mut pending: SmallVec<[Object; 4]> = smallvec::smallvec![object];
         while let Some(object) = pending.pop() {
             if self.escaped.insert(object) {
-                let fields = self.fields.extract_if(.., |field| field.object == object);
-                pending.extend(fields.filter_map(|field| Some(field.fact.pointer()?.object)));
+                self.fields.retain(|field| {
+                    pending.extend(field.fact.object().filter(|_| field.object == object));
+                    field.object != object || field.is_final
+                });
             }
         }
+    }
+
+    /// The fact about a value that is one of `facts`, given their `joined` fact. Objects that it does not name escape.
+    ///
+    /// One of the `given` objects that points into itself is spared: what it hands out is a buffer, and not the object.
+    pub(crate) fn merge(
+        &mut self,
+        model: MemoryModel<'_>,
+        joined: Fact,
+        facts: impl Iterator<Item = Fact> + Clone,
+        given: u8,
+    ) -> Fact {
+        let is_plain = |fact: Fact| fact.object().is_none() && !matches!(fact, Fact::Record(_));
+        if joined != Fact::Varying || facts.clone().all(is_plain) {
+            return joined;
+        }
+        let holds_itself = |&object: &Object| {
+            let mut fields = self.fields.iter().filter(|field| field.object == object);
+            object.0 < given
+                && !self.escaped.contains(object)
+                && fields.any(|field| field.fact.object() == Some(object))
+        };
+        let spared = facts.clone().filter_map(Fact::object).find(holds_itself);
+        let offsets = facts.clone().filter_map(|fact| match fact {
+            Fact::Pointer(Pointer { object, offset, .. }) | Fact::MayPoint(object, offset) => {
+                (Some(object) == spared).then_some(offset)
+            }
+            _ => None,
+        });
+        let merged = match spared {
+            Some(object) => {
+                Fact::MayPoint(object, offsets.into_iter().all_equal_value().unwrap_or(Offset::UNKNOWN))
+            }
+            None => facts.clone().fold(Fact::Unreached, |all, fact| model.join(all, self.view(model, fact))),
+        };
+        facts.filter(|fact| fact.object() != spared).for_each(|fact| self.lose(fact));
+        merged
+    }
+
+    /// Makes an object escape, and forgets all but its final fields.
+    pub(crate) fn abandon(&mut self, object: Object) {
+        self.escape(object);
+        self.fields.retain(|field| field.object != object || field.is_final);
+        self.carvings.retain(|carving| carving.object != object);
     }
 
     /// The fields that an access to `span`, or to anywhere in the object, may touch.
@@ -153,22 +175,13 @@ impl Store {
 
     /// What a load of a scalar gives.
     pub(crate) fn read(&self, model: MemoryModel<'_>, object: Object, span: Span, ty: Type) -> Fact {
-        let (context, offsets) = (model.evaluator.context, model.offsets);
-        let fields = self.touched(model, object, Some(span));
-        let same = fields.iter().find(|field| offsets.is_same(field.span, span));
-        let folded = match same.map(|field| field.fact) {
-            _ if fields.is_empty() => return Fact::Varying,
-            Some(fact @ Fact::Pointer(_)) if model.carries_pointers(ty) => return fact,
-            Some(Fact::Exact(stored)) => fold::load_from(context, stored, 0, ty),
-            _ => piece_together(model, &fields, span, ty).unwrap_or(Folded::Unknown),
-        };
-        if let Folded::Value(constant) = folded { Fact::Exact(constant) } else { Fact::Varying }
+        read_among(model, &self.touched(model, object, Some(span)), span, ty)
     }
 
     /// Takes in a write of something unknown to all of `span`, or else to any part of the object.
     pub(crate) fn clobber(&mut self, model: MemoryModel<'_>, object: Object, span: Option<Span>) {
         let old = self.touched(model, object, span);
-        self.fields.retain(|field| !old.contains(field));
+        self.fields.retain(|field| !old.contains(field) || (field.is_final && span.is_none()));
         for field in
             old.into_iter().filter(|field| span.is_none_or(|span| !model.offsets.covers(span, field.span)))
         {
@@ -187,15 +200,18 @@ impl Store {
         }
     }
 
-    /// Records a field whose place has been clobbered.
+    pub(crate) fn capacity(&self) -> Limit {
+        if self.is_roomy { limits::EVALUATED_FIELDS } else { limits::KNOWN_FIELDS }
+    }
+
+    /// Records a field that holds now, and whose place has been clobbered.
     pub(crate) fn add(&mut self, field: Field) {
-        let is_known = matches!(field.fact, Fact::Exact(_) | Fact::Pointer(_));
-        if is_known
-            && self.fields.len() < limits::KNOWN_FIELDS.count()
-            && !self.escaped.contains(field.object)
-        {
+        let is_known = matches!(field.fact, Fact::Exact(_) | Fact::Pointer(_) | Fact::Record(_));
+        let is_kept = is_known && self.fields.len() < self.capacity().count();
+        if is_kept {
             self.fields.push(field);
-        } else {
+        }
+        if !is_kept || self.escaped.contains(field.object) {
             self.lose(field.fact);
         }
     }
@@ -205,52 +221,101 @@ impl Store {
         self.losses.join(&other.losses);
         if self.fields == other.fields
             && self.escaped == other.escaped.union(self.escaped)
+            && self.doubtful == other.doubtful.union(self.doubtful)
             && self.born == other.born
+            && self.seals == other.seals
+            && self.carvings == other.carvings
         {
             return false;
         }
-        let mut joined = Self { born: self.born.union(other.born), ..Self::default() };
+        let born = self.born.union(other.born);
+        // Where an object does not exist, a pointer to it may be the null that stands for that.
+        let doubtful =
+            self.doubtful.union(other.doubtful).union(born.difference(self.born.intersection(other.born)));
+        let mut joined = Self { born, doubtful, is_roomy: self.is_roomy, ..Self::default() };
         joined.fields.reserve(self.fields.len());
         let mut lost: SmallVec<[Fact; 4]> = SmallVec::new();
         for field in &self.fields {
-            let fact = if other.fields.contains(field) { field.fact } else { other.weakened(model, field) };
-            lost.extend((fact == Fact::Varying).then_some(field.fact));
-            joined.add(Field { fact, ..*field });
+            let kept = if other.fields.contains(field) { *field } else { other.weakened(model, self, field) };
+            lost.extend(
+                kept.fact.pointer().is_none().then_some(field.fact).filter(|fact| fact.pointer().is_some()),
+            );
+            joined.add(kept);
         }
         for field in other.fields.iter().filter(|field| !self.fields.contains(field)) {
-            let kept = joined.touched(model, field.object, Some(field.span));
-            let fact = if kept.is_empty() { self.weakened(model, field) } else { Fact::Varying };
+            let mut kept = joined.touched(model, field.object, Some(field.span));
+            if kept.is_empty() {
+                kept.push(self.weakened(model, other, field));
+                joined.add(kept[0]);
+            }
             let is_followed = kept.iter().any(|it| it.span == field.span && it.fact.pointer().is_some());
-            lost.extend((fact == Fact::Varying && !is_followed).then_some(field.fact));
-            joined.add(Field { fact, ..*field });
+            lost.extend((!is_followed).then_some(field.fact));
         }
-        self.escaped.union(other.escaped).iter().for_each(|object| joined.escape(object));
+        let private = self.born.difference(self.escaped).union(other.born.difference(other.escaped));
+        let escaped = self.escaped.union(other.escaped);
+        joined.escaped = joined.escaped.union(escaped.difference(private));
+        escaped.iter().for_each(|object| joined.escape(object));
         lost.into_iter().for_each(|fact| joined.lose(fact));
+        joined.join_seals(model, self, other);
+        joined.join_carvings(model, self, other);
         joined.losses = std::mem::take(&mut self.losses);
         std::mem::replace(self, joined) != *self
     }
 
-    /// What is left of another state's field, if it must hold in this state too.
-    fn weakened(&self, model: MemoryModel<'_>, field: &Field) -> Fact {
-        let own = || match field.fact {
-            Fact::Exact(it) => {
-                self.read(model, field.object, field.span, model.evaluator.context.constants.ty(it))
-            }
-            _ => {
-                let same =
-                    self.fields.iter().find(|own| (own.object, own.span) == (field.object, field.span));
-                same.map_or(Fact::Varying, |own| own.fact)
-            }
-        };
-        if self.born.contains(field.object) {
-            model.evaluator.lattice.join(field.fact, own())
-        } else {
-            field.fact
+    fn join_seals(&mut self, model: MemoryModel<'_>, own: &Self, other: &Self) {
+        for &(object, contents) in &own.seals {
+            let start = Pointer::start_of(object, Nullness::Never);
+            let [sealed, theirs] =
+                [model.of_record(start.to(contents)), other.view(model, Fact::Pointer(start))];
+            let joined = if other.born.contains(object) { model.join(sealed, theirs) } else { sealed };
+            let is_shared = !other.born.contains(object) || other.sealed(object).is_some();
+            self.seals
+                .extend(model.record(joined).filter(|_| is_shared).map(|joined| (object, joined.object)));
         }
+        self.seals.extend(other.seals.iter().filter(|&&(object, _)| !own.born.contains(object)));
+    }
+
+    /// What is left of a field of `owner`, if it must hold in this state too.
+    fn weakened(&self, model: MemoryModel<'_>, owner: &Self, field: &Field) -> Field {
+        if !self.born.contains(field.object) {
+            return *field;
+        }
+        let touched = self.touched(model, field.object, Some(field.span));
+        let own = match (field.fact, &touched[..]) {
+            (_, [same]) if same.span == field.span && same.fact.exact().is_none() => same.fact,
+            (Fact::Exact(it), _) => {
+                read_among(model, &touched, field.span, model.evaluator.context.constants.ty(it))
+            }
+            (_, [same]) if same.span == field.span => same.fact,
+            _ => Fact::Varying,
+        };
+        let fact = match model.join(field.fact, own) {
+            Fact::Varying if own != Fact::Varying => {
+                model.join(owner.view(model, field.fact), self.view(model, own))
+            }
+            joined => joined,
+        };
+        Field { fact, is_final: field.is_final && touched.iter().all(|own| own.is_final), ..*field }
     }
 }
 
+/// What a load of a scalar gives, which touches these fields.
+pub(super) fn read_among(model: MemoryModel<'_>, fields: &[Field], span: Span, ty: Type) -> Fact {
+    let same = fields.iter().find(|field| model.offsets.is_same(field.span, span));
+    let folded = match same.map(|field| field.fact) {
+        _ if fields.is_empty() => return Fact::Varying,
+        Some(fact @ (Fact::Pointer(_) | Fact::Record(_))) if model.carries_pointers(ty) => return fact,
+        Some(Fact::Exact(stored)) => fold::load_from(model.evaluator.context, stored, 0, ty),
+        _ => piece_together(model, fields, span, ty).unwrap_or(Folded::Unknown),
+    };
+    if let Folded::Value(constant) = folded { Fact::Exact(constant) } else { Fact::Varying }
+}
+
 impl Field {
+    pub(crate) fn new(object: Object, span: Span, fact: Fact) -> Self {
+        Self { object, span, fact, is_final: false }
+    }
+
     /// The bytes of a constant that lie in `span`, as a field of their own.
     pub(crate) fn part(self, model: MemoryModel<'_>, span: Span) -> Option<Self> {
         let (context, offsets) = (model.evaluator.context, model.offsets);
@@ -310,6 +375,18 @@ fn piece_together(model: MemoryModel<'_>, fields: &[Field], span: Span, ty: Type
 }
 
 impl MemoryModel<'_> {
+    /// The join, except that an object or null is still that object.
+    pub(crate) fn join_or_null(self, a: Fact, b: Fact) -> Fact {
+        match (a, b) {
+            (Fact::Pointer(pointer), other) | (other, Fact::Pointer(pointer))
+                if self.evaluator.is_null(other) =>
+            {
+                Fact::Pointer(pointer.or_null())
+            }
+            _ => self.join(a, b),
+        }
+    }
+
     /// Whether a value of this type can hold a known pointer: it is one, or an integer as wide.
     pub(crate) fn carries_pointers(self, ty: Type) -> bool {
         let context = self.evaluator.context;

@@ -101,13 +101,9 @@ impl State {
         for (own, &theirs) in
             self.values.iter_mut().zip(&other.values).filter(|(own, theirs)| **own != **theirs)
         {
-            let joined = model.evaluator.lattice.join(*own, theirs);
-            if joined.pointer().is_none() {
-                for fact in [*own, theirs] {
-                    changed |= self.store.tracked(fact).is_some();
-                    self.store.lose(fact);
-                }
-            }
+            let escaped = self.store.escaped;
+            let joined = self.store.merge(model, model.join(*own, theirs), [*own, theirs].into_iter(), 0);
+            changed |= self.store.escaped != escaped;
             changed |= std::mem::replace(own, joined) != joined;
         }
         let before = self.guesses.len();

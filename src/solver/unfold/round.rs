@@ -18,7 +18,7 @@ use super::roles::{BindingTimes, Cell, Trace, Variable};
 use super::{MayInline, Readings, Stop};
 use crate::cost::limits;
 use crate::ir::{BlockId, Body, GlobalId, InstId, Value};
-use crate::solver::{Fact, MemoryModel, Object, Program};
+use crate::solver::{Fact, MemoryModel, Object, Program, RecordId};
 
 /// Equal keys share a node. Constants are compared by id, which orders nothing in the output.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +33,7 @@ enum Key {
 enum Steer {
     Unknown,
     Constant(u32),
+    Record(RecordId),
     Cursor(Object, [i32; 4]),
 }
 
@@ -233,6 +234,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
             });
             key.extend(values.map(|(_, &fact)| fact).chain(places).map(|fact| match fact {
                 Fact::Exact(constant) => Steer::Constant(constant.id()),
+                Fact::Record(record) => Steer::Record(record),
                 Fact::Pointer(it) if roles.programs.contains(&it.object) => {
                     Steer::Cursor(it.object, self.search.model.offsets.lanes(it.offset))
                 }

@@ -1,108 +1,20 @@
-//! What loads, stores and pointer arithmetic do with known objects.
+//! What loads, stores and copies do with known objects.
 
 use smallvec::SmallVec;
 
-use super::Walk;
+use super::pointers::settled;
+use super::{Driver, Walk};
 use crate::cost::limits::{self, Limit};
 use crate::fold::{self, Folded};
-use crate::ir::{CastOp, Const, ConstKind, Inst, Int, IntOp, IntPredicate, Op, Operator, Type, Value};
+use crate::ir::{Const, Inst, InstId, Int, Op, Operator, Type, TypeKind, Value};
 use crate::memory::{Offset, Span};
 use crate::solver::Fact;
-use crate::solver::evaluate::follows_first_operand;
 use crate::solver::lattice::tracked_members;
-use crate::solver::objects::{Field, LossKind, Object, Pointer, Read, Store};
+use crate::solver::objects::{
+    ContentsId, Field, LossKind, Nullness, Object, Pointer, Read, Store, Target, Writes,
+};
 
 impl Walk<'_, '_> {
-    #[inline]
-    pub(super) fn pure(&mut self, inst: &Inst, store: Option<&mut Store>) -> Fact {
-        // Most operations are on values of which nothing is known.
-        let is_unknown = |&value: &Value| value.as_const().is_none() && self.of(value) == Fact::Varying;
-        if let (Op::Pure(operator), [first, rest @ ..]) = (&inst.op, &inst.operands[..])
-            && follows_first_operand(*operator)
-            && is_unknown(first)
-            && rest.iter().all(|it| it.as_const().is_some() || is_unknown(it))
-        {
-            return Fact::Varying;
-        }
-        self.operate(inst, store)
-    }
-
-    fn operate(&mut self, inst: &Inst, store: Option<&mut Store>) -> Fact {
-        let mut operands: SmallVec<[Fact; 4]> = inst.operands.iter().map(|&value| self.of(value)).collect();
-        if operands.iter().any(|fact| fact.pointer().is_some()) {
-            if let Some(fact) = self.on_pointers(inst, &operands) {
-                return fact;
-            }
-            if let Some(store) = store {
-                operands.iter().for_each(|&fact| store.lose(fact));
-            }
-            operands.iter_mut().filter(|it| it.pointer().is_some()).for_each(|it| *it = Fact::Varying);
-        }
-        settled(self.model.evaluator.operate(self.float_mode, inst, &operands), &operands)
-    }
-
-    /// `None` if the result may hold or reveal the address in a way that is not followed.
-    fn on_pointers(&mut self, inst: &Inst, operands: &[Fact]) -> Option<Fact> {
-        let Op::Pure(operator) = inst.op else { unreachable!("only pure operations come here") };
-        let (model, context) = (self.model, self.model.evaluator.context);
-        let int = |fact: &Fact| fact.exact().and_then(|constant| context.constants.as_int(constant));
-        let moved = |pointer: Pointer, by| {
-            Fact::Pointer(Pointer { offset: model.offsets.add(pointer.offset, by), ..pointer })
-        };
-        let is_plain =
-            |ty| context.types.address_space(ty).is_none_or(|space| space == 0) && model.carries_pointers(ty);
-        let first_type = || self.body.type_of(context, inst.operands[0]);
-        Some(match (operator, operands) {
-            _ if operands.contains(&Fact::Unreached) => Fact::Unreached,
-            (Operator::GetElementPtr { source }, &[Fact::Pointer(base), ref indices @ ..])
-                if context.types.is_pointer(inst.ty) && indices.iter().all(|it| it.pointer().is_none()) =>
-            {
-                let indices: Option<SmallVec<[&Int; 4]>> = indices.iter().map(int).collect();
-                moved(
-                    base,
-                    indices.map_or(Offset::UNKNOWN, |indices| model.offsets.distance(source, &indices)),
-                )
-            }
-            (Operator::Cast(CastOp::BitCast), &[fact]) if context.types.is_pointer(inst.ty) => fact,
-            // Until the integer is used in some other way, no other code can learn the address.
-            (Operator::Cast(CastOp::PtrToInt | CastOp::IntToPtr), &[fact])
-                if is_plain(inst.ty) && is_plain(first_type()) =>
-            {
-                fact
-            }
-            // Languages that tag their pointers add a small number.
-            (Operator::Int(op @ (IntOp::Add | IntOp::Sub)), &[Fact::Pointer(base), ref tag]) => {
-                let tags = limits::POINTER_TAGS.get() as i64;
-                let tag = int(tag)?.to_i64().filter(|tag| (-tags..tags).contains(tag))?;
-                moved(base, model.offsets.of_bytes(if op == IntOp::Add { tag } else { -tag }))
-            }
-            (
-                Operator::Select,
-                &[Fact::Exact(Const::TRUE), chosen, _] | &[Fact::Exact(Const::FALSE), _, chosen],
-            ) => chosen,
-            (Operator::Select, &[_, Fact::Pointer(a), Fact::Pointer(b)]) if a.object == b.object => {
-                model.evaluator.lattice.join(operands[1], operands[2])
-            }
-            // Equal addresses give no right to each other's object.
-            (Operator::ICmp(predicate), &[a, b]) if context.types.is_pointer(first_type()) => {
-                let is_null = |fact: Fact| {
-                    fact.exact().is_some_and(|it| *context.constants.kind(it) == ConstKind::Null)
-                };
-                let tested = a.pointer().filter(|_| is_null(b)).or(b.pointer().filter(|_| is_null(a)));
-                let tested =
-                    tested.filter(|it| !it.nullable && it.offset == Offset::ZERO && is_plain(first_type()));
-                match (tested, predicate) {
-                    (Some(pointer), IntPredicate::Eq | IntPredicate::Ne) => {
-                        self.note(pointer.object, Read::Nullness(pointer.object));
-                        Fact::Exact((predicate == IntPredicate::Ne).into())
-                    }
-                    _ => Fact::Varying,
-                }
-            }
-            _ => return None,
-        })
-    }
-
     pub(super) fn note(&mut self, object: Object, read: Read) {
         if object.0 < self.given {
             self.summary.note(read);
@@ -110,56 +22,211 @@ impl Walk<'_, '_> {
     }
 
     #[inline]
-    pub(super) fn load(&mut self, inst: &Inst, store: &mut Store) -> Fact {
+    pub(super) fn load(&mut self, id: InstId, inst: &Inst, store: &mut Store) -> Fact {
+        let (model, program) = (self.model, self.summaries.program);
         match self.of(inst.operands[0]) {
-            Fact::Pointer(pointer) => self.read(store, pointer.object, pointer.offset, inst.ty),
-            pointer => settled(self.model.evaluator.load(inst, pointer), &[pointer]),
+            Fact::Varying => Fact::Varying,
+            Fact::MayPoint(object, offset) => {
+                store.leak(model, object, model.offsets.span(offset, model.offsets.size_of(inst.ty)));
+                Fact::Varying
+            }
+            pointer if let Some(source) = self.source(pointer, store) => {
+                pointer.pointer().into_iter().for_each(|pointer| store.confirm(pointer));
+                self.read(store, source.object, source.offset, inst.ty)
+            }
+            _ if let Some((global, variable)) =
+                program.variables.at(model.evaluator.context, inst.operands[0]) =>
+            {
+                let Some(object) = variable.is_cursor.then(|| self.allocate(id, 0, inst.ty, store)).flatten()
+                else {
+                    return program.held[global];
+                };
+                self.kinds.heap.insert(object);
+                store.carve(model, object, global);
+                self.report(Writes::Above(global));
+                Fact::Pointer(Pointer::start_of(object, Nullness::Maybe))
+            }
+            pointer => settled(model.evaluator.load(inst, pointer), &[pointer]),
         }
     }
 
+    /// Where the fields behind a pointer are kept.
+    fn source(&self, pointer: Fact, store: &Store) -> Option<Pointer<Target>> {
+        let source =
+            self.model.address(pointer).filter(|_| self.summaries.program.follows_memory(self.function))?;
+        let sealed = pointer.object().and_then(|object| store.sealed(object));
+        Some(sealed.map_or(source, |contents| source.to(Target::Record(contents))))
+    }
+
     /// Recursion is bounded, as it goes only into aggregates that are small enough to track.
-    fn read(&mut self, store: &mut Store, object: Object, offset: Offset, ty: Type) -> Fact {
+    fn read(&mut self, store: &mut Store, source: Target, offset: Offset, ty: Type) -> Fact {
         let (model, context) = (self.model, self.model.evaluator.context);
-        if let Some(count) = tracked_members(context, ty) {
+        let lanes = self.lanes(ty);
+        if let Some(count) = tracked_members(context, ty).or(lanes) {
             let members = (0..count).map(|index| {
                 let member = context.types.member(ty, index).expect("the index is in range");
                 let fact = self.read(
                     store,
-                    object,
+                    source,
                     model.offsets.add(offset, model.offsets.member(ty, index)),
                     member,
                 );
                 store.lose(fact);
-                if fact.pointer().is_some() { Fact::Varying } else { fact }
+                store.view(model, fact)
             });
-            return model.evaluator.lattice.aggregate(&members.collect());
+            let members: SmallVec<[Fact; 4]> = members.collect();
+            if lanes.is_none() {
+                return model.evaluator.lattice.aggregate(&members);
+            }
+            let constants: Option<SmallVec<[Const; 4]>> = members.iter().map(|lane| lane.exact()).collect();
+            return constants
+                .map_or(Fact::Varying, |lanes| Fact::Exact(fold::aggregate(context, ty, &lanes)));
         }
         let span = model.offsets.span(offset, model.offsets.size_of(ty));
-        let fact = span.map_or(Fact::Varying, |span| store.read(model, object, span, ty));
-        match (fact, span) {
-            (Fact::Exact(_), Some(span)) => self.note(object, Read::Field { object, span, ty }),
-            (Fact::Pointer(_), _) => {}
-            _ => store.leak(model, object, span),
+        match (source, span) {
+            (Target::Record(_), None) => Fact::Varying,
+            (Target::Record(contents), Some(span)) => {
+                self.read_finals(contents, Some(span));
+                model.read_record(contents, span, ty)
+            }
+            (Target::Object(object), None) => {
+                let pointers = store.touched(model, object, None).into_iter().map(|field| field.fact);
+                let pointers: SmallVec<[Fact; 4]> =
+                    pointers.filter(|fact| fact.object().is_some()).chain([Fact::Varying]).collect();
+                store.merge(
+                    model,
+                    Fact::Varying,
+                    pointers.iter().copied(),
+                    if model.carries_pointers(ty) { self.given } else { 0 },
+                )
+            }
+            (Target::Object(object), Some(span)) => {
+                let fact = store.read(model, object, span, ty);
+                match fact {
+                    Fact::Exact(_) | Fact::Record(_) => self.note(object, Read::Field { object, span, ty }),
+                    Fact::Pointer(_) => {}
+                    _ => store.leak(model, object, Some(span)),
+                }
+                fact
+            }
         }
-        fact
     }
 
-    pub(super) fn store(&mut self, inst: &Inst, store: &mut Store) {
+    fn read_finals(&mut self, contents: ContentsId, span: Option<Span>) -> SmallVec<[Field; 4]> {
+        let fields = self.model.touched_in(contents, span);
+        fields.iter().for_each(|field| self.summary.note(Read::of_final(field.span, field.fact)));
+        fields
+    }
+
+    /// How many lanes a vector has, if LLVM may have made it of neighbouring fields.
+    fn lanes(&self, ty: Type) -> Option<u64> {
+        let types = &self.model.evaluator.context.types;
+        let count = matches!(types.kind(ty), TypeKind::Vector { .. }).then(|| types.member_count(ty))??;
+        let lane = types.member(ty, 0)?;
+        (count <= limits::FIELDS_IN_A_VECTOR.get()
+            && (types.is_pointer(lane) || matches!(types.int_width(lane), Some(32 | 64))))
+        .then_some(count)
+    }
+
+    pub(super) fn store(&mut self, id: InstId, inst: &Inst, store: &mut Store) {
         let [value, pointer] = inst.operands[..] else { unreachable!("a store has two operands") };
-        let Some(pointer) = store.tracked(self.of(pointer)) else {
-            return self.lose_operands(&[value], store);
-        };
-        let ty = self.body.type_of(self.model.evaluator.context, value);
-        let span = self.clobber(store, pointer, self.model.offsets.size_of(ty));
-        self.record_escapes(
-            store,
-            span.map_or(LossKind::WrittenAtUnknownOffset, |_| LossKind::Reinterpreted),
-        );
-        self.write(store, pointer.object, pointer.offset, ty, self.of(value));
-        if span.is_none() {
-            self.record_escapes(store, LossKind::StoredAtUnknownOffset);
+        let (model, context) = (self.model, self.model.evaluator.context);
+        let (mut fact, target) = (self.of(value), self.of(pointer));
+        if let Some((global, variable)) = self.summaries.program.variables.at(context, pointer) {
+            store.lose(fact);
+            if variable.is_cursor && !store.move_cursor(model, global, fact.pointer()) {
+                self.report(Writes::Anywhere);
+            }
+            return;
         }
-        self.record_write(store, pointer.object, span, LossKind::Overwritten);
+        let ty = self.body.type_of(context, value);
+        let was_private = store.tracked(target).is_some();
+        let Some((pointer, span)) = self.overwrite(store, target, || model.offsets.size_of(ty)) else {
+            return store.lose(fact);
+        };
+        store.confirm(pointer);
+        if self.kinds.roots.contains(pointer.object) {
+            // The collector may move the object, and then only its final fields are sure to be as they were.
+            let record = store.view(model, fact);
+            store.lose(std::mem::replace(
+                &mut fact,
+                if matches!(record, Fact::Record(_)) { record } else { Fact::Varying },
+            ));
+        }
+        if was_private {
+            self.record_escapes(
+                store,
+                span.map_or(LossKind::WrittenAtUnknownOffset, |_| LossKind::Reinterpreted),
+            );
+        }
+        match self.inserted_lanes(id, value).filter(|_| fact == Fact::Varying) {
+            Some(lanes) => self.write_members(store, pointer.object, pointer.offset, ty, lanes.into_iter()),
+            None => self.write(store, pointer.object, pointer.offset, ty, fact),
+        }
+        if was_private {
+            if span.is_none() {
+                self.record_escapes(store, LossKind::StoredAtUnknownOffset);
+            }
+            self.record_write(store, pointer.object, span, LossKind::Overwritten);
+        }
+    }
+
+    /// The lanes of a vector that is built in the block of the store, which therefore runs again when one of them rises.
+    fn inserted_lanes(&self, store: InstId, mut vector: Value) -> Option<SmallVec<[Fact; 4]>> {
+        let (context, uses) = (self.model.evaluator.context, &self.structure.uses);
+        let count = self.lanes(self.body[vector.as_inst()?].ty).filter(|_| self.driver != Driver::Stepper)?;
+        let mut lanes: SmallVec<[Option<Fact>; 4]> = smallvec::smallvec![None; count as usize];
+        while let Value::Inst(id) = vector
+            && self.body[id].op == Op::Pure(Operator::InsertElement)
+            && uses.block_of(id) == uses.block_of(store)
+        {
+            let [rest, lane, index] = self.body[id].operands[..] else { return None };
+            let slot = lanes.get_mut(context.constants.as_int(index.as_const()?)?.to_u64()? as usize)?;
+            slot.is_none().then_some(())?;
+            (*slot, vector) = (Some(self.of(lane)), rest);
+        }
+        let rest = vector.as_const().and_then(|rest| self.model.evaluator.constant(rest).exact());
+        let of_rest = |index| {
+            rest.map_or(Fact::Varying, |rest| {
+                self.model.evaluator.lattice.of_folded(context, fold::member(context, rest, index))
+            })
+        };
+        Some((0..).zip(lanes).map(|(index, lane)| lane.unwrap_or_else(|| of_rest(index))).collect())
+    }
+
+    /// Takes in a write of something unknown. Returns the pointer and the span if what is written may then be noted.
+    pub(super) fn overwrite(
+        &mut self,
+        store: &mut Store,
+        target: Fact,
+        length: impl Fn() -> Offset,
+    ) -> Option<(Pointer, Option<Span>)> {
+        match target {
+            Fact::Pointer(pointer) if !store.escaped.contains(pointer.object) => {
+                return Some((pointer, self.clobber(store, pointer, length())));
+            }
+            Fact::Pointer(pointer)
+                if !self.kinds.anonymous.contains(pointer.object)
+                    && store.sealed(pointer.object).is_none()
+                    && self.summaries.program.follows_memory(self.function) =>
+            {
+                let span = self.clobber(store, pointer, length());
+                let writes = store.write_exposed(self.model, pointer.object, span);
+                // A caller's arena may lie in an object that it has given.
+                self.report(if pointer.object.0 < self.given { Writes::Anywhere } else { writes });
+                return (writes != Writes::Anywhere).then_some((pointer, span));
+            }
+            Fact::MayPoint(object, offset) => {
+                self.clobber(
+                    store,
+                    Pointer { offset, ..Pointer::start_of(object, Nullness::Maybe) },
+                    length(),
+                );
+            }
+            _ => {}
+        }
+        self.write_anywhere(store);
+        None
     }
 
     /// Returns the span that was written, if it is known.
@@ -171,23 +238,37 @@ impl Walk<'_, '_> {
     }
 
     pub(super) fn write(&self, store: &mut Store, object: Object, offset: Offset, ty: Type, fact: Fact) {
-        let (model, context) = (self.model, self.model.evaluator.context);
+        let (model, context, lattice) =
+            (self.model, self.model.evaluator.context, self.model.evaluator.lattice);
         match (fact, model.offsets.span(offset, model.offsets.size_of(ty))) {
             (_, None) => store.lose(fact),
             (Fact::Members(_), _) => {
-                for index in 0..tracked_members(context, ty).unwrap_or(0) {
-                    let member = context.types.member(ty, index).expect("the index is in range");
-                    let offset = model.offsets.add(offset, model.offsets.member(ty, index));
-                    self.write(
-                        store,
-                        object,
-                        offset,
-                        member,
-                        model.evaluator.lattice.member(fact, index as usize),
-                    );
-                }
+                self.write_members(store, object, offset, ty, lattice.members(fact).iter().copied())
             }
-            (_, Some(span)) => store.add(Field { object, span, fact }),
+            (Fact::Exact(vector), _) if let Some(count) = self.lanes(ty) => {
+                let lanes =
+                    (0..count).map(|index| lattice.of_folded(context, fold::member(context, vector, index)));
+                self.write_members(store, object, offset, ty, lanes);
+            }
+            (Fact::Pointer(to), Some(span)) if store.sealed(to.object).is_some() => {
+                store.add(Field::new(object, span, store.view(model, fact)));
+            }
+            (_, Some(span)) => store.add(Field::new(object, span, fact)),
+        }
+    }
+
+    fn write_members(
+        &self,
+        store: &mut Store,
+        object: Object,
+        offset: Offset,
+        ty: Type,
+        members: impl Iterator<Item = Fact>,
+    ) {
+        let (offsets, types) = (self.model.offsets, &self.model.evaluator.context.types);
+        for (index, fact) in (0..).zip(members) {
+            let member = types.member(ty, index).expect("a fact has the members of its type");
+            self.write(store, object, offsets.add(offset, offsets.member(ty, index)), member, fact);
         }
     }
 
@@ -196,9 +277,9 @@ impl Walk<'_, '_> {
         constant.map_or(Offset::UNKNOWN, |constant| self.model.offsets.length(constant))
     }
 
-    pub(super) fn fill(&mut self, store: &mut Store, target: Pointer, byte: Option<u8>, length: Offset) {
+    pub(super) fn fill(&mut self, store: &mut Store, target: Fact, byte: Option<u8>, length: Offset) {
         let context = self.model.evaluator.context;
-        let written = self.clobber(store, target, length);
+        let Some((target, written)) = self.overwrite(store, target, || length) else { return };
         let (Some(span), Some(byte)) = (written, byte) else {
             return self.record_write(store, target.object, written, LossKind::Overwritten);
         };
@@ -212,23 +293,28 @@ impl Walk<'_, '_> {
 
     pub(super) fn copy(&mut self, store: &mut Store, target: Fact, source: Fact, length: Offset) {
         let (model, offsets) = (self.model, self.model.offsets);
-        let target = store.tracked(target);
-        let to = target.and_then(|target| Some((target.object, offsets.span(target.offset, length)?)));
+        let to = target.pointer().filter(|to| !self.kinds.roots.contains(to.object));
+        let to = to.and_then(|target| Some((target.object, offsets.span(target.offset, length)?)));
         let mut copied = Vec::new();
-        if let Some(source) = store.tracked(source) {
+        if let Some(source) = self.source(source, store) {
             let from = offsets.span(source.offset, length);
-            for field in store.touched(model, source.object, from) {
+            let fields = match source.object {
+                Target::Object(object) => store.touched(model, object, from),
+                Target::Record(contents) if to.is_some() => self.read_finals(contents, from),
+                Target::Record(_) => SmallVec::new(),
+            };
+            for field in fields {
                 let moved = from.zip(to).and_then(|(from, (object, to))| {
                     let inside = self.within(field, from)?;
                     let span = offsets.moved(inside.span, offsets.subtract(to.start, from.start))?;
-                    if let Fact::Exact(constant) = inside.fact {
-                        let ty = model.evaluator.context.constants.ty(constant);
-                        self.note(
-                            source.object,
-                            Read::Field { object: source.object, span: inside.span, ty },
-                        );
+                    if let (Target::Object(object), None) = (source.object, inside.fact.pointer()) {
+                        let ty = inside
+                            .fact
+                            .exact()
+                            .map_or(Type::PTR, |it| model.evaluator.context.constants.ty(it));
+                        self.note(object, Read::Field { object, span: inside.span, ty });
                     }
-                    Some(Field { object, span, fact: inside.fact })
+                    Some(Field::new(object, span, inside.fact))
                 });
                 match moved {
                     Some(moved) => copied.push(moved),
@@ -237,10 +323,18 @@ impl Walk<'_, '_> {
             }
         } else if let (Some((object, span)), Some(source)) = (to, source.exact()) {
             copied = self.copy_global(object, span, source);
+        } else {
+            store.lose(source);
         }
-        let Some(target) = target else { return self.record_escapes(store, LossKind::StoredInUnknownMemory) };
-        let span = self.clobber(store, target, length);
+        let was_private = store.tracked(target).is_some();
+        let Some((target, span)) = self.overwrite(store, target, || length) else {
+            copied.into_iter().for_each(|field| store.lose(field.fact));
+            return self.record_escapes(store, LossKind::StoredInUnknownMemory);
+        };
         copied.into_iter().for_each(|field| store.add(field));
+        if !was_private {
+            self.record_escapes(store, LossKind::StoredInUnknownMemory);
+        }
         if self.is_recording() {
             let is_long =
                 offsets.bytes(length).is_some_and(|bytes| bytes > limits::COPIED_BYTES.get() as i64);
@@ -301,17 +395,11 @@ impl Walk<'_, '_> {
             let chunk = sizes.find_map(|bytes| {
                 let span =
                     offsets.span(offsets.add(span.start, offsets.of_bytes(at)), offsets.of_bytes(bytes))?;
-                Some((bytes, Field { object, span, fact: Fact::Exact(value(at, bytes)?) }))
+                Some((bytes, Field::new(object, span, Fact::Exact(value(at, bytes)?))))
             });
             at += chunk.map_or(1, |(bytes, _)| bytes);
             fields.extend(chunk.map(|(_, field)| field));
         }
         fields
     }
-}
-
-/// The sparse solver waits to see what becomes of an undefined operand. This one assumes the worst.
-#[inline]
-pub(super) fn settled(result: Fact, operands: &[Fact]) -> Fact {
-    if result == Fact::Unreached && operands.contains(&Fact::Undefined) { Fact::Varying } else { result }
 }

@@ -2,14 +2,17 @@
 
 use smallvec::SmallVec;
 
-use super::access::settled;
+use super::pointers::settled;
 use super::record::RecordedCall;
-use super::{Call, Walk};
-use crate::analysis::{Builtin, Initially};
+use super::{Call, Driver, Walk};
+use crate::analysis::{Builtin, Effects, Initially, Lending, Touch};
 use crate::cost::limits;
-use crate::ir::{AttrKind, Attrs, CallKind, Const, GlobalId, Inst, InstId, Type, Value};
+use crate::fold;
+use crate::ir::{AttrKind, CallKind, CastOp, Const, GlobalId, Inst, InstId, Op, Operator, Type, Value};
 use crate::memory::Offset;
-use crate::solver::objects::{EntryState, LossKind, Passed, Pointer, Read, Store, Summary};
+use crate::solver::objects::{
+    EntryState, LossKind, Nullness, Object, Passed, Pointer, Read, Store, Summary, Writes,
+};
 use crate::solver::summaries::Unsummarized;
 use crate::solver::{Fact, is_copied_or_pinned};
 
@@ -36,13 +39,16 @@ impl Walk<'_, '_> {
         let is_reached = |value: &Value| value.as_const().is_some() || self.of(*value) != Fact::Unreached;
         inst.operands[..=inst.args().len()].iter().all(is_reached).then_some(())?;
 
-        let builtin = builtins.of_call_in(context, self.function, inst);
+        let target = self.facts.target(evaluator, inst);
+        let builtin = match inst.operands[0] {
+            Value::Const(_) => builtins.of_call_in(context, self.function, inst),
+            _ => target.and_then(|target| builtins.of_target(context, self.function, inst, target)),
+        };
         if builtin != Some(Builtin::Inspect) {
             self.lose_operands(&inst.operands[..1], store);
             self.lose_operands(&inst.operands[1 + inst.args().len()..], store);
             self.record_escapes(store, LossKind::UnfollowedOperation);
         }
-        let target = self.facts.target(evaluator, inst);
         let evaluated = self.evaluate(inst, builtin, target);
         if evaluated.is_some() && !can_unwind {
             self.facts.evaluated.insert(id);
@@ -54,7 +60,13 @@ impl Walk<'_, '_> {
             (None, Some(callee)) if self.summaries.program.module.bodies.contains_key(callee) => {
                 let (entry, passed) = self.describe(id, callee, store);
                 let mut summary = match self.follows_calls {
-                    true => self.summaries.of_call(callee, &entry, inst, place.0, self.outlives(&passed)),
+                    true => self.summaries.of_call(
+                        callee,
+                        &entry,
+                        inst,
+                        place.0,
+                        self.outlives(&passed) || store.has_carved_fields(),
+                    ),
                     false => Err(Unsummarized::Limit(limits::STEPS_OF_ONE_WALK)),
                 };
                 if self.is_recording() {
@@ -74,9 +86,13 @@ impl Walk<'_, '_> {
                 match summary {
                     Ok(summary) => {
                         *unwinding = can_unwind.then(|| store.clone());
+                        unwinding.iter_mut().for_each(|store| store.suffer(self.model, Writes::Anywhere));
                         self.follow(id, &summary, &passed, store, unwinding.as_mut())
                     }
-                    Err(unsummarized) => Some(self.opaque(inst, target, unsummarized.into(), store)),
+                    Err(unsummarized) => {
+                        self.opaque(inst, target, unsummarized.into(), store);
+                        Some(self.summaries.program.written_result(evaluator, callee))
+                    }
                 }
             }
             (None, Some(_)) => Some(self.opaque(inst, target, LossKind::PassedToDeclaration, store)),
@@ -86,11 +102,17 @@ impl Walk<'_, '_> {
         if can_unwind && unwinding.is_none() {
             *unwinding = Some(store.clone());
         }
-        if result == Some(Fact::Varying)
-            && inst.ty != Type::VOID
-            && let Some(initially) = builtins.allocation_in(context, self.function, inst)
-        {
-            result = Some(self.fresh_object(id, initially, store));
+        // An allocator's promise says more than that its result is carved.
+        let is_unknown = |result: Fact| {
+            result == Fact::Varying || result.object().is_some_and(|it| store.escaped.contains(it))
+        };
+        if result.is_some_and(is_unknown) && inst.ty != Type::VOID {
+            let promised =
+                if let Some(Builtin::Allocate(initially)) = builtin { Some(initially) } else { None };
+            if let Some(initially) = promised.or_else(|| builtins.allocation_in(context, self.function, inst))
+            {
+                result = Some(self.fresh_object(place.1, id, target, initially, store));
+            }
         }
         // These results must keep their uses.
         if details.is_guaranteed_tail(context) || inst.has_bundle(context, b"clang.arc.attachedcall") {
@@ -98,12 +120,12 @@ impl Walk<'_, '_> {
             return Some(Fact::Varying);
         }
         let pinned = if self.pinned.is_empty() { None } else { self.pinned.get(&id).copied() };
-        result.map(|result| pinned.filter(|&it| evaluator.lattice.improves_on(it, result)).unwrap_or(result))
+        result.map(|result| pinned.filter(|&it| evaluator.improves_on(it, result)).unwrap_or(result))
     }
 
     /// Whether a call is passed an object that the function's own caller may see.
     fn outlives(&self, passed: &Passed) -> bool {
-        passed.iter().any(|&(object, _)| object.0 < self.given || self.heap.contains(object))
+        passed.iter().any(|&(object, _)| object.0 < self.given || self.kinds.heap.contains(object))
     }
 
     /// The result of a call that has only constants for arguments, and does nothing but return.
@@ -113,7 +135,7 @@ impl Walk<'_, '_> {
         let args: SmallVec<[Fact; 4]> =
             args.clone().all(|it| it.exact().is_some()).then(|| args.collect())?;
         match builtin {
-            Some(builtin) => evaluator.call_library(builtin, target, inst, &args),
+            Some(builtin) => evaluator.call_library(self.float_mode, builtin, target, inst, &args),
             None => {
                 let solver = self.summaries.solver();
                 self.summaries.calculator.call(solver, inst, target, &args)
@@ -130,12 +152,21 @@ impl Walk<'_, '_> {
         match builtin {
             Builtin::LifetimeMarker => {
                 // A marker on a part of an object, or on a caller's object, has no agreed meaning.
-                let pointer = store.tracked(self.of(*args.last()?))?;
+                let pointer = self
+                    .of(*args.last()?)
+                    .pointer()
+                    .filter(|it| !self.kinds.anonymous.contains(it.object))?;
                 (pointer.offset == Offset::ZERO
                     && pointer.object.0 >= self.given
-                    && !self.heap.contains(pointer.object))
+                    && !self.kinds.heap.contains(pointer.object))
                 .then_some(())?;
                 store.discard(pointer);
+                store.seals.retain(|&(object, _)| object != pointer.object);
+            }
+            Builtin::Root => {
+                let slot = store.tracked(self.of(args[0])).filter(|slot| slot.object.0 >= self.given)?;
+                self.kinds.roots.insert(slot.object);
+                self.clobber(store, slot, Offset::UNKNOWN);
             }
             Builtin::Copy | Builtin::Fill if is_plain() && is_pointer(args[0]) => {
                 let (target, source, length) = (self.of(args[0]), self.of(args[1]), self.length(args[2]));
@@ -146,47 +177,101 @@ impl Walk<'_, '_> {
                     store.lose(source);
                     let byte =
                         source.exact().and_then(|it| model.evaluator.context.constants.as_int(it)?.to_u64());
-                    store
-                        .tracked(target)
-                        .into_iter()
-                        .for_each(|it| self.fill(store, it, byte.map(|it| it as u8), length));
+                    self.fill(store, target, byte.map(|it| it as u8), length);
                 }
                 // The C functions return their destination.
                 if inst.ty != Type::VOID && !model.evaluator.context.types.is_pointer(inst.ty) {
                     store.lose(target);
-                } else if target.pointer().is_some() {
+                } else if target.object().is_some() {
                     return Some(target);
                 }
             }
-            Builtin::Free if args.len() == 1 => {
+            Builtin::Free => {
                 let pointer = store.tracked(self.of(args[0]))?;
+                self.lose_operands(&args[1..], store);
                 self.summary.touched.insert(pointer.object);
-                store.discard(pointer);
+                if pointer.nullness == Nullness::Maybe {
+                    store.discard(pointer)
+                } else {
+                    store.remove(pointer.object)
+                }
             }
             Builtin::Inspect
-                if args.iter().all(|&arg| is_pointer(arg) || self.of(arg).pointer().is_none()) => {}
+                if args.iter().all(|&arg| is_pointer(arg) || self.of(arg).object().is_none()) => {}
             _ => return None,
         }
         Some(Fact::Varying)
     }
 
-    fn fresh_object(&mut self, id: InstId, initially: Initially, store: &mut Store) -> Fact {
+    /// `place` is that of the call in its block.
+    fn fresh_object(
+        &mut self,
+        place: usize,
+        id: InstId,
+        callee: Option<GlobalId>,
+        initially: Initially,
+        store: &mut Store,
+    ) -> Fact {
         let (inst, context) = (&self.body[id], self.model.evaluator.context);
         let Some(object) = self.allocate(id, 0, inst.ty, store) else { return Fact::Varying };
-        self.heap.insert(object);
-        let pointer = Pointer { object, offset: Offset::ZERO, nullable: true };
-        if initially == Initially::Zero {
-            // An allocator that takes an alignment too has only a part of its object zeroed here.
-            let is_calloc =
-                inst.named_callee(context).is_some_and(|callee| context.name_of(callee) == b"calloc");
-            let factors = inst.args().iter().take(if is_calloc { 2 } else { 1 });
-            let mut bytes = factors.map(|&arg| self.model.offsets.bytes(self.length(arg)));
-            let total = bytes.try_fold(1, |total: i64, factor| Some(total * factor?));
-            total
-                .into_iter()
-                .for_each(|total| self.fill(store, pointer, Some(0), self.model.offsets.of_bytes(total)));
+        self.kinds.heap.insert(object);
+        store.doubtful.insert(object);
+        // An allocator that takes an alignment too has only a part of its object zeroed here.
+        let is_calloc = callee.is_some_and(|callee| context.name_of(callee) == b"calloc");
+        let factors = inst.args().iter().take(if is_calloc { 2 } else { 1 });
+        let mut factors = factors.map(|&arg| self.model.offsets.bytes(self.length(arg)));
+        let size = factors.try_fold(1, |total: i64, factor| Some(total * factor?));
+        let is_from_malloc = callee
+            .is_some_and(|callee| matches!(context.name_of(callee), b"malloc" | b"calloc"))
+            && self.summaries.program.builtins.of_library(context, self.function, inst).is_some();
+        let is_aligned = fold::integer_width(context, inst.ty) == Some(64)
+            && ((is_from_malloc && size > Some(limits::TAG_MASK.get() as i64))
+                || self.is_stored_aligned(place, id));
+        let pointer = Fact::Pointer(Pointer {
+            tag: is_aligned.then_some(0),
+            ..Pointer::start_of(object, Nullness::IfAbsent)
+        });
+        if let (Initially::Zero, Some(size)) = (initially, size) {
+            self.fill(store, pointer, Some(0), self.model.offsets.of_bytes(size));
         }
-        Fact::Pointer(pointer)
+        pointer
+    }
+
+    /// Whether a store that is sure to follow a call would be undefined unless the result left room for a tag.
+    fn is_stored_aligned(&self, place: usize, call: InstId) -> bool {
+        let (context, mut aliases) =
+            (self.model.evaluator.context, SmallVec::<[Value; 4]>::from_slice(&[Value::Inst(call)]));
+        let next = self
+            .body
+            .insts_in(self.structure.uses.block_of(call))
+            .skip(place + 1)
+            .filter(|(_, inst)| !inst.is_debug());
+        for (id, inst) in
+            next.take(limits::ADDRESS_CHAIN.count()).take_while(|_| self.driver != Driver::Stepper)
+        {
+            match (&inst.op, &inst.operands[..]) {
+                (Op::Store(access), &[value, pointer]) if aliases.contains(&pointer) => {
+                    let is_pointer = || context.types.is_pointer(self.body.type_of(context, value));
+                    return access
+                        .align
+                        .map_or_else(is_pointer, |align| align.bytes() > limits::TAG_MASK.get());
+                }
+                (Op::Pure(operator), [base, indices @ ..]) => {
+                    let is_zero = |index: &Value| {
+                        index.as_const().is_some_and(|it| it == context.zero(context.constants.ty(it)))
+                    };
+                    let stays =
+                        matches!(operator, Operator::GetElementPtr { .. } | Operator::Cast(CastOp::BitCast));
+                    aliases.extend(
+                        (stays && aliases.contains(base) && indices.iter().all(is_zero))
+                            .then_some(Value::Inst(id)),
+                    );
+                }
+                (Op::Store(_), _) if inst.is_plain_access() => {}
+                _ => break,
+            }
+        }
+        false
     }
 
     /// The entry that a call gives a defined function. What it cannot describe escapes.
@@ -203,6 +288,11 @@ impl Walk<'_, '_> {
                 && self.of(arg) == Fact::Varying
                 && !context.attributes.has(*attrs.0, AttrKind::ByVal)
             {
+                args.extend(
+                    program
+                        .written_argument(model.evaluator, self.written(), id, callee, position)
+                        .map(|it| (position, it)),
+                );
                 continue;
             }
             let [formal, actual] =
@@ -215,7 +305,7 @@ impl Walk<'_, '_> {
                     let ty = self.body.type_of(context, arg);
                     let copy = self.allocate(id, FIRST_COPY + position as u8, ty, store);
                     let copy = copy.map_or(Fact::Varying, |object| {
-                        Fact::Pointer(Pointer { object, offset: Offset::ZERO, nullable: false })
+                        Fact::Pointer(Pointer::start_of(object, Nullness::Never))
                     });
                     self.copy(store, copy, source, model.offsets.size_of(copied));
                     copy
@@ -226,7 +316,11 @@ impl Walk<'_, '_> {
                     store.lose(fact);
                     continue;
                 }
-                (fact @ Fact::Pointer(_), _) => fact,
+                (fact @ Fact::Pointer(pointer), _) if store.is_followed(pointer.object) => fact,
+                (fact @ (Fact::Pointer(_) | Fact::MayPoint(..)), _) => {
+                    store.lose(fact);
+                    program.interesting(model.evaluator, callee, position, store.view(model, fact))
+                }
                 (fact, _) => program.interesting(model.evaluator, callee, position, fact),
             };
             if fact != Fact::Varying {
@@ -234,7 +328,12 @@ impl Walk<'_, '_> {
             }
         }
         self.record_escapes(store, LossKind::UnfollowedOperation);
-        let described = EntryState::describe(model, store, &args);
+        let mut described = EntryState::describe(model, store, &args);
+        // A callee does not know that a slot is a root.
+        if described.1.iter().any(|&(object, _)| self.kinds.roots.contains(object)) {
+            self.kinds.roots.iter().for_each(|root| store.abandon(root));
+            described = EntryState::describe(model, store, &args);
+        }
         self.record_escapes(store, LossKind::Limit(limits::DESCRIBED_OBJECTS));
         described
     }
@@ -248,10 +347,12 @@ impl Walk<'_, '_> {
         unwinding: Option<&mut Store>,
     ) -> Option<Fact> {
         let model = self.model;
-        let own = |object: crate::solver::Object| passed[usize::from(object.0)];
+        let own = |object: Object| passed[usize::from(object.0)];
         for &read in &summary.reads {
             match read {
-                Read::Nullness(object) => self.note(own(object).0, Read::Nullness(own(object).0)),
+                Read::Nullness(Some(object)) => self.note(own(object).0, Read::Nullness(Some(own(object).0))),
+                Read::Tag(Some(object)) => self.note(own(object).0, Read::Tag(Some(own(object).0))),
+                Read::Final(..) | Read::Nullness(None) | Read::Tag(None) => self.summary.note(read),
                 Read::Field { object, span, ty } => {
                     let (object, zero) = own(object);
                     model
@@ -268,10 +369,11 @@ impl Walk<'_, '_> {
             passed.iter().for_each(|&(object, _)| unwinding.escape(object));
             self.record_escapes(unwinding, LossKind::Unwinding);
         }
+        self.report(summary.writes);
         let mut index = FIRST_FRESH;
         let result = summary.apply(model, store, passed, |store| {
             index += 1;
-            self.allocate(id, index, Type::PTR, store).inspect(|&object| _ = self.heap.insert(object))
+            self.allocate(id, index, Type::PTR, store).inspect(|&object| _ = self.kinds.heap.insert(object))
         });
         if self.is_recording() {
             self.record_summary(summary, store);
@@ -282,30 +384,25 @@ impl Walk<'_, '_> {
     /// A call whose callee's body says nothing, for the reason `why`.
     fn opaque(&mut self, inst: &Inst, callee: Option<GlobalId>, why: LossKind, store: &mut Store) -> Fact {
         let (model, evaluator) = (self.model, self.model.evaluator);
-        let (context, attributes) = (evaluator.context, &evaluator.context.attributes);
-        let declared =
-            callee.and_then(|callee| context[callee].as_function()).map_or(&[][..], |it| &it.param_attrs);
-        let passed = &inst.as_call().expect("only calls come here").arg_attrs;
+        let context = evaluator.context;
         for (position, &arg) in inst.args().iter().enumerate().filter(|(_, arg)| arg.as_const().is_none()) {
-            let Some(pointer) = store.tracked(self.of(arg)) else { continue };
-            let promises = [passed[position], declared.get(position).copied().unwrap_or(Attrs::NONE)];
-            let has = |kinds: &[AttrKind]| promises.iter().any(|&attrs| attributes.has_any(attrs, kinds));
-            let keeps_nothing = |attrs| {
-                let captures =
-                    attributes.text(attrs, AttrKind::Captures).map(|text| context.symbols.get(text));
-                captures.is_some_and(|text| memchr::memmem::find(text, b"provenance").is_none())
+            let Some(pointer) = store.tracked(self.of(arg)) else {
+                store.lose(self.of(arg));
+                continue;
             };
-            let is_lent =
-                has(&[AttrKind::NoCapture, AttrKind::ByVal]) || promises.into_iter().any(keeps_nothing);
-            if !is_lent || has(&[AttrKind::Returned]) {
-                store.escape(pointer.object);
-            } else if has(&[AttrKind::ReadOnly, AttrKind::ReadNone, AttrKind::ByVal]) {
-                // The promises say nothing of the pointers that it loads from there.
-                store.leak(model, pointer.object, None);
-            } else {
-                self.clobber(store, pointer, Offset::UNKNOWN);
-                self.record_lent(store, pointer, why);
+            match Lending::of(context, inst, callee, position) {
+                Lending::Given => store.escape(pointer.object),
+                Lending::ForReading => store.leak(model, pointer.object, None),
+                Lending::ForWriting => {
+                    self.clobber(store, pointer, Offset::UNKNOWN);
+                    self.record_lent(store, pointer, why);
+                }
             }
+        }
+        let may_matter =
+            !store.escaped.is_empty() || (self.may_return && self.summary.writes != Writes::Anywhere);
+        if may_matter && self.may_write(inst) {
+            self.write_anywhere(store);
         }
         self.record_escapes(store, why);
         let Some(intrinsic) = callee.and_then(|callee| evaluator.intrinsic(callee)) else {
@@ -313,7 +410,15 @@ impl Walk<'_, '_> {
         };
         let args = inst.args().iter().map(|&arg| self.of(arg));
         let args: SmallVec<[Fact; 4]> =
-            args.map(|fact| if fact.pointer().is_some() { Fact::Varying } else { fact }).collect();
+            args.map(|fact| if fact.object().is_some() { Fact::Varying } else { fact }).collect();
         settled(evaluator.call_intrinsic(self.float_mode, intrinsic, inst, &args), &args)
+    }
+
+    /// Whether a call may write an object that exists already, or wait for a thread that does.
+    fn may_write(&self, call: &Inst) -> bool {
+        let (context, builtins) = (self.model.evaluator.context, self.summaries.program.builtins);
+        let builtin = builtins.of_library(context, self.function, call);
+        !matches!(builtin, Some(Builtin::Allocate(_) | Builtin::Search | Builtin::ExactMath))
+            && Effects::of(context, call).memory == Touch::Write
     }
 }

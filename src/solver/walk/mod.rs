@@ -1,11 +1,14 @@
 //! Solves one body for one entry, with the contents of its objects.
 //!
 //! [`Walk`] says what one instruction does, with the transfer functions of the sparse solver for
-//! values. [`sweep`] drives it with one state for each block, and [`Stepper`] lets another driver
-//! keep several.
+//! values. [`sweep`] drives it with one state for each block, [`paths`] with one for each path, and
+//! [`Stepper`] lets another driver keep several.
 
 mod access;
 mod calls;
+mod flow;
+mod paths;
+mod pointers;
 mod progress;
 mod record;
 mod stepper;
@@ -13,16 +16,18 @@ mod sweep;
 
 use ahash::AHashMap;
 
+pub(super) use self::paths::evaluate;
 pub(super) use self::progress::Progress;
 pub(crate) use self::record::Recording;
 pub(super) use self::stepper::{Activation, Stepped, Stepper, Steps};
-use super::objects::{EntryState, MemoryModel, Object, Objects, Pointer, Store, Summary};
+use super::numbers::Written;
+use super::objects::{EntryState, MemoryModel, Nullness, Object, Objects, Pointer, Store, Summary, Writes};
 use super::summaries::Summaries;
 use super::{BodyFacts, Fact};
+use crate::analysis::Structure;
 use crate::cost::limits;
 use crate::fold::FloatMode;
-use crate::ir::{Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
-use crate::memory::Offset;
+use crate::ir::{BlockId, Body, Flags, GlobalId, Inst, InstId, Op, Type, Value};
 
 /// What holds in a function whenever it is called as an entry says.
 #[derive(Debug)]
@@ -77,12 +82,39 @@ impl Calls {
 /// For each object that a walk makes: the activation, the instruction, and which of its objects it is.
 type Origins = Vec<(u32, InstId, u8)>;
 
+/// The objects of a walk that are more than a stack slot.
+#[derive(Debug, Default)]
+struct Kinds {
+    /// They outlive the call.
+    heap: Objects,
+    /// The slots in which a collector may replace a pointer.
+    roots: Objects,
+    /// Mere names for what a parameter points to. Each may be any object that has escaped.
+    anonymous: Objects,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Driver {
+    Sweep,
+    Paths,
+    /// It has facts only about the values that are live.
+    Stepper,
+}
+
 /// What running an instruction reads and changes, beside the store.
 struct Walk<'a, 'w> {
     summaries: &'w mut Summaries<'a>,
     model: MemoryModel<'a>,
     function: GlobalId,
     body: &'a Body,
+    structure: &'a Structure,
+    driver: Driver,
+    /// It sets or tests the bits of integers, so that those are worth following.
+    has_tags: bool,
+    /// It makes objects that have final fields.
+    constructs: bool,
+    /// The running block does not end in `unreachable`.
+    may_return: bool,
     float_mode: FloatMode,
     /// Results that hold because of where the calls were redirected.
     pinned: &'w AHashMap<InstId, Fact>,
@@ -94,13 +126,70 @@ struct Walk<'a, 'w> {
     activation: u32,
     facts: &'w mut BodyFacts,
     objects: &'w mut Origins,
-    heap: &'w mut Objects,
+    kinds: &'w mut Kinds,
     calls: &'w mut Calls,
     summary: &'w mut Summary,
     recording: Option<&'w mut Recording>,
 }
 
-impl Walk<'_, '_> {
+impl<'a, 'w> Walk<'a, 'w> {
+    fn new(
+        summaries: &'w mut Summaries<'a>,
+        function: GlobalId,
+        driver: Driver,
+        given: u8,
+        pinned: &'w AHashMap<InstId, Fact>,
+        facts: &'w mut BodyFacts,
+        (objects, kinds, calls, summary): (&'w mut Origins, &'w mut Kinds, &'w mut Calls, &'w mut Summary),
+    ) -> Self {
+        let (program, model) = (summaries.program, summaries.model);
+        Self {
+            summaries,
+            model,
+            function,
+            body: &program.module.bodies[function],
+            structure: program.structure(function),
+            driver,
+            has_tags: program.interests.has_tags(function),
+            constructs: driver != Driver::Stepper && !program.constructions.made_in(function).is_empty(),
+            may_return: true,
+            float_mode: program.float_mode(function),
+            pinned,
+            follows_memory: program.follows_memory(function),
+            follows_calls: true,
+            given,
+            activation: 0,
+            facts,
+            objects,
+            kinds,
+            calls,
+            summary,
+            recording: None,
+        }
+    }
+
+    fn written(&self) -> Written<'a> {
+        Written { context: self.model.evaluator.context, body: self.body, uses: &self.structure.uses }
+    }
+
+    fn is_doomed(&self, block: BlockId) -> bool {
+        self.body[self.body.terminator(block)].op == Op::Unreachable
+    }
+
+    /// Takes in a write that the caller's exposed fields may suffer from too.
+    #[inline]
+    fn report(&mut self, writes: Writes) {
+        if self.may_return {
+            self.summary.writes = self.summary.writes.join(writes);
+        }
+    }
+
+    #[inline]
+    fn write_anywhere(&mut self, store: &mut Store) {
+        store.suffer(self.model, Writes::Anywhere);
+        self.report(Writes::Anywhere);
+    }
+
     #[inline(always)]
     fn of(&self, value: Value) -> Fact {
         self.facts.of(self.model.evaluator, value)
@@ -120,18 +209,22 @@ impl Walk<'_, '_> {
             Op::Alloca { .. } if !inst.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR) => {
                 self.lose_operands(&inst.operands, store);
                 if let Some(object) = self.allocate(id, 0, inst.ty, store) {
-                    return Some(Fact::Pointer(Pointer { object, offset: Offset::ZERO, nullable: false }));
+                    return Some(Fact::Pointer(Pointer::start_of(object, Nullness::Never)));
                 }
             }
-            Op::Load(_) if inst.is_plain_access() => return Some(self.load(inst, store)),
-            Op::Store(_) if inst.is_plain_access() => self.store(inst, store),
+            Op::Load(_) if inst.is_plain_access() => return Some(self.load(id, inst, store)),
+            Op::Store(_) if inst.is_plain_access() => self.store(id, inst, store),
+            Op::Switch => self.lose_operands(&inst.operands[..1], store),
             Op::Call(_) => {
                 let result = self.call(place, id, store, unwinding);
                 // What has escaped by now stays so if the call unwinds, or ends in `longjmp`.
                 self.summary.touched = self.summary.touched.union(store.escaped);
                 return result;
             }
-            _ => self.lose_operands(&inst.operands, store),
+            _ => {
+                self.lose_operands(&inst.operands, store);
+                self.write_anywhere(store);
+            }
         }
         Some(Fact::Varying)
     }

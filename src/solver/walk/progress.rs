@@ -4,12 +4,11 @@ use ahash::AHashMap;
 use fixedbitset::FixedBitSet;
 
 use super::sweep::Sweep;
-use super::{Calls, Origins, Recording, Solution, Walk};
+use super::{Calls, Driver, Kinds, Origins, Recording, Solution, Walk};
 use crate::analysis::Builtin;
 use crate::cost::limits;
-use crate::fold::FloatMode;
 use crate::ir::{BlockId, GlobalId, InstId};
-use crate::solver::objects::{EntryState, Loss, LossKind, Objects, Store, Summary};
+use crate::solver::objects::{EntryState, Loss, LossKind, MemoryModel, Store, Summary};
 use crate::solver::summaries::Summaries;
 use crate::solver::{BodyFacts, Fact, Program};
 use crate::support::Table;
@@ -26,7 +25,7 @@ pub(in crate::solver) struct Progress {
     visited: FixedBitSet,
     /// The objects of the entry come first, then those of each instruction as it is met.
     objects: Origins,
-    heap: Objects,
+    kinds: Kinds,
     calls: Calls,
     /// With the objects as this walk numbers them.
     summary: Summary,
@@ -63,7 +62,7 @@ impl Progress {
             dirty: FixedBitSet::with_capacity(blocks),
             visited: FixedBitSet::with_capacity(blocks),
             objects: Origins::new(),
-            heap: Objects::default(),
+            kinds: Kinds::default(),
             calls: Calls::default(),
             summary: Summary::default(),
             steps: 0,
@@ -79,9 +78,9 @@ impl Progress {
         let mut store = entry.store();
         for &(position, fact) in &entry.params {
             progress.facts.params[position as usize] = fact;
-            if precision == Precision::Values || !program.follows_memory(function) {
-                store.lose(fact);
-            }
+        }
+        if precision == Precision::Values || !program.follows_memory(function) {
+            store.born.iter().for_each(|object| store.abandon(object));
         }
         progress.stores[body.entry()] = Some(store);
         progress.facts.reached.insert(body.entry());
@@ -106,7 +105,7 @@ impl Progress {
     ) -> u64 {
         let (program, model) = (summaries.program, summaries.model);
         let structure = program.structure(function);
-        let (float_mode, mut total) = (FloatMode::of(model.evaluator.context, function), 0);
+        let mut total = 0;
         if model.records_losses && self.recording.is_none() {
             self.start_recording(program, function);
         }
@@ -123,24 +122,12 @@ impl Progress {
                 }
                 continue;
             }
-            let walk = Walk {
-                summaries,
-                model,
-                function,
-                body: &program.module.bodies[function],
-                float_mode,
-                pinned,
-                follows_memory: self.precision == Precision::Everything && program.follows_memory(function),
-                follows_calls: self.precision == Precision::Everything,
-                given: entry.objects,
-                facts: &mut self.facts,
-                activation: 0,
-                objects: &mut self.objects,
-                heap: &mut self.heap,
-                calls: &mut self.calls,
-                summary: &mut self.summary,
-                recording: self.recording.as_deref_mut(),
-            };
+            let tables = (&mut self.objects, &mut self.kinds, &mut self.calls, &mut self.summary);
+            let mut walk =
+                Walk::new(summaries, function, Driver::Sweep, entry.objects, pinned, &mut self.facts, tables);
+            walk.follows_calls = self.precision == Precision::Everything;
+            walk.follows_memory &= walk.follows_calls;
+            walk.recording = self.recording.as_deref_mut();
             let steps = Sweep {
                 walk,
                 structure,
@@ -179,12 +166,8 @@ impl Progress {
         self.recording.insert(Box::default()).unfollowed = unfollowed;
     }
 
-    pub(in crate::solver) fn summary(&self, entry: &EntryState) -> Summary {
-        let mut summary = self.summary.clone();
-        summary.exit = summary.exit.map(|exit| exit.for_caller(entry.objects, self.heap));
-        summary.exit.iter().for_each(|exit| summary.touched = summary.touched.union(exit.store.escaped));
-        summary.touched = summary.touched.intersection(Objects::first(entry.objects));
-        summary
+    pub(in crate::solver) fn summary(&self, model: MemoryModel<'_>, entry: &EntryState) -> Summary {
+        self.summary.clone().for_caller(model, entry.objects, self.kinds.heap)
     }
 
     /// Needs every summary that the walk used to be final.

@@ -140,9 +140,7 @@ impl Walk<'_, '_> {
     fn explain_write(&self, store: &mut Store, object: Object, span: Option<Span>, kind: LossKind) {
         let kind = match span {
             None => LossKind::WrittenAtUnknownOffset,
-            Some(_) if store.fields.len() >= limits::KNOWN_FIELDS.count() => {
-                LossKind::Limit(limits::KNOWN_FIELDS)
-            }
+            Some(_) if store.fields.len() >= store.capacity().count() => LossKind::Limit(store.capacity()),
             Some(_) => kind,
         };
         store.losses.note_write(object, span, self.loss(kind));

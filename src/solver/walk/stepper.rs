@@ -2,11 +2,9 @@
 
 use ahash::AHashMap;
 
-use super::{Call, Calls, Origins, Walk};
-use crate::fold::FloatMode;
+use super::{Call, Calls, Driver, Kinds, Origins, Walk};
 use crate::ir::{GlobalId, InstId, Type, Value};
-use crate::memory::Offset;
-use crate::solver::objects::{EntryState, Objects, Pointer, Store, Summary};
+use crate::solver::objects::{EntryState, Nullness, Pointer, Store, Summary};
 use crate::solver::summaries::Summaries;
 use crate::solver::{BodyFacts, Fact};
 
@@ -31,10 +29,10 @@ pub(in crate::solver) struct Stepped {
 /// It holds the facts about values only while one block runs. Objects keep their numbers for good.
 #[derive(Debug)]
 pub(in crate::solver) struct Stepper {
-    bodies: AHashMap<GlobalId, (BodyFacts, FloatMode)>,
+    bodies: AHashMap<GlobalId, BodyFacts>,
     given: u8,
     objects: Origins,
-    heap: Objects,
+    kinds: Kinds,
     calls: Calls,
     summary: Summary,
     pinned: AHashMap<InstId, Fact>,
@@ -45,8 +43,8 @@ pub(in crate::solver) struct Steps<'a, 'w>(Walk<'a, 'w>);
 
 impl Stepper {
     pub(in crate::solver) fn new(entry: &EntryState) -> Self {
-        let (bodies, objects, heap, calls, summary, pinned) = Default::default();
-        Self { bodies, given: entry.objects, objects, heap, calls, summary, pinned }
+        let (bodies, objects, kinds, calls, summary, pinned) = Default::default();
+        Self { bodies, given: entry.objects, objects, kinds, calls, summary, pinned }
     }
 
     pub(in crate::solver) fn enter<'a, 'w>(
@@ -54,28 +52,11 @@ impl Stepper {
         summaries: &'w mut Summaries<'a>,
         Activation { number, function }: Activation,
     ) -> Steps<'a, 'w> {
-        let (model, body) = (summaries.model, &summaries.program.module.bodies[function]);
-        let (facts, float_mode) = self.bodies.entry(function).or_insert_with(|| {
-            (BodyFacts::new(body, Fact::Varying), FloatMode::of(model.evaluator.context, function))
-        });
-        Steps(Walk {
-            summaries,
-            model,
-            function,
-            body,
-            float_mode: *float_mode,
-            pinned: &self.pinned,
-            follows_memory: true,
-            follows_calls: true,
-            given: self.given,
-            activation: number,
-            facts,
-            objects: &mut self.objects,
-            heap: &mut self.heap,
-            calls: &mut self.calls,
-            summary: &mut self.summary,
-            recording: None,
-        })
+        let body = &summaries.program.module.bodies[function];
+        let facts = self.bodies.entry(function).or_insert_with(|| BodyFacts::new(body, Fact::Varying));
+        let tables = (&mut self.objects, &mut self.kinds, &mut self.calls, &mut self.summary);
+        let walk = Walk::new(summaries, function, Driver::Stepper, self.given, &self.pinned, facts, tables);
+        Steps(Walk { activation: number, follows_memory: true, ..walk })
     }
 }
 
@@ -89,11 +70,7 @@ impl Steps<'_, '_> {
     }
 
     pub(in crate::solver) fn set(&mut self, value: Value, fact: Fact) {
-        match value {
-            Value::Inst(inst) => self.0.facts.values[inst] = fact,
-            Value::Param(position) => self.0.facts.params[position as usize] = fact,
-            Value::Const(_) | Value::Block(_) => unreachable!("only results and parameters vary"),
-        }
+        self.0.facts.set(value, fact);
     }
 
     /// Needs an instruction that is no phi, branch or return. It may make an object only if `allocates`:
@@ -122,7 +99,8 @@ impl Steps<'_, '_> {
         let first = self.0.body.terminator(self.0.body.entry());
         self.0.allocate(first, position, ty, store).map_or(Fact::Varying, |object| {
             store.escape(object);
-            Fact::Pointer(Pointer { object, offset: Offset::ZERO, nullable: true })
+            self.0.kinds.anonymous.insert(object);
+            Fact::Pointer(Pointer::start_of(object, Nullness::Maybe))
         })
     }
 }

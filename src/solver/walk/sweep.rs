@@ -3,11 +3,12 @@
 //! Memory has no def-use edges, so this is dense. Facts and stores only rise, so it ends.
 
 use fixedbitset::FixedBitSet;
+use smallvec::SmallVec;
 
 use super::Walk;
 use crate::analysis::{Structure, bulk};
 use crate::ir::{BlockId, Inst, InstId, Op, Type, Value};
-use crate::solver::objects::{Exit, Store};
+use crate::solver::objects::Store;
 use crate::solver::{Exits, Fact};
 use crate::support::Table;
 
@@ -37,12 +38,16 @@ impl Sweep<'_, '_> {
         let body = self.walk.body;
         let mut store = self.stores[block].clone();
         let mut unwinding = None;
-        let mut steps = 0;
+        let (mut steps, mut assignments) = (0, SmallVec::<[InstId; 2]>::new());
+        self.walk.may_return = !self.walk.is_doomed(block);
         let is_new = !self.visited.put(self.structure.positions[block] as usize);
         for (place, (id, inst)) in body.insts_in(block).enumerate().filter(|(_, (_, it))| !it.is_debug()) {
             steps += bulk(inst);
             if let (true, Some(store)) = (self.walk.is_recording(), &store) {
                 self.walk.record_before(id, store);
+            }
+            if let (false, Some(store)) = (assignments.is_empty(), &store) {
+                self.publish(&mut assignments, inst, store);
             }
             let fact = match (&inst.op, &mut store) {
                 (Op::Phi, _) => self.phi(block, id, inst, store.as_mut()),
@@ -50,12 +55,7 @@ impl Sweep<'_, '_> {
                 (Op::Pure(_), _) => self.walk.pure(inst, store.as_mut()),
                 (_, None) => Fact::Unreached,
                 (Op::Ret, Some(store)) => {
-                    let result = inst.operands.first().map_or(Fact::Varying, |&value| self.walk.of(value));
-                    let exit = Exit { result, store: store.clone() };
-                    Exit::join(&mut self.walk.summary.exit, self.walk.model, &exit);
-                    if let (true, Some(exit)) = (self.walk.is_recording(), &mut self.walk.summary.exit) {
-                        Walk::record_join(self.walk.function, id, &mut exit.store);
-                    }
+                    self.walk.exit(id, store.clone());
                     continue;
                 }
                 (_, Some(state)) => {
@@ -71,7 +71,15 @@ impl Sweep<'_, '_> {
             } else if inst.ty != Type::VOID {
                 self.raise(block, id, fact, store.as_mut());
             }
-            if let (true, Some(store)) = (self.walk.is_recording(), &mut store) {
+            let Some(store) = &mut store else { continue };
+            self.walk.after(id, block, store);
+            if let (Op::Store(_), &[Value::Inst(_), variable @ Value::Const(_)]) =
+                (&inst.op, &inst.operands[..])
+            {
+                let variables = &self.walk.summaries.program.variables;
+                assignments.extend(variables.at(self.walk.model.evaluator.context, variable).map(|_| id));
+            }
+            if self.walk.is_recording() {
                 self.walk.record_after(inst, store);
             }
         }
@@ -81,33 +89,55 @@ impl Sweep<'_, '_> {
         steps
     }
 
+    /// Notes what the assigned variables hold, if `next` may lead to a load of them. Until then a constructor can go on.
+    fn publish(&mut self, assignments: &mut SmallVec<[InstId; 2]>, next: &Inst, store: &Store) {
+        let (body, model) = (self.walk.body, self.walk.model);
+        assignments.retain(|&mut id| {
+            let [value, variable] = body[id].operands[..] else { unreachable!("a store has two operands") };
+            let is_unseen = match next.op {
+                Op::Load(_) => next.is_plain_access() && next.operands[0] != variable,
+                _ => {
+                    matches!(next.op, Op::Pure(_))
+                        || next.is_plain_access() && matches!(next.op, Op::Store(_))
+                }
+            };
+            if !is_unseen {
+                let held = store.view(model, self.walk.of(value));
+                let is_kept = matches!(held, Fact::Record(_)) || model.evaluator.is_null(held);
+                self.walk.facts.values[id] = if is_kept { held } else { Fact::Varying };
+            }
+            is_unseen
+        });
+    }
+
     fn phi(&mut self, block: BlockId, id: InstId, inst: &Inst, store: Option<&mut Store>) -> Fact {
-        let evaluator = self.walk.model.evaluator;
+        let (model, old) = (self.walk.model, self.walk.facts.values[id]);
         let taken = inst.pairs().filter(|&(_, from)| self.walk.facts.is_taken(from, block));
         let facts = taken.map(|(value, _)| self.walk.of(value));
-        // In a cycle, "this object or null" could mean the object of an earlier round.
-        let joined = facts.clone().fold(self.walk.facts.values[id], |all, fact| {
-            match self.structure.runs_once(block) {
-                true => evaluator.join_or_null(all, fact),
-                false => evaluator.lattice.join(all, fact),
-            }
+        let joined = facts.clone().fold(old, |all, fact| match (all, fact) {
+            (Fact::Exact(_), Fact::Exact(_)) if self.walk.has_tags => model.evaluator.join_tags(all, fact),
+            // In a cycle, "this object or null" could mean the object of an earlier round.
+            _ if self.structure.runs_once(block) => model.join_or_null(all, fact),
+            _ => model.join(all, fact),
         });
-        if let (Some(store), None) = (store, joined.pointer()) {
-            facts.for_each(|fact| store.lose(fact));
+        match store {
+            Some(store) => store.merge(model, joined, facts.chain(kept(old)), self.walk.given),
+            None => joined,
         }
-        joined
     }
 
     fn raise(&mut self, block: BlockId, id: InstId, fact: Fact, store: Option<&mut Store>) {
-        let old = self.walk.facts.values[id];
-        let new = if self.walk.body[id].is_phi() {
-            fact
-        } else {
-            self.walk.model.evaluator.lattice.join(old, fact)
+        let (model, old) = (self.walk.model, self.walk.facts.values[id]);
+        let new = match store {
+            _ if self.walk.body[id].is_phi() || old == fact => fact,
+            Some(store) => store.merge(
+                model,
+                model.join(old, fact),
+                kept(old).into_iter().chain([fact]),
+                self.walk.given,
+            ),
+            None => model.join(old, fact),
         };
-        if let (Some(store), None) = (store, new.pointer()) {
-            store.lose(fact);
-        }
         if new == old {
             return;
         }
@@ -135,10 +165,11 @@ impl Sweep<'_, '_> {
                 continue;
             }
             let incoming = if index > 0 && terminator.as_call().is_some() { unwinding } else { store };
+            let incoming = incoming.map(|store| self.walk.along(block, next, store));
             let has_news = match (&mut self.stores[next], incoming) {
                 (_, None) => false,
-                (Some(known), Some(incoming)) => known.join(self.walk.model, incoming),
-                (empty, Some(incoming)) => empty.replace(incoming.clone()).is_none(),
+                (Some(known), Some(incoming)) => known.join(self.walk.model, &incoming),
+                (empty, Some(incoming)) => empty.replace(incoming.into_owned()).is_none(),
             };
             if let (true, Some(joined)) = (self.walk.is_recording(), &mut self.stores[next]) {
                 Walk::record_join(self.walk.function, self.walk.body.terminator(block), joined);
@@ -148,4 +179,9 @@ impl Sweep<'_, '_> {
             }
         }
     }
+}
+
+/// What a value's new fact must still cover. A pointer that has lost its object is replaced, which happens once.
+fn kept(old: Fact) -> Option<Fact> {
+    old.pointer().is_none().then_some(old)
 }

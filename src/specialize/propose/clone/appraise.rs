@@ -143,7 +143,7 @@ impl Cloner<'_> {
             false if originals.module.context.has_attr(function, AttrKind::AlwaysInline) => {
                 Some(Declined::AlwaysInlined)
             }
-            _ => (appraisal.is_trivial && candidates[id].entry.objects == 0).then_some(Declined::Inlined),
+            _ => (appraisal.is_trivial && candidates[id].entry.is_literal()).then_some(Declined::Inlined),
         };
         appraisal
     }
