@@ -103,6 +103,12 @@ impl Builtins {
         builtin.or(meaning.certain.filter(|builtin| matches!(builtin, Builtin::Allocate(_))))
     }
 
+    /// Whether some calls of a function may be known to allocate.
+    pub(crate) fn is_allocator(&self, function: GlobalId) -> bool {
+        let Meaning { certain, library, .. } = &self.0[function];
+        matches!(library.map(|function| function.builtin).or(*certain), Some(Builtin::Allocate(_)))
+    }
+
     /// Whether a call neither runs code of the module nor waits for another thread.
     pub(crate) fn is_self_contained(&self, context: &Context, caller: GlobalId, inst: &Inst) -> bool {
         let is_plain =

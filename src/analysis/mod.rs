@@ -1,6 +1,7 @@
 //! Facts about the shape of code, which change nothing.
 
 mod assembly;
+mod brokers;
 mod builtins;
 mod cfg;
 mod comdats;
@@ -24,6 +25,7 @@ mod structure;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
+pub(crate) use brokers::{Brokers, Callback};
 pub(crate) use builtins::{Builtin, Builtins, Initially};
 pub(crate) use cfg::Cfg;
 pub(crate) use comdats::comdats;
@@ -38,8 +40,8 @@ pub(crate) use memo::{Memo, Shapes};
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
 pub(crate) use recursions::Recursions;
 pub(crate) use references::{
-    References, fits_callee, for_each_global, globals_called_by, globals_named_by, globals_used_by,
-    uses_address,
+    References, fits_callee, fits_leading_arguments, for_each_global, globals_called_by, globals_named_by,
+    globals_used_by, uses_address,
 };
 pub(crate) use ssa::{PhiGraph, SsaBuilder, remove_trivial_phis};
 pub(crate) use structure::{Structure, bulk};

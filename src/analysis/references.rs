@@ -170,6 +170,20 @@ pub(crate) fn fits_callee(context: &Context, inst: &Inst, callee: GlobalId) -> b
     inst.as_call().is_some_and(|call| has_prototype(context, callee, call.function_type, call.convention))
 }
 
+/// Whether a call passes, as `callee` expects them, as many arguments as both have. LangRef leaves a call with another
+/// count undefined, but compilers of closures emit it, and LLVM makes it work.
+pub(crate) fn fits_leading_arguments(context: &Context, inst: &Inst, callee: GlobalId) -> bool {
+    let (types, global) = (&context.types, &context[callee]);
+    let Some((call, header)) = inst.as_call().zip(global.as_function()) else { return false };
+    let Some((passed, declared)) = types.function(call.function_type).zip(types.function(global.value_type))
+    else {
+        return false;
+    };
+    call.convention == header.convention
+        && !declared.variadic
+        && passed.params.iter().zip(&declared.params).all(|(&passed, &declared)| types.same(passed, declared))
+}
+
 #[inline]
 fn has_prototype(context: &Context, callee: GlobalId, ty: Type, convention: Convention) -> bool {
     let global = &context[callee];

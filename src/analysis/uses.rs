@@ -17,6 +17,15 @@ pub(crate) struct Uses {
     first_block: usize,
     first_param: usize,
     homes: Table<InstId, BlockId>,
+    entries: Table<BlockId, Entries>,
+}
+
+/// The terminators that lead to a block.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Entries {
+    None,
+    One(InstId),
+    Several,
 }
 
 impl Uses {
@@ -24,6 +33,7 @@ impl Uses {
         let first_block = body.inst_slots();
         let first_param = first_block + body.block_slots();
         let mut homes = body.inst_table(body.entry());
+        let mut entries = body.block_table(Entries::None);
         let mut pairs = Vec::with_capacity(body.inst_count() * 3 / 2);
         for &block in body.blocks() {
             for (user, inst) in body.insts_in(block) {
@@ -36,13 +46,30 @@ impl Uses {
                         Value::Inst(inst) => inst.slot(),
                         Value::Param(param) => first_param + param as usize,
                         Value::Block(block) if inst.is_phi() => first_block + block.slot(),
-                        Value::Block(_) | Value::Const(_) => continue,
+                        Value::Block(block) => {
+                            let is_only =
+                                entries[block] == Entries::None || entries[block] == Entries::One(user);
+                            entries[block] = if is_only { Entries::One(user) } else { Entries::Several };
+                            continue;
+                        }
+                        Value::Const(_) => continue,
                     };
                     pairs.push((list as u32, Use { user, position: position as u32 }));
                 }
             }
         }
-        Self { lists: Lists::new(first_param + body.params().len(), &pairs), first_block, first_param, homes }
+        Self {
+            lists: Lists::new(first_param + body.params().len(), &pairs),
+            first_block,
+            first_param,
+            homes,
+            entries,
+        }
+    }
+
+    /// The one terminator that leads to a block.
+    pub(crate) fn only_way_to(&self, block: BlockId) -> Option<InstId> {
+        if let Entries::One(terminator) = self.entries[block] { Some(terminator) } else { None }
     }
 
     #[inline]

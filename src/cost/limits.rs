@@ -433,6 +433,13 @@ pub(crate) const INLINED_FRAME: Limit = Limit::new(1024, "bytes of slots inlined
 /// Each round walks the module, and trims the functions whose address only a removed argument took.
 pub(crate) const TRIM_ROUNDS: Limit = Limit::new(3, "rounds");
 
+/// A closure with a few captured values. A larger object is cheaper to pass by its address.
+pub(crate) const UNBOXED_BYTES: Limit = Limit::new(128, "bytes in a box");
+/// Each takes a register.
+pub(crate) const UNBOXED_FIELDS: Limit = Limit::new(4, "fields of a box that are passed as values");
+/// What most targets return in registers. With more, a tail call needs a frame.
+pub(crate) const RETURNED_FIELDS: Limit = Limit::new(2, "fields of a box that are returned as values");
+
 // Hoisting.
 
 /// The branches that one block gives arguments to. `a && b` has two for its other side, and more are rare.

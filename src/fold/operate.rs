@@ -132,6 +132,12 @@ fn symbolic(context: &Context, op: IntOp, a: Const, b: Const) -> Option<Const> {
         _ if is_undefined(context, a) || is_undefined(context, b) => None,
         Add | Sub | Or | Xor | Shl | LShr | AShr if is_zero(b) => Some(a),
         Add | Or | Xor if is_zero(a) => Some(b),
+        Add | Sub | Or | Xor | And if let Some(number) = context.constants.as_int(b) => {
+            pointer::with_number(context, op, a, number)
+        }
+        Add | Or | Xor | And if let Some(number) = context.constants.as_int(a) => {
+            pointer::with_number(context, op, b, number)
+        }
         Sub => pointer::difference(context, a, b),
         _ => None,
     }

@@ -83,6 +83,29 @@ pub(super) fn element(context: &Context, source: Type, pointer: Const, indices: 
     from_integer(context, &moved, context.constants.ty(pointer))
 }
 
+/// Sets, tests or removes a tag, in the bits that the alignment of a variable leaves free in its `ptrtoint`.
+pub(super) fn with_number(context: &Context, op: IntOp, integer: Const, number: &Int) -> Option<Const> {
+    let address = address_of(context, operand_of_cast(context, integer, CastOp::PtrToInt)?)?;
+    let (Offset::Bytes(bytes), number, width) = (&address.offset, number.to_i64()?, number.width()) else {
+        return None;
+    };
+    (context.layout.index_width(0) == Some(width) && context[address.base].as_variable().is_some())
+        .then_some(())?;
+    let free = i64::try_from(context[address.base].align?.bytes()).ok()? - 1;
+    let is_tag = (0..=free).contains(&number);
+    let moved = match op {
+        IntOp::Add if (-free..=free).contains(&number) => bytes.checked_add(number)?,
+        IntOp::Sub if is_tag => bytes.checked_sub(number)?,
+        IntOp::Or if is_tag => bytes | number,
+        IntOp::Xor if is_tag => bytes ^ number,
+        IntOp::And if is_tag => return Some(context.int(Int::from_i64(width, bytes & number))),
+        IntOp::And if number | free == -1 => bytes & number,
+        _ => return None,
+    };
+    let moved = Address { offset: Offset::Bytes(Int::from_i64(width, moved).to_i64()?), ..address };
+    ptr_to_int(context, moved.to_const(context), context.constants.ty(integer))
+}
+
 /// `sub` of two `ptrtoint`s.
 pub(super) fn difference(context: &Context, a: Const, b: Const) -> Option<Const> {
     let width = context.types.int_width(context.constants.ty(a))?;

@@ -142,7 +142,7 @@ impl<'a> Offsets<'a> {
     }
 
     /// The same for indices as they are written, where `None` is not a constant.
-    pub(super) fn step(&self, source: Type, indices: impl Iterator<Item = Option<Const>>) -> Offset {
+    pub(crate) fn step(&self, source: Type, indices: impl Iterator<Item = Option<Const>>) -> Offset {
         let indices = indices.map(|index| self.context.constants.as_int(index?));
         let indices: Option<SmallVec<[_; 4]>> = indices.collect();
         indices.map_or(Offset::UNKNOWN, |indices| self.distance(source, &indices))

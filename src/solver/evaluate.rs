@@ -236,6 +236,15 @@ impl Evaluator<'_> {
             (Operator::InsertValue, &[aggregate, member, ..]) => {
                 self.insert(inst.ty, aggregate, member, &inst.operands[2..])
             }
+            // The first lane of a vector that LLVM has made of neighbouring values.
+            (Operator::InsertElement, &[Fact::Undefined, Fact::Exact(lane), Fact::Exact(index)])
+                if let Value::Const(empty) = inst.operands[0] =>
+            {
+                self.lattice.of_folded(
+                    self.context,
+                    fold::operate(self.context, mode, operator, inst.flags, inst.ty, &[empty, lane, index]),
+                )
+            }
             (Operator::Freeze, &[Fact::Undefined | Fact::Refinable(_) | Fact::Members(_)]) => Fact::Varying,
             (_, &[Fact::Varying, other]) if other != Fact::Undefined => self.absorb(operator, 1, other),
             (_, &[other, Fact::Varying]) if other != Fact::Undefined => self.absorb(operator, 0, other),

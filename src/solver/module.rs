@@ -8,7 +8,7 @@ use itertools::Itertools;
 use slotmap::SecondaryMap;
 
 use super::{BodyFacts, BodySolver, Evaluator, Fact, is_copied_or_pinned};
-use crate::analysis::Uses;
+use crate::analysis::{Brokers, Callback, Uses};
 use crate::ir::{AttrKind, GlobalId, InstId, Module, Type};
 use crate::support::{SlotSet, Table};
 
@@ -18,7 +18,9 @@ pub(crate) fn solve_module(evaluator: Evaluator<'_>, module: &Module) -> Seconda
     let solvable = |function| evaluator.references.is_live(function) && !context.is_frozen(function);
     let uses = module.map_bodies(|function, body| solvable(function).then(|| (function, Uses::new(body))));
     let uses: SecondaryMap<GlobalId, Uses> = uses.into_iter().flatten().collect();
+    let brokers = Brokers::new(module, evaluator.references);
     let mut solver = ModuleSolver {
+        brokers: &brokers,
         evaluator,
         module,
         uses: &uses,
@@ -34,7 +36,8 @@ pub(crate) fn solve_module(evaluator: Evaluator<'_>, module: &Module) -> Seconda
         if evaluator.shares_result(function) {
             solver.results[function] = Fact::Unreached;
         }
-        if evaluator.references.escapes(function) || context.has_attr(function, AttrKind::NoIpa) {
+        let has_unseen_callers = evaluator.references.escapes(function) && !brokers.is_brokered(function);
+        if has_unseen_callers || context.has_attr(function, AttrKind::NoIpa) {
             solver.enter(function, std::iter::repeat(Fact::Varying));
         }
     }
@@ -47,6 +50,7 @@ pub(crate) fn solve_module(evaluator: Evaluator<'_>, module: &Module) -> Seconda
 struct ModuleSolver<'a> {
     evaluator: Evaluator<'a>,
     module: &'a Module,
+    brokers: &'a Brokers,
     uses: &'a SecondaryMap<GlobalId, Uses>,
     solvers: SecondaryMap<GlobalId, Box<BodySolver<'a>>>,
     results: Table<GlobalId, Fact>,
@@ -93,12 +97,12 @@ impl ModuleSolver<'_> {
             (function, self.solvers.remove(function).expect("a scheduled function has been entered"))
         });
         let jobs = jobs.collect_vec();
-        let (results, uses) = (&self.results, self.uses);
+        let (results, uses, brokers) = (&self.results, self.uses, self.brokers);
         let solved =
             self.module.workers.map(jobs, std::mem::take(&mut self.new_work), |(function, mut solver)| {
                 let mut calls = Vec::new();
                 solver.run(|_, call, callee| {
-                    if uses.contains_key(callee) {
+                    if uses.contains_key(callee) || brokers.is_broker(callee) {
                         calls.push((call, callee));
                     }
                     results[callee]
@@ -121,6 +125,10 @@ impl ModuleSolver<'_> {
     /// `args` is scratch space.
     fn take_in_call(&mut self, caller: GlobalId, call: InstId, callee: GlobalId, args: &mut Vec<Fact>) {
         let inst = &self.module.bodies[caller][call];
+        if !self.uses.contains_key(callee) {
+            let callbacks = self.brokers.callbacks(self.module, inst);
+            return callbacks.into_iter().for_each(|callback| self.call_back(caller, call, callback));
+        }
         args.clear();
         args.extend(
             (0..inst.args().len()).map(|position| self.argument(caller, call, position, (callee, position))),
@@ -132,6 +140,22 @@ impl ModuleSolver<'_> {
             && self.subscriptions.insert((caller, call))
         {
             self.callers[callee].push((caller, call));
+        }
+    }
+
+    fn call_back(&mut self, caller: GlobalId, call: InstId, Callback { function, arguments }: Callback) {
+        let (context, body) = (self.evaluator.context, &self.module.bodies[caller]);
+        let args = self.module.bodies[function].params().iter().enumerate().map(|(parameter, declared)| {
+            let position = arguments.get(parameter).copied().flatten();
+            let position = position
+                .filter(|&at| context.types.same(body.type_of(context, body[call].args()[at]), declared.ty));
+            position.map_or(Fact::Varying, |position| {
+                self.argument(caller, call, position, (function, parameter))
+            })
+        });
+        let args = args.collect_vec();
+        if self.brokers.is_brokered(function) {
+            self.enter(function, args.into_iter());
         }
     }
 

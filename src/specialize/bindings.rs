@@ -192,8 +192,9 @@ pub(super) fn for_report(
                 let parts = [
                     alias,
                     digest.map(|digest| format!("the structure #{:06x}", digest >> 40)),
-                    (!address.is_nullable()).then(|| "not null".to_owned()),
-                    address.tag.map(|tag| format!("tagged {tag}")),
+                    (!address.is_nullable() && (is_exact || fact.pointer().is_some()))
+                        .then(|| "not null".to_owned()),
+                    address.tag.filter(|&tag| is_exact || tag != 0).map(|tag| format!("tagged {tag}")),
                     exposure.map(|exposure| match exposure {
                         Exposure::Escaped => "escaped".to_owned(),
                         Exposure::Carved(cursor) => format!("below @{}", context.display_name(cursor)),

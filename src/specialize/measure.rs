@@ -2,7 +2,7 @@
 
 use super::Folded;
 use super::originals::Originals;
-use crate::analysis::{Builtin, Structure};
+use crate::analysis::{Builtin, Structure, fits_leading_arguments};
 use crate::cost::prices::{self, is_free};
 use crate::cost::{Frequencies, Savings, limits, trip_count};
 use crate::ir::{BlockId, Body, Const, Inst, InstId, IntOp, Op, Operator, Type, Value};
@@ -160,7 +160,12 @@ impl BodyUnderFacts<'_> {
         if self.facts.is_evaluated(id) {
             return Savings::whole(count(&mut folded.values, is_learned, library_call));
         } else if !self.was_known(call.operands[0]) {
-            let target = self.facts.target(model.evaluator, call);
+            // LLVM drops the arguments that a function does not declare.
+            let named = || context.constants.as_global(self.known(call.operands[0])?);
+            let target = self
+                .facts
+                .target(model.evaluator, call)
+                .or_else(|| named().filter(|&it| fits_leading_arguments(context, call, it)));
             folded.direct_calls.extend(target.map(|target| context.shared_name(target)));
             let saved = target.map(|target| graph.saved_by_direct_call(target));
             return Savings {

@@ -1,7 +1,7 @@
 //! What calls do with pointers: builtins, known bodies, and virtual calls.
 
 use super::graph::{Allocators, Edge, Flow, Key, Object, Pointer, Shift};
-use crate::analysis::{Builtin, Lending, fits_callee};
+use crate::analysis::{Builtin, Lending, fits_callee, fits_leading_arguments};
 use crate::ir::{AttrKind, Const, GlobalId, Op, Value};
 use crate::memory::address::Address;
 use crate::memory::{Offset, Site};
@@ -80,15 +80,22 @@ impl Flow<'_> {
     /// The function that `target` is, if its body says what the call does.
     fn known_callee(&self, call: Site, target: Pointer) -> Option<GlobalId> {
         let Pointer { object: Object::Global(callee), offset: Some(0) } = target else { return None };
-        (fits_callee(self.context(), self.inst(call), callee) && self.program.is_transparent(callee))
-            .then_some(callee)
+        let (context, inst) = (self.context(), self.inst(call));
+        // One allocation site may stand for closures of every arity.
+        ((fits_callee(context, inst, callee) || fits_leading_arguments(context, inst, callee))
+            && self.program.is_transparent(callee))
+        .then_some(callee)
     }
 
     /// Connects a call with one of its targets.
     pub(super) fn bind(&mut self, call: Site, target: Pointer) {
         let Some(callee) = self.known_callee(call, target) else { return self.call_unknown(call) };
         let args = self.inst(call).args();
-        let (named, variadic) = args.split_at(self.body(callee).params().len());
+        let (named, rest) = args.split_at(self.body(callee).params().len().min(args.len()));
+        for position in named.len()..self.body(callee).params().len() {
+            let param = self.node(Key::Local(callee, Value::Param(position as u32)));
+            self.add(param, Pointer::UNKNOWN);
+        }
         let receiver = self.virtual_call(call).map(|call| call.receiver);
         for (position, &arg) in named.iter().enumerate() {
             let param = self.node(Key::Local(callee, Value::Param(position as u32)));
@@ -101,7 +108,9 @@ impl Flow<'_> {
                 false => self.copy(arg, param, Some(0)),
             }
         }
-        self.leak(call, variadic);
+        if self.context().types.function(self.context()[callee].value_type).is_some_and(|ty| ty.variadic) {
+            self.leak(call, rest);
+        }
         let (returned, result) = (self.node(Key::Returned(callee)), self.result(call));
         self.copy(returned, result, Some(0));
     }

@@ -2,7 +2,7 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::analysis::{Builtin, Builtins, Shapes};
+use crate::analysis::{Builtin, Builtins, Shapes, Use};
 use crate::cost::limits;
 use crate::ir::{Body, CastOp, Context, GlobalId, InstId, Module, Op, Operator, Value};
 use crate::memory::{Site, base_of};
@@ -34,7 +34,20 @@ impl<'a> Origins<'a> {
     pub(super) fn worth_a_proof(&mut self, may_construct: impl Fn(GlobalId) -> bool) -> Vec<Site> {
         let (module, context, mut found) = (self.module, &self.module.context, Vec::new());
         for (function, body) in module.functions().filter(|&(function, _)| context.has_exact_body(function)) {
-            for mark in &self.shapes.landmarks(module, function).calls {
+            let marks = self.shapes.landmarks(module, function);
+            let slots = body.insts_in(body.entry()).filter(|(_, inst)| matches!(inst.op, Op::Alloca { .. }));
+            for site in slots.take_while(|_| marks.has_stack_slots).map(|(inst, _)| Site { function, inst }) {
+                // A frame of a shadow stack.
+                let is_linked = |used: &Use| {
+                    let user = &body[used.user];
+                    matches!(user.op, Op::Store(_))
+                        && used.position == 0
+                        && user.operands[1].as_const().is_some()
+                };
+                let mut uses = self.shapes.structure(module, function).uses.of(Value::Inst(site.inst)).iter();
+                found.extend((uses.any(is_linked) && self.direct_uses(site).is_written).then_some(site));
+            }
+            for mark in &marks.calls {
                 let site = Site { function, inst: mark.inst };
                 let is_allocation =
                     || self.builtins.allocation_in(context, function, &body[mark.inst]).is_some();

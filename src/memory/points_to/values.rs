@@ -2,7 +2,7 @@
 
 use super::graph::{Edge, Flow, Key, NodeId, Pointer, plus};
 use super::{named, nested};
-use crate::ir::{CastOp, Const, ConstKind, GlobalId, Operator, Type, Value};
+use crate::ir::{CastOp, Const, ConstKind, GlobalId, IntOp, Operator, Type, Value};
 
 impl Flow<'_> {
     /// A size that is not known is taken to reach the end of the object.
@@ -46,6 +46,13 @@ impl Flow<'_> {
                     for &index in indices {
                         self.escape_all_in(index);
                     }
+                }
+                // A tag.
+                ConstKind::Expr(expr)
+                    if expr.operator == Operator::Int(IntOp::Add)
+                        && let Some(step) = context.constants.as_int(expr.operands[1]) =>
+                {
+                    pending.push((expr.operands[0], plus(shift, step.to_i64())));
                 }
                 _ => {
                     self.escape_all_in(constant);

@@ -1,4 +1,4 @@
-//! Removes unused parameters and results, merges equal clones, and deletes what nothing leads to.
+//! Removes boxes, unused parameters and results, merges equal clones, and deletes what nothing leads to.
 //!
 //! One walk over the bodies, the survey, finds the functions whose every use is a call in sight. The
 //! other steps work from it, and visit only the bodies that they change or compare.
@@ -10,6 +10,7 @@ mod partition;
 mod restrictions;
 mod survey;
 mod trim;
+mod unbox;
 
 use self::survey::Survey;
 use super::removed::Removed;
@@ -31,6 +32,10 @@ pub(super) fn run(module: &mut Module, references: Option<References>, prototype
     let mut deleted = rewrite::delete_dead_globals(module, &references);
     let mut survey = Survey::new(module, &references);
     let rounds = if prototypes == Prototypes::Trim { limits::TRIM_ROUNDS.count() } else { 0 };
+    if rounds > 0 && unbox::run(module, &references, &survey) {
+        references = References::new(module);
+        survey = Survey::new(module, &references);
+    }
     for _ in 0..rounds {
         liveness::spread(module, &mut survey);
         if !trim::run(module, &survey).has_dropped_a_global {

@@ -13,7 +13,7 @@ use crate::rewrite::is_removable;
 use crate::text::metadata::{self, Node};
 
 /// The attachments of a call that describe its result.
-const ABOUT_THE_RESULT: [&str; 11] = [
+pub(super) const ABOUT_THE_RESULT: [&str; 11] = [
     "range",
     "nonnull",
     "noundef",
@@ -146,7 +146,12 @@ fn edit_body<'a>(
 }
 
 /// Makes a debug record say that the values which `is_gone` were optimized out.
-fn forget_values(context: &Context, body: &mut Body, record: InstId, is_gone: impl Fn(Value) -> bool) {
+pub(super) fn forget_values(
+    context: &Context,
+    body: &mut Body,
+    record: InstId,
+    is_gone: impl Fn(Value) -> bool,
+) {
     for position in 0..body[record].operands.len() {
         let value = body[record].operands[position];
         if is_gone(value) {
@@ -160,26 +165,29 @@ fn prototype(context: &Context, ty: Type) -> &FunctionType {
     context.types.function(ty).expect("functions and calls have function types")
 }
 
+/// Gives a private function another type. The caller sees to its attributes, its body and its calls.
+pub(super) fn set_prototype(context: &mut Context, function: GlobalId, ty: Type) {
+    let old = &context[function];
+    let space = context.types.address_space(context.constants.ty(old.address)).unwrap_or(0);
+    let address = context.constants.intern(context.pointer_to(ty, space), ConstKind::Global(function));
+    // These hold the old type, and matter only to indirect calls.
+    let attachments = context.without_attachments(old.attachments, &["type", "kcfi_type", "callgraph"]);
+    // A debugger would pass the arguments that the source has.
+    if let Some(node @ Metadata::Node(id)) = context.attachment(attachments, "dbg")
+        && let Some(text) = metadata::uncallable(context, Node::of(context, node))
+    {
+        context.metadata.replace(id, text.into());
+    }
+    let global = context.global_mut(function);
+    (global.value_type, global.address, global.attachments) = (ty, address, attachments);
+}
+
 impl Cut<'_> {
     fn header(&self, context: &mut Context, function: GlobalId) {
-        let old = &context[function];
-        let ty = self.function_type(context, old.value_type);
-        let space = context.types.address_space(context.constants.ty(old.address)).unwrap_or(0);
-        let address = context.constants.intern(context.pointer_to(ty, space), ConstKind::Global(function));
-        let old_attrs = &old.as_function().expect("only functions are cut").param_attrs;
+        let old_attrs = &context[function].as_function().expect("only functions are cut").param_attrs;
         let param_attrs = self.param_attrs(context, old_attrs).collect();
-        // These hold the old type, and matter only to indirect calls.
-        let attachments = context.without_attachments(old.attachments, &["type", "kcfi_type", "callgraph"]);
-        // A debugger would pass the arguments that the source has.
-        if let Some(node @ Metadata::Node(id)) = context.attachment(attachments, "dbg")
-            && let Some(text) = metadata::uncallable(context, Node::of(context, node))
-        {
-            context.metadata.replace(id, text.into());
-        }
-
-        let global = context.global_mut(function);
-        (global.value_type, global.address, global.attachments) = (ty, address, attachments);
-        let header = global.as_function_mut().expect("only functions are cut");
+        set_prototype(context, function, self.function_type(context, context[function].value_type));
+        let header = context.global_mut(function).as_function_mut().expect("only functions are cut");
         header.param_attrs = param_attrs;
         if self.drops_result {
             header.result_attrs = Attrs::NONE;

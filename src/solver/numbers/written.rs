@@ -2,8 +2,6 @@
 //!
 //! It uses no fact, so it holds in every call and never has to be worked out again.
 
-use itertools::Itertools;
-
 use super::Number;
 use crate::analysis::Uses;
 use crate::cost::limits;
@@ -68,13 +66,8 @@ impl Written<'_> {
     fn in_block(self, mut number: Number, value: Value, mut block: BlockId) -> Number {
         let home = value.as_inst().map(|inst| self.uses.block_of(inst));
         for _ in 0..limits::BRANCHES_BEHIND_A_NUMBER.get() {
-            let users = self.uses.of(Value::Block(block)).iter().map(|used| used.user);
-            let mut edges = users.filter(|&user| !self.body[user].is_phi());
-            let Some(edge) =
-                edges.all_equal_value().ok().filter(|_| Some(block) != home && value.as_const().is_none())
-            else {
-                break;
-            };
+            let is_open = Some(block) != home && value.as_const().is_none();
+            let Some(edge) = self.uses.only_way_to(block).filter(|_| is_open) else { break };
             number = self.on_edge(number, value, edge, block);
             block = self.uses.block_of(edge);
         }

@@ -199,7 +199,7 @@ fn solve<'a>(
         };
         let (used, learnt) = (roles.take().unwrap_or_default(), search.trace.roles(search.program));
         let solved =
-            Solved { lost: count_lost(search, &nodes, &learnt), steering: used.steering.len(), nodes };
+            Solved { lost: count_lost(search, &nodes, &used, &learnt), steering: used.steering.len(), nodes };
         let is_new = |place: &Cell| {
             learnt.state.contains(&Variable::Cell(*place)) && !used.state.contains(&Variable::Cell(*place))
         };
@@ -250,7 +250,7 @@ fn start<'a>(
 }
 
 /// How many fetches and choices are unknown in some state, or are no longer reached in any.
-fn count_lost(search: &Search<'_, '_>, nodes: &[Node], roles: &BindingTimes) -> usize {
+fn count_lost(search: &Search<'_, '_>, nodes: &[Node], used: &BindingTimes, roles: &BindingTimes) -> usize {
     let mut is_known: AHashMap<Variable, bool> = AHashMap::new();
     for node in reachable(nodes).into_iter().map(|id| &nodes[id]).filter(|it| it.scope != Scope::General) {
         let (function, body) = (search.frames[node.point.frame].function, search.body(node.point.frame));
@@ -264,7 +264,12 @@ fn count_lost(search: &Search<'_, '_>, nodes: &[Node], roles: &BindingTimes) -> 
             let variable = Variable::Value(function, value);
             if roles.dispatching.contains(&variable) {
                 let is_void = body.type_of(search.model.evaluator.context, value) == Type::VOID;
-                *is_known.entry(variable).or_insert(true) &= fact != Fact::Varying || is_void;
+                // What two records have in common is a record too.
+                let may_be_joined = matches!(fact, Fact::Record(_))
+                    && search.trace.choices.contains(&variable)
+                    && !used.steering.contains(&variable);
+                *is_known.entry(variable).or_insert(true) &=
+                    (fact != Fact::Varying && !may_be_joined) || is_void;
             }
         }
     }

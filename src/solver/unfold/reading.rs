@@ -27,6 +27,8 @@ pub(crate) struct Reading {
     pub(crate) moves: bool,
     /// The result follows from the data.
     pub(crate) returns: bool,
+    /// Start-up code has built the data, so it is more likely a plan than text.
+    pub(crate) is_built: bool,
 }
 
 /// Whether a value is the data, or says where that is.
@@ -62,7 +64,9 @@ impl Reading {
     }
 
     pub(crate) fn is_interpreter(self) -> bool {
-        self.moves && self.host.is_some_and(|(breadth, _)| breadth > END_TEST + CASE)
+        self.moves
+            && (self.host.is_some_and(|(breadth, _)| breadth > END_TEST + CASE)
+                || (self.is_built && self.dispatches()))
     }
 
     /// The function that holds the dispatch, if one is known.

@@ -120,7 +120,11 @@ impl Cloner<'_> {
             appraisal.is_forced |= callee.is_forced;
             if callee.inlined.is_some() {
                 appraisal.savings.add(gain, call.frequency);
-            } else if gain.pays(call.frequency * limits::TRUSTED_CALLS.real(), callee.size) {
+            } else if gain.pays(call.frequency * limits::TRUSTED_CALLS.real(), callee.size)
+                || (gain.saved > 0.0
+                    && target.entry.has_records()
+                    && graph.inlines(target.callee, callee.size))
+            {
                 appraisal.savings.add(gain, call.frequency);
                 carries = true;
                 // The clone gets a helper of its own.
@@ -133,17 +137,27 @@ impl Cloner<'_> {
         }
         let (is_inlined, inlining) = (graph.inlines(function, measure.size), prices::CALL + prices::INLINING);
         appraisal.lost_beside_original = only_calls.max(0.0) * inlining;
+        let entry = &candidates[id].entry;
+        // The inliner judges a call by its constant arguments, and by nothing else that we know.
+        let needs_clone_to_inline =
+            !entry.is_literal() && !graph.is_inlined(function) && !graph.has_only_call(function);
         if graph.is_inlined(function) && !is_inlined {
             appraisal.savings.saved -= inlining;
+        } else if is_inlined && needs_clone_to_inline {
+            appraisal.savings.add(Savings::whole(inlining), 1.0);
         }
         // The inliner does not always come back to a call that it has made direct.
-        appraisal.is_trivial =
-            is_inlined && !carries && !appraisal.is_recursive && measure.folded.direct_calls.is_empty();
+        appraisal.is_trivial = is_inlined
+            && !carries
+            && !appraisal.is_recursive
+            && measure.folded.direct_calls.is_empty()
+            && !needs_clone_to_inline
+            && !entry.has_records();
         appraisal.inlined = match carries {
             false if originals.module.context.has_attr(function, AttrKind::AlwaysInline) => {
                 Some(Declined::AlwaysInlined)
             }
-            _ => (appraisal.is_trivial && candidates[id].entry.is_literal()).then_some(Declined::Inlined),
+            _ => (appraisal.is_trivial && entry.is_literal()).then_some(Declined::Inlined),
         };
         appraisal
     }

@@ -112,6 +112,37 @@ impl Cloner<'_> {
             .is_some_and(|weaker| weaker.is_gainful() && is_as_good(weaker.total(), than))
     }
 
+    /// The signature that all calls of a function share, if none gains enough for a clone of its own, but all decide a
+    /// branch by memory. Its clone costs nothing, as it takes the place of the original.
+    pub(super) fn unanimous(&mut self, draft: &mut Draft<'_>, wanted: &[CandidateId]) -> Option<CandidateId> {
+        let (originals, function) = (draft.originals, draft.candidates[wanted[0]].callee);
+        let sites = wanted.iter().flat_map(|&id| draft.sites(id));
+        let moved = sites.filter(|site| {
+            site.call.obstacle.is_none() && draft.versions.all[site.owner].candidate.is_none()
+        });
+        let is_small_gain = |&id: &CandidateId| {
+            self.appraisals
+                .get(id)
+                .is_some_and(|it| !it.is_gainful() && !it.is_trivial && it.inlined.is_none())
+        };
+        (moved.count() == originals.graph.callers(function)
+            && !originals.model.evaluator.references.escapes(function)
+            && !originals.graph.has_only_call(function)
+            && wanted.iter().all(is_small_gain))
+        .then_some(())?;
+        let shared = wanted[1..].iter().try_fold(wanted[0], |all, &id| common(draft, all, id))?;
+        let saved = self.appraise(draft, shared)?.savings.saved;
+        let candidate = &draft.candidates[shared];
+        (saved > 0.0
+            && !candidate.entry.is_literal()
+            && candidate.leader.is_none()
+            && candidate.measure.as_ref()?.folded.branches > 0)
+            .then_some(())?;
+        wanted.iter().for_each(|&id| self.follow(draft, id, shared));
+        self.funding.insert(shared, Funding::Needed);
+        Some(shared)
+    }
+
     /// Groups appraised signatures of one function, and returns the head of each group.
     pub(super) fn share(&mut self, draft: &mut Draft<'_>, wanted: Vec<CandidateId>) -> Vec<CandidateId> {
         let compared = limits::COMPARED_GROUPS.count();

@@ -6,7 +6,7 @@ mod refund;
 mod trials;
 
 use ahash::{AHashMap, AHashSet};
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use slotmap::SecondaryMap;
 
 use self::appraise::Appraisal;
@@ -184,11 +184,20 @@ impl<'a> Cloner<'a> {
         let candidates = &draft.candidates;
         let groups =
             groups.into_iter().map(|id| candidates.head(id)).filter(|&id| candidates[id].version().is_none());
-        let (mut sharing, mut heads): (Vec<_>, Vec<_>) = groups.unique().partition(can_share);
-        sharing.sort_by(|&a, &b| candidates[a].signature.callee.cmp(&candidates[b].signature.callee));
-        let by_callee = sharing.chunk_by(|&a, &b| candidates[a].callee == candidates[b].callee);
+        let mut groups = groups.unique().map(|id| (id, can_share(&id))).collect_vec();
+        groups
+            .sort_by(|&(a, _), &(b, _)| candidates[a].signature.callee.cmp(&candidates[b].signature.callee));
+        let by_callee = groups.chunk_by(|&(a, _), &(b, _)| candidates[a].callee == candidates[b].callee);
+        let mut heads = Vec::new();
         for wanted in by_callee.map(<[_]>::to_vec).collect_vec() {
-            heads.extend(self.share(draft, wanted));
+            let (sharing, alone): (Vec<_>, Vec<_>) = wanted
+                .into_iter()
+                .partition_map(|(id, shares)| if shares { Either::Left(id) } else { Either::Right(id) });
+            if sharing.is_empty() {
+                heads.extend(self.unanimous(draft, &alone).map_or(alone, |shared| vec![shared]));
+            } else {
+                heads.extend(alone.into_iter().chain(self.share(draft, sharing)));
+            }
         }
         heads.retain(|&id| draft.candidates[id].version().is_none());
         heads

@@ -88,7 +88,8 @@ impl Suspects {
             is_data(it.1) || it.1.pointer().is_some_and(|it| holds_data || entry.is_table(it.object))
         });
         let mut reading = self.own.get(&function).copied().unwrap_or_default();
-        for &(position, _) in passed {
+        for &(position, fact) in passed {
+            reading.is_built |= matches!(fact, Fact::Record(_));
             reading.add(readings.of_parameter(originals.program, function, position, Stage::Address));
         }
         Some(reading).filter(|it| it.breadth > 0)
