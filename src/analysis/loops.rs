@@ -67,6 +67,11 @@ impl Loops {
         if self.depths[block] > around.map_or(0, |header| self.depths[header]) { Some(block) } else { around }
     }
 
+    /// It costs the block's depth.
+    pub(crate) fn outermost(&self, block: BlockId) -> Option<BlockId> {
+        std::iter::successors(self.innermost(block), |&header| self.enclosing[header]).last()
+    }
+
     /// Whether the loop of `header` holds the block. It costs the block's depth.
     pub(crate) fn holds(&self, header: BlockId, block: BlockId) -> bool {
         std::iter::successors(Some(block), |&inner| self.enclosing[inner]).any(|it| it == header)

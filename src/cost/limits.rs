@@ -80,6 +80,8 @@ pub(crate) const FORCED_GROWTH: Limit = Limit::new(100, "percent of growth");
 pub(crate) const LEAST_GROWTH: Limit = Limit::new(30_000, "instructions of growth");
 /// A function with more signatures than this is seldom hot under all of them.
 pub(crate) const CLONES: Limit = Limit::new(8, "clones of one function");
+/// They leave no function behind. A runtime's `apply` needs one for each closure and each number of arguments.
+pub(crate) const INLINED_CLONES: Limit = Limit::new(64, "clones of one function that LLVM will inline");
 /// Room for two chains.
 pub(crate) const CHAINED_CLONES: Limit = Limit::new(32, "clones of a recursive function");
 /// A tree walker has a clone for each node.

@@ -241,6 +241,12 @@ impl Body {
         Value::Param(self.params.len() as u32 - 1)
     }
 
+    /// The caller sees to the uses.
+    pub(crate) fn set_param_type(&mut self, position: u32, ty: Type) {
+        self.until_changed.forget();
+        self.params[position as usize].ty = ty;
+    }
+
     /// Deletes the parameters at the positions that `keep` refuses. Nothing may use them.
     pub(crate) fn retain_params(&mut self, keep: impl Fn(usize) -> bool) {
         self.until_changed.forget();

@@ -231,6 +231,13 @@ impl Evaluator<'_> {
         let Op::Pure(operator) = inst.op else { unreachable!("only pure operations are operated") };
         match (operator, operands) {
             _ if operands.contains(&Fact::Unreached) && operator != Operator::Select => Fact::Unreached,
+            (Operator::Select, &[Fact::Exact(lanes), Fact::Exact(a), Fact::Exact(b)])
+                if self.context.constants.ty(lanes) != Type::I1 =>
+            {
+                self.fold_all(operands, |_| {
+                    fold::operate(self.context, mode, operator, inst.flags, inst.ty, &[lanes, a, b])
+                })
+            }
             (Operator::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false),
             (Operator::ExtractValue, &[aggregate, ..]) => self.extract(aggregate, &inst.operands[1..]),
             (Operator::InsertValue, &[aggregate, member, ..]) => {

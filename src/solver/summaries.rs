@@ -21,7 +21,7 @@ use ahash::AHashMap;
 
 use super::cache::{Evaluated, QueryCache, SharedSummary};
 use super::calculator::Calculator;
-use super::objects::{EntryState, LossKind, MemoryModel, Summary};
+use super::objects::{EntryState, LossKind, MemoryModel, Read, Summary};
 use super::walk::{self, Progress};
 use super::{Program, Solution, Solver, is_callback};
 use crate::cost::limits::{self, Limit};
@@ -155,10 +155,11 @@ impl<'a> Summaries<'a> {
             .into_solution(summary.result(), self.steps)
     }
 
-    /// Needs no walk to be open. It says nothing if the budget has run out.
+    /// Needs no walk to be open. It says nothing of the call if the budget has run out.
     pub(super) fn settled(&mut self, function: GlobalId, entry: &EntryState) -> Summary {
         let id = self.walk_within_budget(function, entry);
-        id.map(|id| Summary::clone(&self.walks[id].summary)).unwrap_or_default()
+        id.map(|id| Summary::clone(&self.walks[id].summary))
+            .unwrap_or_else(|_| Summary { reads: vec![Read::AnyFinal], ..Summary::default() })
     }
 
     /// For a walk: what a call in the block at `position` does.

@@ -66,7 +66,7 @@ fn facts_about(evaluator: Evaluator<'_>, module: &Module, ty: Type, most: usize)
     let constants = pool.args().iter().filter_map(|arg| arg.as_const());
     let exact =
         constants.filter(|&it| context.constants.ty(it) == ty).take(most).map(|it| evaluator.constant(it));
-    let known = exact.flat_map(|exact| [exact, lattice.weaken(exact)]);
+    let known = exact.flat_map(|exact| [exact, evaluator.weaken(exact)]);
     let facts = known.chain([Fact::Unreached, Fact::Undefined, Fact::Varying]).unique().collect_vec();
     assert!(facts.len() > 3, "the pool has a constant of each type");
     facts
@@ -79,7 +79,7 @@ fn is_at_most(lattice: &Lattice, low: Fact, high: Fact) -> bool {
 #[test]
 fn join_is_commutative_associative_and_idempotent() {
     with_evaluator("", |evaluator, module| {
-        let join = |a, b| evaluator.lattice.join(a, b);
+        let join = |a, b| evaluator.join(a, b);
         for param in module.functions().last().unwrap().1.params() {
             let facts = facts_about(evaluator, module, param.ty, 3);
             let stride = facts.len().div_ceil(50);

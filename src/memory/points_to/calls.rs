@@ -79,7 +79,8 @@ impl Flow<'_> {
 
     /// The function that `target` is, if its body says what the call does.
     fn known_callee(&self, call: Site, target: Pointer) -> Option<GlobalId> {
-        let Pointer { object: Object::Global(callee), offset: Some(0) } = target else { return None };
+        // A copy of several fields blurs the offset, and no call may enter a function anywhere but at its start.
+        let Pointer { object: Object::Global(callee), offset: Some(0) | None } = target else { return None };
         let (context, inst) = (self.context(), self.inst(call));
         // One allocation site may stand for closures of every arity.
         ((fits_callee(context, inst, callee) || fits_leading_arguments(context, inst, callee))

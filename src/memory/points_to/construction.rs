@@ -121,7 +121,9 @@ impl Constructions {
             let Some(lane) = lanes.next() else { return };
             let mut flow = Flow::new(&program, offsets, Allocators::Declared);
             writers.retain_mut(|(origin, all)| {
-                let Some(writers) = flow.writers(*origin) else { return false };
+                let Some(writers) = flow.writers(*origin) else {
+                    return false;
+                };
                 let locator = Locator {
                     flow: &flow,
                     origin: *origin,

@@ -30,6 +30,11 @@ impl Flow<'_> {
                 self.derive(site, &operands[1..], Some(0));
             }
             Op::Pure(Operator::ExtractValue) => self.derive(site, &operands[..1], Some(0)),
+            Op::Pure(Operator::ExtractElement | Operator::InsertElement | Operator::ShuffleVector) => {
+                let (index, lanes) = operands.split_last().expect("each of these has an index or a mask");
+                self.derive(site, lanes, Some(0));
+                self.leak(site, &[*index]);
+            }
             Op::Pure(Operator::InsertValue) => self.derive(site, &operands[..2], Some(0)),
             Op::Pure(Operator::GetElementPtr { source }) => {
                 let distance = self.offsets.step(source, operands[1..].iter().map(|index| index.as_const()));

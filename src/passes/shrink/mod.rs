@@ -6,6 +6,7 @@
 mod fingerprint;
 mod liveness;
 mod merge;
+mod narrow;
 mod partition;
 mod restrictions;
 mod survey;
@@ -50,6 +51,9 @@ pub(super) fn run(module: &mut Module, references: Option<References>, prototype
             break;
         }
         survey = Survey::new(module, &references);
+    }
+    if prototypes == Prototypes::Trim {
+        narrow::run(module, &survey);
     }
     Removed::new(deleted, merge::run(module, &references, &survey))
 }

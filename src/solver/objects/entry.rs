@@ -66,9 +66,18 @@ impl EntryState {
         self.facts().any(|fact| matches!(fact, Fact::Record(_)))
     }
 
-    /// Whether it is only constants in the arguments, which LLVM sees when it inlines the call.
+    pub(crate) fn has_final_fields(&self) -> bool {
+        self.has_records() || self.fields.iter().any(|field| field.is_final)
+    }
+
+    /// Whether it says what LLVM is unlikely to see, even if it inlines the call.
+    pub(crate) fn has_distant_facts(&self) -> bool {
+        self.facts().any(|fact| matches!(fact, Fact::Record(_) | Fact::Number(_)))
+    }
+
+    /// Whether it is only constants in the arguments, which the inliner takes into account.
     pub(crate) fn is_literal(&self) -> bool {
-        self.objects == 0 && !self.facts().any(|fact| matches!(fact, Fact::Record(_) | Fact::Number(_)))
+        self.objects == 0 && !self.has_distant_facts()
     }
 
     /// What a call with these arguments passes. Objects for which there is no room escape.
@@ -148,7 +157,7 @@ impl EntryState {
         let before = self.store();
         let mut narrow = Store { fields: Vec::new(), ..before.clone() };
         let is_read_in_record =
-            |field: &Field| field.is_final && summary.reads.contains(&Read::of_final(field.span, field.fact));
+            |field: &Field| field.is_final && summary.may_read_final(field.span, field.fact);
         narrow.fields.extend(
             self.fields.iter().filter(|field| field.fact.pointer().is_some() || is_read_in_record(field)),
         );

@@ -45,6 +45,8 @@ pub(crate) enum Read {
     Nullness(Option<Object>),
     /// The same, for its tag.
     Tag(Option<Object>),
+    /// Final fields go to a callee that has no summary, so any of them may be read.
+    AnyFinal,
 }
 
 impl Read {
@@ -172,6 +174,14 @@ impl Summary {
         Self { touched: self.touched.union(escaped).intersection(Objects::first(given)), ..self }
     }
 
+    pub(super) fn may_read_final(&self, span: Span, fact: Fact) -> bool {
+        self.may_read_any_final() || self.reads.contains(&Read::of_final(span, fact))
+    }
+
+    fn may_read_any_final(&self) -> bool {
+        self.reads.len() == limits::NOTED_READS.count() || self.reads.contains(&Read::AnyFinal)
+    }
+
     /// As much of the fact about a pointer as the call is seen to use. At most `left` records are entered.
     pub(super) fn narrow(&self, model: MemoryModel<'_>, fact: Fact, left: &mut u64) -> Fact {
         let (Some(mut pointer), object) = (model.address(fact), fact.object()) else { return fact };
@@ -179,16 +189,16 @@ impl Summary {
         let is_read = |read: fn(Option<Object>) -> Read| {
             self.reads.contains(&read(object)) || self.reads.contains(&read(None))
         };
-        pointer.tag = pointer.tag.filter(|_| is_read(Read::Tag));
+        pointer.tag =
+            pointer.tag.filter(|&tag| is_read(Read::Tag) || (tag != 0 && self.may_read_any_final()));
         pointer.nullness = if is_read(Read::Nullness) { pointer.nullness } else { Nullness::Maybe };
         let Target::Record(contents) = pointer.object else { return model.of_address(pointer) };
-        let Some(rest) = left.checked_sub(1) else { return Fact::Varying };
-        *left = rest;
-        let read = model
-            .contents(contents)
-            .fields
-            .iter()
-            .filter(|&&(span, fact)| self.reads.contains(&Read::of_final(span, fact)));
+        if *left == 0 || self.may_read_any_final() {
+            return model.of_address(pointer);
+        }
+        *left -= 1;
+        let read =
+            model.contents(contents).fields.iter().filter(|&&(span, fact)| self.may_read_final(span, fact));
         let contents =
             model.intern_contents(read.map(|&(span, fact)| (span, self.narrow(model, fact, left))));
         contents.map_or(Fact::Varying, |contents| model.of_record(pointer.to(contents)))

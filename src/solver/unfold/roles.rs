@@ -29,6 +29,16 @@ pub(super) enum Variable {
 
 pub(super) type Variables = AHashSet<Variable>;
 
+/// How far the unfolded function has come: the place of a block, or of the outermost loop around it, in reverse postorder.
+pub(super) type Phase = u32;
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Lookup {
+    pub(super) address: Variable,
+    pub(super) object: Object,
+    pub(super) phase: Phase,
+}
+
 /// What the runs of all nodes have shown, beyond what the bodies do.
 #[derive(Debug, Default)]
 pub(super) struct Trace {
@@ -36,10 +46,11 @@ pub(super) struct Trace {
     sources: AHashMap<Variable, Variables>,
     /// The loads and calls that have read constant data.
     pub(super) fetches: Variables,
-    /// The loads that have read a known field at a computed address. In an object that is never
-    /// written, that is a fetch too.
-    pub(super) lookups: AHashMap<Variable, (Variable, Object)>,
-    pub(super) changed: AHashSet<Object>,
+    /// The loads that have read a known field at a computed address. In an object that is not written from then on,
+    /// that is a fetch too.
+    pub(super) lookups: AHashMap<Variable, Lookup>,
+    /// The latest phase in which each object is written.
+    pub(super) changed: AHashMap<Object, Phase>,
     /// The phis and selects that pick among fetched values, for a callee that reads through the result.
     pub(super) choices: Variables,
     /// The conditions, callees and divisors that have been known.
@@ -95,8 +106,10 @@ impl Trace {
         let context = &program.module.context;
         let deciding = self.slice(program, self.deciders.iter().copied(), |_, _| true);
         let mut dispatching: Variables = self.fetches.intersection(&deciding).copied().collect();
+        let is_settled =
+            |lookup: &Lookup| self.changed.get(&lookup.object).is_none_or(|&written| written < lookup.phase);
         let lookups =
-            self.lookups.iter().filter(|(load, it)| deciding.contains(load) && !self.changed.contains(&it.1));
+            self.lookups.iter().filter(|(load, lookup)| deciding.contains(load) && is_settled(lookup));
         // A condition has two values, and the branch or the fork on it keeps them apart.
         let is_address = |_, inst: Option<&Inst>| match inst.map(|it| (&it.op, it.ty, &it.operands[..])) {
             Some((_, Type::I1, _) | (Op::Pure(Operator::Int(IntOp::URem | IntOp::SRem)), ..)) => false,
@@ -108,10 +121,10 @@ impl Trace {
             _ => true,
         };
         let addresses = dispatching.iter().filter_map(|fetch| self.sources.get(fetch)).flatten();
-        let addresses = addresses.copied().chain(lookups.clone().map(|(_, it)| it.0));
+        let addresses = addresses.copied().chain(lookups.clone().map(|(_, it)| it.address));
         let mut steering = self.slice(program, addresses, is_address);
         dispatching.extend(lookups.clone().map(|it| it.0));
-        let programs: AHashSet<_> = lookups.map(|(_, it)| it.1).collect();
+        let programs: AHashSet<_> = lookups.map(|(_, it)| it.object).collect();
         steering.extend(&self.choices);
         dispatching.extend(&self.choices);
         let mut state = self.slice(program, self.indices.iter().copied(), is_address);

@@ -4,7 +4,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::Stop;
 use super::graph::{End, Frame, NodeId, Point, Scope, State, Visit};
-use super::roles::{Cell, Variable};
+use super::roles::{Cell, Lookup, Phase, Variable};
 use super::round::Round;
 use crate::analysis::{Builtin, bulk};
 use crate::cost::limits;
@@ -251,7 +251,10 @@ impl Visitor<'_, '_, '_, '_> {
             .for_each(|object| trace.flows(Variable::Cell(Cell::Copied(object)), loaded));
         if result != Fact::Varying {
             let is_computed = is_computed(self.round.search.body(self.point.frame), inst.operands[0]);
-            let lookup = place.object().filter(|_| is_computed).map(|object| (loaded, (address, object)));
+            let lookup = place
+                .object()
+                .filter(|_| is_computed)
+                .map(|object| (loaded, Lookup { address, object, phase: self.phase() }));
             self.round.search.trace.lookups.extend(lookup);
             if self.round.roles.is_some_and(|roles| roles.dispatching.contains(&loaded)) {
                 self.round.fetched(pointer);
@@ -297,7 +300,20 @@ impl Visitor<'_, '_, '_, '_> {
             self.round.search.trace.written.extend(value.as_inst().map(|_| place));
             self.remember(place, self.steps.of(value));
         }
-        self.round.search.trace.changed.extend(self.steps.of(inst.operands[1]).pointer().map(|it| it.object));
+        if let Some(pointer) = self.steps.of(inst.operands[1]).pointer() {
+            let phase = self.phase();
+            let latest = self.round.search.trace.changed.entry(pointer.object).or_default();
+            *latest = phase.max(*latest);
+        }
+    }
+
+    fn phase(&self) -> Phase {
+        let search = &*self.round.search;
+        let callers =
+            std::iter::successors(Some(self.point), |point| Some(search.frames[point.frame].caller?.1));
+        let (block, structure) =
+            (callers.last().unwrap_or(self.point).block, search.program.structure(search.frames[0].function));
+        structure.positions[structure.loops.outermost(block).unwrap_or(block)]
     }
 
     fn note_indices(&mut self, step: &Inst) {

@@ -81,6 +81,9 @@ impl Walk<'_, '_> {
                         *summary = self.record_withheld_numbers(summary, &passed, store).into();
                     }
                 }
+                if summary.is_err() && entry.has_final_fields() {
+                    self.summary.note(Read::AnyFinal);
+                }
                 call =
                     (!entry.is_empty() || inst.ty != Type::VOID).then_some(Call { inst: id, callee, entry });
                 match summary {
@@ -352,7 +355,9 @@ impl Walk<'_, '_> {
             match read {
                 Read::Nullness(Some(object)) => self.note(own(object).0, Read::Nullness(Some(own(object).0))),
                 Read::Tag(Some(object)) => self.note(own(object).0, Read::Tag(Some(own(object).0))),
-                Read::Final(..) | Read::Nullness(None) | Read::Tag(None) => self.summary.note(read),
+                Read::Final(..) | Read::AnyFinal | Read::Nullness(None) | Read::Tag(None) => {
+                    self.summary.note(read)
+                }
                 Read::Field { object, span, ty } => {
                     let (object, zero) = own(object);
                     model

@@ -1,6 +1,7 @@
 //! Finds all that the pointer to a new object flows to, and all else that flows there.
 
 use ahash::AHashSet;
+use itertools::Itertools;
 
 use crate::analysis::{Builtin, Builtins, Initially, References, Shapes, Use, Uses};
 use crate::cost::limits;
@@ -137,11 +138,13 @@ impl<'a> Finder<'a> {
             }
             web.members.push(member);
         }
-        for index in 0..web.members.len() {
-            for (_, load) in web.members[index].loads.clone() {
-                if web.members[index].allocation.is_none() && web.field_for(context, load).is_none() {
-                    web.fields.push(load);
-                }
+        let loads =
+            web.members.iter().filter(|member| member.allocation.is_none()).flat_map(|member| &member.loads);
+        // Where a field is also read as a float, it is mostly an integer.
+        for (_, load) in loads.copied().sorted_by_key(|(_, load)| context.types.int_width(load.ty).is_none())
+        {
+            if web.field_for(context, load).is_none() {
+                web.fields.push(load);
             }
         }
         let most = if web.results.is_empty() { limits::UNBOXED_FIELDS } else { limits::RETURNED_FIELDS };

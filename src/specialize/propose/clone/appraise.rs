@@ -122,7 +122,7 @@ impl Cloner<'_> {
                 appraisal.savings.add(gain, call.frequency);
             } else if gain.pays(call.frequency * limits::TRUSTED_CALLS.real(), callee.size)
                 || (gain.saved > 0.0
-                    && target.entry.has_records()
+                    && target.entry.has_distant_facts()
                     && graph.inlines(target.callee, callee.size))
             {
                 appraisal.savings.add(gain, call.frequency);
@@ -152,7 +152,7 @@ impl Cloner<'_> {
             && !appraisal.is_recursive
             && measure.folded.direct_calls.is_empty()
             && !needs_clone_to_inline
-            && !entry.has_records();
+            && !entry.has_distant_facts();
         appraisal.inlined = match carries {
             false if originals.module.context.has_attr(function, AttrKind::AlwaysInline) => {
                 Some(Declined::AlwaysInlined)

@@ -289,7 +289,17 @@ impl<'a> Cloner<'a> {
 
     fn pay(&mut self, draft: &mut Draft<'_>, cloning: &Cloning, priority: Priority) -> Result<(), Declined> {
         let is_chain = !cloning.links.is_empty() || self.is_link(cloning.id);
-        let most = if is_chain { limits::CHAINED_CLONES } else { limits::CLONES };
+        let candidate = &draft.candidates[cloning.id];
+        let vanishes = priority != Priority::Forced
+            && !candidate.entry.is_literal()
+            && draft.originals.graph.inlines(candidate.callee, candidate.size());
+        let most = if vanishes {
+            limits::INLINED_CLONES
+        } else if is_chain {
+            limits::CHAINED_CLONES
+        } else {
+            limits::CLONES
+        };
         draft.budget.allows_clones(draft.candidates[cloning.id].callee, CloneKind::Copied, 1, most)?;
         let unpaid = self.unpaid(draft, cloning);
         let purchase = Self::purchase(draft, cloning.id, &unpaid);

@@ -44,7 +44,7 @@ enum Stake {
     Nothing,
     /// The most time that a call could save.
     Time(f64),
-    /// It binds a callback, or the user has asked for the clone.
+    /// It binds a callback or a record, or the user has asked for the clone.
     Much,
 }
 
@@ -139,7 +139,9 @@ impl Cloner<'_> {
             Stake::Much
         } else if originals.graph.is_for_errors(candidate.callee) {
             Stake::Nothing
-        } else if candidate.entry.facts().any(|fact| is_callback(originals.model, fact)) {
+        } else if candidate.entry.has_records()
+            || candidate.entry.facts().any(|fact| is_callback(originals.model, fact))
+        {
             Stake::Much
         } else {
             Stake::Time(self.demands.of_entry(originals.model, candidate.callee, &candidate.entry))
