@@ -276,7 +276,7 @@ pub(crate) const EVALUATION_OF_ONE_QUERY: Limit =
 /// A callee that has run this far without a result is not run again for the same query.
 pub(crate) const WASTED_EVALUATION: Limit = Limit::new(200, "instructions run in vain");
 /// Evaluated calls nest on the native stack.
-pub(crate) const EVALUATION_DEPTH: Limit = Limit::new(100, "nested evaluated calls");
+pub(crate) const EVALUATION_DEPTH: Limit = Limit::new(32, "nested evaluated calls");
 
 // Evaluating start-up code.
 
@@ -288,7 +288,7 @@ pub(crate) const START_UP_OF_ONE_QUERY: Limit =
 /// Each doubles the paths that follow. Tests for null and for errors do not count.
 pub(crate) const UNDECIDED_BRANCHES: Limit = Limit::new(8, "branches on unknown values in start-up code");
 /// Enough for a parser that descends through a formula. The calls nest on the native stack.
-pub(crate) const NESTED_START_UP: Limit = Limit::new(40, "nested calls in start-up code");
+pub(crate) const NESTED_START_UP: Limit = Limit::new(32, "nested calls in start-up code");
 /// Each access searches them.
 pub(crate) const EVALUATED_FIELDS: Limit = Limit::new(1_024, "known fields in start-up code");
 

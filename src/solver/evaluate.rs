@@ -231,26 +231,10 @@ impl Evaluator<'_> {
         let Op::Pure(operator) = inst.op else { unreachable!("only pure operations are operated") };
         match (operator, operands) {
             _ if operands.contains(&Fact::Unreached) && operator != Operator::Select => Fact::Unreached,
-            (Operator::Select, &[Fact::Exact(lanes), Fact::Exact(a), Fact::Exact(b)])
-                if self.context.constants.ty(lanes) != Type::I1 =>
-            {
-                self.fold_all(operands, |_| {
-                    fold::operate(self.context, mode, operator, inst.flags, inst.ty, &[lanes, a, b])
-                })
-            }
             (Operator::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false),
             (Operator::ExtractValue, &[aggregate, ..]) => self.extract(aggregate, &inst.operands[1..]),
             (Operator::InsertValue, &[aggregate, member, ..]) => {
                 self.insert(inst.ty, aggregate, member, &inst.operands[2..])
-            }
-            // The first lane of a vector that LLVM has made of neighbouring values.
-            (Operator::InsertElement, &[Fact::Undefined, Fact::Exact(lane), Fact::Exact(index)])
-                if let Value::Const(empty) = inst.operands[0] =>
-            {
-                self.lattice.of_folded(
-                    self.context,
-                    fold::operate(self.context, mode, operator, inst.flags, inst.ty, &[empty, lane, index]),
-                )
             }
             (Operator::Freeze, &[Fact::Undefined | Fact::Refinable(_) | Fact::Members(_)]) => Fact::Varying,
             (_, &[Fact::Varying, other]) if other != Fact::Undefined => self.absorb(operator, 1, other),

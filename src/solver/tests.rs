@@ -72,8 +72,8 @@ fn facts_about(evaluator: Evaluator<'_>, module: &Module, ty: Type, most: usize)
     facts
 }
 
-fn is_at_most(lattice: &Lattice, low: Fact, high: Fact) -> bool {
-    lattice.join(low, high) == high
+fn is_at_most(evaluator: Evaluator<'_>, low: Fact, high: Fact) -> bool {
+    evaluator.join(low, high) == high
 }
 
 #[test]
@@ -123,7 +123,7 @@ fn check_monotone(instructions: &str) {
             });
             let pools = pools.collect_vec();
             let above = |pool: &[Fact], low| {
-                pool.iter().copied().filter(|&it| is_at_most(lattice, low, it)).collect_vec()
+                pool.iter().copied().filter(|&it| is_at_most(evaluator, low, it)).collect_vec()
             };
             for low in pools.iter().map(|pool| pool.iter().copied()).multi_cartesian_product() {
                 let before = transfer(&low);
@@ -135,7 +135,7 @@ fn check_monotone(instructions: &str) {
                         let show =
                             |facts: &[Fact]| facts.iter().map(|&it| describe(evaluator, it)).join(", ");
                         assert!(
-                            is_at_most(lattice, before, after),
+                            is_at_most(evaluator, before, after),
                             "`{}` gives {} for {}, but {} for {}",
                             text.trim(),
                             show(&[before]),

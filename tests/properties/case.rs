@@ -7,13 +7,14 @@ use itertools::Itertools;
 use quickcheck::{Arbitrary, Gen};
 
 use crate::dice::Dice;
-use crate::{branches, interpreters, records, values};
+use crate::{branches, heaps, interpreters, records, values};
 
 /// Which generator makes the programs, and about how many functions they have.
 #[derive(Debug, Clone, Copy)]
 pub enum Family {
     Values(usize),
     Records(usize),
+    Heaps(usize),
     /// One function, whose branches nest this deep.
     Branches(usize),
     /// One interpreter, whose guests' statements nest this deep.
@@ -23,6 +24,7 @@ pub enum Family {
 pub const SMALL: Family = Family::Values(3);
 pub const LARGE: Family = Family::Values(120);
 pub const RECORDS: Family = Family::Records(3);
+pub const HEAPS: Family = Family::Heaps(5);
 pub const BRANCHES: Family = Family::Branches(2);
 pub const INTERPRETERS: Family = Family::Interpreters(2);
 
@@ -30,6 +32,7 @@ pub const INTERPRETERS: Family = Family::Interpreters(2);
 pub enum Program {
     Values(values::Program),
     Records(records::Program),
+    Heaps(heaps::Program),
     Branches(branches::Program),
     Interpreters(interpreters::Program),
 }
@@ -46,12 +49,14 @@ impl Case {
     pub fn new(family: Family, seed: u64) -> Self {
         let (Family::Values(size)
         | Family::Records(size)
+        | Family::Heaps(size)
         | Family::Branches(size)
         | Family::Interpreters(size)) = family;
         let g = &mut Gen::from_size_and_seed(size, seed);
         let program = match family {
             Family::Values(_) => Program::Values(Arbitrary::arbitrary(g)),
             Family::Records(_) => Program::Records(Arbitrary::arbitrary(g)),
+            Family::Heaps(_) => Program::Heaps(Arbitrary::arbitrary(g)),
             Family::Branches(_) => Program::Branches(Arbitrary::arbitrary(g)),
             Family::Interpreters(_) => Program::Interpreters(Arbitrary::arbitrary(g)),
         };
@@ -72,6 +77,7 @@ impl Program {
         match self {
             Self::Values(program) => Box::new(program.shrink().map(Self::Values)),
             Self::Records(program) => Box::new(program.shrink().map(Self::Records)),
+            Self::Heaps(program) => Box::new(program.shrink().map(Self::Heaps)),
             Self::Branches(program) => Box::new(program.shrink().map(Self::Branches)),
             Self::Interpreters(program) => Box::new(program.shrink().map(Self::Interpreters)),
         }
@@ -83,6 +89,7 @@ impl fmt::Display for Program {
         match self {
             Self::Values(program) => program.fmt(f),
             Self::Records(program) => program.fmt(f),
+            Self::Heaps(program) => program.fmt(f),
             Self::Branches(program) => program.fmt(f),
             Self::Interpreters(program) => program.fmt(f),
         }

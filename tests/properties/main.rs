@@ -6,6 +6,7 @@ mod case;
 mod clones;
 mod dice;
 mod editor;
+mod heaps;
 mod hoisting;
 mod independence;
 mod interpreters;
@@ -25,7 +26,7 @@ use std::process::Command;
 use fnspec::{Module, Pass};
 use itertools::Itertools;
 
-use crate::case::{BRANCHES, Case, Family, INTERPRETERS, LARGE, Program, RECORDS, SMALL};
+use crate::case::{BRANCHES, Case, Family, HEAPS, INTERPRETERS, LARGE, Program, RECORDS, SMALL};
 use crate::judge::{Outcomes, formatted, optimize_and_judge, parse, parse_input};
 use crate::runner::{failure, for_all, require};
 
@@ -67,6 +68,20 @@ fn the_pipeline_preserves_what_records_hold() {
     for_all(200, RECORDS, |case| optimize_and_judge(case, &case.options), tally);
     println!("{programs} programs have {lines} lines, and {with_clones} get clones");
     assert!(programs < 100 || with_clones > programs / 3, "{with_clones} of {programs} programs get clones");
+}
+
+#[test]
+fn the_pipeline_preserves_what_travelling_objects_hold() {
+    let (mut programs, mut with_clones, mut unboxed, mut lines) = (0, 0, 0, 0);
+    let tally = |outcomes: Outcomes| {
+        programs += 1;
+        with_clones += usize::from(outcomes.clones > 0);
+        unboxed += usize::from(outcomes.output.contains("extractvalue"));
+        lines += outcomes.lines;
+    };
+    for_all(100, HEAPS, |case| optimize_and_judge(case, &case.options), tally);
+    println!("{programs} programs have {lines} lines, {with_clones} get clones, and {unboxed} lose a box");
+    assert!(programs < 100 || (with_clones > programs / 3 && unboxed > 0));
 }
 
 #[test]
@@ -167,6 +182,7 @@ fn threads_change_nothing() {
     for_all(5, LARGE, property, |instructions| assert!(instructions > 2_000, "{instructions} are too few"));
     // Hash maps differ between any two runs, so small programs show whether one orders the output.
     for_all(40, INTERPRETERS, property, drop);
+    for_all(20, HEAPS, property, drop);
 }
 
 #[test]
@@ -217,6 +233,7 @@ fn llvm_runs_the_programs_as_the_interpreter_does() {
     };
     for_all(50, SMALL, property, drop);
     for_all(50, RECORDS, property, drop);
+    for_all(20, HEAPS, property, drop);
     for_all(20, BRANCHES, property, drop);
     for_all(40, INTERPRETERS, property, drop);
 }

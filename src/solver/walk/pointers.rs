@@ -4,11 +4,12 @@ use smallvec::SmallVec;
 
 use super::Walk;
 use crate::cost::limits;
+use crate::fold;
 use crate::ir::{BlockId, CastOp, Const, Flags, Inst, Int, IntOp, IntPredicate, Op, Operator, Type, Value};
 use crate::memory::Offset;
-use crate::solver::Fact;
 use crate::solver::evaluate::follows_first_operand;
 use crate::solver::objects::{Object, Pointer, Read, Store, Target};
+use crate::solver::{Evaluator, Fact};
 
 impl Walk<'_, '_> {
     #[inline]
@@ -50,6 +51,9 @@ impl Walk<'_, '_> {
             };
             operands.iter_mut().filter(is_lost).for_each(|fact| *fact = Fact::Varying);
         }
+        if let Some(vector) = self.on_lanes(*operator, inst, &operands) {
+            return vector;
+        }
         match (settled(evaluator.operate(self.float_mode, inst, &operands), &operands), &operands[..]) {
             (Fact::Varying, &[_, a, b]) if self.has_tags && *operator == Operator::Select => {
                 evaluator.weaken(evaluator.join_tags(a, b))
@@ -61,6 +65,28 @@ impl Walk<'_, '_> {
             }
             (result, _) => result,
         }
+    }
+
+    /// What LLVM makes of neighbouring values: a vector that is built from nothing, or chosen lane by lane.
+    fn on_lanes(&self, operator: Operator, inst: &Inst, operands: &[Fact]) -> Option<Fact> {
+        let Evaluator { context, lattice, .. } = self.model.evaluator;
+        let constants = match (operator, operands) {
+            (Operator::InsertElement, &[Fact::Undefined, Fact::Exact(lane), Fact::Exact(index)]) => {
+                [inst.operands[0].as_const()?, lane, index]
+            }
+            (Operator::Select, &[Fact::Exact(lanes), Fact::Exact(a), Fact::Exact(b)])
+                if context.constants.ty(lanes) != Type::I1 =>
+            {
+                [lanes, a, b]
+            }
+            _ => return None,
+        };
+        inst.flags.is_empty().then(|| {
+            lattice.of_folded(
+                context,
+                fold::operate(context, self.float_mode, operator, inst.flags, inst.ty, &constants),
+            )
+        })
     }
 
     /// `None` if the result may hold or reveal the address in a way that is not followed.

@@ -293,12 +293,19 @@ impl<'a> Finder<'a> {
             .builtins
             .allocation_in(context, function, call)
             .filter(|_| context.types.address_space(call.ty) == Some(0))?;
-        // `aligned_alloc` may fail for its arguments alone.
-        let is_removable = self.builtins.of_library(context, function, call).is_some()
+        let is_known = self.builtins.of_library(context, function, call).is_some()
             || call.call_has_attr(context, AttrKind::AllocKind);
-        let has_alignment = call.args().len() > 1
-            && call.named_callee(context).is_some_and(|it| context.name_of(it) != b"calloc");
-        Some(if is_removable && !has_alignment { Allocation::Removable(initially) } else { Allocation::Kept })
+        // A call may fail for its arguments alone: a huge size, or a bad alignment.
+        let factors =
+            if call.named_callee(context).is_some_and(|it| context.name_of(it) == b"calloc") { 2 } else { 1 };
+        let is_small = |arg: &Value| {
+            arg.as_const().is_some_and(|size| {
+                (0..=limits::UNBOXED_BYTES.get() as i32)
+                    .contains(&self.offsets.lanes(self.offsets.length(size))[0])
+            })
+        };
+        let is_removable = is_known && call.args().len() == factors && call.args().iter().all(is_small);
+        Some(if is_removable { Allocation::Removable(initially) } else { Allocation::Kept })
     }
 
     fn add_target(
