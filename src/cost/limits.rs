@@ -276,7 +276,9 @@ pub(crate) const EVALUATION_OF_ONE_QUERY: Limit =
 /// A callee that has run this far without a result is not run again for the same query.
 pub(crate) const WASTED_EVALUATION: Limit = Limit::new(200, "instructions run in vain");
 /// Evaluated calls nest on the native stack.
-pub(crate) const EVALUATION_DEPTH: Limit = Limit::new(32, "nested evaluated calls");
+pub(crate) const EVALUATION_DEPTH: Limit = Limit::new(100, "nested evaluated calls");
+/// Outside a recursion, helpers are shallow.
+pub(crate) const EVALUATED_HELPERS: Limit = Limit::new(16, "nested evaluated calls of different functions");
 
 // Evaluating start-up code.
 

@@ -4,6 +4,7 @@
 //! So a call that it finishes does nothing but return. A value that it cannot compute is `Varying`.
 
 use ahash::AHashMap;
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::evaluate::is_detachable;
@@ -80,11 +81,10 @@ impl Run<'_> {
             && !context.has_hidden_code(callee)
             && declared.len() == args.len()
             && !declared.iter().any(|&attrs| is_copied_or_pinned(context, attrs));
-        (is_plain
-            && self.open.len() < limits::EVALUATION_DEPTH.count()
-            && self.evaluator.shares_result(callee))
-        .then_some(())?;
         let (key, is_recursion) = ((callee, args), self.open.contains(&callee));
+        let has_room = self.open.len() < limits::EVALUATION_DEPTH.count()
+            && (is_recursion || self.open.iter().unique().count() < limits::EVALUATED_HELPERS.count());
+        (is_plain && has_room && self.evaluator.shares_result(callee)).then_some(())?;
         let finished = match self.finished.get(&key) {
             Some(&finished) => finished,
             None => {

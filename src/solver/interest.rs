@@ -483,6 +483,9 @@ fn tested_parameter(context: &Context, body: &Body, mut value: Value) -> Option<
             | (Op::Pure(Operator::Int(IntOp::And | IntOp::LShr | IntOp::AShr)), &[whole, Value::Const(_)]) => {
                 (value, worth) = (whole, Worth::BITS);
             }
+            (Op::Phi, &[a, _, b, _]) if worth == Worth::BITS => {
+                value = if matches!(a, Value::Param(_)) { a } else { b }
+            }
             _ => return None,
         }
     }

@@ -38,9 +38,9 @@ define internal ptr @allocate(i64 %size) {
 }
 
 define i64 @run(i64 %n) {
-  %a = call ptr @allocate(i64 8)
+  %a = call ptr @allocate(i64 16)
   store ptr @next, ptr %a
-  %b = call ptr @allocate(i64 8)
+  %b = call ptr @allocate(i64 16)
   store ptr @double, ptr %b
   %x = call i64 @iterate(ptr %a, i64 %n)
   %y = call i64 @iterate(ptr %b, i64 %x)

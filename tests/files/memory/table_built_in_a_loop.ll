@@ -1,6 +1,6 @@
 ; The constructor is evaluated round its loop, past a call whose result is unknown. It stays in the program.
 ; check: define i64 @run(
-; check: call ptr @squares(
+; check: call void @squares(
 ; check: ret i64 49
 target datalayout = "e-m:e-i64:64-n8:16:32:64-S128"
 declare noalias ptr @malloc(i64)
