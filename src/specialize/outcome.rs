@@ -155,7 +155,7 @@ fn decisions(plan: &Plan<'_>, names: &Names) -> Vec<Decision> {
 
 /// Spells the signatures of one function briefly, unless two would then look alike.
 fn add_bindings(Draft { originals, candidates, .. }: &Draft<'_>, decided: &mut [(CandidateId, Decision)]) {
-    let has_fields = decided.iter().any(|&(id, _)| candidates[id].entry.objects > 0);
+    let has_fields = decided.iter().any(|&(id, _)| !candidates[id].entry.is_literal());
     for spelling in [Spelling::Brief, Spelling::Exact] {
         for (id, decision) in decided.iter_mut() {
             let candidate = &candidates[*id];
