@@ -6,7 +6,8 @@
 use super::numbers::Written;
 use super::walk::Call;
 use super::{BodyFacts, EntryState, Evaluator, Fact, Program, Solution, is_copied_or_pinned};
-use crate::ir::{AttrKind, GlobalId, InstId, Type};
+use crate::analysis::Builtin;
+use crate::ir::{AttrKind, GlobalId, InstId, Op, Operator, Type, Value};
 
 impl Program<'_> {
     /// The defined function that a call names, and the constants among its arguments.
@@ -36,11 +37,39 @@ impl Program<'_> {
         Some((callee, entry))
     }
 
+    /// Whether a walk could find a constant in a stack slot. Most slots are buffers, which are only indexed.
+    fn may_know_a_slot(&self, function: GlobalId) -> bool {
+        let (context, body, uses) =
+            (&self.module.context, &self.module.bodies[function], &self.structure(function).uses);
+        let slots = body.insts_in(body.entry()).filter(|(_, inst)| matches!(inst.op, Op::Alloca { .. }));
+        let mut pending = Vec::from_iter(slots.map(|(id, _)| id));
+        let is_elsewhere = pending.is_empty();
+        while let Some(pointer) = pending.pop() {
+            for used in uses.of(Value::Inst(pointer)) {
+                let user = &body[used.user];
+                match (&user.op, used.position) {
+                    (Op::Pure(Operator::GetElementPtr { .. }), _)
+                        if user.operands[1..].iter().any(|it| it.as_const().is_none()) => {}
+                    (Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(_)), _) => {
+                        pending.push(used.user)
+                    }
+                    (Op::Load(_) | Op::Pure(Operator::ICmp(_)), _) => {}
+                    (Op::Call(_), _) if self.builtins.of(context, user) == Some(Builtin::LifetimeMarker) => {}
+                    (Op::Call(_), _)
+                        if self.builtins.of(context, user).is_none()
+                            && user.named_callee(context).is_some_and(|it| context[it].is_declaration()) => {}
+                    _ => return true,
+                }
+            }
+        }
+        is_elsewhere
+    }
+
     /// What holds in a function for every caller. `None` if a walk may find more.
     pub(crate) fn literal_solution(&self, evaluator: Evaluator<'_>, function: GlobalId) -> Option<Solution> {
         let (context, body) = (evaluator.context, &self.module.bodies[function]);
         let (marks, structure) = (self.shapes.landmarks(self.module, function), self.structure(function));
-        if marks.has_stack_slots || self.walked.contains(function) {
+        if self.walked.contains(function) || (marks.has_stack_slots && self.may_know_a_slot(function)) {
             return None;
         }
         let mut calls = Vec::new();

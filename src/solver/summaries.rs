@@ -78,6 +78,8 @@ struct Walk {
     stake: Option<Stake>,
     /// The join of what all its runs have found.
     summary: Arc<Summary>,
+    /// The parts of that, if the call has been evaluated.
+    outcomes: Vec<Arc<Summary>>,
     rises: u64,
     /// The walks, and the positions of their blocks, that have used the summary since it last rose.
     users: BTreeSet<(WalkId, u32)>,
@@ -210,24 +212,43 @@ impl<'a> Summaries<'a> {
         if let Some(limit) = self.callees.get(&function).and_then(|callee| callee.unevaluated) {
             return Some(Err(limit));
         }
-        let summary = if is_nested {
-            self.evaluate_nested(function, entry)
-        } else {
-            self.ask_for_evaluation(function, entry)
+        let outcomes = match is_nested {
+            true => self.evaluate_nested(function, entry),
+            false => self.ask_for_evaluation(function, entry).map(|summary| vec![summary]),
         };
-        self.callees.entry(function).or_default().unevaluated = summary.as_ref().err().copied();
-        Some(summary.map(|summary| self.add(function, entry.clone(), None, summary)))
+        self.callees.entry(function).or_default().unevaluated = outcomes.as_ref().err().copied();
+        Some(outcomes.map(|outcomes| {
+            let id = self.add(function, entry.clone(), None, self.any_of(&outcomes));
+            self.walks[id].outcomes = outcomes;
+            id
+        }))
     }
 
-    fn evaluate_nested(&mut self, function: GlobalId, entry: &EntryState) -> Result<Arc<Summary>, Limit> {
+    /// The summaries of an evaluated call, of which one holds each time.
+    pub(super) fn outcomes(&self, function: GlobalId, entry: &EntryState) -> &[Arc<Summary>] {
+        self.find(function, entry).map_or(&[], |id| &self.walks[id].outcomes)
+    }
+
+    fn any_of(&self, outcomes: &[Arc<Summary>]) -> Arc<Summary> {
+        outcomes[1..].iter().fold(outcomes[0].clone(), |mut all, outcome| {
+            Arc::make_mut(&mut all).join(self.model, outcome);
+            all
+        })
+    }
+
+    fn evaluate_nested(
+        &mut self,
+        function: GlobalId,
+        entry: &EntryState,
+    ) -> Result<Vec<Arc<Summary>>, Limit> {
         if self.evaluating == limits::NESTED_START_UP.get() {
             return Err(limits::NESTED_START_UP);
         }
         self.burn(limits::STEPS_TO_START.get() + self.program.structure(function).size / 16)?;
         self.evaluating += 1;
-        let summary = walk::evaluate(self, function, entry);
+        let outcomes = walk::evaluate(self, function, entry);
         self.evaluating -= 1;
-        summary.map(Arc::new)
+        Ok(outcomes?.into_iter().map(Arc::new).collect())
     }
 
     fn ask_for_evaluation(&mut self, function: GlobalId, entry: &EntryState) -> Result<Arc<Summary>, Limit> {
@@ -237,7 +258,8 @@ impl<'a> Summaries<'a> {
         let solver = self.solver();
         let Evaluated { summary, steps } = self.cache.start_up(function, entry, || {
             let mut query = Self::new(solver, function, Goal::Evaluation);
-            Evaluated { summary: query.evaluate_nested(function, entry), steps: query.burnt + query.steps }
+            let summary = query.evaluate_nested(function, entry).map(|outcomes| query.any_of(&outcomes));
+            Evaluated { summary, steps: query.burnt + query.steps }
         });
         self.burnt += steps;
         summary
@@ -307,8 +329,8 @@ impl<'a> Summaries<'a> {
     ) -> WalkId {
         let (id, entry) = (self.walks.len(), Rc::new(entry));
         self.callees.entry(function).or_default().walks.insert(entry.clone(), id);
-        let (rises, users, stale, progress) = Default::default();
-        self.walks.push(Walk { function, entry, stake, summary, rises, users, stale, progress });
+        let (outcomes, rises, users, stale, progress) = Default::default();
+        self.walks.push(Walk { function, entry, stake, summary, outcomes, rises, users, stale, progress });
         id
     }
 

@@ -69,6 +69,11 @@ impl Walk<'_, '_> {
                     ),
                     false => Err(Unsummarized::Limit(limits::STEPS_OF_ONE_WALK)),
                 };
+                if let (Driver::Paths, Ok(summary)) = (self.driver, &mut summary)
+                    && let outcomes @ [_, _, ..] = self.summaries.outcomes(callee, &entry)
+                {
+                    (*summary, self.outcomes) = (outcomes[self.outcome].clone(), outcomes.len());
+                }
                 if self.is_recording() {
                     let limit =
                         if let Err(Unsummarized::Limit(limit)) = summary { Some(limit) } else { None };

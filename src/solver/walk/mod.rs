@@ -115,6 +115,9 @@ struct Walk<'a, 'w> {
     constructs: bool,
     /// The running block does not end in `unreachable`.
     may_return: bool,
+    /// On a path: which outcome of the running call is taken, and how many it turns out to have.
+    outcome: usize,
+    outcomes: usize,
     float_mode: FloatMode,
     /// Results that hold because of where the calls were redirected.
     pinned: &'w AHashMap<InstId, Fact>,
@@ -153,6 +156,8 @@ impl<'a, 'w> Walk<'a, 'w> {
             has_tags: program.interests.has_tags(function),
             constructs: driver != Driver::Stepper && !program.constructions.made_in(function).is_empty(),
             may_return: true,
+            outcome: 0,
+            outcomes: 1,
             float_mode: program.float_mode(function),
             pinned,
             follows_memory: program.follows_memory(function),
