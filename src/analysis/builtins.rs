@@ -32,7 +32,9 @@ pub(crate) enum Builtin {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Initially {
+    /// The allocator may have put anything there, and the program may read it.
     Unknown,
+    Undefined,
     Zero,
 }
 
@@ -222,7 +224,10 @@ fn by_name(context: &Context, global: GlobalId) -> Option<Builtin> {
 fn by_attributes(context: &Context, attrs: Attrs) -> Option<Builtin> {
     let text = context.symbols.get(context.attributes.text(attrs, AttrKind::AllocKind)?);
     let mut words = text.split(|byte| !byte.is_ascii_alphabetic());
-    let is_zeroed = words.clone().any(|word| word == b"zeroed");
-    let initially = if is_zeroed { Initially::Zero } else { Initially::Unknown };
+    let initially = words.clone().fold(Initially::Unknown, |initially, word| match word {
+        b"zeroed" => Initially::Zero,
+        b"uninitialized" => Initially::Undefined,
+        _ => initially,
+    });
     words.any(|word| word == b"alloc").then_some(Builtin::Allocate(initially))
 }

@@ -103,6 +103,7 @@ pub(super) fn signature(
             reach: match entry.exposure(pointer.object) {
                 None => Reach::Private,
                 Some(Exposure::Escaped) => Reach::Escaped,
+                Some(Exposure::InArena) => Reach::InArena,
                 Some(Exposure::Carved(cursor)) => Reach::Carved(GlobalName::of(context, cursor)),
             },
         },
@@ -197,6 +198,7 @@ pub(super) fn for_report(
                     address.tag.filter(|&tag| is_exact || tag != 0).map(|tag| format!("tagged {tag}")),
                     exposure.map(|exposure| match exposure {
                         Exposure::Escaped => "escaped".to_owned(),
+                        Exposure::InArena => "in an arena".to_owned(),
                         Exposure::Carved(cursor) => format!("below @{}", context.display_name(cursor)),
                     }),
                 ];

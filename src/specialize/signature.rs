@@ -49,6 +49,7 @@ pub(super) enum Lifetime {
 pub(super) enum Reach {
     Private,
     Escaped,
+    InArena,
     /// It lies below this cursor of a bump allocator.
     Carved(GlobalName),
 }

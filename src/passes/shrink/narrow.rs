@@ -38,7 +38,12 @@ fn narrow_words(module: &Module, survey: &Survey) -> BTreeSet<Word> {
     let (context, shapes, mut words) = (&module.context, Shapes::new(module), BTreeSet::new());
     for (function, body) in module.functions().filter(|&(function, _)| survey.trimmable.contains(function)) {
         let mut calls = survey.calls[function].iter().map(|call| &module.bodies[call.function][call.inst]);
-        if stem_of_clone(context.name_of(function)).is_some() && calls.all(|call| !call.is_terminator()) {
+        // A cast of the result has no place after either kind of call.
+        let is_tail = |inst: &Inst| inst.as_call().is_some_and(|call| call.is_guaranteed_tail(context));
+        if stem_of_clone(context.name_of(function)).is_some()
+            && calls.all(|call| !call.is_terminator() && !is_tail(call))
+            && !body.insts().any(|(_, inst)| is_tail(inst))
+        {
             let params = (0..).zip(body.params()).filter(|(_, param)| param.ty == Type::I64);
             words.extend(params.map(|(position, _)| (function, Some(position))));
             words.extend(

@@ -266,7 +266,7 @@ impl EntryState {
         let mut store = Store { fields, ..self.private_store() };
         for &(own, theirs) in &pairs {
             let exposures = self.exposure(own).into_iter().chain(other.exposure(theirs));
-            if let Some(exposure) = exposures.reduce(|a, b| if a == b { a } else { Exposure::Escaped }) {
+            if let Some(exposure) = exposures.reduce(|a, b| if a == b { a } else { Exposure::InArena }) {
                 store.expose(own, exposure);
             }
         }

@@ -4,7 +4,8 @@
 //! or wait for another thread.
 //!
 //! A bump allocator writes all the time, but only above its cursor. An object is *carved* at the cursor, which then
-//! moves past it. For as long as the cursor only moves up, no later object overlaps it.
+//! moves past it. For as long as the cursor only moves up, no later object overlaps it. Once that is in doubt, the
+//! object is still *in an arena*: it may overlap any other that has escaped.
 
 use super::{MemoryModel, Object, Pointer, Store};
 use crate::ir::GlobalId;
@@ -24,6 +25,8 @@ pub(crate) enum Writes {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Exposure {
     Escaped,
+    /// It has escaped, and may overlap others that have.
+    InArena,
     /// It has escaped, and its known fields lie below this cursor.
     Carved(GlobalId),
 }
@@ -66,16 +69,19 @@ impl Store {
             let mut fields = self.fields.iter().filter(|field| field.object == object);
             !carving.is_latest || fields.all(|field| model.offsets.covers(carving.extent(), field.span))
         };
-        Some(
-            self.carving(object)
-                .filter(is_below_cursor)
-                .map_or(Exposure::Escaped, |it| Exposure::Carved(it.cursor)),
-        )
+        Some(match self.carving(object).filter(is_below_cursor) {
+            Some(carving) => Exposure::Carved(carving.cursor),
+            None if self.in_arena.contains(object) => Exposure::InArena,
+            None => Exposure::Escaped,
+        })
     }
 
     /// Starts an object that a caller describes as escaped.
     pub(super) fn expose(&mut self, object: Object, exposure: Exposure) {
         self.escaped.insert(object);
+        if exposure != Exposure::Escaped {
+            self.in_arena.insert(object);
+        }
         if let Exposure::Carved(cursor) = exposure {
             self.carvings.push(Carving { object, cursor, length: Offset::ZERO, is_latest: false });
         }
@@ -131,6 +137,7 @@ impl Store {
     /// Names the memory at a cursor. Needs the object just created.
     pub(crate) fn carve(&mut self, model: MemoryModel<'_>, object: Object, cursor: GlobalId) {
         self.escape(object);
+        self.in_arena.insert(object);
         self.retire(model, |carving| carving.cursor == cursor);
         self.carvings.push(Carving { object, cursor, length: Offset::ZERO, is_latest: true });
     }
@@ -167,15 +174,13 @@ impl Store {
         object: Object,
         span: Option<Span>,
     ) -> Writes {
-        let Some(carving) = self.carving(object) else {
+        if !self.in_arena.contains(object) {
             // An arena may lie in this object.
-            let carvings = &self.carvings;
-            self.fields.retain(|field| {
-                field.is_final || carvings.iter().all(|carving| carving.object != field.object)
-            });
+            let in_arena = self.in_arena;
+            self.fields.retain(|field| field.is_final || !in_arena.contains(field.object));
             return Writes::Nothing;
-        };
-        let is_own = |span: Span| {
+        }
+        let is_own = |&(carving, span): &(Carving, Span)| {
             let room = if carving.is_latest {
                 Span { start: Offset::ZERO, end: span.end }
             } else {
@@ -183,7 +188,7 @@ impl Store {
             };
             model.offsets.covers(room, span)
         };
-        if span.is_some_and(is_own) {
+        if let Some((carving, _)) = self.carving(object).zip(span).filter(is_own) {
             self.forget_exposed(Some(carving.cursor));
             Writes::Above(carving.cursor)
         } else {

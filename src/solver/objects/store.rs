@@ -32,6 +32,8 @@ pub(crate) struct Store {
     /// Escaped objects that nothing writes any more. They have no entry in `fields`.
     pub(crate) seals: Vec<(Object, ContentsId)>,
     pub(crate) carvings: Vec<Carving>,
+    /// The objects that have been carved, whether or not that still keeps them apart.
+    pub(crate) in_arena: Objects,
     /// It is that of one path, so it is seldom copied or joined, and may hold more.
     pub(crate) is_roomy: bool,
     pub(crate) losses: Losses,
@@ -51,6 +53,7 @@ impl Store {
         self.born.remove(object);
         self.doubtful.remove(object);
         self.escaped.remove(object);
+        self.in_arena.remove(object);
         self.erase(object);
         self.carvings.retain(|carving| carving.object != object);
     }
@@ -225,6 +228,7 @@ impl Store {
             && self.born == other.born
             && self.seals == other.seals
             && self.carvings == other.carvings
+            && self.in_arena == other.in_arena
         {
             return false;
         }
@@ -232,7 +236,8 @@ impl Store {
         // Where an object does not exist, a pointer to it may be the null that stands for that.
         let doubtful =
             self.doubtful.union(other.doubtful).union(born.difference(self.born.intersection(other.born)));
-        let mut joined = Self { born, doubtful, is_roomy: self.is_roomy, ..Self::default() };
+        let in_arena = self.in_arena.union(other.in_arena);
+        let mut joined = Self { born, doubtful, in_arena, is_roomy: self.is_roomy, ..Self::default() };
         joined.fields.reserve(self.fields.len());
         let mut lost: SmallVec<[Fact; 4]> = SmallVec::new();
         for field in &self.fields {

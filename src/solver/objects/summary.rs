@@ -113,6 +113,7 @@ impl Exit {
         let mut store = Store { born: Objects::first(order.len() as u8), ..Store::default() };
         self.store.escaped.iter().filter_map(number).for_each(|object| store.escape(object));
         self.store.doubtful.iter().filter_map(number).for_each(|object| _ = store.doubtful.insert(object));
+        self.store.in_arena.iter().filter_map(number).for_each(|object| _ = store.in_arena.insert(object));
         for field in &self.store.fields {
             number(field.object)
                 .into_iter()
@@ -281,6 +282,7 @@ impl Summary {
             .filter(is_new)
             .filter_map(own)
             .for_each(|(object, _)| _ = store.doubtful.insert(object));
+        exit.store.in_arena.iter().filter_map(own).for_each(|(object, _)| _ = store.in_arena.insert(object));
         let carvings = exit.store.carvings.iter();
         store.carvings.extend(
             carvings.filter_map(|carving| Some(Carving { object: own(carving.object)?.0, ..*carving })),

@@ -149,8 +149,15 @@ impl<'a> Finder<'a> {
         }
         let most = if web.results.is_empty() { limits::UNBOXED_FIELDS } else { limits::RETURNED_FIELDS };
         let is_removable = web.members.iter().all(|member| member.allocation != Some(Allocation::Kept));
+        let callee =
+            |Root { function, value }| self.module.bodies[function][value.as_inst()?].named_callee(context);
+        // A constructor cannot both stand for an allocator and return fields.
+        let loses_allocator = |member: &Member| {
+            member.allocation.is_some() && callee(member.root).is_some_and(|it| web.results.contains(&it))
+        };
         let is_sound = |member: &Member| {
             (is_removable || (member.frees.is_empty() && member.null_tests.is_empty()))
+                && !loses_allocator(member)
                 && self.is_filled_first(member, &web.fields)
         };
         (web.fields.len() <= most.count() && web.members.iter().all(is_sound)).then_some(web)
@@ -293,8 +300,6 @@ impl<'a> Finder<'a> {
             .builtins
             .allocation_in(context, function, call)
             .filter(|_| context.types.address_space(call.ty) == Some(0))?;
-        let is_known = self.builtins.of_library(context, function, call).is_some()
-            || call.call_has_attr(context, AttrKind::AllocKind);
         // A call may fail for its arguments alone: a huge size, or a bad alignment.
         let factors =
             if call.named_callee(context).is_some_and(|it| context.name_of(it) == b"calloc") { 2 } else { 1 };
@@ -304,7 +309,9 @@ impl<'a> Finder<'a> {
                     .contains(&self.offsets.lanes(self.offsets.length(size))[0])
             })
         };
-        let is_removable = is_known && call.args().len() == factors && call.args().iter().all(is_small);
+        let is_removable = initially != Initially::Unknown
+            && call.args().len() == factors
+            && call.args().iter().all(is_small);
         Some(if is_removable { Allocation::Removable(initially) } else { Allocation::Kept })
     }
 
