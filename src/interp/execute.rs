@@ -111,8 +111,8 @@ impl<'a> Machine<'a> {
                 }
                 Ok(block(1))
             }
-            (Op::IndirectBr, Val::Pointer(address)) => match self.memory.region_at(address) {
-                Some(&Region::Block(owner, target))
+            (Op::IndirectBr, Val::Pointer(address)) => match self.memory.label_at(address) {
+                Some((owner, target))
                     if owner == function && inst.successors().any(|listed| listed == target) =>
                 {
                     Ok(target)

@@ -211,6 +211,15 @@ impl Memory {
             .map(|object| &object.region)
     }
 
+    /// The block at `pointer`, which may be one label plus its distance to another.
+    pub(super) fn label_at(&self, pointer: Pointer) -> Option<(GlobalId, BlockId)> {
+        let by_address = || self.region_at(Pointer { origin: Origin::EXPOSED, ..pointer });
+        match *self.region_at(pointer).or_else(by_address)? {
+            Region::Block(function, block) => Some((function, block)),
+            _ => None,
+        }
+    }
+
     /// Whether a pointer is outside its object and not just past it. False if there is no telling.
     pub(super) fn is_out_of_bounds(&self, pointer: Pointer) -> bool {
         self.objects.get(&pointer.origin).is_some_and(|object| {
