@@ -4,14 +4,40 @@ use fnspec::{CheckOptions, Ending, Entry, Interpreter, Module, Run, Verdict};
 
 use crate::runner::{Checked, failure, require};
 
+/// The interpreter cannot return twice. These do as well for a program that answers a `longjmp` by
+/// exiting with its value, as the generated ones do.
+const JUMPS: &str = "declare void @exit(i32)
+define i32 @_setjmp(ptr %buffer) {
+  ret i32 0
+}
+define void @longjmp(ptr %buffer, i32 %status) {
+  call void @exit(i32 %status)
+  unreachable
+}";
+
+fn jumps() -> Module {
+    Module::parse(JUMPS).expect("the runtime is valid")
+}
+
+/// Runs `main`, however that ends.
+pub fn attempt(module: &Module) -> Run {
+    let runtime = jumps();
+    Interpreter::default().link(&runtime).run(module, &Entry::main())
+}
+
+/// The exit status, if the program ran to its end. A return from `main` counts as 0.
+pub fn status(run: &Run) -> Option<i32> {
+    match run.ending {
+        Ending::Returned(_) => Some(0),
+        Ending::Exited(status) => Some(status),
+        _ => None,
+    }
+}
+
 /// Every generated program must run to its end.
 pub fn run(module: &Module) -> Checked<Run> {
-    let run = Interpreter::default().run(module, &Entry::main());
-    require(
-        matches!(run.ending, Ending::Returned(_) | Ending::Exited(_)),
-        "the program runs to its end",
-        || run.to_string(),
-    )?;
+    let run = attempt(module);
+    require(status(&run).is_some(), "the program runs to its end", || run.to_string())?;
     Ok(run)
 }
 
@@ -19,7 +45,8 @@ pub fn run(module: &Module) -> Checked<Run> {
 pub fn compare(before: &Module, after: &Module, seed: u64) -> Checked {
     let mut options = CheckOptions::default();
     (options.seed, options.inputs) = (seed, 2);
-    match Interpreter::default().check(before, after, &options) {
+    let runtime = jumps();
+    match Interpreter::default().link(&runtime).check(before, after, &options) {
         Verdict::Agree(_) => Ok(()),
         verdict => Err(failure("behaviour is preserved", format!("{verdict}\n{after}"))),
     }

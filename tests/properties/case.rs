@@ -19,6 +19,8 @@ pub enum Family {
     Branches(usize),
     /// One interpreter, whose guests' statements nest this deep.
     Interpreters(usize),
+    /// The same with some idioms of real interpreters, such as computed `goto`.
+    Idioms(usize),
 }
 
 pub const SMALL: Family = Family::Values(3);
@@ -27,6 +29,7 @@ pub const RECORDS: Family = Family::Records(3);
 pub const HEAPS: Family = Family::Heaps(5);
 pub const BRANCHES: Family = Family::Branches(2);
 pub const INTERPRETERS: Family = Family::Interpreters(2);
+pub const IDIOMS: Family = Family::Idioms(2);
 
 #[derive(Debug, Clone)]
 pub enum Program {
@@ -51,7 +54,8 @@ impl Case {
         | Family::Records(size)
         | Family::Heaps(size)
         | Family::Branches(size)
-        | Family::Interpreters(size)) = family;
+        | Family::Interpreters(size)
+        | Family::Idioms(size)) = family;
         let g = &mut Gen::from_size_and_seed(size, seed);
         let program = match family {
             Family::Values(_) => Program::Values(Arbitrary::arbitrary(g)),
@@ -59,6 +63,7 @@ impl Case {
             Family::Heaps(_) => Program::Heaps(Arbitrary::arbitrary(g)),
             Family::Branches(_) => Program::Branches(Arbitrary::arbitrary(g)),
             Family::Interpreters(_) => Program::Interpreters(Arbitrary::arbitrary(g)),
+            Family::Idioms(_) => Program::Interpreters(interpreters::with_idioms(g)),
         };
         Self { program, options: options(g), inputs: u64::arbitrary(g) }
     }

@@ -11,6 +11,7 @@ mod hoisting;
 mod independence;
 mod interpreters;
 mod judge;
+mod llvm;
 mod records;
 mod remedies;
 mod runner;
@@ -19,14 +20,12 @@ mod unfolding;
 mod values;
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::num::NonZeroUsize;
-use std::process::Command;
 
 use fnspec::{Module, Pass};
 use itertools::Itertools;
 
-use crate::case::{BRANCHES, Case, Family, HEAPS, INTERPRETERS, LARGE, Program, RECORDS, SMALL};
+use crate::case::{BRANCHES, Case, Family, HEAPS, IDIOMS, INTERPRETERS, LARGE, Program, RECORDS, SMALL};
 use crate::judge::{Outcomes, formatted, optimize_and_judge, parse, parse_input};
 use crate::runner::{failure, for_all, require};
 
@@ -191,6 +190,7 @@ fn a_failure_shrinks_to_a_few_lines() {
     assert_shrinks(RECORDS, "@llvm.memmove", 30);
     assert_shrinks(BRANCHES, "srem", 100);
     assert_shrinks(INTERPRETERS, "@meddle", 170);
+    assert_shrinks(IDIOMS, "indirectbr", 170);
 }
 
 fn assert_shrinks(family: Family, word: &str, most_lines: usize) {
@@ -209,16 +209,7 @@ fn assert_shrinks(family: Family, word: &str, most_lines: usize) {
 #[test]
 #[ignore = "needs lli-22"]
 fn llvm_runs_the_programs_as_the_interpreter_does() {
-    let run = |text: &str| {
-        let mut file = tempfile::NamedTempFile::new().expect("there is a temporary directory");
-        // There is no other module to supply these definitions.
-        file.write_all(text.replace("available_externally", "weak_odr").as_bytes()).expect("it has room");
-        let ran = Command::new("lli-22").arg("-O0").arg(file.path()).output().expect("lli-22 is installed");
-        require(ran.status.code().is_some() && ran.stderr.is_empty(), "lli runs the module", || {
-            format!("{}: {}\n{text}", ran.status, ran.stderr.escape_ascii())
-        })?;
-        Ok(ran.stdout)
-    };
+    let run = |text: &str| llvm::run(text).map(|ran| ran.output);
     let property = |case: &Case| {
         let input = case.program.to_string();
         let expected = behaviour::run(&parse_input(&input)?)?.output;
@@ -236,4 +227,5 @@ fn llvm_runs_the_programs_as_the_interpreter_does() {
     for_all(20, HEAPS, property, drop);
     for_all(20, BRANCHES, property, drop);
     for_all(40, INTERPRETERS, property, drop);
+    for_all(40, IDIOMS, property, drop);
 }

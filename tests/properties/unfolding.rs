@@ -4,13 +4,16 @@ use std::collections::BTreeMap;
 
 use fnspec::{Decision, Entry, Interpreter, Limits, Options, Outcome, Pass};
 
-use crate::behaviour;
-use crate::case::{Case, INTERPRETERS, Program};
+use crate::case::{Case, IDIOMS, INTERPRETERS, Program};
 use crate::judge::{parse, parse_input};
 use crate::runner::{Checked, failure, for_all, require};
+use crate::{behaviour, interpreters, llvm};
 
 /// The features that programs have whose code is constant.
 const FEATURES: usize = 58;
+
+/// The names that `Program::idioms` gives, and the two for formatters.
+const IDIOM_NAMES: usize = 30;
 
 #[derive(Debug, Default, Clone, Copy)]
 struct Share {
@@ -18,10 +21,32 @@ struct Share {
     unfolded: usize,
 }
 
+/// How many programs with each idiom are unfolded.
+#[derive(Default)]
+struct Shares(BTreeMap<String, Share>);
+
+impl Shares {
+    fn add(&mut self, idioms: &[(String, bool)]) {
+        for (idiom, is_unfolded) in idioms {
+            let share = self.0.entry(idiom.clone()).or_default();
+            share.programs += 1;
+            share.unfolded += usize::from(*is_unfolded);
+        }
+    }
+
+    fn print(&self) {
+        for (idiom, Share { programs, unfolded }) in &self.0 {
+            println!("{unfolded:6} of {programs:6} are unfolded with {idiom}");
+        }
+    }
+}
+
 /// What came of one case.
 struct Verdict {
     /// Empty unless the code is constant, and the options leave unfolding free.
     features: Vec<String>,
+    /// Each with whether the loop that has it is unfolded. Empty when `features` is.
+    idioms: Vec<(String, bool)>,
     rewrites_code: bool,
     is_unfolded: bool,
     tests_guesses: bool,
@@ -65,6 +90,55 @@ fn unfolding_preserves_behaviour() {
     }
 }
 
+#[test]
+fn unfolding_preserves_the_behaviour_of_idioms() {
+    let (mut programs, mut shares) = (0, Shares::default());
+    for_all(400, IDIOMS, unfold_and_judge, |verdict| {
+        programs += 1;
+        shares.add(&verdict.idioms);
+    });
+    shares.print();
+    assert!(programs < 400 || shares.0.len() == IDIOM_NAMES, "{} idioms occur", shares.0.len());
+}
+
+/// At link time an interpreter has been through LLVM, which inlines its helpers and threads its jumps.
+#[test]
+#[ignore = "needs opt-22 and lli-22"]
+fn unfolding_preserves_behaviour_after_llvm() {
+    let property = |case: &Case| {
+        let program = interpreter(case);
+        let input = program.to_string();
+        let original = parse_input(&input)?;
+        let expected = behaviour::run(&original)?;
+        let mut module = parse(&llvm::pre_link(&input)?, "the output of opt is valid")?;
+        let is_interpreted = behaviour::status(&behaviour::attempt(&module)).is_some();
+        let report =
+            module.optimize(&case.options).map_err(|error| failure("each pass leaves valid IR", error))?;
+        let output = module.to_string();
+        let after = parse(&output, "the output reads back as valid IR")?;
+        if is_interpreted {
+            behaviour::compare(&original, &after, case.inputs)?;
+        }
+        // Only here does `setjmp` return twice.
+        if !is_interpreted || input.contains("@longjmp") {
+            let expected = llvm::Ran { status: behaviour::status(&expected), output: expected.output };
+            let ran = llvm::run(&output)?;
+            require(ran == expected, "lli does the same", || format!("{expected:?}\nbut {ran:?}\n{output}"))?;
+        }
+        Ok((is_interpreted, verdict(program, &case.options, &report.decisions, &output)))
+    };
+    let (mut programs, mut interpreted, mut shares) = (0, 0, Shares::default());
+    for (count, family) in [(10, INTERPRETERS), (30, IDIOMS)] {
+        for_all(count, family, property, |(is_interpreted, verdict)| {
+            programs += 1;
+            interpreted += usize::from(is_interpreted);
+            shares.add(&verdict.idioms);
+        });
+    }
+    println!("of {programs} programs, the reference interpreter runs {interpreted} after opt");
+    shares.print();
+}
+
 /// Plants a miscompile, to show that the programs reach the code behind the tests.
 #[test]
 fn some_guesses_are_wrong_at_run_time() {
@@ -103,10 +177,15 @@ fn is_test_of_guess(line: &str) -> bool {
     line.starts_with("  br i1") && line.contains("!prof")
 }
 
-fn unfold_and_judge(case: &Case) -> Checked<Verdict> {
+fn interpreter(case: &Case) -> &interpreters::Program {
     let Program::Interpreters(program) = &case.program else {
-        unreachable!("the family is that of interpreters")
+        unreachable!("the family is one of interpreters")
     };
+    program
+}
+
+fn unfold_and_judge(case: &Case) -> Checked<Verdict> {
+    let program = interpreter(case);
     let input = program.to_string();
     let (before, mut module) = (parse_input(&input)?, parse_input(&input)?);
     let report =
@@ -114,11 +193,32 @@ fn unfold_and_judge(case: &Case) -> Checked<Verdict> {
     let output = module.to_string();
     behaviour::compare(&before, &parse(&output, "the output reads back as valid IR")?, case.inputs)?;
 
-    let is_unfolded = report.decisions.iter().any(unfolds_loop) || walks_tree(&report.decisions);
+    let verdict = verdict(program, &case.options, &report.decisions, &output);
+    let is_wrong = verdict.rewrites_code && verdict.is_unfolded;
+    require(!is_wrong, "code that is written to is not unfolded", || output.clone())?;
+    Ok(verdict)
+}
+
+fn verdict(
+    program: &interpreters::Program,
+    options: &Options,
+    decisions: &[Decision],
+    output: &str,
+) -> Verdict {
+    let (formatters, machines): (Vec<_>, Vec<_>) = decisions
+        .iter()
+        .filter(|decision| unfolds_loop(decision))
+        .partition(|decision| decision.function.starts_with("render"));
+    let is_unfolded = !machines.is_empty() || walks_tree(decisions) || follows_tail_calls(decisions);
     let rewrites_code = program.writes_to_global_code();
-    require(!(rewrites_code && is_unfolded), "code that is written to is not unfolded", || output.clone())?;
-    let features = if !rewrites_code && is_free(&case.options) { program.features() } else { Vec::new() };
-    Ok(Verdict { features, rewrites_code, is_unfolded, tests_guesses: output.lines().any(is_test_of_guess) })
+    let (mut features, mut idioms) = (Vec::new(), Vec::new());
+    if !rewrites_code && is_free(options) {
+        features = program.features();
+        idioms.extend(program.idioms().into_iter().map(|idiom| (idiom, is_unfolded)));
+        idioms.extend(program.formatter_idiom().map(|idiom| (idiom, !formatters.is_empty())));
+    }
+    let tests_guesses = output.lines().any(is_test_of_guess);
+    Verdict { features, idioms, rewrites_code, is_unfolded, tests_guesses }
 }
 
 fn is_free(options: &Options) -> bool {
@@ -135,12 +235,22 @@ fn unfolds_loop(decision: &Decision) -> bool {
 
 /// Whether several copies of the walker have read their node.
 fn walks_tree(decisions: &[Decision]) -> bool {
-    let knows_node = |decision: &&Decision| {
-        let has_dispatched = decision
-            .folded
-            .as_ref()
-            .is_some_and(|it| it.branches + it.direct_calls.len() as u32 > 0 && it.loads > 0);
-        decision.function == "walk" && decision.clone_name().is_some() && has_dispatched
+    decisions.iter().filter(|decision| decision.function == "walk" && has_dispatched(decision)).count() >= 3
+}
+
+/// Whether several copies of handlers know the next one.
+fn follows_tail_calls(decisions: &[Decision]) -> bool {
+    let knows_next = |decision: &&Decision| {
+        let has_callee = decision.folded.as_ref().is_some_and(|it| !it.direct_calls.is_empty());
+        decision.function.starts_with("tail") && has_dispatched(decision) && has_callee
     };
-    decisions.iter().filter(knows_node).count() >= 3
+    decisions.iter().filter(knows_next).count() >= 3
+}
+
+fn has_dispatched(decision: &Decision) -> bool {
+    let has_folded = decision
+        .folded
+        .as_ref()
+        .is_some_and(|it| it.branches + it.direct_calls.len() as u32 > 0 && it.loads > 0);
+    decision.clone_name().is_some() && has_folded
 }

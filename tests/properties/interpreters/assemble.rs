@@ -5,6 +5,12 @@ use super::model::*;
 /// How many variables there are with the counters of loops. Further loops run once.
 pub const ALL_VARIABLES: usize = 8;
 
+/// In a style that recurses, this variable counts down the calls that routines may make of themselves.
+const BUDGET: usize = VARIABLES;
+
+/// The calls in progress at once: one of each routine but the first, and six from the budget.
+pub const DEEPEST_CALLS: usize = 8;
+
 #[derive(Debug, Clone, Copy)]
 pub struct Instruction {
     pub op: Op,
@@ -14,6 +20,16 @@ pub struct Instruction {
     pub variable: usize,
     pub immediate: usize,
     pub children: [usize; 3],
+    pub role: Option<Role>,
+}
+
+/// What an ordinary operation does in an idiom.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A call of the routine that it is in.
+    Recursion,
+    /// A sum that is returned to.
+    ReturnAddress,
 }
 
 struct Assembler<'a> {
@@ -36,7 +52,7 @@ pub fn assemble(style: Style, guest: &Guest) -> Vec<Instruction> {
 
 impl Assembler<'_> {
     fn add(&mut self, op: Op, register: usize, immediate: usize) -> usize {
-        self.code.push(Instruction { op, register, variable: 0, immediate, children: [0; 3] });
+        self.code.push(Instruction { op, register, variable: 0, immediate, children: [0; 3], role: None });
         self.code.len() - 1
     }
 
@@ -71,7 +87,12 @@ impl Assembler<'_> {
             Statement::Set(variable, value) => self.unary(Op::Set, *variable, value),
             Statement::SetAt(pair) => self.apply(Op::SetAt, 0, pair, 0),
             Statement::Print(value) => self.unary(Op::Print, 0, value),
-            Statement::Slide(value) if self.style.engine == Engine::Stack => self.unary(Op::Slide, 0, value),
+            Statement::Slide(value)
+                if self.style.engine == Engine::Stack && !self.style.idioms.shares_stack =>
+            {
+                self.unary(Op::Slide, 0, value)
+            }
+            Statement::Check(value) if self.style.is_checked() => self.unary(Op::Check, 0, value),
             _ => return None,
         })
     }
@@ -98,6 +119,11 @@ impl Assembler<'_> {
         if self.style.rewrites_code {
             self.rewrite();
         }
+        if self.may_recurse() {
+            self.variables += 1;
+            let budget = Expr::Apply(Op::And, vec![Expr::Leaf(Op::Get, 3), Expr::Leaf(Op::Number, 7)]);
+            self.unary(Op::Set, BUDGET, &budget);
+        }
         let mut starts = Vec::new();
         for (routine, statements) in self.guest.iter().enumerate() {
             let is_called = self.code.iter().any(|it| it.op == Op::Call && it.immediate == routine);
@@ -105,13 +131,65 @@ impl Assembler<'_> {
             if routine == 0 || is_called {
                 self.routine = routine;
                 self.statements(statements);
-                self.add(if is_called { Op::Return } else { Op::Halt }, 0, 0);
+                match statements.last() {
+                    Some(Statement::Leave(detour, value)) if is_called => self.leave(*detour, value),
+                    _ => _ = self.add(if is_called { Op::Return } else { Op::Halt }, 0, 0),
+                }
             }
         }
         self.code
             .iter_mut()
             .filter(|it| it.op == Op::Call)
             .for_each(|it| it.immediate = starts[it.immediate]);
+        let end = self.code.len();
+        if self.code.iter().any(|it| it.op == Op::SetLink) {
+            self.unary(Op::Print, 0, &Expr::Leaf(Op::Number, 99));
+            self.add(Op::Halt, 0, 0);
+        }
+        for (at, instruction) in self.code.iter_mut().enumerate() {
+            match instruction.op {
+                Op::SetLink => instruction.immediate = end,
+                Op::JumpIfEven | Op::Again => instruction.children = [instruction.immediate, at + 1, 0],
+                _ => {}
+            }
+        }
+    }
+
+    fn may_recurse(&self) -> bool {
+        self.style.idioms.recurses && self.style.has_return_stack
+    }
+
+    /// If the callee may add one to its return address, what follows the call makes that show.
+    fn call(&mut self, callee: usize) -> usize {
+        let call = self.add(Op::Call, 0, callee);
+        if matches!(self.guest[callee].last(), Some(Statement::Leave(Detour::Computed, _))) {
+            let jump = self.add(Op::Jump, 0, 0);
+            self.unary(Op::Print, 0, &Expr::Leaf(Op::Number, 77));
+            self.code[jump].immediate = self.code.len();
+        }
+        call
+    }
+
+    fn recurse(&mut self) {
+        let again = self.add(Op::Again, 0, self.code.len() + 2);
+        self.code[again].variable = BUDGET;
+        let (jump, call) = (self.add(Op::Jump, 0, 0), self.call(self.routine));
+        self.code[call].role = Some(Role::Recursion);
+        self.code[jump].immediate = self.code.len();
+    }
+
+    fn leave(&mut self, detour: Detour, value: &Expr) {
+        match detour {
+            // The address is a number on top of the stack, so the guest needs no special operation.
+            Detour::Computed if self.style.idioms.shares_stack && self.style.counter == Counter::Index => {
+                let bit = Expr::Apply(Op::And, vec![value.clone(), Expr::Leaf(Op::Number, 1)]);
+                let sum = self.unary(Op::Add, 0, &bit);
+                self.code[sum].role = Some(Role::ReturnAddress);
+            }
+            Detour::Computed => _ = self.unary(Op::AddToLink, 0, value),
+            Detour::Overwritten => _ = self.unary(Op::SetLink, 0, value),
+        }
+        self.add(Op::Return, 0, 0);
     }
 
     fn statements(&mut self, statements: &[Statement]) {
@@ -135,7 +213,8 @@ impl Assembler<'_> {
                     self.code[again].variable = variable;
                 }
                 Statement::Repeat(_, body) => self.statements(body),
-                &Statement::Call(callee) if self.may_call(callee) => _ = self.add(Op::Call, 0, callee),
+                &Statement::Call(callee) if self.may_call(callee) => _ = self.call(callee),
+                Statement::Recurse if self.routine > 0 && self.may_recurse() => self.recurse(),
                 _ => _ = self.simple(statement),
             }
         }

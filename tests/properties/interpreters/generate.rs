@@ -7,6 +7,11 @@ use crate::dice::Dice;
 
 pub fn program(g: &mut Gen) -> Program {
     let style = style(g);
+    Program { style, guests: guests(g, &[1, 1, 1, 2], &[1, 1, 1, 2, 2, 3]), formatter: Formatter::default() }
+}
+
+/// Picks the number of guests from `counts`, and that of each one's routines from `sizes`.
+pub fn guests(g: &mut Gen, counts: &[usize], sizes: &[usize]) -> Vec<Guest> {
     // Most of them lose the counter, so a program has at most one kind.
     let leap = g.pick(&[Leap::Jump, Leap::Jump, Leap::Computed, Leap::Poke, Leap::Meddle]);
     // Few kinds of operation keep the interpreter small.
@@ -14,12 +19,12 @@ pub fn program(g: &mut Gen) -> Program {
     let texts = [Op::Strlen, Op::Strcmp, Op::Strchr, Op::Memcmp];
     let special = [g.pick(&texts), Op::Triangle, Op::GetAt, Op::SetAt, Op::Exchange, Op::Shuffle, Op::Slide];
     let special = [g.pick(&special), g.pick(&special)];
-    let count = g.pick(&[1, 1, 1, 2]);
+    let count = g.pick(counts);
     let mut chooser = Chooser { g, leap, binary, special, routines: 0 };
-    Program { style, guests: (0..count).map(|_| chooser.guest()).collect() }
+    (0..count).map(|_| chooser.guest(sizes)).collect()
 }
 
-fn style(g: &mut Gen) -> Style {
+pub fn style(g: &mut Gen) -> Style {
     use Home::*;
     let home = g.pick(&[Slots, Slots, Struct, Struct, Heap, Escaped, Globals, GlobalStruct]);
     let is_split = home != Slots;
@@ -40,6 +45,7 @@ fn style(g: &mut Gen) -> Style {
         has_layout: g.percent(80),
         copies_code: g.percent(12),
         rewrites_code: g.percent(8),
+        idioms: Idioms::default(),
     }
 }
 
@@ -52,8 +58,8 @@ struct Chooser<'g> {
 }
 
 impl Chooser<'_> {
-    fn guest(&mut self) -> Guest {
-        self.routines = self.g.pick(&[1, 1, 1, 2, 2, 3]);
+    fn guest(&mut self, sizes: &[usize]) -> Guest {
+        self.routines = self.g.pick(sizes);
         let depth = self.g.size();
         (0..self.routines)
             .map(|at| if at == 0 { self.block(2, 3, depth) } else { self.block(1, 2, 1) })

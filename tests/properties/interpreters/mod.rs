@@ -4,7 +4,10 @@ mod assemble;
 mod emit;
 mod features;
 mod generate;
+mod idioms;
 mod model;
 mod shrink;
+mod style;
 
+pub use idioms::with_idioms;
 pub use model::Program;

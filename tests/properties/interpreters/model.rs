@@ -1,4 +1,6 @@
-//! An interpreter's style, and its guests as trees. Every tree ends, and is defined in every style.
+//! An interpreter's guests as trees. Every tree ends, and is defined in every style.
+
+pub use super::style::*;
 
 /// The variables that statements name. Those above them count the trips of loops.
 pub const VARIABLES: usize = 4;
@@ -7,95 +9,11 @@ pub const VARIABLES: usize = 4;
 pub struct Program {
     pub style: Style,
     pub guests: Vec<Guest>,
+    pub formatter: Formatter,
 }
 
 /// The first routine is the main one. A call is left out unless it goes to a later one.
 pub type Guest = Vec<Vec<Statement>>;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Style {
-    pub engine: Engine,
-    pub counter: Counter,
-    pub home: Home,
-    pub supply: Supply,
-    pub dispatch: Dispatch,
-    pub condition: Condition,
-    pub stranger: Stranger,
-    /// The function that sets up the state has the loop too.
-    pub is_one_function: bool,
-    pub fetches_by_helper: bool,
-    /// A switch or a chain calls a function for each operation.
-    pub has_handlers: bool,
-    /// Otherwise it has one link register, and only the main routine calls.
-    pub has_return_stack: bool,
-    /// A tree's loops are cycles of nodes, not loops of the walker.
-    pub has_cycles: bool,
-    pub has_layout: bool,
-    /// The interpreter gets a copy in a slot.
-    pub copies_code: bool,
-    /// Each guest starts by changing one of its own instructions.
-    pub rewrites_code: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Engine {
-    Stack,
-    Registers,
-    Tree,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Counter {
-    Index,
-    Pointer,
-}
-
-/// Where the state is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Home {
-    /// A slot for each field, which `promote` makes values of.
-    Slots,
-    Struct,
-    Heap,
-    /// A struct whose address is in a global.
-    Escaped,
-    Globals,
-    GlobalStruct,
-}
-
-/// How the interpreter gets its code.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Supply {
-    /// So only the first guest runs.
-    Named,
-    Passed,
-    InState,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Dispatch {
-    Switch,
-    Chain,
-    Table,
-}
-
-/// How a conditional jump picks the next counter.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Condition {
-    Branch,
-    Select,
-    Product,
-    Mask,
-}
-
-/// How much the pass can see of the functions that change the state from outside.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Stranger {
-    Plain,
-    NoInline,
-    Weak,
-    Volatile,
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Statement {
@@ -110,6 +28,21 @@ pub enum Statement {
     Call(usize),
     /// For an odd value, a stranger moves the empty operand stack by one place.
     Slide(Expr),
+    /// The routine calls itself, while a budget that all routines share lasts.
+    Recurse,
+    /// As the last statement of a routine, changes the return address for an odd value.
+    Leave(Detour, Expr),
+    /// Takes the error path if the value is out of bounds.
+    Check(Expr),
+}
+
+/// How a routine changes its return address.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Detour {
+    /// It adds one, which leads to a print.
+    Computed,
+    /// It stores the address of code that prints and halts.
+    Overwritten,
 }
 
 /// How a machine gets to the second arm.
@@ -169,32 +102,44 @@ pub enum Op {
     Sequence,
     If,
     Loop,
+    Check,
+    /// Adds the operand's low bit to the return address.
+    AddToLink,
+    /// For an odd operand, makes the immediate operand the return address.
+    SetLink,
+}
+
+/// Calls of a variadic function that prints by a constant format.
+#[derive(Debug, Clone, Default)]
+pub struct Formatter {
+    /// Without any, the program has no formatter.
+    pub formats: Vec<Vec<Directive>>,
+    /// The loop is in a second function, which takes the `va_list`.
+    pub forwards_list: bool,
+    /// It reads the list's fields as clang's output does, and has no `va_arg`.
+    pub expands_va_arg: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Directive {
+    Letter,
+    Percent,
+    Int,
+    Long,
+    Text,
+    /// An integer, with its width in the format.
+    Padded(usize),
+    /// An integer, with its width in an argument.
+    Starred,
 }
 
 impl Program {
     pub fn running_guests(&self) -> &[Guest] {
-        if self.style.supply == Supply::Named { &self.guests[..1] } else { &self.guests }
-    }
-}
-
-impl Style {
-    /// With the choices that do not go together changed.
-    pub fn settled(mut self) -> Self {
-        self.has_handlers |= self.dispatch == Dispatch::Table;
-        if self.home == Home::Slots
-            && (self.engine == Engine::Tree || self.has_handlers || self.fetches_by_helper)
-        {
-            self.home = Home::Struct;
-        }
-        self.is_one_function |= self.home == Home::Slots;
-        self.copies_code &= self.has_layout && self.supply != Supply::Named;
-        self
-    }
-}
-
-impl Home {
-    /// Whether any function can find the state.
-    pub fn is_exposed(self) -> bool {
-        matches!(self, Self::Escaped | Self::Globals | Self::GlobalStruct)
+        let most = match self.style.supply {
+            Supply::Named => 1,
+            Supply::Selected => 2,
+            _ => usize::MAX,
+        };
+        &self.guests[..most.min(self.guests.len())]
     }
 }

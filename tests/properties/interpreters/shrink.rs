@@ -16,10 +16,12 @@ impl Arbitrary for Program {
     }
 }
 
-fn program(editor: &mut Editor, Program { style, guests }: &mut Program) -> bool {
+fn program(editor: &mut Editor, Program { style, guests, formatter }: &mut Program) -> bool {
     let spare = if guests.len() > 1 { guests.len() } else { 0 };
     editor.remove(guests, spare)
         || guests.iter_mut().flatten().any(|routine| block(editor, routine))
+        || formats(editor, formatter)
+        || idioms(editor, &mut style.idioms)
         || editor.reset(&mut style.rewrites_code, false)
         || editor.reset(&mut style.copies_code, false)
         || editor.reset(&mut style.is_one_function, true)
@@ -36,14 +38,40 @@ fn program(editor: &mut Editor, Program { style, guests }: &mut Program) -> bool
         || editor.reset(&mut style.has_layout, true)
 }
 
+fn idioms(editor: &mut Editor, idioms: &mut Idioms) -> bool {
+    editor.reset(&mut idioms.decoder, Decoder::Inline)
+        || editor.reset(&mut idioms.bounds, Bounds::Unchecked)
+        || editor.reset(&mut idioms.hides_decoder, false)
+        || editor.reset(&mut idioms.repeats_dispatch, false)
+        || editor.reset(&mut idioms.passes_counter, false)
+        || editor.reset(&mut idioms.has_step, false)
+        || editor.reset(&mut idioms.invokes, false)
+        || editor.reset(&mut idioms.grows_stack, false)
+        || editor.reset(&mut idioms.shares_stack, false)
+        || editor.reset(&mut idioms.recurses, false)
+}
+
+fn formats(editor: &mut Editor, formatter: &mut Formatter) -> bool {
+    let count = formatter.formats.len();
+    editor.remove(&mut formatter.formats, count)
+        || formatter.formats.iter_mut().any(|format| {
+            let count = format.len();
+            editor.remove(format, count)
+        })
+        || editor.reset(&mut formatter.forwards_list, false)
+        || editor.reset(&mut formatter.expands_va_arg, false)
+}
+
 fn block(editor: &mut Editor, statements: &mut Vec<Statement>) -> bool {
     let count = statements.len();
     editor.remove(statements, count)
         || (0..count).any(|at| unwrap(editor, statements, at))
         || statements.iter_mut().any(|statement| match statement {
-            Statement::Set(_, value) | Statement::Print(value) | Statement::Slide(value) => {
-                expr(editor, value)
-            }
+            Statement::Set(_, value)
+            | Statement::Print(value)
+            | Statement::Slide(value)
+            | Statement::Leave(_, value)
+            | Statement::Check(value) => expr(editor, value),
             Statement::SetAt(pair) => pair.iter_mut().any(|value| expr(editor, value)),
             Statement::If(leap, condition, arms) => {
                 arms.iter_mut().any(|arm| block(editor, arm))
@@ -51,7 +79,7 @@ fn block(editor: &mut Editor, statements: &mut Vec<Statement>) -> bool {
                     || expr(editor, condition)
             }
             Statement::Repeat(count, body) => block(editor, body) || expr(editor, count),
-            Statement::Call(_) => false,
+            Statement::Call(_) | Statement::Recurse => false,
         })
 }
 

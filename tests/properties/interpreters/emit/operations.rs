@@ -1,4 +1,4 @@
-//! What each operation does. The instruction is in `%word`, and a tree's node in `%at`.
+//! What each operation does. A tree's node is in `%at`.
 
 use super::writer::{Field, Writer};
 use crate::interpreters::model::*;
@@ -24,11 +24,11 @@ impl Writer {
             }
             Op::Triangle => {
                 let count = self.immediate();
-                self.value(format!("call i32 @triangle(i32 {count})"))
+                self.call("i32", format!("@triangle(i32 {count})"))
             }
             Op::Shuffle => {
                 let value = self.operand(0);
-                self.value(format!("call i32 @shuffle(ptr %m, i32 {value})"))
+                self.call("i32", format!("@shuffle(ptr %m, i32 {value})"))
             }
             Op::Strlen | Op::Strcmp | Op::Strchr | Op::Memcmp => self.on_text(op),
             Op::Exchange => {
@@ -60,7 +60,15 @@ impl Writer {
             }
             Op::Print => {
                 let value = self.operand(0);
-                self.effect(format!("call i32 (ptr, ...) @printf(ptr @format, i32 {value})"));
+                if self.style.idioms.invokes {
+                    self.call("void", format!("@print(i32 {value})"));
+                } else {
+                    self.effect(format!("call i32 (ptr, ...) @printf(ptr @format, i32 {value})"));
+                }
+            }
+            Op::Check => {
+                let index = self.low_bits(63);
+                self.check(&index, 48);
             }
             Op::Patch => {
                 let (value, index) = (self.operand(0), self.immediate());
@@ -114,14 +122,25 @@ impl Writer {
                 self.call_stranger("slide", Field::Depth, &format!("i32 {bit}"));
             }
             Op::Call => {
-                let (counter, link) = (self.load(Field::Counter), self.link(1));
+                let (counter, link) = (self.load(Field::Counter), self.push_link());
                 self.effect(format!("store {ty} {counter}, ptr {link}"));
                 self.go_to_target();
             }
             Op::Return => {
-                let link = self.link(-1);
+                let link = self.pop_link();
                 let counter = self.value(format!("load {ty}, ptr {link}"));
                 self.store(Field::Counter, counter);
+            }
+            Op::AddToLink => {
+                let (bit, link) = (self.low_bits(1), self.top_link());
+                let old = self.value(format!("load {ty}, ptr {link}"));
+                let new = self.moved(&old, &bit);
+                self.effect(format!("store {ty} {new}, ptr {link}"));
+            }
+            Op::SetLink => {
+                let (bit, link, target) = (self.low_bits(1), self.top_link(), self.target());
+                let is_odd = self.value(format!("icmp ne i32 {bit}, 0"));
+                self.when(&is_odd, |it| it.effect(format!("store {ty} {target}, ptr {link}")));
             }
             _ => unreachable!("a machine has no {op:?}"),
         }
@@ -135,6 +154,11 @@ impl Writer {
                 self.when(&is_even, |it| _ = it.operand(2));
                 let is_odd = self.value(format!("xor i1 {is_even}, true"));
                 self.when(&is_odd, |it| _ = it.operand(1));
+            }
+            Op::If if self.style.condition == Condition::Load => {
+                let is_even = self.is_even();
+                let arm = self.selected_child("%at", &is_even, [2, 1]);
+                self.evaluate(&arm);
             }
             Op::If => {
                 let (is_even, ty) = (self.is_even(), self.style.counter.ty());
@@ -181,11 +205,11 @@ impl Writer {
     }
 
     fn immediate(&mut self) -> String {
-        self.value("lshr i32 %word, 16")
+        self.value(format!("lshr i32 {}, 16", self.word))
     }
 
     fn nibble(&mut self, shift: u32) -> String {
-        let shifted = self.value(format!("lshr i32 %word, {shift}"));
+        let shifted = self.value(format!("lshr i32 {}, {shift}", self.word));
         self.value(format!("and i32 {shifted}, 7"))
     }
 
@@ -194,23 +218,33 @@ impl Writer {
         self.value(format!("load {}, ptr {field}", self.style.counter.ty()))
     }
 
+    /// Loads the first of two children if the condition holds, and else the second.
+    fn selected_child(&mut self, node: &str, condition: &str, children: [usize; 2]) -> String {
+        let counter = self.style.counter;
+        let [first, second] = children.map(|index| (index + 1) * counter.size());
+        let offset = self.value(format!("select i1 {condition}, i64 {first}, i64 {second}"));
+        let field = self.value(format!("getelementptr inbounds i8, ptr {node}, i64 {offset}"));
+        self.value(format!("load {}, ptr {field}", counter.ty()))
+    }
+
     pub fn evaluate(&mut self, node: &str) -> String {
-        self.value(format!("call i32 @walk(ptr %m, ptr %code, {} {node})", self.style.counter.ty()))
+        self.call("i32", format!("@walk(ptr %m, ptr %code, {} {node})", self.style.counter.ty()))
     }
 
     fn operand(&mut self, index: usize) -> String {
-        let position = match self.style.engine {
+        let place = match self.style.engine {
             Engine::Tree => {
                 let child = self.child(index);
                 return self.evaluate(&child);
             }
-            Engine::Stack => self.add_to(Field::Depth, -1)[1].clone(),
+            Engine::Stack => self.pop(),
             Engine::Registers => {
                 let first = self.nibble(8);
-                if index == 0 { first } else { self.value(format!("add i32 {first}, {index}")) }
+                let position =
+                    if index == 0 { first } else { self.value(format!("add i32 {first}, {index}")) };
+                self.operand_at(&position)
             }
         };
-        let place = self.element(Field::Operands, position);
         self.value(format!("load i32, ptr {place}"))
     }
 
@@ -224,11 +258,12 @@ impl Writer {
 
     /// Only for a machine.
     pub fn give(&mut self, result: &str) {
-        let position = match self.style.engine {
-            Engine::Stack => self.add_to(Field::Depth, 1)[0].clone(),
-            _ => self.nibble(8),
+        let place = if self.style.engine == Engine::Stack {
+            self.push()
+        } else {
+            let position = self.nibble(8);
+            self.operand_at(&position)
         };
-        let place = self.element(Field::Operands, position);
         self.effect(format!("store i32 {result}, ptr {place}"));
     }
 
@@ -275,9 +310,12 @@ impl Writer {
         let next = if self.style.condition == Condition::Select {
             let target = self.target();
             self.value(format!("select i1 {condition}, {ty} {target}, {ty} {counter}"))
+        } else if self.style.condition == Condition::Load {
+            let node = self.running_instruction();
+            self.selected_child(&node, condition, [0, 1])
         } else {
             // Here the operand is a distance.
-            let distance = self.value("ashr i32 %word, 16");
+            let distance = self.value(format!("ashr i32 {}, 16", self.word));
             let (cast, op) =
                 if self.style.condition == Condition::Mask { ("sext", "and") } else { ("zext", "mul") };
             let factor = self.value(format!("{cast} i1 {condition} to i32"));
@@ -287,21 +325,12 @@ impl Writer {
         self.store(Field::Counter, next);
     }
 
-    /// Where the return address is, for a call that starts (1) or ends (-1).
-    fn link(&mut self, step: i32) -> String {
-        let index = match self.style.has_return_stack {
-            true => self.add_to(Field::Calls, step)[usize::from(step < 0)].clone(),
-            false => "0".into(),
-        };
-        self.element(Field::Returns, index)
-    }
-
     fn call_stranger(&mut self, name: &str, field: Field, args: &str) {
         let place = if self.style.home.is_exposed() { "null".into() } else { self.address(field) };
         let callee = match self.style.stranger {
             Stranger::Volatile => self.value(format!("load volatile ptr, ptr @{name}.address")),
             _ => format!("@{name}"),
         };
-        self.effect(format!("call void {callee}(ptr {place}, {args})"));
+        self.call("void", format!("{callee}(ptr {place}, {args})"));
     }
 }

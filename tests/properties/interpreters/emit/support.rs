@@ -1,4 +1,4 @@
-//! The functions and data that single operations need.
+//! The functions and data that single operations and idioms need.
 
 use super::writer::{Field, Writer};
 use crate::interpreters::model::*;
@@ -41,8 +41,28 @@ declare i32 @memcmp(ptr, ptr, i64)
 declare i32 @llvm.smin.i32(i32, i32)
 declare i32 @llvm.smax.i32(i32, i32)"#;
 
+/// It is `weak`, so it may throw for all that a pass can tell.
+const PRINT: &str = "declare i32 @__gxx_personality_v0(...)
+define weak void @print(i32 %x) {
+  call i32 (ptr, ...) @printf(ptr @format, i32 %x)
+  ret void
+}";
+
+const JUMPS: &str = "@recovery = internal global [64 x ptr] zeroinitializer, align 16
+declare i32 @_setjmp(ptr) returns_twice
+declare void @longjmp(ptr, i32) noreturn";
+
 impl Writer {
     pub fn support(&mut self, ops: &[Op]) {
+        if self.style.idioms.invokes {
+            self.line(PRINT);
+        }
+        if self.style.idioms.grows_stack {
+            self.line("declare ptr @realloc(ptr, i64)");
+        }
+        if self.style.is_checked() {
+            self.error_path();
+        }
         if ops.iter().any(|op| matches!(op, Op::Strlen | Op::Strcmp | Op::Strchr | Op::Memcmp)) {
             self.line(TEXT);
         }
@@ -64,6 +84,23 @@ impl Writer {
                 _ => {}
             }
         }
+    }
+
+    fn error_path(&mut self) {
+        let is_jump = self.style.idioms.bounds == Bounds::LongJump;
+        if is_jump {
+            self.line(JUMPS);
+        }
+        self.line("declare void @exit(i32) noreturn");
+        self.function("internal void @fail(i32 %index) cold noreturn", |it| {
+            it.effect("call i32 (ptr, ...) @printf(ptr @format, i32 %index)");
+            it.effect(if is_jump {
+                "call void @longjmp(ptr @recovery, i32 3)"
+            } else {
+                "call void @exit(i32 3)"
+            });
+            it.effect("unreachable");
+        });
     }
 
     /// It finds the field by itself if it can, and else is given its address.

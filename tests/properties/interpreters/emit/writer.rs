@@ -2,6 +2,7 @@
 
 use std::fmt::{Display, Write};
 
+use crate::interpreters::assemble::DEEPEST_CALLS;
 use crate::interpreters::model::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,21 +18,65 @@ pub enum Field {
     Variables,
     Operands,
     Returns,
+    Length,
+    /// The callback that reads an instruction.
+    Reader,
+    /// The operands, if they are on the heap.
+    Buffer,
+    Capacity,
 }
 
-pub const FIELDS: [Field; 10] = {
+const FIELDS: [Field; 14] = {
     use Field::*;
-    [Code, Counter, Spare, Depth, Calls, Running, Cell, Variables, Operands, Returns]
+    [
+        Code, Counter, Spare, Depth, Calls, Running, Cell, Variables, Operands, Returns, Length, Reader,
+        Buffer, Capacity,
+    ]
 };
+
+impl Style {
+    /// The plain styles do without the last few.
+    pub fn fields(self) -> &'static [Field] {
+        let is_plain = self.idioms == Idioms::default() && !self.has_length();
+        if is_plain { &FIELDS[..Field::Length as usize] } else { &FIELDS }
+    }
+
+    /// The type of an element of the code.
+    pub fn instruction(self) -> &'static str {
+        if self.has_nodes() { "%node" } else { "i32" }
+    }
+
+    /// In bytes. A node is a word, three counters and perhaps a label.
+    pub fn instruction_size(self) -> usize {
+        let label = if self.dispatch == Dispatch::Threaded { 8 } else { 0 };
+        if self.has_nodes() { 4 * self.counter.size() + label } else { 4 }
+    }
+
+    /// The type of a place on the stack of operands, which is a union if it may hold a return address.
+    pub fn operand(self) -> &'static str {
+        if self.idioms.shares_stack { "ptr" } else { "i32" }
+    }
+
+    /// How many elements an array of the state has.
+    pub fn room(self, field: Field) -> usize {
+        match field {
+            Field::Operands if self.idioms.shares_stack => 8 + DEEPEST_CALLS,
+            Field::Returns if self.idioms.recurses => DEEPEST_CALLS,
+            Field::Returns => 2,
+            _ => 8,
+        }
+    }
+}
 
 impl Field {
     pub fn ty(self, style: Style) -> String {
         match self {
-            Self::Code | Self::Cell => "ptr".into(),
+            Self::Code | Self::Cell | Self::Reader | Self::Buffer => "ptr".into(),
             Self::Counter | Self::Spare => style.counter.ty().into(),
-            Self::Depth | Self::Calls | Self::Running => "i32".into(),
-            Self::Variables | Self::Operands => "[8 x i32]".into(),
-            Self::Returns => format!("[2 x {}]", style.counter.ty()),
+            Self::Depth | Self::Calls | Self::Running | Self::Length | Self::Capacity => "i32".into(),
+            Self::Variables => "[8 x i32]".into(),
+            Self::Operands => format!("[{} x {}]", style.room(self), style.operand()),
+            Self::Returns => format!("[{} x {}]", style.room(self), style.counter.ty()),
         }
     }
 }
@@ -40,18 +85,34 @@ impl Counter {
     pub fn ty(self) -> &'static str {
         if self == Self::Index { "i32" } else { "ptr" }
     }
+
+    pub fn size(self) -> usize {
+        if self == Self::Index { 4 } else { 8 }
+    }
 }
 
 /// Its function has the state in `%m` and the code in `%code`, unless the style puts them elsewhere.
 pub struct Writer {
     pub style: Style,
     pub text: String,
+    /// The instruction that is running.
+    pub word: String,
+    /// The function has the counter in a slot of its own.
+    pub has_local_counter: bool,
+    needs_landing_pad: bool,
     names: usize,
 }
 
 impl Writer {
     pub fn new(style: Style) -> Self {
-        Self { style, text: String::new(), names: 0 }
+        Self {
+            style,
+            text: String::new(),
+            word: String::new(),
+            has_local_counter: false,
+            needs_landing_pad: false,
+            names: 0,
+        }
     }
 
     pub fn line(&mut self, line: impl Display) {
@@ -74,10 +135,48 @@ impl Writer {
     }
 
     pub fn function(&mut self, header: impl Display, body: impl FnOnce(&mut Self)) {
-        self.names = 0;
-        self.line(format_args!("define {header} {{"));
+        (self.names, self.word) = (0, "%word".into());
+        (self.has_local_counter, self.needs_landing_pad) = (false, false);
+        let personality =
+            if self.style.idioms.invokes { " personality ptr @__gxx_personality_v0" } else { "" };
+        self.line(format_args!("define {header}{personality} {{"));
         body(self);
+        if self.needs_landing_pad {
+            self.line("cleanup:\n  %thrown = landingpad { ptr, i32 } cleanup");
+            self.line("  call void @print(i32 -1)\n  resume { ptr, i32 } %thrown");
+        }
         self.line("}");
+    }
+
+    /// Calls a helper, by `invoke` if the style has that. Returns the result, which is empty for `void`.
+    pub fn call(&mut self, ty: &str, callee_and_args: impl Display) -> String {
+        let result = if ty == "void" { String::new() } else { self.name("%t") };
+        let equals = if result.is_empty() { "" } else { " = " };
+        if self.style.idioms.invokes {
+            let next = self.name("returned");
+            self.effect(format_args!("{result}{equals}invoke {ty} {callee_and_args}"));
+            self.line(format_args!("      to label %{next} unwind label %cleanup\n{next}:"));
+            self.needs_landing_pad = true;
+        } else {
+            self.effect(format_args!("{result}{equals}call {ty} {callee_and_args}"));
+        }
+        result
+    }
+
+    /// Goes on only if the condition holds. `otherwise` ends with a terminator.
+    pub fn guard(&mut self, condition: &str, otherwise: impl Display) {
+        let (on, off) = (self.name("on"), self.name("off"));
+        self.line(format_args!(
+            "  br i1 {condition}, label %{on}, label %{off}\n{off}:\n  {otherwise}\n{on}:"
+        ));
+    }
+
+    /// Takes the error path unless `index` is below `bound`, in a style that checks.
+    pub fn check(&mut self, index: &str, bound: impl Display) {
+        if self.style.is_checked() {
+            let is_inside = self.value(format!("icmp ult i32 {index}, {bound}"));
+            self.guard(&is_inside, format!("call void @fail(i32 {index})\n  unreachable"));
+        }
     }
 
     pub fn when(&mut self, condition: &str, body: impl FnOnce(&mut Self)) {
@@ -89,6 +188,7 @@ impl Writer {
 
     pub fn address(&mut self, field: Field) -> String {
         let base = match self.style.home {
+            _ if field == Field::Counter && self.has_local_counter => return "%Counter".into(),
             Home::Slots => return format!("%{field:?}"),
             Home::Globals => return format!("@{field:?}"),
             Home::GlobalStruct => "@machine",
@@ -123,14 +223,15 @@ impl Writer {
     pub fn code(&mut self) -> String {
         match self.style.supply {
             Supply::Named => "@code0".into(),
-            Supply::Passed => "%code".into(),
-            Supply::InState => self.load(Field::Code),
+            Supply::Passed | Supply::Selected => "%code".into(),
+            Supply::InState | Supply::Reused => self.load(Field::Code),
+            Supply::Global => self.value("load ptr, ptr @program"),
         }
     }
 
     /// The address of an instruction or a node.
     pub fn in_code(&mut self, index: &str) -> String {
-        let (code, ty) = (self.code(), if self.style.engine == Engine::Tree { "%node" } else { "i32" });
+        let (code, ty) = (self.code(), self.style.instruction());
         let index = self.value(format!("sext i32 {index} to i64"));
         self.value(format!("getelementptr inbounds {ty}, ptr {code}, i64 {index}"))
     }
@@ -148,7 +249,9 @@ impl Writer {
     pub fn moved(&mut self, counter: &str, distance: &str) -> String {
         self.value(match self.style.counter {
             Counter::Index => format!("add i32 {counter}, {distance}"),
-            Counter::Pointer => format!("getelementptr i32, ptr {counter}, i32 {distance}"),
+            Counter::Pointer => {
+                format!("getelementptr {}, ptr {counter}, i32 {distance}", self.style.instruction())
+            }
         })
     }
 }
