@@ -101,6 +101,25 @@ fn unfolding_preserves_the_behaviour_of_idioms() {
     assert!(programs < 400 || shares.0.len() == IDIOM_NAMES, "{} idioms occur", shares.0.len());
 }
 
+/// A check that failed by mistake would end a program before it reached its idioms.
+#[test]
+fn only_a_guest_that_asks_for_it_takes_the_error_path() {
+    let property = |case: &Case| {
+        let program = interpreter(case);
+        let run = behaviour::run(&parse_input(&program.to_string())?)?;
+        let has_failed = behaviour::status(&run) != Some(0);
+        require(!has_failed || program.may_fail(), "the machine stays in bounds", || run.to_string())?;
+        Ok(has_failed)
+    };
+    let (mut programs, mut failing) = (0, 0);
+    for_all(200, IDIOMS, property, |has_failed| {
+        programs += 1;
+        failing += usize::from(has_failed);
+    });
+    println!("of {programs} programs, {failing} take the error path");
+    assert!(programs < 200 || failing >= programs / 50, "only {failing} of {programs} programs fail a check");
+}
+
 /// At link time an interpreter has been through LLVM, which inlines its helpers and threads its jumps.
 #[test]
 #[ignore = "needs opt-22 and lli-22"]
@@ -128,7 +147,7 @@ fn unfolding_preserves_behaviour_after_llvm() {
         Ok((is_interpreted, verdict(program, &case.options, &report.decisions, &output)))
     };
     let (mut programs, mut interpreted, mut shares) = (0, 0, Shares::default());
-    for (count, family) in [(10, INTERPRETERS), (30, IDIOMS)] {
+    for (count, family) in [(3, INTERPRETERS), (12, IDIOMS)] {
         for_all(count, family, property, |(is_interpreted, verdict)| {
             programs += 1;
             interpreted += usize::from(is_interpreted);

@@ -11,6 +11,12 @@ impl Program {
         self.style.rewrites_code && !self.style.settled().copies_code
     }
 
+    /// Whether a guest checks a value that may be out of bounds.
+    pub fn may_fail(&self) -> bool {
+        let style = self.style.settled();
+        self.running_guests().iter().flat_map(|guest| assemble(style, guest)).any(|it| it.op == Op::Check)
+    }
+
     pub fn features(&self) -> Vec<String> {
         let style = self.style.settled();
         let ops = self.running_guests().iter().flat_map(|guest| assemble(style, guest)).map(|it| it.op);
@@ -43,7 +49,7 @@ impl Program {
             (idioms.hides_decoder, "a noinline decoder".into()),
             (idioms.has_step, "a step function".into()),
             (style.is_checked(), format!("bounds {:?}", idioms.bounds)),
-            (has(Op::Check), "a check that may fail".into()),
+            (self.may_fail(), "a check that may fail".into()),
             (idioms.invokes, "invoke".into()),
             (idioms.grows_stack, "a growing stack".into()),
             (supply.is_shared(), format!("supply {supply:?}")),
