@@ -67,6 +67,11 @@ impl Loops {
         if self.depths[block] > around.map_or(0, |header| self.depths[header]) { Some(block) } else { around }
     }
 
+    /// The loop just around the loop of `header`.
+    pub(crate) fn enclosing(&self, header: BlockId) -> Option<BlockId> {
+        self.enclosing[header]
+    }
+
     /// It costs the block's depth.
     pub(crate) fn outermost(&self, block: BlockId) -> Option<BlockId> {
         std::iter::successors(self.innermost(block), |&header| self.enclosing[header]).last()

@@ -22,6 +22,7 @@ mod references;
 mod shape_tests;
 mod ssa;
 mod structure;
+mod tail_position;
 mod uses;
 
 pub(crate) use assembly::{defines_symbol, named_in_assembly};
@@ -45,4 +46,5 @@ pub(crate) use references::{
 };
 pub(crate) use ssa::{PhiGraph, SsaBuilder, remove_trivial_phis};
 pub(crate) use structure::{Structure, bulk};
+pub(crate) use tail_position::is_only_returned;
 pub(crate) use uses::{Use, Uses};

@@ -150,6 +150,11 @@ impl<'a> CallGraph<'a> {
         self.callers[function]
     }
 
+    /// True of at least one function in each cycle of direct calls.
+    pub(crate) fn is_recursive(&self, function: GlobalId) -> bool {
+        self.recursive.contains(function)
+    }
+
     /// Whether nothing but its size could keep LLVM from inlining a function.
     pub(crate) fn may_inline(&self, function: GlobalId) -> bool {
         let context = self.context;

@@ -61,6 +61,8 @@ pub(crate) const LEAST_RETURN: Limit = Limit::new(3, "instructions saved for eac
 /// Guesses compound down the call graph, so that nearly all of a large program looks hot. See
 /// [`Savings::benefit`](super::Savings::benefit).
 pub(crate) const TRUSTED_CALLS: Limit = Limit::new(150, "calls that count towards a benefit");
+/// The dispatch that unfolding removes is no guess. Formats that were expected to save a fifth of a call saved 27%.
+pub(crate) const TRUSTED_RUNS_OF_A_PROGRAM: Limit = Limit::new(75, "calls that count for any unfolding");
 /// Sharing a clone is worth a small part of the gain.
 pub(crate) const KEPT_GAIN: Limit =
     Limit::new(80, "percent of its gain that a signature keeps in a shared clone");
@@ -102,6 +104,9 @@ pub(crate) const SHORT_COPY: Limit = Limit::new(128, "bytes in a copy that needs
 
 /// Enough that an inner loop outweighs the code around it. A recursion counts as a loop.
 pub(crate) const GUESSED_TRIPS: Limit = Limit::new(12, "trips of a loop with no known count");
+/// Such loops copy a few digits or bytes. With the usual guess, one call of a formatter seemed twenty times as long as it is.
+pub(crate) const TRIPS_IN_A_HANDLER: Limit =
+    Limit::new(2, "trips of a loop within one instruction of a program");
 /// A loop may end before its counter does.
 pub(crate) const COUNTED_TRIPS: Limit = Limit::new(1_000, "trips of a counted loop");
 /// As if from one loop.
@@ -169,6 +174,8 @@ pub(crate) const CASTS_OF_A_TARGET: Limit = Limit::new(8, "casts between a funct
 
 /// A few short programs, or one long one. Each program that pays starts the count again.
 pub(crate) const BARREN_STEPS: Limit = Limit::new(5_000, "steps for programs that do not pay");
+/// Once some have paid, a few that fail say little of the rest.
+pub(crate) const BARREN_STEPS_AFTER_A_GAIN: Limit = Limit::new(150_000, "steps for programs that do not pay");
 /// About ten seconds.
 pub(crate) const STEPS_FOR_AN_INTERPRETER: Limit = Limit::new(10_000_000, "steps for one interpreter");
 /// Enough for the most states.
@@ -195,6 +202,13 @@ pub(crate) const UNFOLDING_ROUNDS: Limit = Limit::new(8, "rounds of unfolding");
 pub(crate) const GLOBAL_COUNTERS: Limit = Limit::new(16, "counters in variables");
 /// The same, with those in objects.
 pub(crate) const GUESSES: Limit = Limit::new(24, "guesses in one state");
+/// A chain of tests for more takes longer than the dispatch that it saves.
+pub(crate) const RETURN_POINTS: Limit = Limit::new(64, "return points of a guest that calls itself");
+/// Each is unfolded in the same function.
+pub(crate) const PROGRAMS_IN_A_VARIABLE: Limit = Limit::new(8, "programs that one variable is tested for");
+/// What LLVM takes the odds to be while the dispatch is still a loop.
+pub(crate) const ODDS_OF_GOING_ON: Limit =
+    Limit::new(31, "branches that stay in a program for each that leaves it");
 /// The weight that `llvm.expect` gives.
 pub(crate) const ODDS_OF_A_GUESS: Limit = Limit::new(2_000, "right guesses of a state for each wrong one");
 /// A smaller mask folds a counter into a table that it goes round and round.
@@ -216,8 +230,8 @@ pub(crate) const READING_DEPTH: Limit = Limit::new(5, "calls that data is follow
 pub(crate) const READING_USES: Limit = Limit::new(400, "uses that data is followed through");
 /// An index is a counter, widened, masked and scaled.
 pub(crate) const STEPS_TO_A_COUNTER: Limit = Limit::new(4, "operations between a counter and an address");
-/// Enough for a fetch inside a decoder.
-pub(crate) const FETCH_DEPTH: Limit = Limit::new(2, "calls through which a fetch is seen");
+/// Enough for a callback inside a fetch inside a step.
+pub(crate) const FETCH_DEPTH: Limit = Limit::new(3, "calls through which a fetch is seen");
 
 // The stack. These bound how much deeper it may get, and no option lifts them.
 
@@ -228,7 +242,7 @@ pub(crate) const REGISTER_ARGUMENTS: Limit = Limit::new(6, "arguments in registe
 /// About what a frame takes anyway.
 pub(crate) const FIXED_ARRAY: Limit =
     Limit::new(256, "bytes of a variable-length array fixed in a recursion");
-/// A page. One helper may take a sixteenth of it.
+/// A page. One helper may take a quarter of it, as the parser of a format's field does.
 pub(crate) const HELPER_SLOTS: Limit = Limit::new(4_096, "bytes of slots from inlined helpers");
 /// About what a frame takes anyway. One helper may take a quarter of it.
 pub(crate) const HELPER_SLOTS_IN_RECURSION: Limit =

@@ -36,6 +36,10 @@ pub(crate) struct Function {
     pub(crate) unknown_arguments: Vec<(u32, Unknown)>,
     /// The calls in it, or in its clones, that stay indirect, and those that name it but do not fit it.
     pub(crate) unknown_targets: Vec<Unknown>,
+    /// Its loops that dispatch on memory, once for each function or clone that has them unfolded.
+    pub(crate) unfolded_loops: Vec<(SharedString, Location)>,
+    /// Those that still dispatch, in it or in its clones, each with why its program is not known.
+    pub(crate) dispatching_loops: Vec<Unknown>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -46,7 +50,7 @@ pub(crate) struct Parameter {
     pub(crate) ignored: bool,
 }
 
-/// An operand of a call that is not constant.
+/// An operand that is not constant.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Unknown {
     pub(crate) caller: SharedString,

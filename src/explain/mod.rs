@@ -4,6 +4,7 @@ mod callers;
 mod contexts;
 mod deciding;
 mod details;
+mod dispatches;
 mod hint;
 mod locate;
 mod memory;
@@ -23,7 +24,7 @@ use self::locate::Locator;
 use self::operand::Operands;
 use self::origin::Tracer;
 pub(crate) use self::origin::{Cause, Inexact, Origin};
-use crate::analysis::{Builtins, References};
+use crate::analysis::{Builtins, References, Structure};
 use crate::ir::{Body, GlobalId, Module, Value};
 use crate::memory::Offsets;
 pub(crate) use crate::solver::LossKind;
@@ -31,7 +32,7 @@ use crate::solver::{
     Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, QueryCache, Solver, Worth,
 };
 use crate::specialize::Guard;
-use crate::specialize::{self, Binding, Decision, Policy};
+use crate::specialize::{self, Binding, Decision, Outcome, Policy};
 use crate::support::SharedString;
 use crate::text;
 
@@ -111,6 +112,7 @@ impl Recorder {
             site.location = self.locator.call_at(context, site.offset);
             self.decided.insert(site.offset);
         }
+        self.note_unfolded_loops(module, decisions);
         for decision in decisions {
             let clone = decision.clone_name().and_then(|name| context.global_named(name.as_bytes()));
             let places = decision.bindings.iter().filter(|binding| !binding.place.is_empty());
@@ -124,6 +126,35 @@ impl Recorder {
             }
         }
         self.note_unknowns(module, references, policy);
+    }
+
+    fn note_unfolded_loops(&mut self, module: &Module, decisions: &[Decision]) {
+        let mut unfolded: AHashMap<u32, Vec<SharedString>> = AHashMap::new();
+        for decision in
+            decisions.iter().filter(|it| matches!(it.outcome, Outcome::Cloned { .. } | Outcome::Unfolded))
+        {
+            let name = decision
+                .clone_name()
+                .map_or_else(|| decision.function.clone(), |name| name.to_owned().into());
+            for &offset in decision.folded.iter().flat_map(|folded| &folded.dispatches) {
+                unfolded.entry(offset).or_default().push(name.clone());
+            }
+        }
+        if unfolded.is_empty() {
+            return;
+        }
+        for (function, body) in module.functions() {
+            // The clones have no position yet.
+            let Some(&position) = self.positions.get(&function) else { continue };
+            for dispatch in dispatches::find(body, &Structure::new(body)) {
+                let branch = &body[dispatch.branch];
+                let names = unfolded.remove(&branch.offset).into_iter().flatten();
+                let location = self.locator.inst(&module.context, branch);
+                self.details.functions[position]
+                    .unfolded_loops
+                    .extend(names.map(|name| (name, location.clone())));
+            }
+        }
     }
 
     pub(crate) fn guarded(&self, module: &Module, guards: &mut [Guard]) {
@@ -147,10 +178,24 @@ impl Recorder {
             Operands::new(Solver { program: &program, model, cache: &cache }, &tracer, &self.decided);
         for function in &mut self.details.functions {
             (function.calls, function.unknown_arguments, function.unknown_targets) = Default::default();
+            function.dispatching_loops.clear();
         }
         // Every value in a frozen function is unknown for that one reason, which the hint gives.
         let is_explained = |function| references.is_live(function) && !context.is_frozen(function);
         for (caller, body) in module.functions().filter(|&(function, _)| references.is_live(function)) {
+            for dispatch in
+                dispatches::find(body, program.structure(caller)).into_iter().filter(|_| is_explained(caller))
+            {
+                let origin = match dispatch.program {
+                    Value::Const(program) => tracer.unfit_constant(caller, program, Worth::CONTENTS),
+                    program => Some(operands.value(caller, program)),
+                };
+                self.details.functions[self.positions[&caller]].dispatching_loops.push(Unknown {
+                    caller: context.shared_name(caller),
+                    location: self.locator.inst(context, &body[dispatch.branch]),
+                    origin: origin.unwrap_or_else(|| operands.value(caller, dispatch.address)),
+                });
+            }
             for (id, call) in body.insts().filter(|(_, inst)| inst.as_call().is_some()) {
                 let unknown = |origin| Unknown {
                     caller: context.shared_name(caller),
@@ -211,8 +256,13 @@ impl Recorder {
             }
         }
         for function in &mut details.functions {
+            for (name, _) in &mut function.unfolded_loops {
+                *name = survivor_of(name).unwrap_or_else(|| name.clone());
+            }
             let arguments = function.unknown_arguments.iter_mut().map(|(_, unknown)| unknown);
-            for unknown in arguments.chain(&mut function.unknown_targets) {
+            for unknown in
+                arguments.chain(&mut function.unknown_targets).chain(&mut function.dispatching_loops)
+            {
                 let Origin { function, loss, .. } = &mut unknown.origin;
                 let losing = loss.as_mut().map(|loss| &mut loss.function);
                 for name in [&mut unknown.caller, function].into_iter().chain(losing) {

@@ -55,10 +55,10 @@ pub(crate) fn address_of(context: &Context, canonical: Const) -> Option<Address>
     Some(Address { base, offset })
 }
 
-/// Whether a global is any part of a canonical constant.
+/// Whether a global or a label is any part of a canonical constant.
 pub(crate) fn holds_address(context: &Context, canonical: Const) -> bool {
     let constants = &context.constants;
-    constants.as_global(canonical).is_some()
+    matches!(constants.kind(canonical), ConstKind::Global(_) | ConstKind::BlockAddress { .. })
         || constants.parts(canonical).iter().any(|&part| holds_address(context, part))
 }
 

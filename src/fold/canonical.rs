@@ -13,7 +13,7 @@ const MAX_DEPTH: u32 = 48;
 /// How many constants are visited for one. Aliases let a short text share parts without limit.
 const MAX_STEPS: u32 = 2048;
 
-/// The one form of a constant. Unknown if it cannot be compared, or must stay in its function.
+/// The one form of a constant. Unknown if it cannot be compared, or is a symbol that must stay in its function.
 #[inline]
 pub(crate) fn canonical(context: &Context, written: Const) -> Folded {
     Folded::of(context, evaluate(context, written))
@@ -53,7 +53,9 @@ impl Evaluator<'_> {
         let erased =
             || if ty == constant.ty { written } else { context.constants.intern(ty, constant.kind.clone()) };
         match &constant.kind {
-            ConstKind::Null | ConstKind::Undef | ConstKind::Poison => Some(erased()),
+            ConstKind::Null | ConstKind::Undef | ConstKind::Poison | ConstKind::BlockAddress { .. } => {
+                Some(erased())
+            }
             &ConstKind::Global(global) if can_travel(context, global) => match context[global].kind {
                 GlobalKind::Alias { target } => {
                     let target = self.constant(target, depth + 1)?;

@@ -45,8 +45,23 @@ fn read_global(context: &Context, address: &Address, ty: Type) -> Option<Const> 
         Offset::Path(path) => follow(context, whole, path, ty),
         // The first member is found even where the size of the whole is unknown.
         Offset::Bytes(0) => read(context, whole, 0, ty).or_else(|| follow(context, whole, &[], ty)),
-        Offset::Bytes(bytes) => read(context, whole, u64::try_from(*bytes).ok()?, ty),
+        Offset::Bytes(bytes) => {
+            let offset = u64::try_from(*bytes).ok()?;
+            read(context, whole, offset, ty).or_else(|| last_word(context, whole, offset, ty))
+        }
     }
+}
+
+/// A scan of text by aligned words reads past its end, and ignores what it finds there. LLVM takes that for zeros too.
+fn last_word(context: &Context, text: Const, offset: u64, ty: Type) -> Option<Const> {
+    let ConstKind::Bytes(bytes) = context.constants.kind(text) else { return None };
+    let len =
+        whole_bytes(context, ty).filter(|&len| len <= 8 && context.types.int_width(ty).is_some())? as usize;
+    let mut word =
+        bytes.get(offset as usize..).filter(|rest| rest.ends_with(&[0]) && rest.len() < len)?.to_vec();
+    word.resize(len, 0);
+    let array = context.types.intern(TypeKind::Array { len: len as u64, element: Type::I8 });
+    read(context, context.constants.intern(array, ConstKind::Bytes(word.into())), 0, ty)
 }
 
 /// Without a layout, a load must find a member of its own type, or a scalar of the same width.

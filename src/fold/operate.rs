@@ -6,7 +6,7 @@ use super::aggregate::{self, build, is_foldable, lanewise, written_member};
 use super::float_mode::{Action, FloatMode, as_float};
 use super::scalar::float::{self, Rounded};
 use super::scalar::{Fault, Sign, int};
-use super::{Folded, cast, is_poison, is_undefined, pointer};
+use super::{Folded, cast, is_poison, is_undefined, label, pointer};
 use crate::ir::{CastOp, Const, ConstKind, Context, Flags, Int, IntOp, IntPredicate, Operator, Type};
 
 /// Each operand is canonical, or else wholly undef or poison.
@@ -49,7 +49,10 @@ pub(super) fn evaluate(
             aggregate::insert(context, whole, new, indices)
         }
         (Operator::ShuffleVector, &[a, b, mask]) => aggregate::shuffle(context, result, a, b, mask),
-        _ => lanewise(context, result, operands, |ty, lane| scalar(context, mode, operator, flags, ty, lane)),
+        _ => lanewise(context, result, operands, |ty, lane| {
+            scalar(context, mode, operator, flags, ty, lane)
+                .or_else(|| label::operate(context, operator, ty, lane))
+        }),
     }
 }
 

@@ -5,8 +5,8 @@ use super::memory::{Fill, Region};
 use super::operate::Operation;
 use super::shape::{Kind, Shape};
 use super::{Machine, Pointer, Step, Stop, Val};
-use crate::ir::{Const, ConstExpr, ConstKind, GlobalId, Int, LocalName, Name, Type};
-use crate::text::{constant_text, lexer};
+use crate::ir::{Const, ConstExpr, ConstKind, GlobalId, Int, Name, Type};
+use crate::text::{constant_text, has_name};
 
 impl Machine<'_> {
     /// The value of a constant, with every global that it leads to ready for use.
@@ -106,20 +106,11 @@ impl Machine<'_> {
     fn block_address(&mut self, unit: UnitId, function: GlobalId, name: Name) -> Step<Pointer> {
         let module = self.units[unit.0].module;
         let body = &module.bodies[function];
-        let has_name = |label| match (label, name) {
-            (LocalName::Number(number), Name::Number(wanted)) => number == wanted,
-            (LocalName::Text(spelling), Name::Text(wanted)) => {
-                let spelling = body.spelling(spelling);
-                let quoted = spelling.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\""));
-                *lexer::unescape(quoted.unwrap_or(spelling)) == *module.context.symbols.get(wanted)
-            }
-            _ => false,
-        };
         let block = body
             .blocks()
             .iter()
             .copied()
-            .find(|&block| body[block].address_taken && has_name(body[block].name));
+            .find(|&block| body[block].address_taken && has_name(&module.context, body, block, name));
         let block = block.expect("a block whose address is taken stays, under its name");
         if let Some(&pointer) = self.units[unit.0].blocks.get(&(function, block)) {
             return Ok(pointer);

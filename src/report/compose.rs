@@ -151,6 +151,16 @@ impl<'a> Function<'a> {
                 .map(|(at, it)| Unknown::new(report, Some(parameter(*at)), it))
                 .collect(),
             unknown_targets: targets.map(|it| Unknown::new(report, None, it)).collect(),
+            unfolded_loops: details
+                .iter()
+                .flat_map(|it| &it.unfolded_loops)
+                .map(|(name, at)| Site::new(name, at))
+                .collect(),
+            dispatching_loops: details
+                .iter()
+                .flat_map(|it| &it.dispatching_loops)
+                .map(|it| Unknown::new(report, None, it))
+                .collect(),
         }
     }
 
@@ -161,6 +171,8 @@ impl<'a> Function<'a> {
             && self.ignored_parameters.is_empty()
             && self.unknown_arguments.is_empty()
             && self.unknown_targets.is_empty()
+            && self.unfolded_loops.is_empty()
+            && self.dispatching_loops.is_empty()
     }
 }
 

@@ -74,6 +74,12 @@ published! {
         pub(super) unknown_arguments: Vec<Unknown<'a>>,
         /// The calls in the function, or in its clones, that stay indirect, and those that name it but do not fit it.
         pub(super) unknown_targets: Vec<Unknown<'a>>,
+        /// Its loops that dispatch on memory, once for each function or clone that has them unfolded.
+        #[cfg_attr(feature = "reports", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        pub(super) unfolded_loops: Vec<Site<'a>>,
+        /// Those that still dispatch, in it or in its clones, each with why its program is not known.
+        #[cfg_attr(feature = "reports", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        pub(super) dispatching_loops: Vec<Unknown<'a>>,
     }
 
     pub(super) struct Location<'a> {
@@ -188,7 +194,7 @@ published! {
 
     /// An operand of a call that is not constant, and where it stopped being one.
     pub(super) struct Unknown<'a> {
-        /// Null for the target of the call.
+        /// Null for the target of the call, and for the program of a loop.
         pub(super) parameter: Option<Parameter<'a>>,
         pub(super) site: Site<'a>,
         #[cfg_attr(all(test, feature = "reports"), schemars(with = "Reason"))]

@@ -138,6 +138,8 @@ impl Page<'_, '_> {
             !(it.decisions.is_empty()
                 && it.propagated.is_empty()
                 && it.unknown_targets.is_empty()
+                && it.unfolded_loops.is_empty()
+                && it.dispatching_loops.is_empty()
                 && it.guards.is_empty())
         };
         for function in &functions {
@@ -196,6 +198,23 @@ impl Page<'_, '_> {
             let parameters = function.ignored_parameters.iter().format(", ");
             self.line(1, format_args!("not bound: constants for {parameters} would decide nothing"));
         }
+        self.list(1, &function.unfolded_loops, |page, Site { caller, demangled, location }| {
+            let name = demangled.get();
+            page.line(
+                1,
+                format_args!("unfolded: the dispatch{location}, in {}", name.as_deref().unwrap_or(caller)),
+            );
+        });
+        self.list(1, &function.dispatching_loops, |page, unknown| {
+            page.line(
+                1,
+                format_args!(
+                    "still dispatches: the loop in {}, as its program or counter is not constant",
+                    unknown.site
+                ),
+            );
+            page.cause(unknown);
+        });
         self.list(1, &function.guards, Self::guard);
         self.list(1, &function.unknown_arguments, Self::unknown);
         self.list(1, &function.unknown_targets, Self::unknown);
@@ -234,12 +253,16 @@ impl Page<'_, '_> {
     }
 
     fn unknown(&mut self, unknown: &Unknown<'_>) {
-        let Unknown { site, reason, origin, code, .. } = unknown;
-        let reason = &reason.get();
+        let site = &unknown.site;
         match &unknown.parameter {
             Some(parameter) => self.line(1, format_args!("not constant: {parameter}, of the call in {site}")),
             None => self.line(1, format_args!("not constant: the target of a call in {site}")),
         }
+        self.cause(unknown);
+    }
+
+    fn cause(&mut self, unknown: &Unknown<'_>) {
+        let (Unknown { origin, code, .. }, reason) = (unknown, &unknown.reason.get());
         self.line(2, format_args!("reason: {}", reason.message));
         self.line(2, format_args!("from {origin}: {code}"));
         if let Some(Loss { origin, code, .. }) = &unknown.loss {
@@ -256,10 +279,12 @@ impl Page<'_, '_> {
 impl Decision<'_> {
     fn is_about_unfolding(&self) -> bool {
         self.folded.as_ref().is_some_and(|it| it.states > 0)
-            || self
-                .refusal
-                .as_ref()
-                .is_some_and(|it| matches!(it.get().code, "too-many-states" | "out-of-patience"))
+            || self.refusal.as_ref().is_some_and(|it| {
+                matches!(
+                    it.get().code,
+                    "too-many-states" | "out-of-patience" | "no-state-found" | "cannot-unfold"
+                )
+            })
     }
 }
 

@@ -70,6 +70,7 @@ impl Scope<'_> {
                 Operator::GetElementPtr { source } => Some(source),
                 _ => None,
             },
+            ConstKind::BlockAddress { .. } => return false,
             _ => return true,
         };
         needs_fields.is_none_or(|ty| self.knows(ty))

@@ -299,7 +299,7 @@ impl Flows {
                     mark(&operands[3], Worth::DECIDES)
                 }
                 Op::Call(_) if builtin == Some(Builtin::Fill) => mark(&operands[3], Worth::DECIDES),
-                Op::CondBr | Op::Switch | Op::Call(_) | Op::Pure(Operator::Select) => {
+                Op::CondBr | Op::Switch | Op::IndirectBr | Op::Call(_) | Op::Pure(Operator::Select) => {
                     mark(&operands[0], Worth::DECIDES)
                 }
                 Op::Pure(Operator::Int(op)) if op.is_division() => mark(&operands[1], Worth::DECIDES),

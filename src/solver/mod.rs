@@ -36,5 +36,5 @@ pub(crate) use numbers::Number;
 pub(crate) use objects::{EntryState, Exposure, Loss, LossKind, MemoryModel, Object, RecordId, Store};
 pub(crate) use program::{Analyses, Program};
 pub(crate) use query::{Solved, Solver};
-pub(crate) use unfold::{Reading, Readings, Stage, Stop, Unfolder, Unfolding};
+pub(crate) use unfold::{Inlining, Reading, Readings, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::{Call, Recording, Solution};

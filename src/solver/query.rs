@@ -5,10 +5,10 @@
 
 use ahash::AHashMap;
 
-use super::objects::{EntryState, MemoryModel};
+use super::objects::{EntryState, MemoryModel, Summary};
 use super::summaries::{Goal, Summaries};
 use super::walk::Progress;
-use super::{Fact, Program, QueryCache, Solution};
+use super::{Fact, Program, QueryCache, Solution, is_callback};
 use crate::ir::{GlobalId, InstId};
 
 /// A solution, with what each of its calls passes that the callee reads.
@@ -81,7 +81,17 @@ impl Summaries<'_> {
     }
 
     fn fields_read(&mut self, function: GlobalId, entry: &EntryState) -> EntryState {
-        let mut summary = self.settled(function, entry);
+        let summary = self.settled(function, entry);
+        // A callback is worth a clone, which should not go without its numbers because the caller's budget ran out.
+        if self.find(function, entry).is_none() && entry.facts().any(|fact| is_callback(self.model, fact)) {
+            let mut own = self.solver().summaries(function);
+            let summary = own.settled(function, entry);
+            return own.narrowed(function, entry, summary);
+        }
+        self.narrowed(function, entry, summary)
+    }
+
+    fn narrowed(&mut self, function: GlobalId, entry: &EntryState, mut summary: Summary) -> EntryState {
         // A clone does not know the state that the function advances, so more of it can run.
         let steady = entry.without_state(self.model, &summary);
         if steady != *entry {

@@ -102,6 +102,8 @@ pub struct Folded {
     pub values: u32,
     /// Instructions that can no longer run.
     pub unreachable: u32,
+    /// Where in the input the `switch`es and computed `goto`s start that unfolding has resolved.
+    pub(crate) dispatches: Vec<u32>,
 }
 
 /// What a clone would save and cost. Time is in instructions, weighted by the loops around them.

@@ -2,10 +2,26 @@
 
 use super::{Declined, Directive, Policy};
 use crate::analysis::{References, defines_symbol, globals_named_by};
-use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst, Module};
+use crate::ir::{AttrKind, Body, ConstKind, Context, Definition, GlobalId, Inst, Module, Op};
 
 /// Whether legality and policy allow clones of `function`, whatever they would gain.
 pub(super) fn permission(
+    module: &Module,
+    references: &References,
+    policy: &Policy,
+    function: GlobalId,
+) -> Result<(), Declined> {
+    permission_to_unfold(module, references, policy, function)?;
+    let body = &module.bodies[function];
+    if body.blocks().iter().any(|&block| body[block].address_taken) {
+        Err(Declined::BlockAddressTaken)
+    } else {
+        Ok(())
+    }
+}
+
+/// The same, for a copy in which each computed `goto` is resolved.
+pub(super) fn permission_to_unfold(
     module: &Module,
     references: &References,
     policy: &Policy,
@@ -44,7 +60,12 @@ fn may_clone(
         (context.is_in_named_section(function), Declined::NamedSection),
         (context.is_instrumented(function), Declined::Instrumented),
         (references.is_coroutine(function), Declined::Coroutine),
-        (body.blocks().iter().any(|&block| body[block].address_taken), Declined::BlockAddressTaken),
+        // Such a label is used for its address, as that of the running code.
+        (
+            body.blocks().iter().any(|&block| body[block].address_taken)
+                && body.blocks().iter().all(|&block| body[body.terminator(block)].op != Op::IndirectBr),
+            Declined::BlockAddressTaken,
+        ),
         // A clone is in no comdat, so it would outlive what it names.
         (
             references.is_discardable(function)

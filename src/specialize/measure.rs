@@ -50,11 +50,19 @@ impl BodyUnderFacts<'_> {
         })
     }
 
-    /// `is_likely` rules out edges that can be taken, but are not expected to be.
-    pub(super) fn frequencies(self, is_likely: impl Fn(BlockId, BlockId) -> bool) -> Frequencies {
+    pub(super) fn frequencies(self) -> Frequencies {
+        self.frequencies_with(|_, _| true, |_| None)
+    }
+
+    /// `is_likely` rules out edges that can be taken, but are not expected to be. `guess` is for loops with no count.
+    pub(super) fn frequencies_with(
+        self,
+        is_likely: impl Fn(BlockId, BlockId) -> bool,
+        guess: impl Fn(BlockId) -> Option<u64>,
+    ) -> Frequencies {
         let is_taken = |from, to| self.facts.is_taken(from, to) && is_likely(from, to);
         Frequencies::new(&self.originals.module.context, self.body, self.structure, is_taken, |header| {
-            self.trips(header)
+            self.trips(header).or_else(|| guess(header))
         })
     }
 

@@ -91,6 +91,10 @@ impl<'a> Originals<'a> {
         legality::permission(self.module, self.model.evaluator.references, self.policy, function)
     }
 
+    pub(super) fn permission_to_unfold(&self, function: GlobalId) -> Result<(), Declined> {
+        legality::permission_to_unfold(self.module, self.model.evaluator.references, self.policy, function)
+    }
+
     /// What holds in a function for every caller, and whether that folds anything that propagation has left.
     pub(super) fn survey_original(&self, function: GlobalId) -> (Survey, bool) {
         let Some(solution) = self.program.literal_solution(self.model.evaluator, function) else {
@@ -117,7 +121,7 @@ impl<'a> Originals<'a> {
         results: &AHashMap<InstId, Fact>,
     ) -> Survey {
         let solved = self.solver.solve_with_calls(function, entry, results);
-        let frequencies = self.under(function, &solved.solution.facts, None).frequencies(|_, _| true);
+        let frequencies = self.under(function, &solved.solution.facts, None).frequencies();
         self.list_own_calls(function, solved, &frequencies)
     }
 
@@ -130,7 +134,7 @@ impl<'a> Originals<'a> {
     ) -> (Survey, Measure) {
         let solved = self.solver.solve_with_calls(function, entry, &AHashMap::new());
         let body = self.under(function, &solved.solution.facts, Some(base));
-        let frequencies = body.frequencies(|_, _| true);
+        let frequencies = body.frequencies();
         let measure = body.measure(&frequencies);
         (self.list_own_calls(function, solved, &frequencies), measure)
     }

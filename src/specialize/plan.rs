@@ -140,7 +140,9 @@ impl<'a> Plan<'a> {
                 exact
             } else {
                 self.unsettled[callee].push(id);
-                let find = || candidates.best_clone(originals, callee, passed, |_| true);
+                // Its signature has each field as it is read, which may be another type than it was written as.
+                let best_for = |entry| candidates.best_clone(originals, callee, entry, |_| true);
+                let find = || best_for(passed).or_else(|| best_for(&candidates[own].entry));
                 let found = (!candidates.cloned[callee].is_empty())
                     .then(|| *matches.entry((callee, passed.clone())).or_insert_with(find));
                 exact

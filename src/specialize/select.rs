@@ -15,6 +15,8 @@ pub(super) struct Offer<P> {
     pub(super) savings: Savings,
     /// How often the calls that gain are made, in one run of the program.
     pub(super) calls: f64,
+    /// So many of them count towards its benefit, however small a part of a call it saves.
+    pub(super) trusted_calls: f64,
     /// The instructions that it adds.
     pub(super) cost: u64,
     pub(super) priority: Priority,
@@ -36,11 +38,15 @@ impl<P> Offer<P> {
     pub(super) fn judge(&self) -> Result<(), Declined> {
         match self.priority {
             Priority::ByGain if !self.savings.is_gain() => Err(Declined::SmallGain),
-            Priority::ByGain if !self.savings.pays(self.calls, self.cost) => {
+            Priority::ByGain if self.benefit() < self.cost as f64 * limits::LEAST_RETURN.real() => {
                 Err(Declined::CostExceedsBenefit)
             }
             _ => Ok(()),
         }
+    }
+
+    fn benefit(&self) -> f64 {
+        self.savings.benefit(self.calls).max(self.savings.saved * self.calls.min(self.trusted_calls))
     }
 
     pub(super) fn estimate(&self) -> Estimate {
@@ -48,14 +54,14 @@ impl<P> Offer<P> {
         Estimate {
             saved_per_call: whole(self.savings.saved),
             time_per_call: whole(self.savings.time),
-            benefit: whole(self.savings.benefit(self.calls)),
+            benefit: whole(self.benefit()),
             cost: self.cost,
         }
     }
 
     pub(super) fn map<Q>(self, wrap: impl FnOnce(P) -> Q) -> Offer<Q> {
-        let Self { proposal, savings, calls, cost, priority } = self;
-        Offer { proposal: wrap(proposal), savings, calls, cost, priority }
+        let Self { proposal, savings, calls, trusted_calls, cost, priority } = self;
+        Offer { proposal: wrap(proposal), savings, calls, trusted_calls, cost, priority }
     }
 
     /// The time saved for each instruction added. All calls count, since only the order matters here.

@@ -68,6 +68,8 @@ pub(super) enum Actual {
     /// A null pointer, or an aggregate of zeros.
     Zero,
     Address(GlobalName, Offset),
+    /// A function, and one of its blocks.
+    Label(GlobalName, GlobalName),
     Cast(CastOp, Box<Actual>),
     Aggregate(Box<[Actual]>),
     /// An address in the object that `first` is the first to point into. No formal that is left out does.
@@ -90,7 +92,11 @@ pub(super) enum Actual {
 
 impl GlobalName {
     pub(super) fn of(context: &Context, global: GlobalId) -> Self {
-        match context[global].name {
+        Self::new(context, context[global].name)
+    }
+
+    fn new(context: &Context, name: Name) -> Self {
+        match name {
             Name::Text(name) => Self::Text(context.symbols.shared(name)),
             Name::Number(number) => Self::Number(number),
         }
@@ -126,6 +132,9 @@ impl Actual {
             ConstKind::Int(int) => Self::Int(int.clone()),
             ConstKind::Float(float) => Self::Float(*float),
             ConstKind::Null | ConstKind::Zero => Self::Zero,
+            &ConstKind::BlockAddress { function, block } => {
+                Self::Label(GlobalName::of(context, function), GlobalName::new(context, block))
+            }
             ConstKind::Bytes(bytes) => {
                 Self::Aggregate(bytes.iter().map(|&byte| Self::Int(Int::from_u64(8, byte.into()))).collect())
             }
@@ -203,20 +212,27 @@ impl fmt::Display for Actual {
             Self::Float(float) => write!(f, "{:#x}", float.bits),
             Self::Zero => f.write_char('0'),
             Self::Address(base, offset) => {
-                match base {
-                    GlobalName::Text(name) => write!(f, "@{}", name.escape_ascii())?,
-                    GlobalName::Number(number) => write!(f, "@{number}")?,
-                }
+                write!(f, "@{base}")?;
                 match offset {
                     Offset::Bytes(bytes) => write!(f, "+{bytes}"),
                     Offset::Path(path) => write!(f, "[{}]", path.iter().format(",")),
                 }
             }
+            Self::Label(function, block) => write!(f, "@{function}%{block}"),
             Self::Cast(cast, operand) => write!(f, "{}({operand})", cast.keyword()),
             Self::Aggregate(members) => write!(f, "{{{}}}", members.iter().format(",")),
             Self::Object { first, offset, nullable, .. } => write!(f, "&{first}+{},{nullable}", offset[0]),
             Self::Number(number) => number.fmt(f),
             Self::Record { digest, .. } => write!(f, "#{digest:x}"),
+        }
+    }
+}
+
+impl fmt::Display for GlobalName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Text(name) => name.escape_ascii().fmt(f),
+            Self::Number(number) => number.fmt(f),
         }
     }
 }

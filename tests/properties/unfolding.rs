@@ -191,9 +191,9 @@ fn some_guesses_are_wrong_at_run_time() {
     assert!(programs < 200 || wrong >= programs / 50, "only {wrong} of {programs} programs need their tests");
 }
 
-/// The input has no weights.
+/// The input has no weights, and the branches that leave a program get lower ones.
 fn is_test_of_guess(line: &str) -> bool {
-    line.starts_with("  br i1") && line.contains("!prof")
+    line.starts_with("  br i1") && line.contains("!\"branch_weights\", i32 2000,")
 }
 
 fn interpreter(case: &Case) -> &interpreters::Program {

@@ -76,6 +76,12 @@ impl Number {
         (self.least == self.most).then(|| Int::from_u64(self.width, self.least))
     }
 
+    /// The least and the greatest value, if none is negative.
+    pub(in crate::solver) fn bounds(&self) -> Option<[Int; 2]> {
+        (self.most <= low_bits(self.width - 1))
+            .then(|| [self.least, self.most].map(|it| Int::from_u64(self.width, it)))
+    }
+
     pub(in crate::solver) fn is_any(&self) -> bool {
         self.mask == 0 && !self.has_range()
     }

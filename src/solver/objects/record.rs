@@ -15,6 +15,7 @@ use crate::ir::{Const, ConstKind, Context, Operator, Type};
 use crate::memory::Span;
 use crate::solver::{Fact, is_callback};
 use crate::support::Interner;
+use crate::text;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct RecordId(u32);
@@ -230,6 +231,9 @@ fn digest_constant(context: &Context, constant: Const, hasher: &mut fnv::FnvHash
         ConstKind::Int(int) => hasher.write(&int.to_u64()?.to_le_bytes()),
         ConstKind::Float(float) => hasher.write(&float.bits.to_le_bytes()),
         ConstKind::Null => hasher.write(b"null"),
+        ConstKind::BlockAddress { .. } => {
+            hasher.write(text::shared_constant_text(context, constant).as_bytes())
+        }
         ConstKind::Expr(expr) if let Operator::Cast(cast) = expr.operator => {
             hasher.write(cast.keyword().as_bytes());
             digest_constant(context, expr.operands[0], hasher)?;

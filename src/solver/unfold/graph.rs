@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::roles::Cell;
+use super::steering::Cell;
 use crate::ir::{BlockId, Const, GlobalId, InstId, Value};
 use crate::solver::objects::Store;
 use crate::solver::walk::Call;
@@ -14,17 +14,49 @@ pub(crate) type NodeId = usize;
 pub(crate) type FrameId = usize;
 
 /// The function that is unfolded, or a call that is inlined in it.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Frame {
     pub(crate) function: GlobalId,
-    /// The call, and where its caller goes on.
-    pub(crate) caller: Option<(InstId, Point)>,
-    /// What is live there.
+    /// `None` if its `ret` ends the unfolded function.
+    pub(crate) caller: Option<Caller>,
+    /// The call in the unfolded function that it stems from. `None` if it runs that function's own code.
+    pub(crate) origin: Option<InstId>,
+    /// The nearest frame, from this one outwards, whose call is an `invoke`.
+    pub(crate) catcher: Option<FrameId>,
+    /// What is live where its caller goes on.
     pub(crate) waiting: Rc<[Value]>,
     /// How many values all its callers have live.
     pub(crate) saved: usize,
     pub(super) depth: usize,
     pub(super) runs_once: bool,
+    /// It has taken the place of a frame that made a tail call.
+    pub(super) is_jumped_to: bool,
+    /// Only guaranteed tail calls lead to it, so its own can be kept so.
+    pub(crate) guarantees_tail_calls: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Caller {
+    pub(crate) call: InstId,
+    /// Just after the call. For an `invoke`, that is the end of its block.
+    pub(crate) resume: Point,
+}
+
+impl Frame {
+    pub(super) fn root(function: GlobalId) -> Self {
+        Self {
+            function,
+            caller: None,
+            origin: None,
+            catcher: None,
+            waiting: [].into(),
+            saved: 0,
+            depth: 0,
+            runs_once: true,
+            is_jumped_to: false,
+            guarantees_tail_calls: true,
+        }
+    }
 }
 
 /// Just before an instruction.
@@ -41,7 +73,14 @@ pub(crate) struct State {
     pub(crate) values: Vec<Fact>,
     pub(super) store: Store,
     /// What was last seen in places that the store may lose. Only a test at run time makes one a fact.
-    pub(super) guesses: Vec<(Cell, Const)>,
+    pub(super) guesses: Vec<(Cell, Guess)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Guess {
+    Value(Const),
+    /// One of the programs that the module puts in this variable.
+    AnyProgram,
 }
 
 /// Which copies of a point a node belongs with.
@@ -50,7 +89,7 @@ pub(super) enum Scope {
     Outermost,
     /// Those in the loop trip or inlined call that this node starts, or that it makes.
     Within(NodeId),
-    /// The one copy that runs once the state has been lost.
+    /// The one copy that runs once the state has been lost, or on the way to an error.
     General,
 }
 
@@ -63,6 +102,8 @@ pub(crate) struct Node {
     pub(super) scope: Scope,
     pub(crate) state: State,
     pub(crate) visit: Visit,
+    /// It is one of several copies of the start of a loop.
+    pub(crate) is_state: bool,
 }
 
 /// What was found when a node last ran.
@@ -73,6 +114,8 @@ pub(crate) struct Visit {
     pub(crate) calls: Vec<Call>,
     pub(crate) evaluated: Vec<InstId>,
     pub(crate) end: End,
+    /// For a fork or a test: the result in each of the next nodes that has a constant one.
+    pub(crate) cases: Vec<Const>,
     /// The nodes that come next.
     pub(crate) next: SmallVec<[NodeId; 2]>,
 }
@@ -84,14 +127,22 @@ pub(crate) enum End {
     Kept,
     /// It goes one way.
     Folded,
+    /// A computed `goto` has no known target. No body can be made of a node that ends so.
+    Escapes,
     /// A call is inlined.
     Enters,
+    /// A tail call is inlined, in place of its caller.
+    Jumps,
     /// An inlined call ends.
     Returns,
-    /// A `select`, or a cast of a condition, becomes a branch. The result is known on each side.
-    Forks([Const; 2]),
-    /// A load is tested for a guess. The first of the next nodes is for a match.
-    Tests(Const),
+    /// A call becomes an `invoke`, as it is inlined in one.
+    Unwinds,
+    /// A `resume` goes on after the `landingpad` of an inlined `invoke`.
+    Resumes,
+    /// A `select`, or a cast of a condition, becomes a branch.
+    Forks,
+    /// A load is tested for each case in turn. The last of the next nodes is for when none matches.
+    Tests,
 }
 
 impl State {
@@ -111,7 +162,7 @@ impl State {
         changed || self.guesses.len() != before
     }
 
-    pub(super) fn guess(&self, place: Cell) -> Option<Const> {
+    pub(super) fn guess(&self, place: Cell) -> Option<Guess> {
         self.guesses.iter().find(|it| it.0 == place).map(|it| it.1)
     }
 }
@@ -119,7 +170,7 @@ impl State {
 /// The nodes that can run, each after one of those that lead to it.
 pub(crate) fn reachable(nodes: &[Node]) -> Vec<NodeId> {
     let mut is_seen = vec![false; nodes.len()];
-    let (mut order, mut pending) = (Vec::new(), vec![0]);
+    let (mut order, mut pending) = (Vec::new(), Vec::from_iter(0..nodes.len().min(1)));
     while let Some(node) = pending.pop() {
         if !std::mem::replace(&mut is_seen[node], true) {
             order.push(node);

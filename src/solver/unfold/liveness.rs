@@ -1,4 +1,4 @@
-//! The values that a state must carry at each point of a body.
+//! The values that a state must carry at each point of a body, and the blocks that need no state.
 
 use std::rc::Rc;
 
@@ -6,8 +6,8 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use crate::analysis::Structure;
-use crate::ir::{BlockId, Body, Value};
-use crate::support::{Slot, Table};
+use crate::ir::{BlockId, Body, Op, Value};
+use crate::support::{Slot, SlotSet, Table};
 
 #[derive(Debug)]
 pub(super) struct Liveness {
@@ -15,6 +15,8 @@ pub(super) struct Liveness {
     at_start: Table<BlockId, Vec<Value>>,
     at_end: Table<BlockId, Vec<Value>>,
     asked: AHashMap<(BlockId, u32), Rc<[Value]>>,
+    /// The blocks from which every path stops the program or unwinds, and has no loop.
+    pub(super) failing: SlotSet<BlockId>,
 }
 
 impl Liveness {
@@ -50,7 +52,14 @@ impl Liveness {
             }
             *work = work.checked_sub(std::mem::take(&mut marks) / 16)?;
         }
-        Some(Self { at_start, at_end, asked: AHashMap::new() })
+        let mut failing = body.block_set();
+        for &block in cfg.reverse_postorder().iter().rev() {
+            let returns = body[body.terminator(block)].op == Op::Ret;
+            if !returns && cfg.successors(block).iter().all(|&next| failing.contains(next)) {
+                failing.insert(block);
+            }
+        }
+        Some(Self { at_start, at_end, asked: AHashMap::new(), failing })
     }
 
     /// Before the instruction at `position` runs. Phis run on the edges, so they have run at position 0.

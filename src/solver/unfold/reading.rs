@@ -3,12 +3,14 @@
 //! It follows a value forward along its uses, through loads and into callees.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
 
 use ahash::{AHashMap, AHashSet};
 
+use super::memory::is_computed;
 use crate::analysis::Builtin;
 use crate::cost::limits;
-use crate::ir::{GlobalId, IntOp, Op, Operator, Value};
+use crate::ir::{Body, GlobalId, InstId, IntOp, Op, Operator, Value};
 use crate::memory::base_of;
 use crate::solver::Program;
 
@@ -27,6 +29,8 @@ pub(crate) struct Reading {
     pub(crate) moves: bool,
     /// The result follows from the data.
     pub(crate) returns: bool,
+    /// A bit for each parameter in whose fields it leaves what it has read.
+    pub(crate) filled: u32,
     /// Start-up code has built the data, so it is more likely a plan than text.
     pub(crate) is_built: bool,
 }
@@ -61,6 +65,19 @@ impl Reading {
 
     pub(crate) fn matters(self) -> bool {
         self.breadth > 0 || self.returns
+    }
+
+    pub(crate) fn fills(self) -> bool {
+        self.filled != 0
+    }
+
+    /// What a call with this reading gives its caller: a result, and objects to load from.
+    pub(crate) fn outputs(self, body: &Body, call: InstId) -> impl Iterator<Item = (Value, Stage)> {
+        let args = (0..u32::BITS)
+            .zip(body[call].args())
+            .filter(move |(position, _)| self.filled >> position & 1 == 1);
+        let result = self.returns.then_some((Value::Inst(call), Stage::Fetched));
+        args.map(|(_, &arg)| (base_of(body, arg), Stage::Address)).chain(result)
     }
 
     pub(crate) fn is_interpreter(self) -> bool {
@@ -129,21 +146,28 @@ impl Readings {
         &self,
         program: &Program<'_>,
         function: GlobalId,
-        mut pending: Vec<(Value, Stage)>,
+        starts: Vec<(Value, Stage)>,
         depth: u64,
     ) -> Reading {
         let (context, body) = (&program.module.context, &program.module.bodies[function]);
         let structure = program.structure(function);
         let (mut reading, mut own, mut left) = (Reading::default(), 0, limits::READING_USES.count());
         let (mut seen, mut callees) = (AHashSet::new(), AHashSet::new());
-        while let Some((value, stage)) = pending.pop() {
+        // Breadth first, since the dispatch is near the fetch.
+        let (given, mut pending) = (starts.first().map(|it| it.0), VecDeque::from(starts));
+        while let Some((value, stage)) = pending.pop_front() {
+            if let Value::Param(position) = value
+                && given != Some(value)
+            {
+                reading.filled |= 1u32.checked_shl(position).unwrap_or(0);
+            }
             let uses = if seen.insert((value, stage)) { structure.uses.of(value) } else { &[] };
             for found in &uses[..uses.len().min(left)] {
                 let (inst, result) = (&body[found.user], Value::Inst(found.user));
                 let is_repeated = !structure.runs_once(structure.uses.block_of(found.user));
                 let is_fetched = stage == Stage::Fetched;
                 match (&inst.op, found.position) {
-                    (Op::Load(_), _) => pending.push((result, Stage::Fetched)),
+                    (Op::Load(_), _) => pending.push_back((result, Stage::Fetched)),
                     (Op::Switch, _) if is_fetched => own += CASE * (inst.operands.len() as u32 / 2 - 1),
                     (Op::Pure(Operator::ICmp(_)), _) if is_fetched => {
                         let is_zero = |it| it == context.zero(context.constants.ty(it));
@@ -157,7 +181,7 @@ impl Readings {
                     (Op::Pure(_) | Op::Phi, _) => {
                         let steps = matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. }) | Op::Phi);
                         reading.moves |= steps && is_repeated;
-                        pending.push((result, stage));
+                        pending.push_back((result, stage));
                     }
                     // A cursor in a variable. Constants have no list of uses.
                     (Op::Store(_), 0) if !is_fetched && inst.operands[1].as_const().is_some() => {
@@ -169,12 +193,21 @@ impl Readings {
                             left = left.saturating_sub(structure.size as usize / 16);
                         }
                     }
-                    (Op::Store(_), 0) if context.types.is_pointer(body.type_of(context, value)) => {
+                    (Op::Store(_), 0) => {
                         let object = base_of(body, inst.operands[1]);
                         let is_slot =
                             object.as_inst().is_some_and(|it| matches!(body[it].op, Op::Alloca { .. }));
-                        pending.extend((is_slot || !is_fetched).then_some((object, Stage::Address)));
+                        let is_field = !is_computed(body, inst.operands[1]);
+                        if let (Value::Param(position), true) = (object, is_field && is_fetched) {
+                            reading.filled |= 1u32.checked_shl(position).unwrap_or(0);
+                        } else if !is_fetched
+                            || (is_slot
+                                && (is_field || context.types.is_pointer(body.type_of(context, value))))
+                        {
+                            pending.push_back((object, Stage::Address));
+                        }
                     }
+                    (Op::IndirectBr, _) => own += COMPUTED_CALL,
                     (Op::Ret, _) => reading.returns = true,
                     (Op::Call(_), 0) => {
                         own += COMPUTED_CALL;
@@ -200,8 +233,8 @@ impl Readings {
                         if callees.insert((callee, position)) {
                             reading.add(inner);
                         }
-                        reading.moves |= is_repeated && inner.matters();
-                        pending.extend(inner.returns.then_some((result, Stage::Fetched)));
+                        reading.moves |= is_repeated && (inner.matters() || inner.fills());
+                        pending.extend(inner.outputs(body, found.user));
                     }
                     _ => {}
                 }

@@ -6,19 +6,17 @@
 //! the states of what steers need not be finite.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashSet;
 use smallvec::SmallVec;
 
-use super::accesses::Accesses;
-use super::graph::{Frame, FrameId, Node, NodeId, Point, Scope, State, Visit};
-use super::liveness::Liveness;
-use super::roles::{BindingTimes, Cell, Trace, Variable};
-use super::{MayInline, Readings, Stop};
+use super::Stop;
+use super::graph::{Frame, Guess, Node, NodeId, Point, Scope, State, Visit};
+use super::search::Search;
+use super::steering::{Cell, Steering, Variable};
 use crate::cost::limits;
-use crate::ir::{BlockId, Body, GlobalId, InstId, Value};
-use crate::solver::{Fact, MemoryModel, Object, Program, RecordId};
+use crate::ir::{BlockId, Const};
+use crate::solver::{Fact, Object, RecordId};
 
 /// Equal keys share a node. Constants are compared by id, which orders nothing in the output.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,120 +35,50 @@ enum Steer {
     Cursor(Object, [i32; 4]),
 }
 
-/// What stays the same from one round to the next.
-pub(super) struct Search<'a, 'g> {
-    pub(super) program: &'a Program<'a>,
-    pub(super) model: MemoryModel<'a>,
-    pub(super) readings: &'g Readings,
-    pub(super) accesses: &'g Accesses,
-    pub(super) may_inline: MayInline<'g>,
-    pub(super) liveness: &'g mut AHashMap<GlobalId, Liveness>,
-    pub(super) frames: Vec<Frame>,
-    pub(super) frame_ids: AHashMap<(Point, GlobalId), FrameId>,
-    pub(super) trace: Trace,
-    /// The steps that each round starts with. The first gets them once it has read constant data.
-    pub(super) allowance: u64,
-    /// The steps that the round has left, and those that it may yet earn.
-    pub(super) work: u64,
-    pub(super) reserve: u64,
-}
-
 pub(super) struct Round<'a, 'g, 'r> {
     pub(super) search: &'r mut Search<'a, 'g>,
-    /// `None` in the first round, which takes every guess for true. If it makes one, it only serves to find the state.
-    pub(super) roles: Option<&'r BindingTimes>,
+    /// `None` if it explores.
+    pub(super) steering: Option<&'r Steering>,
     pub(super) nodes: Vec<Node>,
-    pub(super) has_guessed: bool,
+    /// It explores, and has taken something for true that need not be.
+    pub(super) is_speculative: bool,
     /// The places whose load was not known.
     pub(super) unknown: AHashSet<Cell>,
+    /// What steers and has been put on a stack, and the nodes that test for that.
+    pub(super) return_points: Vec<Const>,
+    pub(super) returns: BTreeSet<NodeId>,
     by_key: BTreeMap<Key, NodeId>,
     pub(super) pending: BTreeSet<NodeId>,
     states: usize,
     addresses: AHashSet<Fact>,
 }
 
-impl<'a> Search<'a, '_> {
-    pub(super) fn body(&self, frame: FrameId) -> &'a Body {
-        &self.program.module.bodies[self.frames[frame].function]
-    }
-
-    pub(super) fn grant(&mut self, steps: u64) {
-        let steps = steps.min(self.reserve);
-        (self.work, self.reserve) = (self.work + steps, self.reserve - steps);
-    }
-
-    pub(super) fn spend(&mut self, steps: usize) -> Result<(), Stop> {
-        self.work = self.work.checked_sub(steps as u64).ok_or(Stop::OutOfWork)?;
-        Ok(())
-    }
-
-    pub(super) fn live(&mut self, point: Point) -> Result<Rc<[Value]>, Stop> {
-        let (function, body) = (self.frames[point.frame].function, self.body(point.frame));
-        if !self.liveness.contains_key(&function) {
-            let liveness = Liveness::new(body, self.program.structure(function), &mut self.work);
-            self.liveness.insert(function, liveness.ok_or(Stop::OutOfWork)?);
-        }
-        if point.position > 0 {
-            let rest = body.insts_in(point.block).skip(point.position as usize);
-            self.spend(rest.filter(|it| !it.1.is_debug()).count() / 8)?;
-        }
-        Ok(self.liveness.get_mut(&function).expect("it was just added").at(body, point.block, point.position))
-    }
-
-    pub(super) fn runs_once(&self, point: Point) -> bool {
-        let frame = &self.frames[point.frame];
-        frame.runs_once && self.program.structure(frame.function).runs_once(point.block)
-    }
-
-    /// The start of `function`, inlined at a call.
-    pub(super) fn entry_of(
-        &mut self,
-        function: GlobalId,
-        call: InstId,
-        resume: Point,
-    ) -> Result<Point, Stop> {
-        let (waiting, runs_once) = (self.live(resume)?, self.runs_once(resume));
-        let caller = &self.frames[resume.frame];
-        let (saved, depth) = (caller.saved + waiting.len(), caller.depth + 1);
-        let frame = *self.frame_ids.entry((resume, function)).or_insert_with(|| {
-            self.frames.push(Frame {
-                function,
-                caller: Some((call, resume)),
-                waiting,
-                saved,
-                depth,
-                runs_once,
-            });
-            self.frames.len() - 1
-        });
-        Ok(Point { frame, block: self.body(frame).entry(), position: 0 })
-    }
-
-    pub(super) fn is_header(&self, point: Point) -> bool {
-        let loops = &self.program.structure(self.frames[point.frame].function).loops;
-        point.position == 0 && loops.innermost(point.block) == Some(point.block)
-    }
-
-    fn is_entry(&self, point: Point) -> bool {
-        point.position == 0 && point.block == self.body(point.frame).entry()
-    }
+/// A round that has reached its fixed point.
+pub(super) struct Solved {
+    pub(super) nodes: Vec<Node>,
+    /// The nodes are not true of every run, and only serve to find the state.
+    pub(super) is_speculative: bool,
+    /// The places whose load was not known.
+    pub(super) unknown: AHashSet<Cell>,
 }
 
 impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     pub(super) fn new(
         search: &'r mut Search<'a, 'g>,
-        roles: Option<&'r BindingTimes>,
+        steering: Option<&'r Steering>,
         start: State,
     ) -> Result<Self, Stop> {
         let point = Point { frame: 0, block: search.body(0).entry(), position: 0 };
         let (live, visit) = (search.live(point)?, Visit::default());
-        let nodes = vec![Node { point, live, scope: Scope::Outermost, state: start, visit }];
-        let (unknown, by_key, addresses) = Default::default();
+        let nodes = vec![Node { point, live, scope: Scope::Outermost, state: start, visit, is_state: false }];
+        let (unknown, return_points, returns, by_key, addresses) = Default::default();
         Ok(Self {
             search,
-            roles,
+            steering,
             nodes,
-            has_guessed: false,
+            is_speculative: false,
+            return_points,
+            returns,
             unknown,
             by_key,
             pending: [0].into(),
@@ -160,16 +88,16 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     }
 
     pub(super) fn fetched(&mut self, address: Fact) {
-        if self.roles.is_none() && self.addresses.is_empty() {
+        if self.steering.is_none() && self.addresses.is_empty() {
             self.search.grant(self.search.allowance);
         }
-        if self.addresses.insert(address) && self.roles.is_some() {
+        if self.addresses.insert(address) && self.steering.is_some() {
             self.search.grant(limits::STEPS_PER_FETCH.get());
         }
     }
 
     pub(super) fn steers(&self, variable: Variable) -> bool {
-        self.roles.is_some_and(|roles| roles.steering.contains(&variable))
+        self.steering.is_some_and(|steering| steering.variables.contains(&variable))
     }
 
     /// The scope of what follows a node, unless that leaves a loop or a call.
@@ -220,26 +148,33 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
     /// Passes a state to the node that all in `scope` share, if they agree on what steers.
     pub(super) fn meet(&mut self, point: Point, scope: Scope, state: State) -> Result<NodeId, Stop> {
         let mut key = SmallVec::new();
-        if let Some(roles) = self.roles.filter(|_| scope != Scope::General) {
+        if let Some(steering) = self.steering.filter(|_| scope != Scope::General) {
             let Frame { function, saved, .. } = self.search.frames[point.frame];
             let live = self.search.live(point)?;
             let values = live.iter().zip(&state.values[saved..]);
             let values = values.filter(|&(&value, _)| self.steers(Variable::Value(function, value)));
-            let places = roles.steering_places.iter().map(|&(place, ty)| {
+            let places = steering.cells.iter().map(|&(place, ty)| {
                 let known = match place {
                     Cell::Field(object, span) => state.store.read(self.search.model, object, span, ty),
                     _ => Fact::Varying,
                 };
-                known.exact().or(state.guess(place)).map_or(known, Fact::Exact)
-            });
-            key.extend(values.map(|(_, &fact)| fact).chain(places).map(|fact| match fact {
-                Fact::Exact(constant) => Steer::Constant(constant.id()),
-                Fact::Record(record) => Steer::Record(record),
-                Fact::Pointer(it) if roles.programs.contains(&it.object) => {
-                    Steer::Cursor(it.object, self.search.model.offsets.lanes(it.offset))
+                match (known, state.guess(place)) {
+                    (Fact::Exact(_), _) | (_, None | Some(Guess::AnyProgram)) => known,
+                    (_, Some(Guess::Value(guess))) => Fact::Exact(guess),
                 }
-                _ => Steer::Unknown,
-            }));
+            });
+            let is_selected = |value| steering.selected.contains(&Variable::Value(function, value));
+            let values = values.map(|(&value, &fact)| (fact, is_selected(value)));
+            key.extend(values.chain(places.map(|fact| (fact, false))).map(
+                |(fact, is_selected)| match fact {
+                    Fact::Exact(constant) => Steer::Constant(constant.id()),
+                    Fact::Record(record) => Steer::Record(record),
+                    Fact::Pointer(it) if is_selected || steering.programs.contains(&it.object) => {
+                        Steer::Cursor(it.object, self.search.model.offsets.lanes(it.offset))
+                    }
+                    _ => Steer::Unknown,
+                },
+            ));
         }
         self.deliver(Key::Shared(point, scope, key), point, scope, state)
     }
@@ -248,14 +183,32 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
         let fields = state.store.fields.len();
         self.search.spend(2 + (state.values.len() + fields) / 8)?;
         let Some(&id) = self.by_key.get(&key) else {
-            self.states += usize::from(self.search.is_header(point));
-            (self.states <= limits::STATES.count()).then_some(()).ok_or(Stop::TooManyStates)?;
+            if scope != Scope::General && self.search.starts_trip(point) {
+                if self.states == limits::STATES.count() {
+                    // The rest of a long program is interpreted. A counter that reads nothing new is no state.
+                    let is_long = self.addresses.len() >= self.states / 2;
+                    return if is_long {
+                        self.meet(point, Scope::General, state)
+                    } else {
+                        Err(Stop::TooManyStates)
+                    };
+                }
+                self.states += 1;
+            }
             let (id, live) = (self.nodes.len(), self.search.live(point)?);
-            self.nodes.push(Node { point, live, scope, state, visit: Visit::default() });
+            self.nodes.push(Node { point, live, scope, state, visit: Visit::default(), is_state: false });
             self.by_key.insert(key, id);
             self.pending.insert(id);
             return Ok(id);
         };
+        let (is_new, known) = (self.nodes[id].visit.results.is_empty(), &self.nodes[id].state);
+        let is_data = |fact| self.search.model.evaluator.is_data(fact);
+        let mut pairs = known.values.iter().zip(&state.values);
+        // Exploring goes on with one of several programs.
+        if self.steering.is_none() && is_new && pairs.any(|(&own, &other)| own != other && is_data(own)) {
+            self.is_speculative = true;
+            return Ok(id);
+        }
         let known = &mut self.nodes[id].state;
         let has_news = match key {
             _ if *known == state => false,

@@ -3,7 +3,9 @@
 use ahash::AHashMap;
 
 use super::{Call, Calls, Driver, Kinds, Origins, Walk};
-use crate::ir::{GlobalId, InstId, Type, Value};
+use crate::cost::limits;
+use crate::ir::{GlobalId, Inst, InstId, Int, Op, Operator, Type, Value};
+use crate::memory::Offset;
 use crate::solver::objects::{EntryState, Nullness, Pointer, Store, Summary};
 use crate::solver::summaries::Summaries;
 use crate::solver::{BodyFacts, Fact};
@@ -84,6 +86,51 @@ impl Steps<'_, '_> {
         walk.facts.values[id] = result;
         let call = walk.calls.0.pop().map(|(_, call)| call);
         Stepped { result, call, is_evaluated: walk.facts.evaluated.remove(&id), unwinding }
+    }
+
+    /// Needs a `getelementptr` that has just run. `base` is where its base may lie in a followed object.
+    /// Gives the least and the greatest offset that it may lead to, going by how its indices are written.
+    pub(in crate::solver) fn reach(&self, id: InstId, base: [Offset; 2]) -> Option<[Offset; 2]> {
+        let (walk, offsets, step) = (&self.0, self.0.model.offsets, &self.0.body[id]);
+        let Op::Pure(Operator::GetElementPtr { source }) = step.op else { return None };
+        let bounds = |&index: &Value| match walk.of(index).exact() {
+            Some(known) => {
+                walk.model.evaluator.context.constants.as_int(known).map(|it| [it.clone(), it.clone()])
+            }
+            None => walk.written().at(index, id)?.bounds(),
+        };
+        let bounds: Vec<_> = step.operands[1..].iter().map(bounds).collect::<Option<_>>()?;
+        // No product of such an index and a size wraps round.
+        let is_small =
+            |bound: &Int| bound.to_i64().is_some_and(|it| it.unsigned_abs() <= limits::FARTHEST_OFFSET.get());
+        bounds.iter().flatten().all(is_small).then_some(())?;
+        let ends = [0, 1].map(|end| {
+            offsets.add(
+                base[end],
+                offsets.distance(source, &bounds.iter().map(|it| &it[end]).collect::<Vec<_>>()),
+            )
+        });
+        Some(ends).filter(|ends| !ends.contains(&Offset::UNKNOWN))
+    }
+
+    /// Runs a store to a private object, at an offset within these bounds. False if it is none, and has not run.
+    pub(in crate::solver) fn store_within(
+        &mut self,
+        inst: &Inst,
+        [least, most]: [Offset; 2],
+        store: &mut Store,
+    ) -> bool {
+        let (offsets, walk) = (self.0.model.offsets, &mut self.0);
+        let Some(pointer) = store.tracked(walk.of(inst.operands[1])) else { return false };
+        let size = offsets.size_of(walk.body.type_of(walk.model.evaluator.context, inst.operands[0]));
+        let Some(span) = offsets.span(least, offsets.add(offsets.subtract(most, least), size)) else {
+            return false;
+        };
+        // What is not overwritten stays, and may be read again.
+        store.leak(walk.model, pointer.object, Some(span));
+        walk.clobber(store, Pointer { offset: least, ..pointer }, offsets.length_of(span));
+        store.lose(walk.of(inst.operands[0]));
+        true
     }
 
     /// Takes in what a test has shown to be in memory.

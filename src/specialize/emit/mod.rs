@@ -8,9 +8,9 @@ use itertools::Itertools;
 
 use self::debug_info::give_own_debug_info;
 use super::select::CloneKind;
-use crate::analysis::References;
-use crate::ir::{AttrKind, Body, ConstKind, Context, Global, GlobalId, InstId, Module, Name};
-use crate::rewrite::{self, Unhooked};
+use crate::analysis::{References, globals_named_by};
+use crate::ir::{AttrKind, Body, ConstKind, Context, Global, GlobalId, GlobalKind, InstId, Module, Name};
+use crate::rewrite::{self, Renumbering, Unhooked};
 use crate::solver::{Evaluator, Lattice, Solution};
 use crate::support::SharedString;
 use crate::text;
@@ -76,7 +76,7 @@ impl Emission {
         let work = edits.iter().map(|edit| module.bodies[edit.function].inst_count()).sum();
         let originals = edits.split_off(edits.partition_point(|edit| edit.new_clone.is_some()));
         let evaluator = Evaluator { context: &module.context, references, lattice };
-        let clones = module.workers.map(edits, work, |mut edit| {
+        let mut clones = module.workers.map(edits, work, |mut edit| {
             let (original, kind) = (
                 edit.function,
                 if edit.unfolded.is_some() { CloneKind::Unfolded } else { CloneKind::Copied },
@@ -97,6 +97,11 @@ impl Emission {
                 redirects: edit.redirects,
             }
         });
+        let has_labels = |body: &Body| body.blocks().iter().any(|&block| body[block].address_taken);
+        let unlabelled = originals
+            .iter()
+            .filter(|edit| edit.unfolded.is_some() && has_labels(&module.bodies[edit.function]));
+        let unlabelled = unlabelled.map(|edit| edit.function).collect_vec();
         let originals = originals
             .into_iter()
             .map(|edit| (module.bodies.remove(edit.function).expect("an edit is of a definition"), edit));
@@ -107,7 +112,11 @@ impl Emission {
             module.bodies.insert(edit.function, body);
             (edit.function, edit.redirects)
         });
-        Self { clones, originals: originals.collect() }
+        let originals = originals.collect();
+        for function in unlabelled {
+            renumber_labels(module, &mut clones, function);
+        }
+        Self { clones, originals }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -191,6 +200,27 @@ impl Edit {
             rewrite::merge_straight_lines(&mut body);
         }
         (body, unhooked)
+    }
+}
+
+/// For a function that has been unfolded in place.
+fn renumber_labels(module: &mut Module, clones: &mut [FoldedClone], function: GlobalId) {
+    let mut renumbering = Renumbering::new(function);
+    for global in module.globals().collect_vec() {
+        let context = &module.context;
+        if let Some(body) = module.bodies.get_mut(global) {
+            if globals_named_by(context, global, body).any(|named| named == function) {
+                renumbering.in_body(context, body);
+            }
+        } else if let Some(old) = context[global].as_variable().and_then(|variable| variable.initializer)
+            && let Some(new) = renumbering.in_constant(context, old)
+            && let GlobalKind::Variable(variable) = &mut module.context.global_mut(global).kind
+        {
+            variable.initializer = Some(new);
+        }
+    }
+    for body in clones.iter_mut().filter_map(|clone| clone.body.as_mut()) {
+        renumbering.in_body(&module.context, body);
     }
 }
 

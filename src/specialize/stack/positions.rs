@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::analysis::{Effects, Memo, Recursions, Shapes, Touch, for_each_global, globals_called_by};
+use crate::analysis::{
+    Effects, Memo, Recursions, Shapes, Touch, for_each_global, globals_called_by, is_only_returned,
+};
 use crate::cost::limits;
 use crate::ir::{AttrKind, BlockId, Body, Flags, GlobalId, Inst, InstId, Module, Op, Operator, Value};
 use crate::memory::base_of;
@@ -184,24 +186,4 @@ impl<'a> Positions<'a> {
 
 fn is_in_slot(body: &Body, pointer: Value) -> bool {
     base_of(body, pointer).as_inst().is_some_and(|base| matches!(body[base].op, Op::Alloca { .. }))
-}
-
-/// Whether only jumps and phis lead from the call at `index` to a `ret` of its result, or of nothing.
-fn is_only_returned(body: &Body, mut block: BlockId, index: usize) -> bool {
-    let (mut result, mut rest) = (Value::Inst(body[block].insts[index]), &body[block].insts[index + 1..]);
-    for _ in 0..limits::STEPS_TO_A_RETURN.count() {
-        let Some(next) = rest.iter().map(|&id| &body[id]).find(|it| !it.is_debug() && !it.is_phi()) else {
-            return false;
-        };
-        let target = match (&next.op, &next.operands[..]) {
-            (Op::Ret, returned) => return returned.iter().all(|&value| value == result),
-            (Op::Br, &[Value::Block(target)]) => target,
-            _ => return false,
-        };
-        let mut phis = body.phis(target);
-        let merged = phis.find(|(_, phi)| phi.pairs().any(|pair| pair == (result, block)));
-        result = merged.map_or(result, |(phi, _)| Value::Inst(phi));
-        (block, rest) = (target, &body[target].insts);
-    }
-    false
 }

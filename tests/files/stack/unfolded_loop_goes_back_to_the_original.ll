@@ -1,7 +1,7 @@
-; LLVM makes @run a loop with an accumulator, but not a cycle of clones. So the jump back calls the original.
+; LLVM makes @run a loop with an accumulator, but not a cycle of clones. So the second trip calls the original.
 ; options: --force --passes specialize
 ; count: 1 %all = call i32 @run(ptr
-; count: 1 call i32 @run(ptr @code,
+; count: 1 call i32 @run(ptr getelementptr
 ; clones: 4
 @code = internal constant [4 x i8] c"\01\01\01\02"
 

@@ -8,11 +8,10 @@
 ; check: @other_features
 ; check: @other_section
 ; check: @may_loop_for_ever
-; check: @handles_exceptions
+; check: @other_personality
 ; check: @asks_for_its_frame
 ; check: @large_slot
 ; check: @dynamic_slot
-; check: @must_tail_call
 ; check: @recursive
 ; check: @variadic
 ; check: @by_value
@@ -59,8 +58,12 @@ define internal void @may_loop_for_ever(ptr %p, i32 %x) nounwind {
   ret void
 }
 
-define internal void @handles_exceptions(ptr %p, i32 %x) mustprogress personality ptr @__gxx_personality_v0 {
-  store i32 %x, ptr %p
+define internal void @other_personality(ptr %p, i32 %x) mustprogress personality ptr @__gxx_personality_v0 {
+  invoke void @observe(ptr %p, i32 %x) to label %done unwind label %failed
+failed:
+  %caught = landingpad { ptr, i32 } catch ptr null
+  ret void
+done:
   ret void
 }
 
@@ -79,11 +82,6 @@ define internal void @large_slot(ptr %p, i32 %x) mustprogress {
 define internal void @dynamic_slot(ptr %p, i32 %x) mustprogress {
   %own = alloca i8, i32 %x
   call void @observe(ptr %own, i32 %x)
-  ret void
-}
-
-define internal void @must_tail_call(ptr %p, i32 %x) mustprogress {
-  musttail call void @observe(ptr %p, i32 %x)
   ret void
 }
 
@@ -131,11 +129,10 @@ first:
   call void @other_features(ptr %slot, i32 %acc)
   call void @other_section(ptr %slot, i32 %acc)
   call void @may_loop_for_ever(ptr %slot, i32 %acc)
-  call void @handles_exceptions(ptr %slot, i32 %acc)
+  call void @other_personality(ptr %slot, i32 %acc)
   call void @asks_for_its_frame(ptr %slot, i32 %acc)
   call void @large_slot(ptr %slot, i32 %acc)
   call void @dynamic_slot(ptr %slot, i32 %acc)
-  call void @must_tail_call(ptr %slot, i32 %acc)
   call void @recursive(ptr %slot, i32 %acc)
   call void (ptr, i32, ...) @variadic(ptr %slot, i32 %acc)
   call void @by_value(ptr byval(i32) %slot, i32 %acc)

@@ -95,6 +95,7 @@ fn offer(survey: &Survey<'_>, fork: Fork, is_forced: bool, saved_by: impl Fn(Con
     let is_profiled = matches!(fork.cases, Cases::Likely { evidence: Evidence::Profile, .. });
     let calls = if is_profiled { total } else { survey.calls_at(fork.site) };
     Offer {
+        trusted_calls: 0.0,
         proposal: fork,
         savings,
         calls,

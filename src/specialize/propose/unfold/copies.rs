@@ -151,7 +151,7 @@ impl<'s> FamilySearch<'s> {
         copies: &'s mut Copies,
         root: GlobalId,
     ) -> Self {
-        let unfolder = Unfolder::new(originals.solver, root, &suspects.counters);
+        let unfolder = Unfolder::new(originals.solver, root, &suspects.clues);
         Self {
             originals,
             suspects,
@@ -297,8 +297,9 @@ impl<'s> FamilySearch<'s> {
     fn unfold(&mut self, function: GlobalId, entry: &EntryState) -> Result<Unfolding, Refusal> {
         let (originals, legality, before) = (self.originals, self.legality, self.steps_left);
         let frame = RefCell::new(FrameBudget::new(originals, function));
-        let may_inline = |callee| {
-            legality.may_inline(originals, function, callee) && frame.borrow_mut().admits(originals, callee)
+        let may_inline = |callee, inlining| {
+            legality.may_inline(originals, function, callee, inlining)
+                && frame.borrow_mut().admits(originals, callee)
         };
         let host = self
             .suspects
@@ -308,7 +309,13 @@ impl<'s> FamilySearch<'s> {
             self.unfolder.unfold([function, host], entry, self.readings, &may_inline, &mut self.steps_left);
         self.copies.steps += before - self.steps_left;
         unfolding.map_err(|stop| {
-            Some(if stop == Stop::Unclear { Declined::NoStateFound } else { Declined::TooManyStates })
+            Some(match stop {
+                Stop::Unclear => Declined::NoStateFound,
+                Stop::TooManyStates | Stop::OutOfWork => Declined::TooManyStates,
+                Stop::UnknownLabel => {
+                    Declined::CannotUnfold { cause: "a computed `goto` whose target is not always known" }
+                }
+            })
         })
     }
 }
@@ -334,19 +341,30 @@ fn accumulating_calls(originals: &Originals<'_>, function: GlobalId, residual: &
 /// All that folds in an unfolded body, the interpreter would have run. So would the jumps that are gone.
 fn measure(
     originals: &Originals<'_>,
-    Residual { body, solution, jumps, .. }: &Residual,
+    Residual { body, solution, jumps, states, .. }: &Residual,
 ) -> (Measure, AHashMap<InstId, Frequency>) {
     let structure = Structure::new(body);
-    let miss = |&(from, jump): &(_, Jump)| if let Jump::Test(to) = jump { Some((from, to)) } else { None };
+    let miss =
+        |&(from, jump): &(_, Jump)| if let Jump::Test(Some(to)) = jump { Some((from, to)) } else { None };
     let misses: AHashSet<_> = jumps.iter().filter_map(miss).collect();
     let solved =
         BodyUnderFacts { originals, body, structure: &structure, facts: &solution.facts, base: None };
-    let frequencies = solved.frequencies(|from, to| !misses.contains(&(from, to)));
+    let around =
+        |&state| std::iter::successors(structure.loops.innermost(state), |&it| structure.loops.enclosing(it));
+    let guest_loops: AHashSet<_> = states.iter().flat_map(around).collect();
+    let is_short = |header| !states.is_empty() && !guest_loops.contains(&header);
+    let frequencies = solved.frequencies_with(
+        |from, to| !misses.contains(&(from, to)),
+        |header| is_short(header).then_some(limits::TRIPS_IN_A_HANDLER.get()),
+    );
     let mut measure = solved.measure(&frequencies);
     for &(block, jump) in jumps {
         let savings = match jump {
             Jump::Branch => Savings::whole(prices::BRANCH),
-            Jump::Switch => Savings::whole(prices::SWITCH),
+            Jump::Switch(offset) => {
+                measure.folded.dispatches.push(offset);
+                Savings::whole(prices::SWITCH)
+            }
             Jump::IndirectCall(callee) => {
                 measure.folded.direct_calls.push(originals.module.context.shared_name(callee));
                 Savings::whole(prices::CALL + prices::INDIRECTION)
@@ -356,8 +374,10 @@ fn measure(
             Jump::Test(_) => Savings { saved: 1.0, time: -prices::TEST },
         };
         measure.savings.add(savings, frequencies.of(block).per_call);
-        measure.folded.branches += u32::from(matches!(jump, Jump::Branch | Jump::Switch));
+        measure.folded.branches += u32::from(matches!(jump, Jump::Branch | Jump::Switch(_)));
     }
+    measure.folded.dispatches.sort_unstable();
+    measure.folded.dispatches.dedup();
     let calls =
         solution.calls.iter().map(|call| (call.inst, frequencies.of(structure.uses.block_of(call.inst))));
     (measure, calls.collect())

@@ -9,7 +9,7 @@ use crate::analysis::{Builtin, may_call_by_name};
 use crate::cost::limits::{self, Limit};
 use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
 use crate::memory::base_of;
-use crate::solver::is_copied_or_pinned;
+use crate::solver::{Inlining, is_copied_or_pinned};
 use crate::specialize::Declined;
 use crate::specialize::originals::Originals;
 use crate::specialize::stack::{ABOUT_THE_FRAME, frame_size};
@@ -56,7 +56,7 @@ impl SlotLimit {
 }
 
 const IN_RECURSION: SlotLimit = SlotLimit::new(limits::HELPER_SLOTS_IN_RECURSION, 4);
-const OUTSIDE_RECURSION: SlotLimit = SlotLimit::new(limits::HELPER_SLOTS, 16);
+const OUTSIDE_RECURSION: SlotLimit = SlotLimit::new(limits::HELPER_SLOTS, 4);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Freedom {
@@ -84,13 +84,24 @@ impl Legality {
 
     pub(super) fn may_unfold(&self, originals: &Originals<'_>, function: GlobalId) -> Result<(), Declined> {
         match self.freedom(originals, function) {
-            Freedom::None(cause) => originals.permission(function).and(Err(Declined::CannotUnfold { cause })),
+            Freedom::None(cause) => {
+                originals.permission_to_unfold(function).and(Err(Declined::CannotUnfold { cause }))
+            }
             Freedom::Unfolded | Freedom::Inlined => Ok(()),
         }
     }
 
-    pub(super) fn may_inline(&self, originals: &Originals<'_>, root: GlobalId, callee: GlobalId) -> bool {
+    pub(super) fn may_inline(
+        &self,
+        originals: &Originals<'_>,
+        root: GlobalId,
+        callee: GlobalId,
+        inlining: Inlining,
+    ) -> bool {
         let context = &originals.module.context;
+        let personality = |function: GlobalId| context[function].as_function().and_then(|it| it.personality);
+        let has_pads =
+            || originals.body(callee).insts().any(|(_, inst)| inst.is_pad() || inst.op == Op::Resume);
         let must_progress = |function: GlobalId| {
             spelled(context, context[function].attrs)
                 .iter()
@@ -102,6 +113,8 @@ impl Legality {
             texts.filter(|text| !starts_with_any(text, HARMLESS)).sorted().dedup()
         };
         self.freedom(originals, callee) == Freedom::Inlined
+            && (inlining != Inlining::Call || !originals.graph.is_recursive(callee))
+            && (personality(callee).is_none_or(|it| Some(it) == personality(root)) || !has_pads())
             && (context[root].offset >= self.last_type || context[root].offset >= context[callee].offset)
             && context[root].section == context[callee].section
             && may_call_by_name(context, root, callee)
@@ -130,14 +143,16 @@ impl FrameBudget {
     }
 
     pub(super) fn admits(&mut self, originals: &Originals<'_>, helper: GlobalId) -> bool {
-        *self.answers.entry(helper).or_insert_with(|| {
-            let is_barred =
-                self.may_become_loop && !originals.positions.recursions().leads_back(self.root, helper);
-            let room = if is_barred { 0 } else { self.limit.each.min(self.limit.all) };
-            let bytes = frame_size(originals.model, originals.body(helper)).filter(|&bytes| bytes <= room);
-            self.limit.all -= bytes.unwrap_or(0);
-            bytes.is_some()
-        })
+        helper == self.root
+            || *self.answers.entry(helper).or_insert_with(|| {
+                let is_barred =
+                    self.may_become_loop && !originals.positions.recursions().leads_back(self.root, helper);
+                let room = if is_barred { 0 } else { self.limit.each.min(self.limit.all) };
+                let bytes =
+                    frame_size(originals.model, originals.body(helper)).filter(|&bytes| bytes <= room);
+                self.limit.all -= bytes.unwrap_or(0);
+                bytes.is_some()
+            })
     }
 }
 
@@ -159,7 +174,7 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
     let header = context[function].as_function().expect("only functions have bodies");
     let has_param = |kinds| header.param_attrs.iter().any(|&attrs| context.attributes.has_any(attrs, kinds));
     let obstacles = [
-        (originals.permission(function).is_err(), "a bar on cloning"),
+        (originals.permission_to_unfold(function).is_err(), "a bar on cloning"),
         (!originals.program.follows_memory(function), "a call of `setjmp`, or `null_pointer_is_valid`"),
         (header.gc.is_some(), "a collector strategy"),
         (
@@ -170,11 +185,9 @@ fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {
     if let Some(&(_, cause)) = obstacles.iter().find(|(applies, _)| *applies) {
         return Freedom::None(cause);
     }
-    let is_self_contained = header.personality.is_none()
-        && !context.has_hidden_code(function)
+    let is_self_contained = !context.has_hidden_code(function)
         && context.types.function(context[function].value_type).is_some_and(|it| !it.variadic)
-        && !header.param_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
-        && originals.graph.may_inline(function);
+        && !header.param_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs));
     let marks_own_slot = |marker: &Inst| {
         let object = marker.args().last().and_then(|&it| base_of(body, it).as_inst());
         object.is_some_and(|it| matches!(body[it].op, Op::Alloca { .. }))
@@ -196,7 +209,8 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
         return Freedom::None("a token, or a value of a target's own type");
     }
     match &inst.op {
-        Op::IndirectBr | Op::CatchRet | Op::CleanupRet => Freedom::None("an indirect jump or a funclet"),
+        Op::CatchRet | Op::CleanupRet => Freedom::None("a funclet"),
+        Op::IndirectBr => Freedom::Unfolded,
         Op::Alloca { .. } => {
             let is_static = is_at_start && inst.operands.iter().all(|it| it.as_const().is_some());
             match is_static && !inst.flags.intersects(Flags::INALLOCA | Flags::SWIFTERROR) {
@@ -220,9 +234,7 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
                 Freedom::None("a call that names a block")
             } else if wraps_value() || !(call.bundles.is_empty() || is_assumption()) {
                 Freedom::None("a call with an operand bundle, or with a value in metadata")
-            } else if call.is_guaranteed_tail(context)
-                || callee.is_some_and(|it| starts_with_any(context.name_of(it), ABOUT_THE_FRAME))
-            {
+            } else if callee.is_some_and(|it| starts_with_any(context.name_of(it), ABOUT_THE_FRAME)) {
                 Freedom::Unfolded
             } else {
                 Freedom::Inlined

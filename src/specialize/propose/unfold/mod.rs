@@ -59,8 +59,10 @@ struct Callers {
 #[derive(Debug, Default)]
 struct Interpreter {
     copies: Copies,
-    /// The steps since a program last paid.
-    barren: u64,
+    /// The steps since a program last paid: for those that calls pass, and for its own tables.
+    barren_for_passed: u64,
+    barren_for_own: u64,
+    has_paid: bool,
 }
 
 /// What came of one request.
@@ -211,6 +213,7 @@ impl Unfoldings {
             proposal,
             savings,
             calls: 0.0,
+            trusted_calls: limits::TRUSTED_RUNS_OF_A_PROGRAM.real(),
             cost,
             priority: if is_forced { Priority::Forced } else { Priority::ByGain },
         }
@@ -329,9 +332,15 @@ impl Interpreter {
         let (readings, legality, policy) =
             (Readings::default(), Legality::new(suspects.last_type), originals.policy);
         let searched = requests.into_iter().map(|(request, callers)| {
-            let is_patient = self.barren < limits::BARREN_STEPS.get()
+            let is_passed = request
+                .entry
+                .facts()
+                .any(|fact| originals.model.evaluator.is_data(fact) || fact.pointer().is_some());
+            let most = if self.has_paid { limits::BARREN_STEPS_AFTER_A_GAIN } else { limits::BARREN_STEPS };
+            let is_patient = (if is_passed { self.barren_for_passed } else { self.barren_for_own })
+                < most.get()
                 || policy.directive(request.function) == Some(Directive::Always);
-            let family = if let Err(reason) = originals.permission(request.function) {
+            let family = if let Err(reason) = originals.permission_to_unfold(request.function) {
                 Err(Some(reason))
             } else if self.copies.steps >= limits::STEPS_FOR_AN_INTERPRETER.get() {
                 Err(Some(Declined::TooManyStates))
@@ -350,11 +359,24 @@ impl Interpreter {
                 .run(&request);
                 let pays = |members: &Vec<CopyId>| {
                     let size = members.iter().map(|&id| self.copies.all[id].measure.size).sum();
-                    self.copies.savings(members).pays(callers.calls, size)
+                    let (savings, calls) = (self.copies.savings(members), callers.calls);
+                    let trusted_calls = limits::TRUSTED_RUNS_OF_A_PROGRAM.real();
+                    Offer {
+                        proposal: (),
+                        savings,
+                        calls,
+                        trusted_calls,
+                        cost: size,
+                        priority: Priority::ByGain,
+                    }
+                    .judge()
+                    .is_ok()
                 };
                 let gains =
                     family.as_ref().is_ok_and(|members| policy.forces(request.function) || pays(members));
-                self.barren = if gains { 0 } else { self.barren + self.copies.steps - before };
+                let barren = if is_passed { &mut self.barren_for_passed } else { &mut self.barren_for_own };
+                *barren = if gains { 0 } else { *barren + self.copies.steps - before };
+                self.has_paid |= gains;
                 family
             };
             Searched { request, callers, family }

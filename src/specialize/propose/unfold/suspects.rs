@@ -1,16 +1,14 @@
 //! A cheap look for code that may run a constant program. Only solving it can tell.
 
-use std::cell::OnceCell;
-
 use ahash::AHashMap;
 
 use super::counters;
 use crate::analysis::{Builtin, Structure, uses_address};
 use crate::cost::limits;
 use crate::fold::{self, Folded};
-use crate::ir::{Body, Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
+use crate::ir::{Body, Const, Context, GlobalId, Inst, InstId, IntOp, Op, Operator, Type, Value};
 use crate::memory::base_of;
-use crate::solver::unfold::Counters;
+use crate::solver::unfold::Clues;
 use crate::solver::{EntryState, Evaluator, Fact, Program, Reading, Readings, Stage, Worth};
 use crate::specialize::originals::Originals;
 
@@ -18,8 +16,7 @@ use crate::specialize::originals::Originals;
 pub(super) struct Suspects {
     /// What functions do with constant data that they, or their callees, name.
     own: AHashMap<GlobalId, Reading>,
-    /// The counters and cursors in variables, each with what it probably starts as.
-    pub(super) counters: Counters,
+    pub(super) clues: Clues,
     /// Where in the text the last struct is defined.
     pub(super) last_type: u32,
 }
@@ -27,47 +24,49 @@ pub(super) struct Suspects {
 impl Suspects {
     pub(super) fn new(originals: &Originals<'_>, readings: &Readings) -> Self {
         let (module, program, evaluator) = (originals.module, originals.program, originals.model.evaluator);
-        let search = |function, body| Search {
-            program,
-            evaluator,
-            body,
-            structure: program.structure(function),
-            makes_calls: OnceCell::new(),
-        };
-        let found = module.map_bodies(|function, _| {
-            let (context, body) = (&module.context, &module.bodies[function]);
-            let names_data = uses_address(context, function, body, |it| context[it].as_function().is_none());
-            (function, if names_data { search(function, body).run() } else { Found::default() })
-        });
-        let counters = counters::first_values(evaluator, found.iter().flat_map(|it| &it.1.stores));
-        let is_cursor =
-            |address| counters.get(&address).is_some_and(|&first| evaluator.is_data(Fact::Exact(first)));
-        let starts = found.into_iter().map(|(function, Found { mut starts, loads, .. })| {
-            starts.extend(loads.into_iter().filter(|it| is_cursor(it.0)).map(|it| (it.1, Stage::Address)));
-            (function, starts)
-        });
-        let starts = starts.filter(|it| !it.1.is_empty());
-        let read = starts.map(|(function, starts)| (function, readings.of_values(program, function, starts)));
-        let mut own: AHashMap<_, _> = read.filter(|it| it.1.matters()).collect();
-        let mut helpers: AHashMap<_, _> =
-            own.iter().filter(|it| !it.1.is_interpreter()).map(|(&a, &b)| (a, b)).collect();
-        for _ in 0..limits::FETCH_DEPTH.get() {
-            let callers = module.functions().filter(|it| {
-                !helpers.is_empty()
-                    && originals.graph.callees(it.0).any(|callee| helpers.contains_key(&callee))
+        let found = module.map_bodies(|function, body| {
+            let names_data = uses_address(&module.context, function, body, |it| {
+                module.context[it].as_function().is_none()
             });
-            let callers: Vec<_> = callers
-                .map(|(function, _)| (function, through_helpers(originals, readings, function, &helpers)))
-                .collect();
-            helpers.clear();
-            for (function, reading) in callers {
-                let known = own.entry(function).or_default();
-                known.add(reading);
-                known.returns |= reading.returns;
-                helpers.extend((known.matters() && !known.is_interpreter()).then_some((function, *known)));
+            (function, if names_data { Search::new(originals, function).run() } else { Found::default() })
+        });
+        let counters = counters::first_values(originals, found.iter().flat_map(|it| &it.1.stores));
+        let is_cursor =
+            |address| counters.get(&address).is_some_and(|firsts| evaluator.is_data(Fact::Exact(firsts[0])));
+        let mut own = AHashMap::new();
+        let mut helpers = Helpers::default();
+        for (function, Found { mut starts, loads, is_counted, choices, .. }) in found {
+            let indexed = starts.len();
+            starts.extend(loads.into_iter().filter(|it| is_cursor(it.0)).map(|it| (it.1, Stage::Address)));
+            let is_counted = is_counted || starts.len() > indexed;
+            let chosen = readings.of_values(program, function, choices);
+            let mut reading = readings.of_values(program, function, starts);
+            if chosen.is_interpreter() {
+                reading.add(chosen);
+            }
+            if reading.matters() || reading.fills() {
+                own.insert(function, reading);
+                helpers.add(originals, function, Helper { reading, is_counted });
             }
         }
-        Self { own, counters, last_type: module.context.types.last_defined_at() }
+        for _ in 0..limits::FETCH_DEPTH.get() {
+            let known = std::mem::take(&mut helpers);
+            for (function, _) in
+                module.functions().filter(|&(function, _)| known.may_serve(originals, function))
+            {
+                let Some(found) = known.through(originals, readings, function) else { continue };
+                let reading = own.entry(function).or_default();
+                reading.add(found.reading);
+                reading.returns |= found.reading.returns;
+                reading.filled |= found.reading.filled;
+                helpers.add(originals, function, Helper { reading: *reading, ..found });
+            }
+        }
+        let decoders = own
+            .iter()
+            .filter(|(_, reading)| !reading.is_interpreter() && (reading.returns || reading.fills()));
+        let clues = Clues { counters, decoders: decoders.map(|(&function, _)| function).collect() };
+        Self { own, clues, last_type: module.context.types.last_defined_at() }
     }
 
     pub(super) fn names_program(&self, function: GlobalId) -> bool {
@@ -96,33 +95,88 @@ impl Suspects {
     }
 }
 
-fn through_helpers(
-    originals: &Originals<'_>,
-    readings: &Readings,
-    function: GlobalId,
-    helpers: &AHashMap<GlobalId, Reading>,
-) -> Reading {
-    let program = originals.program;
-    let (structure, mut reading, mut starts) = (program.structure(function), Reading::default(), Vec::new());
-    for (id, inst) in originals.body(function).insts() {
-        if let Some(&helper) =
-            inst.named_callee(&program.module.context).and_then(|callee| helpers.get(&callee))
-        {
-            reading.breadth = reading.breadth.max(helper.breadth);
-            reading.add(Reading { breadth: 0, ..helper });
-            reading.moves |= !structure.runs_once(structure.uses.block_of(id));
-            starts.extend(helper.returns.then_some((Value::Inst(id), Stage::Fetched)));
+/// A function that reads constant data of its own, but has no loop over it.
+#[derive(Debug, Clone, Copy)]
+struct Helper {
+    reading: Reading,
+    /// It has its own counter. Otherwise it reads where it is told to.
+    is_counted: bool,
+}
+
+#[derive(Debug, Default)]
+struct Helpers {
+    by_name: AHashMap<GlobalId, Helper>,
+    /// Those that may be called through a pointer.
+    by_type: AHashMap<Type, Helper>,
+}
+
+impl Helpers {
+    fn add(&mut self, originals: &Originals<'_>, function: GlobalId, helper: Helper) {
+        let reading = helper.reading;
+        if !reading.is_interpreter() && (reading.matters() || reading.fills()) {
+            self.by_name.insert(function, helper);
+            if reading.returns && originals.model.evaluator.references.escapes(function) {
+                self.by_type.entry(originals.module.context[function].value_type).or_insert(helper);
+            }
         }
     }
-    let own = readings.of_values(program, function, starts);
-    reading.add(own);
-    Reading { returns: own.returns, ..reading }
+
+    fn of_call(&self, context: &Context, call: &Inst) -> Option<Helper> {
+        match call.named_callee(context) {
+            Some(callee) => self.by_name.get(&callee).copied(),
+            None => self.by_type.get(&call.as_call()?.function_type).copied(),
+        }
+    }
+
+    fn may_serve(&self, originals: &Originals<'_>, function: GlobalId) -> bool {
+        let calls = || originals.program.shapes.landmarks(originals.module, function).calls.iter();
+        (!self.by_name.is_empty()
+            && originals.graph.callees(function).any(|callee| self.by_name.contains_key(&callee)))
+            || (!self.by_type.is_empty() && calls().any(|call| call.callee.as_const().is_none()))
+    }
+
+    /// What a function does with the data that its helpers read.
+    fn through(&self, originals: &Originals<'_>, readings: &Readings, function: GlobalId) -> Option<Helper> {
+        let (search, program) = (Search::new(originals, function), originals.program);
+        let (mut reading, mut starts, mut is_counted) = (None::<Reading>, Vec::new(), false);
+        for mark in &program.shapes.landmarks(originals.module, function).calls {
+            let call = &search.body[mark.inst];
+            let Some(helper) = self.of_call(&originals.module.context, call) else { continue };
+            let index = call.args().iter().map(|&arg| search.index(arg)).max();
+            let index = if helper.is_counted { Index::Counter } else { index.unwrap_or(Index::Unknown) };
+            if index == Index::Unknown {
+                continue;
+            }
+            let reading = reading.get_or_insert_default();
+            reading.breadth = reading.breadth.max(helper.reading.breadth);
+            reading.add(Reading { breadth: 0, ..helper.reading });
+            reading.moves |= !search.structure.runs_once(mark.block);
+            is_counted |= index == Index::Counter;
+            starts.extend(helper.reading.outputs(search.body, mark.inst));
+        }
+        let (mut reading, own) = (reading?, readings.of_values(program, function, starts));
+        reading.add(own);
+        Some(Helper { reading: Reading { returns: own.returns, filled: own.filled, ..reading }, is_counted })
+    }
+}
+
+/// Where an index into constant data comes from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Index {
+    /// Data that is only known at run time, as when a character's class is looked up.
+    Unknown,
+    Parameter,
+    Counter,
 }
 
 #[derive(Debug, Default)]
 struct Found {
     /// The values that point into constant data at a counter, and the slots that may hold such a pointer.
     starts: Vec<(Value, Stage)>,
+    /// Whether any of those has an index that is no parameter.
+    is_counted: bool,
+    /// The values that are one of several addresses of constant data.
+    choices: Vec<(Value, Stage)>,
     /// The pointers that are loaded from constant addresses.
     loads: Vec<(Const, Value)>,
     stores: Vec<counters::Stored>,
@@ -133,10 +187,21 @@ struct Search<'a> {
     evaluator: Evaluator<'a>,
     body: &'a Body,
     structure: &'a Structure,
-    makes_calls: OnceCell<bool>,
+    function: GlobalId,
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(originals: &Originals<'a>, function: GlobalId) -> Self {
+        let (program, evaluator) = (originals.program, originals.model.evaluator);
+        Self {
+            program,
+            evaluator,
+            body: originals.body(function),
+            structure: program.structure(function),
+            function,
+        }
+    }
+
     fn run(&self) -> Found {
         let (body, mut found) = (self.body, Found::default());
         for (id, inst) in body.insts() {
@@ -144,16 +209,42 @@ impl Search<'_> {
                 (Op::Pure(Operator::GetElementPtr { .. }), [base, indices @ ..]) => {
                     let is_indexed = indices.iter().any(|it| it.as_const().is_none())
                         && self.is_data(base_of(body, *base));
-                    (is_indexed && indices.iter().any(|&index| self.is_counter(index)))
-                        .then_some(Value::Inst(id))
+                    match indices.iter().filter(|_| is_indexed).map(|&index| self.index(index)).max() {
+                        Some(Index::Counter) => Some(Value::Inst(id)),
+                        Some(Index::Parameter) => {
+                            found.starts.push((Value::Inst(id), Stage::Address));
+                            None
+                        }
+                        Some(Index::Unknown) | None => None,
+                    }
                 }
-                (Op::Phi, operands) if inst.ty != Type::I32 => {
+                (Op::Phi | Op::Pure(Operator::Select), operands)
+                    if inst.ty != Type::I32 && operands.iter().any(|&it| self.is_data(it)) =>
+                {
                     let block = self.structure.uses.block_of(id);
-                    let is_header = self.structure.loops.innermost(block) == Some(block);
-                    (is_header && operands.iter().any(|&it| self.is_data(it))).then_some(Value::Inst(id))
+                    let is_cursor = inst.is_phi() && self.structure.loops.innermost(block) == Some(block);
+                    let is_read = |user: InstId| match body[user].op {
+                        Op::Phi => {
+                            self.structure.loops.innermost(self.structure.uses.block_of(user)).is_some()
+                        }
+                        Op::Call(_) => body[user]
+                            .named_callee(self.evaluator.context)
+                            .is_some_and(|it| self.program.module.bodies.contains_key(it)),
+                        ref op => matches!(op, Op::Pure(Operator::GetElementPtr { .. })),
+                    };
+                    if !is_cursor && self.structure.uses.of(Value::Inst(id)).iter().any(|it| is_read(it.user))
+                    {
+                        found.choices.push((Value::Inst(id), Stage::Address));
+                    }
+                    is_cursor.then_some(Value::Inst(id))
                 }
                 (Op::Store(_), &[value, Value::Const(target)]) => {
-                    found.stores.extend(counters::Stored::new(self.evaluator.context, body, target, value));
+                    found.stores.extend(counters::Stored::new(
+                        self.evaluator.context,
+                        (self.function, body),
+                        target,
+                        value,
+                    ));
                     None
                 }
                 (Op::Load(_), &[Value::Const(source)])
@@ -175,6 +266,7 @@ impl Search<'_> {
                 }
                 _ => None,
             };
+            found.is_counted |= start.is_some();
             found.starts.extend(start.map(|start| (start, Stage::Address)));
         }
         found
@@ -199,8 +291,8 @@ impl Search<'_> {
         value.as_inst().is_some_and(|it| matches!(self.body[it].op, Op::Alloca { .. }))
     }
 
-    /// Whether an index starts from a constant and goes round a loop, or is kept in memory and counted up.
-    fn is_counter(&self, index: Value) -> bool {
+    /// A counter starts from a constant and goes round a loop, or is kept in memory and counted up.
+    fn index(&self, index: Value) -> Index {
         let body = self.body;
         let inner = |value: &Value| {
             use IntOp::{Add, And, Mul, Shl, Sub};
@@ -222,7 +314,7 @@ impl Search<'_> {
                 .map(|it| (it.user, &body[it.user]))
         };
         let is_stored = |sum| users(Value::Inst(sum)).any(|(_, it)| matches!(it.op, Op::Store(_)));
-        match start.as_inst().map(|it| &body[it]) {
+        let is_counter = match start.as_inst().map(|it| &body[it]) {
             Some(phi @ Inst { op: Op::Phi, .. }) => {
                 phi.operands.iter().any(|it| !matches!(it, Value::Inst(_) | Value::Block(_)))
             }
@@ -234,8 +326,9 @@ impl Search<'_> {
                         .any(|(id, it)| it.op == Op::Pure(Operator::Int(IntOp::Add)) && is_stored(id))
             }
             Some(inst) => inst.named_callee(self.evaluator.context).is_some(),
-            // A recursion over a table of nodes.
-            None => *self.makes_calls.get_or_init(|| body.insts().any(|(_, it)| it.as_call().is_some())),
-        }
+            None if matches!(start, Value::Param(_)) => return Index::Parameter,
+            None => false,
+        };
+        if is_counter { Index::Counter } else { Index::Unknown }
     }
 }

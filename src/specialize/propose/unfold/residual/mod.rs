@@ -3,21 +3,22 @@
 //! Nothing is folded here but branches. Every live value gets a phi wherever edges meet, and those that
 //! merge only one value are then removed.
 
+mod ends;
+mod weights;
+
 use ahash::AHashMap;
 use itertools::Itertools;
 
+use self::ends::Ending;
 use crate::analysis::{Builtin, Cfg, remove_trivial_phis};
-use crate::cost::limits;
 use crate::fold;
 use crate::ir::{
-    BlockId, Body, CallKind, Const, GlobalId, Inst, InstId, IntPredicate, LocalName, Op, Operands, Operator,
-    Param, Tail, Type, Value,
+    self, BlockId, Body, CallKind, GlobalId, Inst, InstId, LocalName, Op, Operands, Param, Tail, Value,
 };
 use crate::solver::Call;
-use crate::solver::unfold::{End, FrameId, NodeId, Unfolding, along_edge, reachable};
+use crate::solver::unfold::{Caller, End, FrameId, NodeId, Unfolding, reachable};
 use crate::solver::{BodyFacts, EntryState, Evaluator, Fact, MemoryModel, Program, Solution};
 use crate::specialize::stack::CallPath;
-use crate::text;
 
 /// They say something of one loop trip or one call, of which there are now several or none.
 const OUTDATED: [&str; 6] = [
@@ -36,18 +37,21 @@ pub(super) struct Residual {
     /// The blocks that end in something which the original does not have.
     pub(super) jumps: Vec<(BlockId, Jump)>,
     pub(super) paths: AHashMap<InstId, CallPath>,
+    /// The blocks at which an instruction of the program starts.
+    pub(super) states: Vec<BlockId>,
 }
 
 /// What a terminator stands for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Jump {
     Branch,
-    Switch,
+    /// Or a computed `goto`, with its offset in the input.
+    Switch(u32),
     /// An inlined call that names its callee.
     DirectCall,
     IndirectCall(GlobalId),
-    /// The test of a guess, with the block for when that is wrong.
-    Test(BlockId),
+    /// The test of a guess, with the block for when that is wrong and no other is left.
+    Test(Option<BlockId>),
 }
 
 struct Writer<'a> {
@@ -64,6 +68,8 @@ struct Writer<'a> {
     calls: Vec<Call>,
     jumps: Vec<(BlockId, Jump)>,
     paths: AHashMap<InstId, CallPath>,
+    /// A tail call has become a jump to the unfolded function's own code.
+    is_entered_again: bool,
 }
 
 /// The copies of the values of one frame, while a node is written.
@@ -90,21 +96,33 @@ impl Residual {
             calls,
             jumps,
             paths,
+            is_entered_again: unfolding.frames[1..]
+                .iter()
+                .any(|frame| frame.function == unfolding.frames[0].function),
         };
         let order = reachable(&unfolding.nodes);
         writer.prepare(&order);
         order.iter().for_each(|&node| writer.node(node));
+        let states = order
+            .iter()
+            .filter(|&&node| unfolding.nodes[node].is_state)
+            .map(|node| writer.blocks[node].0)
+            .collect_vec();
         let Writer { mut body, slots, facts: mut known, evaluated, mut calls, jumps, paths, .. } = writer;
         let start = body.entry();
         body.block_mut(start).insts.splice(0..0, slots.into_values().sorted());
         remove_trivial_phis(&mut body);
-        body.set_block_order(Cfg::new(&body).reverse_postorder().to_vec());
+        let cfg = Cfg::new(&body);
+        body.set_block_order(cfg.reverse_postorder().to_vec());
+        weights::favour_going_on(evaluator.context, &mut body, &cfg, &states);
 
         // Equal addresses may differ in provenance. Such a pointer folds loads, and is never replaced.
         let context = evaluator.context;
         let is_address = |constant| context.types.is_pointer(context.constants.ty(constant));
-        let guesses_address =
-            order.iter().any(|&id| matches!(unfolding.nodes[id].visit.end, End::Tests(it) if is_address(it)));
+        let guesses_address = order.iter().any(|&id| {
+            let visit = &unfolding.nodes[id].visit;
+            visit.end == End::Tests && visit.cases.iter().any(|&it| is_address(it))
+        });
         let is_safe = |fact: Fact| {
             let is_function =
                 |it| context.constants.as_global(it).is_some_and(|it| context[it].as_function().is_some());
@@ -119,7 +137,7 @@ impl Residual {
         }
         known.retain(|&(_, fact)| is_safe(fact));
         let facts = BodyFacts::stated(&body, entry, known, evaluated);
-        Residual { body, solution: Solution::new(facts, calls, Fact::Varying), jumps, paths }
+        Residual { body, solution: Solution::new(facts, calls, Fact::Varying), jumps, paths, states }
     }
 }
 
@@ -189,7 +207,7 @@ impl<'a> Writer<'a> {
             }
             let inst = self.copy(node.point.frame, original, &copies);
             if is_last {
-                return self.end(id, (original, inst), copies, saved);
+                return self.end(Ending { node: id, original, inst, copies, saved });
             }
             let copy = match inst.op {
                 Op::Alloca { .. } => self.slot(frame.function, original, inst),
@@ -203,8 +221,8 @@ impl<'a> Writer<'a> {
         let context = self.evaluator.context;
         let declares_scope = |callee| context.name_of(callee) == b"llvm.experimental.noalias.scope.decl";
         // A slot that one call has ended must be alive in the next, which need not start it.
-        let marks_shared_slot =
-            frame > 0 && self.program.builtins.of(context, inst) == Some(Builtin::LifetimeMarker);
+        let marks_shared_slot = (frame > 0 || self.is_entered_again)
+            && self.program.builtins.of(context, inst) == Some(Builtin::LifetimeMarker);
         inst.is_phi()
             || inst.is_debug()
             || marks_shared_slot
@@ -221,7 +239,7 @@ impl<'a> Writer<'a> {
         if is_call {
             let frames = &self.unfolding.frames;
             let outer = |&(frame, _): &(FrameId, InstId)| {
-                frames[frame].caller.map(|(call, resume)| (resume.frame, call))
+                frames[frame].caller.map(|Caller { call, resume }| (resume.frame, call))
             };
             let path = std::iter::successors(Some((self.unfolding.nodes[node].point.frame, original)), outer);
             self.paths.insert(copy, path.map(|(frame, call)| (frames[frame].function, call)).collect());
@@ -242,17 +260,35 @@ impl<'a> Writer<'a> {
         if inst.as_call().is_some() {
             inst.attachments = context.without_attachments(inst.attachments, &["prof"]);
         }
-        let callers = std::iter::successors(frames[frame].caller, |(_, resume)| frames[resume.frame].caller);
-        if let Some((outermost, _)) = callers.last() {
-            inst.location = self.source(0)[outermost].location;
-            // The mark promised that the call leaves the slots of its own function alone, and no others.
-            if let Some(call) =
-                inst.as_call_mut().filter(|call| call.kind == CallKind::Plain(Some(Tail::May)))
-            {
-                call.kind = CallKind::Plain(None);
+        if let Some(origin) = frames[frame].origin {
+            inst.location = self.source(0)[origin].location;
+        }
+        if let Some(ir::Call { kind: CallKind::Plain(tail @ Some(Tail::May | Tail::Must)), .. }) =
+            inst.as_call_mut()
+        {
+            if frames[frame].caller.is_some() {
+                // The mark promised that the call leaves the slots of its own function alone, and no others.
+                *tail = None;
+            } else if !frames[frame].guarantees_tail_calls {
+                *tail = Some(Tail::May);
             }
         }
+        // The unwinder stops at a pad only for what it lists, so it must list what the pads further out do.
+        let outer = |&catcher: &FrameId| frames[frames[catcher].caller?.resume.frame].catcher;
+        for catcher in std::iter::successors(frames[frame].catcher.filter(|_| inst.is_pad()), outer) {
+            let pad = self.pad_of(catcher);
+            inst.operands.extend(pad.operands.iter().copied());
+            inst.flags |= pad.flags;
+        }
         inst
+    }
+
+    /// The `landingpad` of the `invoke` that made a frame.
+    fn pad_of(&self, catcher: FrameId) -> &'a Inst {
+        let Caller { call, resume } = self.unfolding.frames[catcher].caller.expect("a catcher is called");
+        let source = self.source(resume.frame);
+        let pads = source[call].successors().rev().take(1).flat_map(|block| source.insts_in(block));
+        pads.map(|(_, inst)| inst).find(|inst| inst.is_pad()).expect("an `invoke` unwinds to a pad")
     }
 
     /// A slot is named as such, since lifetime markers take no phi.
@@ -276,105 +312,5 @@ impl<'a> Writer<'a> {
         let node = &self.unfolding.nodes[to];
         let live = node.live.iter().map(|&value| self.value(node.point.frame, source_of(value), copies));
         saved.iter().copied().chain(live).collect()
-    }
-
-    /// `inst` is the copy of the last instruction of the node.
-    fn end(
-        &mut self,
-        id: NodeId,
-        (original, inst): (InstId, Inst),
-        mut copies: Copies,
-        mut saved: Vec<Value>,
-    ) {
-        let (context, nodes, frames) =
-            (self.evaluator.context, &self.unfolding.nodes, &self.unfolding.frames);
-        let (node, block, result) = (&nodes[id], self.blocks[&id].0, Value::Inst(original));
-        let (frame, next, location) = (node.point.frame, &node.visit.next, inst.location);
-        let (source, structure) = (self.source(frame), self.program.structure(frames[frame].function));
-        let fact = *node.visit.results.last().expect("a node runs an instruction");
-        let follow = |writer: &mut Self, copies: &Copies, to: NodeId| {
-            let edge = (node.point.block, nodes[to].point.block);
-            let values =
-                writer.live_in(to, &saved, copies, |value| along_edge(source, structure, edge, value));
-            writer.edge(block, to, values)
-        };
-        let target = match node.visit.end {
-            End::Kept => {
-                let copy = self.keep(id, original, inst, fact, block);
-                copies.insert(result, Value::Inst(copy));
-                let targets = next.iter().map(|&to| follow(self, &copies, to)).collect_vec();
-                let operands = self.body.inst_mut(copy).operands.iter_mut();
-                return operands
-                    .filter(|it| it.as_block().is_some())
-                    .zip(targets)
-                    .for_each(|(it, to)| *it = to);
-            }
-            End::Folded => {
-                self.jumps.push((block, if inst.op == Op::Switch { Jump::Switch } else { Jump::Branch }));
-                follow(self, &copies, next[0])
-            }
-            End::Enters => {
-                let callee = &frames[nodes[next[0]].point.frame];
-                let is_direct = inst.operands[0].as_const().is_some();
-                self.jumps.push((
-                    block,
-                    if is_direct { Jump::DirectCall } else { Jump::IndirectCall(callee.function) },
-                ));
-                // The result has its place among the live values, which a return fills.
-                copies.insert(result, Value::Const(context.poison(inst.ty)));
-                saved.extend(callee.waiting.iter().map(|&value| self.value(frame, value, &copies)));
-                let arg = |param: &Value| {
-                    if let Value::Param(at) = *param { inst.args()[at as usize] } else { *param }
-                };
-                saved.extend(nodes[next[0]].live.iter().map(arg));
-                self.edge(block, next[0], saved)
-            }
-            End::Returns => {
-                let (call, resume) = frames[frame].caller.expect("only an inlined call returns to a node");
-                if let Some(at) = nodes[next[0]].live.iter().position(|&it| it == Value::Inst(call)) {
-                    saved[frames[resume.frame].saved + at] = inst.operands[0];
-                }
-                self.edge(block, next[0], saved)
-            }
-            End::Forks(_) | End::Tests(_) => {
-                let (mut branch, results) = self.choice(id, inst, block);
-                for (&to, value) in next.iter().zip(results) {
-                    copies.insert(result, value);
-                    let values = self.live_in(to, &saved, &copies, |value| value);
-                    branch.operands.push(self.edge(block, to, values));
-                }
-                self.add(block, Inst { location, ..branch }, Fact::Varying);
-                return;
-            }
-        };
-        self.add(block, Inst { location, ..Inst::new(Op::Br, Type::VOID, &[target][..]) }, Fact::Varying);
-    }
-
-    /// The branch for a fork or a test, as yet without targets, and the result on each side.
-    fn choice(&mut self, id: NodeId, inst: Inst, block: BlockId) -> (Inst, [Value; 2]) {
-        let (context, visit, ty) = (self.evaluator.context, &self.unfolding.nodes[id].visit, inst.ty);
-        let written = |constant: Const| Value::Const(fold::materialize(context, constant, ty));
-        // A branch on poison is undefined, where the original only passed it on.
-        let frozen = |writer: &mut Self, value: Value| {
-            let freeze =
-                Inst::new(Op::Pure(Operator::Freeze), writer.body.type_of(context, value), &[value][..]);
-            Value::Inst(writer.add(block, freeze, Fact::Varying))
-        };
-        let branch = |condition| Inst::new(Op::CondBr, Type::VOID, &[condition][..]);
-        match (visit.end, &inst.operands[..]) {
-            (End::Forks(_), &[condition, a, b]) => (branch(frozen(self, condition)), [a, b]),
-            (End::Forks(sides), operands) => (branch(frozen(self, operands[0])), sides.map(written)),
-            (End::Tests(guess), _) => {
-                let loaded = Value::Inst(self.add(block, inst, Fact::Varying));
-                let operands = [frozen(self, loaded), written(guess)];
-                let test = Inst::new(Op::Pure(Operator::ICmp(IntPredicate::Eq)), Type::I1, &operands[..]);
-                let test = Value::Inst(self.add(block, test, Fact::Varying));
-                self.jumps.push((block, Jump::Test(self.blocks[&visit.next[1]].0)));
-                let attachments = text::with_branch_weights(context, [limits::ODDS_OF_A_GUESS.get(), 1]);
-                let hit = if context.types.is_pointer(ty) { operands[0] } else { operands[1] };
-                (Inst { attachments, ..branch(test) }, [hit, loaded])
-            }
-            _ => unreachable!("only a fork or a test makes a choice"),
-        }
     }
 }

@@ -1,33 +1,17 @@
-//! Works out which values are the state of an interpreter, from what they were seen to do.
+//! What the values of an interpreter were seen to do, and which of them therefore steer it.
 //!
-//! A value *steers* if it leads to the address of constant data that then decides a branch or a callee.
 //! Nothing is concluded from this, so it may err either way.
 
 use ahash::{AHashMap, AHashSet};
 use indexmap::IndexMap;
 
+use super::graph::Point;
+use super::steering::{Cell, Steering, Variable, Variables};
 use crate::cost::limits;
-use crate::ir::{Const, GlobalId, Inst, IntOp, Op, Operator, Type, Value};
+use crate::ir::{Inst, IntOp, Op, Operator, Type, Value};
 use crate::memory::Span;
 use crate::solver::objects::Object;
-use crate::solver::{Fact, MemoryModel, Program};
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Cell {
-    Field(Object, Span),
-    /// Whatever was copied into the object as a block.
-    Copied(Object),
-    /// An address in a variable that may be written.
-    Global(Const),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Variable {
-    Value(GlobalId, Value),
-    Cell(Cell),
-}
-
-pub(super) type Variables = AHashSet<Variable>;
+use crate::solver::{Fact, Program};
 
 /// How far the unfolded function has come: the place of a block, or of the outermost loop around it, in reverse postorder.
 pub(super) type Phase = u32;
@@ -37,6 +21,14 @@ pub(super) struct Lookup {
     pub(super) address: Variable,
     pub(super) object: Object,
     pub(super) phase: Phase,
+}
+
+/// A part of an object that a call has filled from constant data.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Copied {
+    pub(super) call: Variable,
+    pub(super) object: Object,
+    pub(super) span: Span,
 }
 
 /// What the runs of all nodes have shown, beyond what the bodies do.
@@ -59,40 +51,22 @@ pub(super) struct Trace {
     pub(super) indices: Variables,
     /// The places that have been loaded, with the type of that.
     pub(super) loaded: IndexMap<Cell, Type, ahash::RandomState>,
+    /// The places that each loop has loaded outside its inner loops, by its header.
+    pub(super) loaded_in: AHashSet<(Cell, Point)>,
     pub(super) written: AHashSet<Cell>,
-}
-
-#[derive(Debug, Default, Clone)]
-pub(super) struct BindingTimes {
-    /// A block has a copy for each combination of the values of these.
-    pub(super) steering: Variables,
-    pub(super) steering_places: Vec<(Cell, Type)>,
-    /// These, and what leads to an index such as a stack pointer. They are worth a test at run time.
-    pub(super) state: Variables,
-    /// The objects that serve as constant data.
-    pub(super) programs: AHashSet<Object>,
-    /// The fetches that have decided something, and the choices.
-    pub(super) dispatching: Variables,
-}
-
-impl Cell {
-    /// `None` unless the pointer has a name and a known offset.
-    pub(super) fn at(model: MemoryModel<'_>, pointer: Fact, ty: Type) -> Option<Self> {
-        match pointer {
-            Fact::Pointer(it) => {
-                Some(Self::Field(it.object, model.offsets.span(it.offset, model.offsets.size_of(ty))?))
-            }
-            Fact::Exact(address) if !model.evaluator.is_data(pointer) => Some(Self::Global(address)),
-            _ => None,
-        }
-    }
-
-    pub(super) fn object(self) -> Option<Object> {
-        match self {
-            Self::Field(object, _) | Self::Copied(object) => Some(object),
-            Self::Global(_) => None,
-        }
-    }
+    /// The places that have been written with more than one value, or with a computed one.
+    pub(super) varying: AHashSet<Cell>,
+    pub(super) first_stored: AHashMap<Cell, Fact>,
+    /// The phis and selects that have picked one of several fields of an object.
+    pub(super) selected: AHashSet<(Variable, Object)>,
+    pub(super) copies: AHashSet<Copied>,
+    /// The addresses that have been somewhere in constant data, with an offset that was not known.
+    pub(super) in_data: Variables,
+    /// The loads from those, and the callees among them.
+    pub(super) lost_fetches: Variables,
+    pub(super) lost_handlers: Variables,
+    /// Whether what steers has been stored at a computed address, as a return address is.
+    pub(super) has_stacked_state: bool,
 }
 
 impl Trace {
@@ -102,10 +76,14 @@ impl Trace {
         }
     }
 
-    pub(super) fn roles(&self, program: &Program<'_>) -> BindingTimes {
+    pub(super) fn steering(&self, program: &Program<'_>) -> Steering {
         let context = &program.module.context;
         let deciding = self.slice(program, self.deciders.iter().copied(), |_, _| true);
         let mut dispatching: Variables = self.fetches.intersection(&deciding).copied().collect();
+        // Each handler has a fetch of its own, and that of a jump may never have been known.
+        if !dispatching.is_empty() {
+            dispatching.extend(&self.lost_handlers);
+        }
         let is_settled =
             |lookup: &Lookup| self.changed.get(&lookup.object).is_none_or(|&written| written < lookup.phase);
         let lookups =
@@ -131,8 +109,26 @@ impl Trace {
         state.extend(&steering);
         let places = self.loaded.iter().filter(|&(&place, _)| steering.contains(&Variable::Cell(place)));
         let places = places.filter(|it| it.0.object().is_none_or(|object| !programs.contains(&object)));
-        let steering_places = places.map(|(&place, &ty)| (place, ty)).collect();
-        BindingTimes { steering, steering_places, state, programs, dispatching }
+        let holders =
+            places.clone().filter_map(|(place, _)| place.object()).chain(programs.iter().copied()).collect();
+        // A pointer to a vtable tells no states apart, but only where it is still known from where it is not.
+        let places =
+            places.filter(|(place, _)| self.varying.contains(place) || matches!(place, Cell::Global(_)));
+        let cells: Vec<_> = places.map(|(&place, &ty)| (place, ty)).collect();
+        let holds_state = |object| cells.iter().any(|(cell, _)| cell.object() == Some(object));
+        let selected: Variables =
+            self.selected.iter().filter(|it| holds_state(it.1)).map(|it| it.0).collect();
+        steering.extend(&selected);
+        Steering {
+            variables: steering,
+            cells,
+            selected,
+            holders,
+            guessed: state,
+            programs,
+            fetches: dispatching,
+            tests_returns: false,
+        }
     }
 
     /// What decides something without changing in a loop, such as the length of the program.

@@ -1,0 +1,268 @@
+//! The calls that are solved as a part of their caller, so that each of their paths may end in its own state.
+//!
+//! A tail call that may go round becomes a jump, so handlers that call each other become a loop.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::graph::{Caller, End, FrameId, NodeId, Point, Scope, State};
+use super::steering::{Cell, Variable};
+use super::visit::{Next, Visitor};
+use super::{Inlining, Stage, Stop, along_edge};
+use crate::analysis::is_only_returned;
+use crate::cost::limits::{self, Limit};
+use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Op, Tail, Value};
+use crate::solver::objects::{Store, Writes};
+use crate::solver::{Fact, Worth, is_copied_or_pinned};
+
+/// Why a callee is worth inlining, the weakest reason first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Role {
+    /// It gets an object, which then need not escape.
+    TakesObject,
+    /// It gets something known that decides a part of it.
+    IsDecided,
+    /// It reads the program, or dispatches on what has been read.
+    Reads,
+    /// It gets the machine, or returns a part of its state.
+    Steps,
+}
+
+impl Role {
+    fn largest(self) -> Limit {
+        match self {
+            Self::TakesObject => limits::OBJECT_HELPER,
+            Self::IsDecided => limits::DECIDED_HELPER,
+            Self::Reads | Self::Steps => limits::STATE_HELPER,
+        }
+    }
+}
+
+impl Visitor<'_, '_, '_, '_> {
+    /// `None` if the call stays.
+    pub(super) fn inline(&mut self, id: InstId, call: &Inst) -> Result<Option<Next>, Stop> {
+        match self.callee_to_inline(id, call) {
+            Some((callee, Inlining::Call | Inlining::Step)) => self.enter(id, call, callee).map(Some),
+            Some((callee, Inlining::Jump)) => self.jump(id, call, callee).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn callee_to_inline(&self, id: InstId, call: &Inst) -> Option<(GlobalId, Inlining)> {
+        let search = &*self.round.search;
+        let (evaluator, program) = (search.model.evaluator, search.program);
+        let (context, details) = (evaluator.context, call.as_call()?);
+        let callee = self.steps.facts().target(evaluator, call)?;
+        let is_possible = program.module.bodies.contains_key(callee)
+            && self.scope != Scope::General
+            && details.bundles.is_empty()
+            && !details.arg_attrs.iter().any(|&attrs| is_copied_or_pinned(context, attrs))
+            && details.function_type == context[callee].value_type
+            && !context.attributes.has_any(details.attrs, &[AttrKind::NoInline, AttrKind::Cold]);
+        if !is_possible {
+            return None;
+        }
+        let frame = &search.frames[self.point.frame];
+        let frames = std::iter::successors(Some(frame), |it| Some(&search.frames[it.caller?.resume.frame]));
+        let is_open = |skipped| frames.clone().skip(skipped).any(|frame| frame.function == callee);
+        let is_guaranteed = details.is_guaranteed_tail(context);
+        let may_go_round = is_guaranteed
+            || frame.is_jumped_to
+            || call.operands[0].as_const().is_none()
+            || callee == self.function;
+        // The frames of one function share their slots, so none may be open twice.
+        let inlining = if may_go_round && !is_open(1) && self.is_tail_call(call) {
+            Inlining::Jump
+        } else if !is_open(0) && !is_guaranteed && frame.depth < limits::INLINED_HELPERS.count() {
+            Inlining::Call
+        } else {
+            return None;
+        };
+        let role = self.role_of(id, call, callee)?;
+        let inlining =
+            if inlining == Inlining::Call && role == Role::Steps { Inlining::Step } else { inlining };
+        // An interpreter is often kept out of line, and its helpers with it. That must not hide its state.
+        let is_wanted = role >= Role::Reads
+            || !(context.has_attr(callee, AttrKind::NoInline) || context.has_attr(callee, AttrKind::Cold));
+        (is_wanted
+            && program.structure(callee).size <= role.largest().get()
+            && (search.may_inline)(callee, inlining))
+        .then_some((callee, inlining))
+    }
+
+    /// Whether the running call is all that is left of its frame, slots included.
+    fn is_tail_call(&self, call: &Inst) -> bool {
+        let body = self.round.search.body(self.point.frame);
+        let has_slots = || body.insts_in(body.entry()).any(|(_, inst)| matches!(inst.op, Op::Alloca { .. }));
+        let leaves_slots = match call.as_call().map(|call| call.kind) {
+            Some(CallKind::Plain(Some(Tail::May | Tail::Must))) => true,
+            Some(CallKind::Plain(None)) => !has_slots(),
+            _ => false,
+        };
+        let returned = self.round.search.model.evaluator.context;
+        let result =
+            |function: GlobalId| returned.types.function(returned[function].value_type).map(|it| it.result);
+        leaves_slots
+            && result(self.function) == Some(call.ty)
+            && is_only_returned(body, self.point.block, self.point.position as usize - 1)
+    }
+
+    fn role_of(&self, id: InstId, call: &Inst, callee: GlobalId) -> Option<Role> {
+        let (search, state) = (&*self.round.search, &self.state);
+        let by_argument = (0..).zip(call.args()).filter_map(|(position, &arg)| {
+            let reading = |stage| search.readings.of_parameter(search.program, callee, position, stage);
+            let worth = search.program.interests.worth(callee, position);
+            match self.steps.of(arg) {
+                Fact::Pointer(pointer) => {
+                    let is_there = |cell: Cell| cell.object() == Some(pointer.object);
+                    let holds_state = match self.round.steering {
+                        Some(steering) => steering.cells.iter().any(|it| is_there(it.0)),
+                        None => {
+                            let is_known = state.store.fields.iter().any(|it| it.object == pointer.object);
+                            (is_known || state.guesses.iter().any(|it| is_there(it.0)))
+                                && reading(Stage::Address).matters()
+                        }
+                    };
+                    let holds_program = || {
+                        self.round.steering.is_some_and(|it| it.holders.contains(&pointer.object))
+                            && reading(Stage::Address).dispatches()
+                    };
+                    Some(if holds_state || holds_program() { Role::Steps } else { Role::TakesObject })
+                }
+                fact if search.model.evaluator.is_data(fact) => match reading(Stage::Address) {
+                    reading if reading.breadth > 0 || reading.fills() => Some(Role::Reads),
+                    reading if reading.returns || worth.contains(Worth::CONTENTS) => Some(Role::IsDecided),
+                    _ => None,
+                },
+                Fact::Exact(_) if arg.as_const().is_some() => None,
+                Fact::Exact(_) if search.clues.decoders.contains(&callee) => Some(Role::Reads),
+                Fact::Exact(_) if worth.intersects(Worth::DECIDES | Worth::CONTENTS) => {
+                    Some(if reading(Stage::Fetched).dispatches() { Role::Reads } else { Role::IsDecided })
+                }
+                _ => None,
+            }
+        });
+        let by_global = state.guesses.iter().any(
+            |&(cell, _)| matches!(cell, Cell::Global(address) if search.accesses.includes(search.program, callee, address)),
+        );
+        let gives_state = self.round.steers(self.variable(Value::Inst(id)));
+        if by_global || gives_state { Some(Role::Steps) } else { by_argument.max() }
+    }
+
+    fn enter(&mut self, id: InstId, call: &Inst, callee: GlobalId) -> Result<Next, Stop> {
+        self.steps.set(Value::Inst(id), Fact::Varying);
+        let mut state = self.state_at(self.point, |value| value)?;
+        let point = self.round.search.entry_of(callee, Caller { call: id, resume: self.point })?;
+        self.pass_arguments(call, point, &mut state)?;
+        Ok((End::Enters, smallvec![self.round.pass_on((self.id, 0), point, self.scope, state)?]))
+    }
+
+    fn jump(&mut self, id: InstId, call: &Inst, callee: GlobalId) -> Result<Next, Stop> {
+        let (point, mut state) =
+            (self.round.search.jump_target(callee, self.point.frame, id), self.state.clone());
+        self.pass_arguments(call, point, &mut state)?;
+        Ok((End::Jumps, smallvec![self.round.meet(point, self.round.scope_on_return(self.scope), state)?]))
+    }
+
+    fn pass_arguments(&mut self, call: &Inst, entry: Point, state: &mut State) -> Result<(), Stop> {
+        let callee = self.round.search.frames[entry.frame].function;
+        for &param in self.round.search.live(entry)?.iter() {
+            let Value::Param(position) = param else { unreachable!("only parameters are live on entry") };
+            let arg = call.args()[position as usize];
+            state.values.push(self.steps.of(arg));
+            let arg = self.variable(arg);
+            self.round.search.trace.flows(arg, Variable::Value(callee, param));
+        }
+        Ok(())
+    }
+
+    /// A `ret` of an inlined call.
+    pub(super) fn leave(&mut self, ret: &Inst, Caller { call, resume }: Caller) -> Result<Next, Stop> {
+        let search = &mut *self.round.search;
+        let result = ret.operands.first().map(|&result| {
+            let (from, to) = (Variable::Value(self.function, result), search.frames[resume.frame].function);
+            search.trace.flows(from, Variable::Value(to, Value::Inst(call)));
+            (call, self.steps.of(result))
+        });
+        let (inst, mut scope) = (&search.body(resume.frame)[call], self.round.scope_on_return(self.scope));
+        let mut point = resume;
+        if let Some(block) = inst.successors().next() {
+            (point, scope) = (Point { block, position: 0, ..resume }, self.round.scope_at(scope, block));
+        }
+        let state = self.state_in_caller(self.point.frame, point, result, self.state.store.clone())?;
+        Ok((End::Returns, smallvec![self.round.meet(point, scope, state)?]))
+    }
+
+    /// A `resume` below an inlined `invoke`.
+    pub(super) fn resume(&mut self, catcher: FrameId) -> Result<Next, Stop> {
+        let (pad, point) = self.round.search.pad_of(catcher);
+        let state =
+            self.state_in_caller(catcher, point, Some((pad, Fact::Varying)), self.state.store.clone())?;
+        Ok((End::Resumes, smallvec![self.round.meet(point, Scope::General, state)?]))
+    }
+
+    /// The frame of the inlined `invoke` that a plain call may unwind to.
+    pub(super) fn catcher_of(&self, call: &Inst) -> Option<FrameId> {
+        let context = self.round.search.model.evaluator.context;
+        let is_assembly = |callee| matches!(context.constants.kind(callee), ConstKind::InlineAsm(_));
+        let may_unwind = || {
+            matches!(call.as_call().map(|call| call.kind), Some(CallKind::Plain(_)))
+                && !call.call_has_attr(context, AttrKind::NoUnwind)
+                && !call.operands[0].as_const().is_some_and(is_assembly)
+                && !call.named_callee(context).is_some_and(|it| context.name_of(it).starts_with(b"llvm."))
+        };
+        self.round.search.frames[self.point.frame].catcher.filter(|_| may_unwind())
+    }
+
+    /// Makes an `invoke` of the call that has just run. `store` is as it was before that.
+    pub(super) fn unwind(
+        &mut self,
+        catcher: FrameId,
+        mut store: Store,
+    ) -> Result<SmallVec<[NodeId; 2]>, Stop> {
+        store.born.iter().for_each(|object| store.abandon(object));
+        store.suffer(self.round.search.model, Writes::Anywhere);
+        let pad = Point { position: 0, ..self.round.search.pad_of(catcher).1 };
+        let (normal, unwinding) =
+            (self.state_at(self.point, |value| value)?, self.state_in_caller(catcher, pad, None, store)?);
+        Ok(smallvec![
+            self.round.pass_on((self.id, 0), self.point, self.scope, normal)?,
+            self.round.meet(pad, Scope::General, unwinding)?
+        ])
+    }
+
+    /// The state at a point that comes next after the call of `frame`, with a new fact about one instruction.
+    fn state_in_caller(
+        &mut self,
+        frame: FrameId,
+        point: Point,
+        news: Option<(InstId, Fact)>,
+        store: Store,
+    ) -> Result<State, Stop> {
+        let live = self.round.search.live(point)?;
+        let search = &*self.round.search;
+        let (inner, outer) = (&search.frames[frame], &search.frames[point.frame]);
+        let resume = inner.caller.expect("the frame is that of an inlined call").resume;
+        let (body, structure) = (search.body(point.frame), search.program.structure(outer.function));
+        let (saved, waiting) = self.state.values.split_at(outer.saved);
+        let fact = |&value: &Value| {
+            let source = if point == resume {
+                value
+            } else {
+                along_edge(body, structure, (resume.block, point.block), value)
+            };
+            match (source, news) {
+                (Value::Const(constant), _) => search.model.evaluator.constant(constant),
+                (Value::Inst(inst), Some((new, fact))) if inst == new => fact,
+                _ => {
+                    waiting[inner
+                        .waiting
+                        .iter()
+                        .position(|&it| it == source)
+                        .expect("it is live across the call")]
+                }
+            }
+        };
+        let values = saved.iter().copied().chain(live.iter().map(fact)).collect();
+        Ok(State { values, store, guesses: self.state.guesses.clone() })
+    }
+}
