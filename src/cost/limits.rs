@@ -63,6 +63,8 @@ pub(crate) const LEAST_RETURN: Limit = Limit::new(3, "instructions saved for eac
 pub(crate) const TRUSTED_CALLS: Limit = Limit::new(150, "calls that count towards a benefit");
 /// The dispatch that unfolding removes is no guess. Formats that were expected to save a fifth of a call saved 27%.
 pub(crate) const TRUSTED_RUNS_OF_A_PROGRAM: Limit = Limit::new(75, "calls that count for any unfolding");
+/// That holds only for an interpreter with so few. SQLite's formatter has hundreds, nearly all for errors.
+pub(crate) const FEW_PROGRAMS: Limit = Limit::new(32, "programs of one interpreter");
 /// Sharing a clone is worth a small part of the gain.
 pub(crate) const KEPT_GAIN: Limit =
     Limit::new(80, "percent of its gain that a signature keeps in a shared clone");
@@ -190,6 +192,8 @@ pub(crate) const LEAST_STATES: Limit = Limit::new(3, "states of an interpreter")
 pub(crate) const RAREST_CALL: Limit = Limit::new(20, "runs of the program for one call");
 /// An interpreter soon reads its program.
 pub(crate) const STEPS_TO_A_FETCH: Limit = Limit::new(1_500, "steps before constant data is read").plus(1);
+/// Enough for the first trip, which shows what the next fetch depends on.
+pub(crate) const STEPS_TO_EXPLORE: Limit = Limit::new(2_000, "steps after constant data is read").plus(1);
 /// Enough to go round the dispatch a few times, with its helpers.
 pub(crate) const STEPS_FOR_A_ROUND: Limit = Limit::new(12_000, "steps for a round of unfolding").plus(4);
 /// A round that reads on through the program earns more. One that only counts earns none.
@@ -215,6 +219,8 @@ pub(crate) const ODDS_OF_A_GUESS: Limit = Limit::new(2_000, "right guesses of a 
 pub(crate) const LEAST_ADDRESS_MASK: Limit = Limit::new(255, "as the mask of a program counter");
 /// Enough for a handler that calls a decoder that calls a fetch.
 pub(crate) const INLINED_HELPERS: Limit = Limit::new(6, "nested helpers in an unfolded body");
+/// Further down, what gets a string mostly compares or copies it. Small helpers do not count.
+pub(crate) const NESTED_READERS: Limit = Limit::new(2, "nested helpers that change no state");
 /// Small enough that copies in each state cost little.
 pub(crate) const OBJECT_HELPER: Limit = Limit::new(60, "instructions in a helper that gets an object");
 /// Much of such a helper folds.
@@ -228,6 +234,8 @@ pub(crate) const SEARCHED_FOR_ACCESSES: Limit = Limit::new(1_000, "instructions 
 pub(crate) const READING_DEPTH: Limit = Limit::new(5, "calls that data is followed through");
 /// The same.
 pub(crate) const READING_USES: Limit = Limit::new(400, "uses that data is followed through");
+/// A larger one that picks a string seldom does so for an interpreter, and takes long to solve.
+pub(crate) const CHOOSING_CALLER: Limit = Limit::new(60, "instructions in a caller that picks a program");
 /// An index is a counter, widened, masked and scaled.
 pub(crate) const STEPS_TO_A_COUNTER: Limit = Limit::new(4, "operations between a counter and an address");
 /// Enough for a callback inside a fetch inside a step.

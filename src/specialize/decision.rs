@@ -247,7 +247,7 @@ impl fmt::Display for Declined {
             }
             Self::TooManyStates => "constant data steers a loop through too many states to unfold it",
             Self::NoStateFound => {
-                let (first, then) = (limits::STEPS_TO_A_FETCH.get(), limits::STEPS_FOR_A_ROUND.get());
+                let (first, then) = (limits::STEPS_TO_A_FETCH.get(), limits::STEPS_TO_EXPLORE.get());
                 return write!(f, "no state of an interpreter was found in {first} steps, or {then} more after reading constant data");
             }
             Self::CannotUnfold { cause } => return write!(f, "its loops cannot be unfolded, as it has {cause}"),

@@ -4,12 +4,13 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use super::graph::{Caller, End, FrameId, NodeId, Point, Scope, State};
+use super::graph::{Caller, End, FrameId, Guess, NodeId, Point, Scope, State};
 use super::steering::{Cell, Variable};
 use super::visit::{Next, Visitor};
 use super::{Inlining, Stage, Stop, along_edge};
 use crate::analysis::is_only_returned;
 use crate::cost::limits::{self, Limit};
+use crate::fold;
 use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Op, Tail, Value};
 use crate::solver::objects::{Store, Writes};
 use crate::solver::{Fact, Worth, is_copied_or_pinned};
@@ -78,6 +79,10 @@ impl Visitor<'_, '_, '_, '_> {
             return None;
         };
         let role = self.role_of(id, call, callee)?;
+        let is_far = inlining == Inlining::Call && frame.depth >= limits::NESTED_READERS.count();
+        if role < Role::Steps && is_far && program.structure(callee).size > limits::INLINED_SIZE.get() {
+            return None;
+        }
         let inlining =
             if inlining == Inlining::Call && role == Role::Steps { Inlining::Step } else { inlining };
         // An interpreter is often kept out of line, and its helpers with it. That must not hide its state.
@@ -108,6 +113,8 @@ impl Visitor<'_, '_, '_, '_> {
 
     fn role_of(&self, id: InstId, call: &Inst, callee: GlobalId) -> Option<Role> {
         let (search, state) = (&*self.round.search, &self.state);
+        let has_known_index =
+            || call.args().iter().any(|&arg| arg.as_const().is_none() && self.steps.of(arg) != Fact::Varying);
         let by_argument = (0..).zip(call.args()).filter_map(|(position, &arg)| {
             let reading = |stage| search.readings.of_parameter(search.program, callee, position, stage);
             let worth = search.program.interests.worth(callee, position);
@@ -117,9 +124,20 @@ impl Visitor<'_, '_, '_, '_> {
                     let holds_state = match self.round.steering {
                         Some(steering) => steering.cells.iter().any(|it| is_there(it.0)),
                         None => {
-                            let is_known = state.store.fields.iter().any(|it| it.object == pointer.object);
-                            (is_known || state.guesses.iter().any(|it| is_there(it.0)))
-                                && reading(Stage::Address).matters()
+                            let fields = state.store.fields.iter().filter(|it| it.object == pointer.object);
+                            let is_address = |fact: Fact| {
+                                let constant = fact
+                                    .exact()
+                                    .filter(|&it| fold::holds_address(search.model.evaluator.context, it));
+                                constant.is_some() || matches!(fact, Fact::Record(_) | Fact::Pointer(_))
+                            };
+                            let may_lead_to_program = fields.map(|it| it.fact).any(is_address)
+                                || state.guesses.iter().any(|&(cell, guess)| {
+                                    is_there(cell)
+                                        && matches!(guess, Guess::Value(it) if is_address(Fact::Exact(it)))
+                                })
+                                || search.clues.readers.contains(&callee);
+                            may_lead_to_program && reading(Stage::Address).matters()
                         }
                     };
                     let holds_program = || {
@@ -129,12 +147,18 @@ impl Visitor<'_, '_, '_, '_> {
                     Some(if holds_state || holds_program() { Role::Steps } else { Role::TakesObject })
                 }
                 fact if search.model.evaluator.is_data(fact) => match reading(Stage::Address) {
+                    // A clone serves it as well, unless it is told where to read.
+                    reading
+                        if arg.as_const().is_some() && (reading.is_interpreter() || !has_known_index()) =>
+                    {
+                        None
+                    }
                     reading if reading.breadth > 0 || reading.fills() => Some(Role::Reads),
                     reading if reading.returns || worth.contains(Worth::CONTENTS) => Some(Role::IsDecided),
                     _ => None,
                 },
                 Fact::Exact(_) if arg.as_const().is_some() => None,
-                Fact::Exact(_) if search.clues.decoders.contains(&callee) => Some(Role::Reads),
+                Fact::Exact(_) if search.clues.readers.contains(&callee) => Some(Role::Reads),
                 Fact::Exact(_) if worth.intersects(Worth::DECIDES | Worth::CONTENTS) => {
                     Some(if reading(Stage::Fetched).dispatches() { Role::Reads } else { Role::IsDecided })
                 }

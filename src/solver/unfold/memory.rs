@@ -40,7 +40,7 @@ impl Visitor<'_, '_, '_, '_> {
                 if result != Fact::Varying {
                     trace.fetches.insert(loaded);
                     trace.flows(address, loaded);
-                    self.round.fetched(pointer);
+                    self.round.fetched(loaded, pointer);
                 } else if trace.fetches.contains(&loaded) {
                     // The counter has run off the end of the data, and would go on for ever.
                     self.scope = Scope::General;
@@ -59,8 +59,8 @@ impl Visitor<'_, '_, '_, '_> {
                 let phase = self.phase();
                 self.round.search.trace.lookups.insert(loaded, Lookup { address, object, phase });
             }
-            if self.round.steering.is_some_and(|steering| steering.fetches.contains(&loaded)) {
-                self.round.fetched(pointer);
+            if self.round.steering.is_some() {
+                self.round.fetched(loaded, pointer);
             }
             self.remember(cell, result);
             return Ok(None);
@@ -274,7 +274,7 @@ impl Visitor<'_, '_, '_, '_> {
     pub(super) fn note_call(&mut self, id: InstId, inst: &Inst, result: Fact, callee: Option<GlobalId>) {
         let mut args = inst.args().iter().map(|&arg| self.steps.of(arg));
         if let Some(data) = args.rfind(|&it| self.round.search.model.evaluator.is_data(it)) {
-            self.round.fetched(data);
+            self.round.fetched(self.variable(Value::Inst(id)), data);
         }
         let (search, function) = (&mut *self.round.search, self.function);
         let (evaluator, call) = (search.model.evaluator, Variable::Value(function, Value::Inst(id)));

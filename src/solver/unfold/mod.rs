@@ -45,8 +45,8 @@ pub(crate) type Counters = IndexMap<Const, SmallVec<[Const; 1]>, ahash::RandomSt
 #[derive(Debug, Default)]
 pub(crate) struct Clues {
     pub(crate) counters: Counters,
-    /// The functions that read constant data of their own, and hand it to their callers.
-    pub(crate) decoders: AHashSet<GlobalId>,
+    /// The functions that read constant data of their own, but have no loop over it.
+    pub(crate) readers: AHashSet<GlobalId>,
 }
 
 /// How a callee becomes a part of the function that is unfolded.
@@ -136,8 +136,7 @@ impl<'a> Unfolder<'a> {
             frame_ids: AHashMap::new(),
             stepper: None,
             trace: Trace::default(),
-            allowance: limits::STEPS_FOR_A_ROUND
-                .for_size([function, host].iter().dedup().map(|&it| program.structure(it).size).sum()),
+            size: [function, host].iter().dedup().map(|&it| program.structure(it).size).sum(),
             work: 0,
             reserve: *work,
         };

@@ -27,6 +27,8 @@ pub(crate) struct Reading {
     pub(crate) host: Option<(u32, GlobalId)>,
     /// The place that is read moves on, in a loop or a recursion.
     pub(crate) moves: bool,
+    /// It does so in a loop of the function itself, and not only further down.
+    pub(crate) loops: bool,
     /// The result follows from the data.
     pub(crate) returns: bool,
     /// A bit for each parameter in whose fields it leaves what it has read.
@@ -120,7 +122,7 @@ impl Readings {
         };
         let moves = starts.iter().any(is_repeated);
         let reading = self.follow(program, function, starts, 0);
-        Reading { moves: moves || reading.moves, ..reading }
+        Reading { moves: moves || reading.moves, loops: moves || reading.loops, ..reading }
     }
 
     /// Recursion is bounded by `depth`.
@@ -180,7 +182,7 @@ impl Readings {
                         if is_fetched => {}
                     (Op::Pure(_) | Op::Phi, _) => {
                         let steps = matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. }) | Op::Phi);
-                        reading.moves |= steps && is_repeated;
+                        reading.loops |= steps && is_repeated;
                         pending.push_back((result, stage));
                     }
                     // A cursor in a variable. Constants have no list of uses.
@@ -213,7 +215,7 @@ impl Readings {
                         own += COMPUTED_CALL;
                         // A handler may go on to the next one itself.
                         let is_cursor = |&arg: &Value| seen.contains(&(base_of(body, arg), Stage::Address));
-                        reading.moves |= inst.args().iter().any(is_cursor);
+                        reading.loops |= inst.args().iter().any(is_cursor);
                     }
                     (Op::Call(_), position) => {
                         let callee =
@@ -233,7 +235,7 @@ impl Readings {
                         if callees.insert((callee, position)) {
                             reading.add(inner);
                         }
-                        reading.moves |= is_repeated && (inner.matters() || inner.fills());
+                        reading.loops |= is_repeated && (inner.matters() || inner.fills());
                         pending.extend(inner.outputs(body, found.user));
                     }
                     _ => {}
@@ -241,7 +243,12 @@ impl Readings {
             }
             left = left.saturating_sub(uses.len());
         }
-        reading.add(Reading { breadth: own, host: Some((own, function)), ..Reading::default() });
+        reading.add(Reading {
+            breadth: own,
+            host: Some((own, function)),
+            moves: reading.loops,
+            ..Reading::default()
+        });
         reading
     }
 }

@@ -87,12 +87,15 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
         })
     }
 
-    pub(super) fn fetched(&mut self, address: Fact) {
-        if self.steering.is_none() && self.addresses.is_empty() {
-            self.search.grant(self.search.allowance);
-        }
-        if self.addresses.insert(address) && self.steering.is_some() {
-            self.search.grant(limits::STEPS_PER_FETCH.get());
+    /// Takes in that a load or a call has read constant data.
+    pub(super) fn fetched(&mut self, fetch: Variable, address: Fact) {
+        let steps = match self.steering {
+            None if self.addresses.is_empty() => limits::STEPS_TO_EXPLORE.for_size(self.search.size),
+            Some(steering) if steering.fetches.contains(&fetch) => limits::STEPS_PER_FETCH.get(),
+            _ => return,
+        };
+        if self.addresses.insert(address) {
+            self.search.grant(steps);
         }
     }
 

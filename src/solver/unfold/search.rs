@@ -32,8 +32,8 @@ pub(super) struct Search<'a, 'g> {
     /// `None` while a round has it.
     pub(super) stepper: Option<Stepper>,
     pub(super) trace: Trace,
-    /// The steps that each round starts with. The first gets them once it has read constant data.
-    pub(super) allowance: u64,
+    /// That of the function, and of the one that holds its dispatch.
+    pub(super) size: u64,
     /// The steps that the round has left, and those that it may yet earn.
     pub(super) work: u64,
     pub(super) reserve: u64,
@@ -55,7 +55,11 @@ impl<'a> Search<'a, '_> {
         steering: Option<&Steering>,
     ) -> Result<Solved, Stop> {
         let size = self.program.structure(self.frames[0].function).size;
-        self.grant(if steering.is_some() { self.allowance } else { limits::STEPS_TO_A_FETCH.for_size(size) });
+        self.grant(if steering.is_some() {
+            limits::STEPS_FOR_A_ROUND.for_size(self.size)
+        } else {
+            limits::STEPS_TO_A_FETCH.for_size(size)
+        });
         let mut stepper = self.stepper.take().unwrap_or_else(|| Stepper::new(self.entry));
         let solved = self
             .start(summaries, &mut stepper, steering)

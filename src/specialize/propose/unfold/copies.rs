@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::legality::{FrameBudget, Legality};
 use super::residual::{Jump, Residual};
-use super::suspects::Suspects;
+use super::suspects::{Suspects, calls_itself};
 use crate::analysis::Structure;
 use crate::cost::{Frequency, Savings, limits, prices};
 use crate::ir::{GlobalId, Inst, InstId};
@@ -38,6 +38,8 @@ pub(super) struct Copy {
     pending_calls: Vec<PendingCall>,
     /// Its calls that go on round a recursion which LLVM makes a loop of only as it is written.
     accumulating_calls: Vec<InstId>,
+    /// Its calls that name a program of their own, and are tried as any other call is.
+    pub(super) own_programs: Vec<InstId>,
     /// Its calls that go to other copies.
     pub(super) calls: Vec<(InstId, CopyId)>,
 }
@@ -220,7 +222,13 @@ impl<'s> FamilySearch<'s> {
         let (originals, model, function) = (self.originals, self.originals.model, request.function);
         self.legality.may_unfold(originals, function)?;
         let mut unfolding = self.unfold(function, &request.entry)?;
-        if !unfolding.dispatches && !unfolding.calls().any(|call| self.may_pass_program(call)) {
+        let passes_on =
+            || !request.entry.is_empty() && unfolding.calls().any(|call| self.may_pass_program(call));
+        // In place, only the function's own loop or recursion is at stake.
+        let is_idle = request.entry.is_empty()
+            && unfolding.states + 1 < limits::LEAST_STATES.get() as u32
+            && !calls_itself(originals, function);
+        if is_idle || (!unfolding.dispatches && !passes_on()) {
             return Err(None);
         }
         let entry = match request.binds {
@@ -243,6 +251,7 @@ impl<'s> FamilySearch<'s> {
             frequencies[&call.inst].per_call > 0.0
                 && originals.obstacle(function, &residual.body[call.inst], call.callee).is_none()
                 && self.may_pass_program(call)
+                && !names_program(originals, &residual.body[call.inst], call)
         });
         let pending_calls = Vec::from_iter(calls.map(|call| {
             let entry = bindings::bindable(model, call.callee, &call.entry);
@@ -254,6 +263,12 @@ impl<'s> FamilySearch<'s> {
         if !unfolding.dispatches && pending_calls.is_empty() {
             return Err(None);
         }
+        let own_programs = residual
+            .solution
+            .calls
+            .iter()
+            .filter(|call| names_program(originals, &residual.body[call.inst], call));
+        let own_programs = own_programs.map(|call| call.inst).collect();
         let accumulating_calls = accumulating_calls(originals, function, &residual);
         let (id, dispatches, residual) = (self.copies.all.len(), unfolding.dispatches, Some(residual));
         self.copies.all.push(Copy {
@@ -266,6 +281,7 @@ impl<'s> FamilySearch<'s> {
             parent,
             pending_calls,
             accumulating_calls,
+            own_programs,
             calls: Vec::new(),
         });
         self.copies.by_signature.insert(signature, id);
@@ -318,6 +334,14 @@ impl<'s> FamilySearch<'s> {
             })
         })
     }
+}
+
+/// Whether all the constant data that a call passes is written in it. It then owes nothing to the unfolding around it.
+fn names_program(originals: &Originals<'_>, inst: &Inst, call: &Call) -> bool {
+    let is_data = |fact| originals.model.evaluator.is_data(fact);
+    let mut passed = call.entry.params.iter().filter(|&&(_, fact)| is_data(fact)).peekable();
+    passed.peek().is_some()
+        && passed.all(|&(position, _)| inst.args()[position as usize].as_const().is_some())
 }
 
 fn accumulating_calls(originals: &Originals<'_>, function: GlobalId, residual: &Residual) -> Vec<InstId> {

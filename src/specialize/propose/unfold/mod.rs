@@ -63,6 +63,8 @@ struct Interpreter {
     barren_for_passed: u64,
     barren_for_own: u64,
     has_paid: bool,
+    /// How many it has been asked to run.
+    programs: usize,
 }
 
 /// What came of one request.
@@ -213,7 +215,7 @@ impl Unfoldings {
             proposal,
             savings,
             calls: 0.0,
-            trusted_calls: limits::TRUSTED_RUNS_OF_A_PROGRAM.real(),
+            trusted_calls: self.interpreters[&host].trusted_calls(),
             cost,
             priority: if is_forced { Priority::Forced } else { Priority::ByGain },
         }
@@ -310,10 +312,13 @@ impl Unfoldings {
             let members: AHashMap<_, _> = copy.calls.iter().copied().collect();
             for call in survey.calls {
                 let program = members.get(&call.inst).map(|member| signature_of[member]);
+                let is_own = copy.own_programs.contains(&call.inst);
                 let site = draft.versions.add_site(version, call, None);
-                // The search for the family has decided which of its calls to follow.
-                (draft.versions.sites[site].unfolding, draft.versions.sites[site].program) =
-                    (Unfolding::Tried, program);
+                // The search for the family has decided which of its other calls to follow.
+                if !is_own {
+                    (draft.versions.sites[site].unfolding, draft.versions.sites[site].program) =
+                        (Unfolding::Tried, program);
+                }
             }
             draft.candidates[signature].measure = Some(copy.measure.clone());
             draft.record_clone(signature, version);
@@ -323,6 +328,15 @@ impl Unfoldings {
 }
 
 impl Interpreter {
+    /// One that runs hundreds of programs, as a formatter of error messages does, spends little time on each.
+    fn has_few_programs(&self) -> bool {
+        self.programs <= limits::FEW_PROGRAMS.count()
+    }
+
+    fn trusted_calls(&self) -> f64 {
+        if self.has_few_programs() { limits::TRUSTED_RUNS_OF_A_PROGRAM.real() } else { 0.0 }
+    }
+
     fn search(
         &mut self,
         originals: &Originals<'_>,
@@ -331,12 +345,17 @@ impl Interpreter {
     ) -> Vec<Searched> {
         let (readings, legality, policy) =
             (Readings::default(), Legality::new(suspects.last_type), originals.policy);
+        self.programs += requests.len();
         let searched = requests.into_iter().map(|(request, callers)| {
             let is_passed = request
                 .entry
                 .facts()
                 .any(|fact| originals.model.evaluator.is_data(fact) || fact.pointer().is_some());
-            let most = if self.has_paid { limits::BARREN_STEPS_AFTER_A_GAIN } else { limits::BARREN_STEPS };
+            let most = if self.has_paid && self.has_few_programs() {
+                limits::BARREN_STEPS_AFTER_A_GAIN
+            } else {
+                limits::BARREN_STEPS
+            };
             let is_patient = (if is_passed { self.barren_for_passed } else { self.barren_for_own })
                 < most.get()
                 || policy.directive(request.function) == Some(Directive::Always);
@@ -360,7 +379,7 @@ impl Interpreter {
                 let pays = |members: &Vec<CopyId>| {
                     let size = members.iter().map(|&id| self.copies.all[id].measure.size).sum();
                     let (savings, calls) = (self.copies.savings(members), callers.calls);
-                    let trusted_calls = limits::TRUSTED_RUNS_OF_A_PROGRAM.real();
+                    let trusted_calls = self.trusted_calls();
                     Offer {
                         proposal: (),
                         savings,

@@ -1,6 +1,7 @@
 //! A cheap look for code that may run a constant program. Only solving it can tell.
 
 use ahash::AHashMap;
+use itertools::Itertools;
 
 use super::counters;
 use crate::analysis::{Builtin, Structure, uses_address};
@@ -41,6 +42,8 @@ impl Suspects {
             let is_counted = is_counted || starts.len() > indexed;
             let chosen = readings.of_values(program, function, choices);
             let mut reading = readings.of_values(program, function, starts);
+            // A callee that has the loop gets a clone for what it is passed.
+            reading.moves &= reading.loops || calls_itself(originals, function);
             if chosen.is_interpreter() {
                 reading.add(chosen);
             }
@@ -62,10 +65,9 @@ impl Suspects {
                 helpers.add(originals, function, Helper { reading: *reading, ..found });
             }
         }
-        let decoders = own
-            .iter()
-            .filter(|(_, reading)| !reading.is_interpreter() && (reading.returns || reading.fills()));
-        let clues = Clues { counters, decoders: decoders.map(|(&function, _)| function).collect() };
+        let readers =
+            own.iter().filter(|(_, reading)| !reading.is_interpreter()).map(|(&function, _)| function);
+        let clues = Clues { counters, readers: readers.collect() };
         Self { own, clues, last_type: module.context.types.last_defined_at() }
     }
 
@@ -93,6 +95,12 @@ impl Suspects {
         }
         Some(reading).filter(|it| it.breadth > 0)
     }
+}
+
+/// Directly, or through one helper.
+pub(super) fn calls_itself(originals: &Originals<'_>, function: GlobalId) -> bool {
+    let calls = |caller| originals.graph.callees(caller).any(|callee| callee == function);
+    calls(function) || originals.graph.callees(function).unique().any(calls)
 }
 
 /// A function that reads constant data of its own, but has no loop over it.
@@ -155,7 +163,7 @@ impl Helpers {
             starts.extend(helper.reading.outputs(search.body, mark.inst));
         }
         let (mut reading, own) = (reading?, readings.of_values(program, function, starts));
-        reading.add(own);
+        reading.add(Reading { moves: own.loops || (own.moves && calls_itself(originals, function)), ..own });
         Some(Helper { reading: Reading { returns: own.returns, filled: own.filled, ..reading }, is_counted })
     }
 }
@@ -227,9 +235,12 @@ impl<'a> Search<'a> {
                         Op::Phi => {
                             self.structure.loops.innermost(self.structure.uses.block_of(user)).is_some()
                         }
-                        Op::Call(_) => body[user]
-                            .named_callee(self.evaluator.context)
-                            .is_some_and(|it| self.program.module.bodies.contains_key(it)),
+                        Op::Call(_) => {
+                            self.structure.size <= limits::CHOOSING_CALLER.get()
+                                && body[user]
+                                    .named_callee(self.evaluator.context)
+                                    .is_some_and(|it| self.program.module.bodies.contains_key(it))
+                        }
                         ref op => matches!(op, Op::Pure(Operator::GetElementPtr { .. })),
                     };
                     if !is_cursor && self.structure.uses.of(Value::Inst(id)).iter().any(|it| is_read(it.user))
