@@ -46,5 +46,5 @@ pub(crate) use references::{
 };
 pub(crate) use ssa::{PhiGraph, SsaBuilder, remove_trivial_phis};
 pub(crate) use structure::{Structure, bulk};
-pub(crate) use tail_position::is_only_returned;
+pub(crate) use tail_position::{has_own_memory, is_only_returned};
 pub(crate) use uses::{Use, Uses};

@@ -1,7 +1,16 @@
 //! Which calls are the last thing that their function does.
 
 use crate::cost::limits;
-use crate::ir::{BlockId, Body, Op, Value};
+use crate::ir::{AttrKind, BlockId, Body, Context, GlobalId, Op, Value};
+
+/// Whether a function's frame holds something that a callee could reach: a slot, or the copy of an argument.
+/// Needs all its slots to be in its first block.
+pub(crate) fn has_own_memory(context: &Context, function: GlobalId, body: &Body) -> bool {
+    let mut params = context[function].as_function().into_iter().flat_map(|header| &header.param_attrs);
+    params.any(|&attrs| context.attributes.has(attrs, AttrKind::ByVal))
+        || context.types.function(context[function].value_type).is_some_and(|it| it.variadic)
+        || body.insts_in(body.entry()).any(|(_, inst)| matches!(inst.op, Op::Alloca { .. }))
+}
 
 /// Whether only jumps and phis lead from the call at `index` to a `ret` of its result, or of nothing.
 pub(crate) fn is_only_returned(body: &Body, mut block: BlockId, index: usize) -> bool {

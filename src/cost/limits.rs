@@ -365,7 +365,7 @@ pub(crate) const TABLE_PROOF_BASE: Limit = Limit::new(512, "steps");
 /// Enough for the objects of about a hundred allocation sites to pass through each instruction.
 pub(crate) const TABLE_PROOF_PER_INSTRUCTION: Limit = Limit::new(256, "steps for each instruction");
 /// There are far more allocations than tables, so their proofs get less.
-pub(crate) const FIELD_PROOF_PER_INSTRUCTION: Limit = Limit::new(48, "steps for each instruction");
+pub(crate) const FIELD_PROOF_PER_INSTRUCTION: Limit = Limit::new(24, "steps for each instruction");
 /// Enough for a constructor that calls `xcalloc`, which calls `calloc`.
 pub(crate) const ALLOCATION_WRAPPERS: Limit =
     Limit::new(3, "calls between an allocation and its constructor");

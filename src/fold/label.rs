@@ -1,7 +1,8 @@
 //! The addresses of blocks, and the distances between them, as computed `goto` uses them.
 //!
 //! Their bits may not be inspected, so arithmetic is folded only as far as it puts a label together again. A label
-//! means something only in its own function: these constants are facts, and are never written into code.
+//! means something only in its own function: these constants are facts, and never replace a value. Those that
+//! the code names itself stay, and `rewrite::labels` keeps them distinct.
 
 use crate::ir::{CastOp, Const, ConstKind, Context, GlobalId, IntOp, Name, Operator, Type};
 

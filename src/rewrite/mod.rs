@@ -11,7 +11,7 @@ pub(crate) use attributes::{Unhooked, repair_call, repair_header};
 pub(crate) use control_flow::merge_straight_lines;
 pub(crate) use dead_code::is_removable;
 pub(crate) use direct_calls::{repair_direct_calls, set_callee};
-pub(crate) use labels::Renumbering;
+pub(crate) use labels::{Renumbering, retain_labels};
 
 use crate::analysis::References;
 use crate::ir::{Body, GlobalId, Module};

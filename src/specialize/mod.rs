@@ -22,6 +22,8 @@ mod stack;
 mod step;
 mod versions;
 
+use itertools::Itertools;
+
 pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
@@ -37,8 +39,9 @@ pub(crate) use self::signature::stem_of_clone;
 use self::stack::{Position, Positions};
 pub use self::step::Step;
 use crate::analysis::{Builtins, References};
-use crate::ir::Module;
+use crate::ir::{GlobalId, Module};
 use crate::memory::Offsets;
+use crate::rewrite;
 use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, QueryCache, Solver};
 
 /// One run of the pass. Its methods are the steps, in their order.
@@ -123,6 +126,19 @@ impl Specializer {
         let copied = emission.add_clones(module, CloneKind::Copied);
         emission.share_entry_counts(module);
         self.references = References::new(module);
+        // Its clones still name its labels.
+        let is_labelled = |&function: &GlobalId| {
+            let body = &module.bodies[function];
+            self.references.is_live(function) && body.blocks().iter().any(|&block| body[block].address_taken)
+        };
+        let labelled =
+            self.clones.iter().map(|written| written.original).unique().filter(is_labelled).collect_vec();
+        if !labelled.is_empty() {
+            for function in labelled {
+                rewrite::retain_labels(module, function);
+            }
+            self.references = References::new(module);
+        }
         for written in copied.iter().filter(|written| self.references.is_live(written.clone)) {
             emit::separate_metadata(module, written.clone);
         }

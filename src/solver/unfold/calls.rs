@@ -7,11 +7,11 @@ use smallvec::{SmallVec, smallvec};
 use super::graph::{Caller, End, FrameId, Guess, NodeId, Point, Scope, State};
 use super::steering::{Cell, Variable};
 use super::visit::{Next, Visitor};
-use super::{Inlining, Stage, Stop, along_edge};
-use crate::analysis::is_only_returned;
+use super::{AfterCall, Inlining, Stage, Stop, after_call};
+use crate::analysis::{has_own_memory, is_only_returned};
 use crate::cost::limits::{self, Limit};
 use crate::fold;
-use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Op, Tail, Value};
+use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Tail, Value};
 use crate::solver::objects::{Store, Writes};
 use crate::solver::{Fact, Worth, is_copied_or_pinned};
 
@@ -64,16 +64,17 @@ impl Visitor<'_, '_, '_, '_> {
         }
         let frame = &search.frames[self.point.frame];
         let frames = std::iter::successors(Some(frame), |it| Some(&search.frames[it.caller?.resume.frame]));
-        let is_open = |skipped| frames.clone().skip(skipped).any(|frame| frame.function == callee);
+        let is_in_a_caller = frames.skip(1).any(|frame| frame.function == callee);
+        let is_open = is_in_a_caller || callee == self.function;
         let is_guaranteed = details.is_guaranteed_tail(context);
         let may_go_round = is_guaranteed
             || frame.is_jumped_to
             || call.operands[0].as_const().is_none()
             || callee == self.function;
         // The frames of one function share their slots, so none may be open twice.
-        let inlining = if may_go_round && !is_open(1) && self.is_tail_call(call) {
+        let inlining = if may_go_round && !is_in_a_caller && self.is_tail_call(call) {
             Inlining::Jump
-        } else if !is_open(0) && !is_guaranteed && frame.depth < limits::INLINED_HELPERS.count() {
+        } else if !is_open && !is_guaranteed && frame.depth < limits::INLINED_HELPERS.count() {
             Inlining::Call
         } else {
             return None;
@@ -96,19 +97,19 @@ impl Visitor<'_, '_, '_, '_> {
 
     /// Whether the running call is all that is left of its frame, slots included.
     fn is_tail_call(&self, call: &Inst) -> bool {
-        let body = self.round.search.body(self.point.frame);
-        let has_slots = || body.insts_in(body.entry()).any(|(_, inst)| matches!(inst.op, Op::Alloca { .. }));
+        let (search, Point { frame, block, position }) = (&*self.round.search, self.point);
+        let context = search.model.evaluator.context;
         let leaves_slots = match call.as_call().map(|call| call.kind) {
             Some(CallKind::Plain(Some(Tail::May | Tail::Must))) => true,
-            Some(CallKind::Plain(None)) => !has_slots(),
+            Some(CallKind::Plain(None)) => !has_own_memory(context, self.function, search.body(frame)),
             _ => false,
         };
-        let returned = self.round.search.model.evaluator.context;
-        let result =
-            |function: GlobalId| returned.types.function(returned[function].value_type).map(|it| it.result);
         leaves_slots
-            && result(self.function) == Some(call.ty)
-            && is_only_returned(body, self.point.block, self.point.position as usize - 1)
+            && context
+                .types
+                .function(context[self.function].value_type)
+                .is_some_and(|it| it.result == call.ty)
+            && is_only_returned(search.body(frame), block, position as usize - 1)
     }
 
     fn role_of(&self, id: InstId, call: &Inst, callee: GlobalId) -> Option<Role> {
@@ -116,7 +117,7 @@ impl Visitor<'_, '_, '_, '_> {
         let has_known_index =
             || call.args().iter().any(|&arg| arg.as_const().is_none() && self.steps.of(arg) != Fact::Varying);
         let by_argument = (0..).zip(call.args()).filter_map(|(position, &arg)| {
-            let reading = |stage| search.readings.of_parameter(search.program, callee, position, stage);
+            let reading = |stage| search.readings.of_helper(search.program, callee, position, stage);
             let worth = search.program.interests.worth(callee, position);
             match self.steps.of(arg) {
                 Fact::Pointer(pointer) => {
@@ -227,11 +228,14 @@ impl Visitor<'_, '_, '_, '_> {
     /// The frame of the inlined `invoke` that a plain call may unwind to.
     pub(super) fn catcher_of(&self, call: &Inst) -> Option<FrameId> {
         let context = self.round.search.model.evaluator.context;
-        let is_assembly = |callee| matches!(context.constants.kind(callee), ConstKind::InlineAsm(_));
+        let is_plain_assembly = |callee| match context.constants.kind(callee) {
+            ConstKind::InlineAsm(asm) => !context.symbols.get(asm.qualifiers).ends_with(b"unwind"),
+            _ => false,
+        };
         let may_unwind = || {
             matches!(call.as_call().map(|call| call.kind), Some(CallKind::Plain(_)))
                 && !call.call_has_attr(context, AttrKind::NoUnwind)
-                && !call.operands[0].as_const().is_some_and(is_assembly)
+                && !call.operands[0].as_const().is_some_and(is_plain_assembly)
                 && !call.named_callee(context).is_some_and(|it| context.name_of(it).starts_with(b"llvm."))
         };
         self.round.search.frames[self.point.frame].catcher.filter(|_| may_unwind())
@@ -268,15 +272,10 @@ impl Visitor<'_, '_, '_, '_> {
         let resume = inner.caller.expect("the frame is that of an inlined call").resume;
         let (body, structure) = (search.body(point.frame), search.program.structure(outer.function));
         let (saved, waiting) = self.state.values.split_at(outer.saved);
-        let fact = |&value: &Value| {
-            let source = if point == resume {
-                value
-            } else {
-                along_edge(body, structure, (resume.block, point.block), value)
-            };
-            match (source, news) {
-                (Value::Const(constant), _) => search.model.evaluator.constant(constant),
-                (Value::Inst(inst), Some((new, fact))) if inst == new => fact,
+        let fact = |&value: &Value| match (after_call(body, structure, resume, point, value), news) {
+            (AfterCall::New(source), Some((inst, fact))) if source == Value::Inst(inst) => fact,
+            (AfterCall::New(source) | AfterCall::Old(source), _) => match source {
+                Value::Const(constant) => search.model.evaluator.constant(constant),
                 _ => {
                     waiting[inner
                         .waiting
@@ -284,7 +283,7 @@ impl Visitor<'_, '_, '_, '_> {
                         .position(|&it| it == source)
                         .expect("it is live across the call")]
                 }
-            }
+            },
         };
         let values = saved.iter().copied().chain(live.iter().map(fact)).collect();
         Ok(State { values, store, guesses: self.state.guesses.clone() })

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use smallvec::SmallVec;
 
 use super::steering::Cell;
-use crate::ir::{BlockId, Const, GlobalId, InstId, Value};
+use crate::ir::{BlockId, Body, Const, GlobalId, InstId, Value};
 use crate::solver::objects::Store;
 use crate::solver::walk::Call;
 use crate::solver::{Fact, MemoryModel};
@@ -31,7 +31,7 @@ pub(crate) struct Frame {
     pub(super) runs_once: bool,
     /// It has taken the place of a frame that made a tail call.
     pub(super) is_jumped_to: bool,
-    /// Only guaranteed tail calls lead to it, so its own can be kept so.
+    /// Only guaranteed tail calls lead to it, so a `musttail` in it also fits the root's convention and prototype.
     pub(crate) guarantees_tail_calls: bool,
 }
 
@@ -40,6 +40,18 @@ pub(crate) struct Caller {
     pub(crate) call: InstId,
     /// Just after the call. For an `invoke`, that is the end of its block.
     pub(crate) resume: Point,
+}
+
+impl Caller {
+    /// For an `invoke` in `body`: its `landingpad`, and the point after that.
+    pub(crate) fn pad(self, body: &Body) -> (InstId, Point) {
+        let block = body[self.call].successors().next_back().expect("an `invoke` has a target for unwinding");
+        let (position, (pad, _)) = (1..)
+            .zip(body.insts_in(block))
+            .find(|(_, (_, inst))| inst.is_pad())
+            .expect("an `invoke` unwinds to a pad");
+        (pad, Point { block, position, ..self.resume })
+    }
 }
 
 impl Frame {

@@ -22,7 +22,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use self::accesses::Accesses;
-pub(crate) use self::graph::{Caller, End, Frame, FrameId, Node, NodeId, reachable};
+pub(crate) use self::graph::{Caller, End, Frame, FrameId, Node, NodeId, Point, reachable};
 use self::graph::{Guess, Scope};
 use self::infer::Inferred;
 use self::liveness::Liveness;
@@ -207,4 +207,25 @@ pub(crate) fn along_edge(
 ) -> Value {
     let phi = value.as_inst().filter(|&id| body[id].is_phi() && structure.uses.block_of(id) == to);
     phi.and_then(|phi| body[phi].pairs().find(|it| it.1 == from)).map_or(value, |it| it.0)
+}
+
+/// What a value is a copy of, at a point that comes next after an inlined call.
+pub(crate) enum AfterCall {
+    /// It may be what the call has just given.
+    New(Value),
+    /// It is from before the call, even if that is an earlier run of the `landingpad` that has just been passed.
+    Old(Value),
+}
+
+/// `resume` is just after the call. For an `invoke`, `point` is the start of a successor or follows its `landingpad`.
+pub(crate) fn after_call(
+    body: &Body,
+    structure: &Structure,
+    resume: Point,
+    point: Point,
+    value: Value,
+) -> AfterCall {
+    let source =
+        if point == resume { value } else { along_edge(body, structure, (resume.block, point.block), value) };
+    if source != value && point.position > 0 { AfterCall::Old(source) } else { AfterCall::New(source) }
 }

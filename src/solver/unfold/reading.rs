@@ -110,6 +110,18 @@ impl Readings {
         self.nested(program, Parameter { function, position, stage }, 0)
     }
 
+    /// The same with a shorter look, for a callee that may be inlined.
+    pub(crate) fn of_helper(
+        &self,
+        program: &Program<'_>,
+        function: GlobalId,
+        position: u32,
+        stage: Stage,
+    ) -> Reading {
+        let depth = limits::READING_DEPTH.get() - limits::NESTED_READERS.get();
+        self.nested(program, Parameter { function, position, stage }, depth)
+    }
+
     pub(crate) fn of_values(
         &self,
         program: &Program<'_>,

@@ -12,7 +12,7 @@ use super::steering::{Cell, Steering, Variable};
 use super::trace::Trace;
 use super::{Clues, MayInline, Readings, Stop, Summaries};
 use crate::cost::limits;
-use crate::ir::{AttrKind, BlockId, Body, GlobalId, InstId, Op, Value};
+use crate::ir::{AttrKind, BlockId, Body, Call, GlobalId, InstId, Value};
 use crate::solver::walk::{Activation, Stepper};
 use crate::solver::{EntryState, Fact, MemoryModel, Program};
 
@@ -161,9 +161,17 @@ impl<'a> Search<'a, '_> {
 
     /// The start of `function`, in a frame that takes the place of the one that makes a tail call.
     pub(super) fn jump_target(&mut self, function: GlobalId, from: FrameId, call: InstId) -> Point {
-        let (old, details) = (&self.frames[from], self.body(from)[call].as_call());
-        let guarantees_tail_calls = old.guarantees_tail_calls
-            && details.is_some_and(|it| it.is_guaranteed_tail(self.model.evaluator.context));
+        let (old, context) = (&self.frames[from], self.model.evaluator.context);
+        let convention = context[old.function].as_function().and_then(|header| header.convention);
+        // Only these conventions allow a guaranteed call to a function of another type.
+        let is_lenient = convention.is_some_and(|it| context.symbols.get(it).ends_with(b"tailcc"));
+        let keeps_guarantee = |call: &Call| {
+            call.is_guaranteed_tail(context)
+                && call.convention == convention
+                && (is_lenient || call.function_type == context[old.function].value_type)
+        };
+        let guarantees_tail_calls =
+            old.guarantees_tail_calls && self.body(from)[call].as_call().is_some_and(keeps_guarantee);
         let is_root = function == self.frames[0].function && old.caller.is_none();
         let frame = Frame {
             function,
@@ -187,14 +195,8 @@ impl<'a> Search<'a, '_> {
 
     /// Where the `invoke` that made a frame goes on unwinding: the `landingpad`, and the point after that.
     pub(super) fn pad_of(&self, catcher: FrameId) -> (InstId, Point) {
-        let Caller { call, resume } = self.frames[catcher].caller.expect("a catcher is called");
-        let body = self.body(resume.frame);
-        let block = body[call].successors().next_back().expect("an `invoke` has a target for unwinding");
-        let (position, (pad, _)) = (1..)
-            .zip(body.insts_in(block))
-            .find(|(_, (_, inst))| inst.op == Op::LandingPad)
-            .expect("a body with a funclet is not unfolded");
-        (pad, Point { frame: resume.frame, block, position })
+        let caller = self.frames[catcher].caller.expect("a catcher is called");
+        caller.pad(self.body(caller.resume.frame))
     }
 
     pub(super) fn is_header(&self, point: Point) -> bool {

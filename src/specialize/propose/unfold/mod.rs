@@ -20,7 +20,7 @@ use self::residual::Residual;
 use self::suspects::Suspects;
 use super::Draft;
 use crate::cost::limits;
-use crate::ir::{GlobalId, Linkage};
+use crate::ir::{Definition, GlobalId, Linkage};
 use crate::solver::{EntryState, Fact, Readings};
 use crate::specialize::candidates::{CandidateId, SiteId};
 use crate::specialize::originals::Originals;
@@ -90,8 +90,15 @@ impl Unfoldings {
     pub(in crate::specialize) fn new(originals: &Originals<'_>) -> Self {
         let (readings, interpreters, unfolded, refused) = Default::default();
         let suspects = Suspects::new(originals, &readings);
-        let is_own =
-            |&function: &GlobalId| originals.module.context[function].linkage != Linkage::AvailableExternally;
+        let is_own = |&function: &GlobalId| {
+            let (context, body) = (&originals.module.context, originals.body(function));
+            // Another module's copy may jump through the same table of labels.
+            let shares_labels = || {
+                (context.definition(function) != Definition::Exact || context[function].comdat.is_some())
+                    && body.blocks().iter().any(|&block| body[block].address_taken)
+            };
+            context[function].linkage != Linkage::AvailableExternally && !shares_labels()
+        };
         let in_place = originals
             .module
             .functions()

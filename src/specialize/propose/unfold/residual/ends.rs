@@ -5,9 +5,11 @@ use itertools::Itertools;
 use super::{Copies, Jump, Writer};
 use crate::cost::limits;
 use crate::fold;
-use crate::ir::{BlockId, CallKind, Const, Inst, InstId, IntPredicate, LocalName, Op, Operator, Type, Value};
+use crate::ir::{
+    BlockId, CallKind, Const, Flags, Inst, InstId, IntPredicate, LocalName, Op, Operator, Type, Value,
+};
 use crate::solver::Fact;
-use crate::solver::unfold::{End, FrameId, NodeId, along_edge};
+use crate::solver::unfold::{AfterCall, End, FrameId, NodeId, after_call, along_edge};
 use crate::text;
 
 /// A node that is written up to its last instruction.
@@ -97,13 +99,14 @@ impl Writer<'_> {
         let (frames, point) = (&self.unfolding.frames, self.unfolding.nodes[to].point);
         let resume = frames[frame].caller.expect("the frame is that of an inlined call").resume;
         let (outer, waiting) = saved.split_at(frames[resume.frame].saved);
-        let mut copies: Copies = frames[frame].waiting.iter().copied().zip(waiting.iter().copied()).collect();
-        copies.extend(news.map(|(inst, value)| (Value::Inst(inst), value)));
-        if point == resume {
-            self.live_in(to, outer, &copies, |value| value)
-        } else {
-            self.across(resume.block, to, outer, &copies)
-        }
+        let copies: Copies = frames[frame].waiting.iter().copied().zip(waiting.iter().copied()).collect();
+        let (source, structure) =
+            (self.source(point.frame), self.program.structure(frames[point.frame].function));
+        let value = |&live: &Value| match (after_call(source, structure, resume, point, live), news) {
+            (AfterCall::New(value), Some((inst, new))) if value == Value::Inst(inst) => new,
+            (AfterCall::New(value) | AfterCall::Old(value), _) => self.value(point.frame, value, &copies),
+        };
+        outer.iter().copied().chain(self.unfolding.nodes[to].live.iter().map(value)).collect()
     }
 
     fn terminator(
@@ -118,6 +121,8 @@ impl Writer<'_> {
             self.unfolding.frames[node.point.frame].catcher.filter(|_| node.visit.end == End::Unwinds);
         if let (Some(call), Some(_)) = (inst.as_call_mut(), catcher) {
             call.kind = CallKind::Invoke;
+            // An `invoke` takes no fast-math flags.
+            inst.flags = Flags::empty();
             inst.operands.extend([Value::Block(block); 2]);
         }
         let copy = self.keep(id, original, inst, fact, block);

@@ -10,7 +10,7 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use self::ends::Ending;
-use crate::analysis::{Builtin, Cfg, remove_trivial_phis};
+use crate::analysis::{Builtin, Cfg, has_own_memory, is_only_returned, remove_trivial_phis};
 use crate::fold;
 use crate::ir::{
     self, BlockId, Body, CallKind, GlobalId, Inst, InstId, LocalName, Op, Operands, Param, Tail, Value,
@@ -70,6 +70,7 @@ struct Writer<'a> {
     paths: AHashMap<InstId, CallPath>,
     /// A tail call has become a jump to the unfolded function's own code.
     is_entered_again: bool,
+    has_slots: bool,
 }
 
 /// The copies of the values of one frame, while a node is written.
@@ -96,6 +97,10 @@ impl Residual {
             calls,
             jumps,
             paths,
+            has_slots: unfolding
+                .frames
+                .iter()
+                .any(|frame| program.shapes.landmarks(program.module, frame.function).has_stack_slots),
             is_entered_again: unfolding.frames[1..]
                 .iter()
                 .any(|frame| frame.function == unfolding.frames[0].function),
@@ -273,22 +278,35 @@ impl<'a> Writer<'a> {
                 *tail = Some(Tail::May);
             }
         }
+        if let Some(ir::Call { kind: CallKind::Plain(tail @ None), .. }) = inst.as_call_mut()
+            && self.was_tail_call(frame, original)
+        {
+            *tail = Some(Tail::May);
+        }
         // The unwinder stops at a pad only for what it lists, so it must list what the pads further out do.
         let outer = |&catcher: &FrameId| frames[frames[catcher].caller?.resume.frame].catcher;
         for catcher in std::iter::successors(frames[frame].catcher.filter(|_| inst.is_pad()), outer) {
-            let pad = self.pad_of(catcher);
+            let caller = frames[catcher].caller.expect("a catcher is called");
+            let source = self.source(caller.resume.frame);
+            let pad = &source[caller.pad(source).0];
             inst.operands.extend(pad.operands.iter().copied());
             inst.flags |= pad.flags;
         }
         inst
     }
 
-    /// The `landingpad` of the `invoke` that made a frame.
-    fn pad_of(&self, catcher: FrameId) -> &'a Inst {
-        let Caller { call, resume } = self.unfolding.frames[catcher].caller.expect("a catcher is called");
-        let source = self.source(resume.frame);
-        let pads = source[call].successors().rev().take(1).flat_map(|block| source.insts_in(block));
-        pads.map(|(_, inst)| inst).find(|inst| inst.is_pad()).expect("an `invoke` unwinds to a pad")
+    /// Whether LLVM would have made a call a jump, and may not now that helpers have brought their slots.
+    fn was_tail_call(&self, frame: FrameId, call: InstId) -> bool {
+        let (frames, source, program) = (&self.unfolding.frames, self.source(frame), self.program);
+        let block = program.structure(frames[frame].function).uses.block_of(call);
+        frames[frame].caller.is_none()
+            && self.has_slots
+            && !has_own_memory(self.evaluator.context, frames[frame].function, source)
+            && source[block]
+                .insts
+                .iter()
+                .position(|&it| it == call)
+                .is_some_and(|index| is_only_returned(source, block, index))
     }
 
     /// A slot is named as such, since lifetime markers take no phi.
