@@ -487,3 +487,58 @@ fn a_loop_with_too_many_states_is_reported() {
     assert_eq!(decision["refusal"]["code"], "too-many-states");
     assert_eq!(decision["sites"][0]["caller"], "user");
 }
+
+const TWO_PROGRAMS: &str = r#"
+@code = internal constant [6 x i8] c"\01\02\03\02\02\00"
+define i32 @run(ptr %code, i32 %x) {
+entry:
+  br label %loop
+loop:
+  %pc = phi ptr [ %code, %entry ], [ %next, %add ], [ %next, %triple ], [ %next, %flip ]
+  %acc = phi i32 [ %x, %entry ], [ %sum, %add ], [ %tripled, %triple ], [ %flipped, %flip ]
+  %next = getelementptr i8, ptr %pc, i64 1
+  %op = load i8, ptr %pc
+  switch i8 %op, label %done [ i8 1, label %add i8 2, label %triple i8 3, label %flip ]
+add:
+  %sum = add i32 %acc, 7
+  br label %loop
+triple:
+  %tripled = mul i32 %acc, 3
+  br label %loop
+flip:
+  %flipped = xor i32 %acc, -1
+  br label %loop
+done:
+  ret i32 %acc
+}
+declare ptr @read_program()
+define i32 @main(i32 %x) {
+  %known = call i32 @run(ptr @code, i32 %x)
+  %read = call ptr @read_program()
+  %r = call i32 @run(ptr %read, i32 %known)
+  ret i32 %r
+}
+"#;
+
+#[test]
+fn a_dispatch_is_reported_where_it_is_unfolded_and_where_it_stays() {
+    let report = report(TWO_PROGRAMS, |options| options.whole_program = true);
+    let clone = report.decisions[0].clone_name().unwrap();
+    let text = report.explain(Some("run")).unwrap();
+    let lines = [
+        &format!("  unfolded: the dispatch at line 11, in {clone}"),
+        "  still dispatches: the loop in run at line 11, as its program or counter is not constant",
+        "    reason: it is the result of `read_program`, whose body is not in this module",
+        "    from main at line 27: %read = call ptr @read_program()",
+    ];
+    assert!(text.contains(&lines.join("\n")), "{text}");
+
+    let json = json_of(&report);
+    let run = function(&json, "run");
+    let site = |caller, line| json!({"caller": caller, "demangled": null, "location": {"line": line, "source": null}});
+    assert_eq!(run["unfolded_loops"], json!([site(clone, 11)]));
+    let [left] = &run["dispatching_loops"].as_array().unwrap()[..] else { panic!("{run}") };
+    assert_eq!((&left["site"], &left["origin"]), (&site("run", 11), &site("main", 27)));
+    assert_eq!(left["reason"]["code"], "opaque-result");
+    assert_eq!(left["code"], "%read = call ptr @read_program()");
+}

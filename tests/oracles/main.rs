@@ -2,6 +2,7 @@
 
 mod campaign;
 mod csmith;
+mod exceptions;
 mod folder;
 mod operations;
 mod sanitizer;
