@@ -150,7 +150,10 @@ impl Checker<'_> {
             let bodies = other
                 .and_then(|other| self.after.bodies.get(self.after.context.aliasee(other)))
                 .map(|other| {
-                    [(context, &self.before.bodies[context.aliasee(function)]), (&self.after.context, other)]
+                    [
+                        (&**context, &self.before.bodies[context.aliasee(function)]),
+                        (&*self.after.context, other),
+                    ]
                 });
             let Some(inputs) = bodies.and_then(|bodies| inputs::for_function(bodies, &name, self.options))
             else {

@@ -10,7 +10,8 @@ use crate::support::Workers;
 /// A unit of LLVM IR: types, globals, functions and metadata.
 #[derive(Debug, Default)]
 pub struct Module {
-    pub(crate) context: Context,
+    /// Boxed since its tables take kilobytes, and a module is passed by value.
+    pub(crate) context: Box<Context>,
     /// One for each defined function.
     pub(crate) bodies: SecondaryMap<GlobalId, Body>,
     /// The whole text, in order.

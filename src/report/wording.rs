@@ -98,7 +98,9 @@ pub(super) fn refusal(decision: &Decision, details: Option<&Details>) -> Reason 
         Declined::CallerFrozen => ("caller-frozen", USE_OPTIMIZATION.into()),
         Declined::NoIpa => ("noipa", "remove the attribute `noipa`".into()),
         Declined::NoDuplicate => ("noduplicate", "move the code that gains to a function of its own".into()),
-        Declined::BlockAddressTaken => ("block-address", "use a `switch` in place of computed `goto`".into()),
+        Declined::BlockAddressTaken => {
+            ("block-address", "move the code that gains out of the function with computed `goto`".into())
+        }
         Declined::LocalEscape => {
             ("localescape", "move the code that gains out of the function with `__try`".into())
         }

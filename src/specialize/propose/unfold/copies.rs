@@ -247,11 +247,14 @@ impl<'s> FamilySearch<'s> {
         let residual = Residual::new(&unfolding, originals.program, model, &entry);
         let (mut measure, frequencies) = measure(originals, &residual);
         measure.folded.states = unfolding.states;
+        let starts_family = |call: &Call| {
+            call.callee != function && names_program(originals, &residual.body[call.inst], call)
+        };
         let calls = residual.solution.calls.iter().filter(|call| {
             frequencies[&call.inst].per_call > 0.0
                 && originals.obstacle(function, &residual.body[call.inst], call.callee).is_none()
                 && self.may_pass_program(call)
-                && !names_program(originals, &residual.body[call.inst], call)
+                && !starts_family(call)
         });
         let pending_calls = Vec::from_iter(calls.map(|call| {
             let entry = bindings::bindable(model, call.callee, &call.entry);
@@ -263,11 +266,7 @@ impl<'s> FamilySearch<'s> {
         if !unfolding.dispatches && pending_calls.is_empty() {
             return Err(None);
         }
-        let own_programs = residual
-            .solution
-            .calls
-            .iter()
-            .filter(|call| names_program(originals, &residual.body[call.inst], call));
+        let own_programs = residual.solution.calls.iter().filter(|call| starts_family(call));
         let own_programs = own_programs.map(|call| call.inst).collect();
         let accumulating_calls = accumulating_calls(originals, function, &residual);
         let (id, dispatches, residual) = (self.copies.all.len(), unfolding.dispatches, Some(residual));
