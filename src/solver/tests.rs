@@ -104,7 +104,7 @@ fn join_is_commutative_associative_and_idempotent() {
 fn check_monotone(instructions: &str) {
     with_evaluator(instructions, |evaluator, module| {
         let (function, body) = module.functions().last().unwrap();
-        let (lattice, mode) = (evaluator.lattice, FloatMode::of(evaluator.context, function));
+        let mode = FloatMode::of(evaluator.context, function);
         for ((_, inst), text) in body.insts().zip(instructions.lines()) {
             let transfer = |facts: &[Fact]| match inst.op {
                 Op::Pure(_) => evaluator.operate(mode, inst, facts),

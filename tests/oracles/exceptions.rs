@@ -22,19 +22,19 @@ fn exceptions_pass_through_an_unfolded_interpreter() {
         folder.succeed("fnspec opt --whole-program --verify-each --report report.json before.ll -o after.ll");
         folder.assemble(22, "after");
         assert_eq!(run("after.ll"), expected, "with `{flags}`");
-        assert_eq!(unfolded_programs(&folder.read("report.json")), 2, "with `{flags}`");
-        // In the front end's output `retry` stays a call, as it catches by type, and
-        // the general loop takes over after it.
+        let states = states_of_programs(&folder.read("report.json"));
+        assert!(states.len() == 2 && states.iter().sum::<u64>() >= 11, "{states:?} with `{flags}`");
+        // The front end's cleanups meet in shared blocks, so the general loop takes over after a `catch`.
         if is_optimized {
             assert!(!folder.read("after.ll").contains(" switch "), "a dispatch is left");
         }
     }
 }
 
-fn unfolded_programs(report: &str) -> usize {
+fn states_of_programs(report: &str) -> Vec<u64> {
     let report: Value = serde_json::from_str(report).expect("it is JSON");
     let functions = report["functions"].as_array().expect("the report lists functions");
     let decisions = functions.iter().filter_map(|function| function["decisions"].as_array()).flatten();
     let clones = decisions.filter(|decision| decision["clone"].is_string());
-    clones.filter(|decision| decision["folded"]["states"].as_u64() > Some(0)).count()
+    clones.filter_map(|decision| decision["folded"]["states"].as_u64().filter(|&it| it > 0)).collect()
 }

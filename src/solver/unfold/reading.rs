@@ -199,10 +199,11 @@ impl Readings {
                     }
                     // A cursor in a variable. Constants have no list of uses.
                     (Op::Store(_), 0) if !is_fetched && inst.operands[1].as_const().is_some() => {
-                        if seen.insert((inst.operands[1], stage)) {
-                            let loads = body.insts().filter(|(_, load)| {
-                                matches!(load.op, Op::Load(_)) && load.operands[0] == inst.operands[1]
-                            });
+                        let is_new = seen.insert((inst.operands[1], stage));
+                        let loads = body.insts().filter(|(_, load)| {
+                            matches!(load.op, Op::Load(_)) && load.operands[0] == inst.operands[1]
+                        });
+                        if is_new {
                             pending.extend(loads.map(|(load, _)| (Value::Inst(load), Stage::Address)));
                             left = left.saturating_sub(structure.size as usize / 16);
                         }

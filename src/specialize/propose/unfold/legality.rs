@@ -156,6 +156,11 @@ impl FrameBudget {
     }
 }
 
+/// The number of a caught type is the function's own, but stays right if its landing pads move with it.
+fn is_about_the_frame(callee: &[u8]) -> bool {
+    starts_with_any(callee, ABOUT_THE_FRAME) && !callee.starts_with(b"llvm.eh.typeid.for")
+}
+
 fn starts_with_any(text: &[u8], prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
 }
@@ -234,7 +239,7 @@ fn freedom_of(context: &Context, inst: &Inst, is_at_start: bool) -> Freedom {
                 Freedom::None("a call that names a block")
             } else if wraps_value() || !(call.bundles.is_empty() || is_assumption()) {
                 Freedom::None("a call with an operand bundle, or with a value in metadata")
-            } else if callee.is_some_and(|it| starts_with_any(context.name_of(it), ABOUT_THE_FRAME)) {
+            } else if callee.is_some_and(|it| is_about_the_frame(context.name_of(it))) {
                 Freedom::Unfolded
             } else {
                 Freedom::Inlined
