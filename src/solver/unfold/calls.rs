@@ -41,7 +41,11 @@ impl Role {
 impl Visitor<'_, '_, '_, '_> {
     /// `None` if the call stays.
     pub(super) fn inline(&mut self, id: InstId, call: &Inst) -> Result<Option<Next>, Stop> {
-        match self.callee_to_inline(id, call) {
+        let inlined = self.callee_to_inline(id, call);
+        if let Some((callee, _)) = inlined {
+            self.note_choices(call, callee);
+        }
+        match inlined {
             Some((callee, Inlining::Call | Inlining::Step)) => self.enter(id, call, callee).map(Some),
             Some((callee, Inlining::Jump)) => self.jump(id, call, callee).map(Some),
             None => Ok(None),

@@ -293,6 +293,22 @@ impl Visitor<'_, '_, '_, '_> {
             search.trace.copies.extend(copied);
         }
         let Some(callee) = callee else { return };
+        // The callee may be unfolded in turn, and then needs them.
+        search
+            .trace
+            .deciders
+            .extend(args.clone().filter(|it| reads_data && it.1.exact().is_some()).map(|it| it.0));
+        let passed: SmallVec<[_; 4]> = args.filter_map(|(_, fact)| Some(fact.pointer()?.object)).collect();
+        self.state.guesses.retain(|&(place, _)| match place {
+            Cell::Global(address) => !search.accesses.includes(search.program, callee, address),
+            _ => place.object().is_none_or(|object| !passed.contains(&object)),
+        });
+        self.note_choices(inst, callee);
+    }
+
+    /// Notes the arguments that pick among fetched values, if the callee reads through them.
+    pub(super) fn note_choices(&mut self, inst: &Inst, callee: GlobalId) {
+        let (search, function) = (&mut *self.round.search, self.function);
         let body = search.body(self.point.frame);
         for (position, &arg) in (0..).zip(inst.args()) {
             let Some(choice) = arg.as_inst().map(|it| &body[it]) else { continue };
@@ -308,16 +324,6 @@ impl Visitor<'_, '_, '_, '_> {
                 search.trace.choices.insert(Variable::Value(function, arg));
             }
         }
-        // The callee may be unfolded in turn, and then needs them.
-        search
-            .trace
-            .deciders
-            .extend(args.clone().filter(|it| reads_data && it.1.exact().is_some()).map(|it| it.0));
-        let passed: SmallVec<[_; 4]> = args.filter_map(|(_, fact)| Some(fact.pointer()?.object)).collect();
-        self.state.guesses.retain(|&(place, _)| match place {
-            Cell::Global(address) => !search.accesses.includes(search.program, callee, address),
-            _ => place.object().is_none_or(|object| !passed.contains(&object)),
-        });
     }
 }
 
