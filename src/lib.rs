@@ -19,8 +19,6 @@ pub mod view;
 
 pub mod build;
 
-mod interp;
-
 mod cost;
 
 mod memory;
@@ -28,6 +26,10 @@ mod memory;
 mod solver;
 
 mod rewrite;
+
+mod profile;
+
+mod interp;
 
 mod specialize;
 
@@ -50,9 +52,10 @@ pub use passes::is_c_library_symbol;
 pub use passes::{
     Event, OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass, UnmatchedAllocator,
 };
+pub use profile::{Profile, ProfileError, ProfileFit, RecorderError};
 pub use specialize::{
     Binding, CallSite, Decision, Declined, Estimate, Evidence, Folded, Guard, Location, Outcome,
-    SourceLocation, Step,
+    SourceLocation, Step, Trained, TrainedKind,
 };
 pub use support::SharedString;
 pub use text::InputError;

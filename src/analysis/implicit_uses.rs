@@ -56,8 +56,12 @@ fn named_by_strings(module: &Module) -> Vec<GlobalId> {
         }
     }
     // A flag starts with its behaviour and its key.
-    let flags = named_metadata(module, "!llvm.module.flags").into_iter().flat_map(|it| it.members().skip(2));
-    for value in flags.chain(named_metadata(module, "!llvm.linker.options")) {
+    let flags = named_metadata(module, "!llvm.module.flags")
+        .into_iter()
+        .flat_map(|it| it.resolve(&module.context).members().skip(2));
+    for value in flags.chain(
+        named_metadata(module, "!llvm.linker.options").into_iter().map(|it| it.resolve(&module.context)),
+    ) {
         let value = value.resolve(context);
         strings.extend(value.members().chain([value]).filter_map(|it| it.metadata_string()));
     }

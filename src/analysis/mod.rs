@@ -38,6 +38,7 @@ pub(crate) use implicit_uses::{awaits_gcov, used_implicitly};
 pub(crate) use landmarks::{CallMark, Landmarks};
 pub(crate) use loops::Loops;
 pub(crate) use memo::{Memo, Shapes};
+pub(crate) use named_metadata::named_metadata;
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
 pub(crate) use recursions::Recursions;
 pub(crate) use references::{

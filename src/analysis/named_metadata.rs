@@ -6,8 +6,8 @@ use crate::ir::{Item, Module};
 use crate::text::lexer::{Lexer, TokenKind};
 use crate::text::metadata::Node;
 
-/// The nodes in the list `name`, which is given with its `!`.
-pub(super) fn named_metadata<'a>(module: &'a Module, name: &str) -> Vec<Node<'a>> {
+/// The references in the list `name`, which is given with its `!`.
+pub(crate) fn named_metadata<'a>(module: &'a Module, name: &str) -> Vec<Node<'a>> {
     let (context, finder) = (&module.context, memmem::Finder::new(name));
     let mut nodes = Vec::new();
     for item in &module.items {
@@ -22,7 +22,7 @@ pub(super) fn named_metadata<'a>(module: &'a Module, name: &str) -> Vec<Node<'a>
             for token in tokens.filter(|token| token.text(&text[line..]) == name.as_bytes()) {
                 let rest = &text[line + token.end as usize..];
                 if Lexer::new(rest).next_token().kind == TokenKind::Equals {
-                    nodes.extend(Node::new(rest).members().map(|member| member.resolve(context)));
+                    nodes.extend(Node::new(rest).members());
                 }
             }
             next = finder.find(&text[end..]).map(|distance| end + distance);

@@ -1,7 +1,7 @@
 //! What each body costs as it is written, worked out once.
 
 use super::prices::is_free;
-use super::{Frequencies, Frequency, trip_count};
+use super::{Basis, Frequencies, Frequency, trip_count};
 use crate::analysis::{Memo, Shapes, Structure};
 use crate::ir::{GlobalId, Module, Value};
 
@@ -9,9 +9,11 @@ use crate::ir::{GlobalId, Module, Value};
 pub(crate) struct BodyCost {
     pub(crate) frequencies: Frequencies,
     /// The direct calls of defined functions.
-    pub(super) calls: Vec<(GlobalId, Frequency)>,
+    pub(crate) calls: Vec<(GlobalId, Frequency)>,
     /// The instructions that are not free.
     pub(crate) size: u64,
+    /// How many of those one call runs.
+    pub(crate) time: f64,
     /// It has no loop, and outside its error paths calls only defined functions and intrinsics.
     pub(super) is_straight: bool,
 }
@@ -34,11 +36,13 @@ impl<'a> Estimates<'a> {
             let (context, body, structure) =
                 (&self.module.context, &self.module.bodies[function], self.structure(function));
             let trips = |header| trip_count(context, body, structure, header, Value::as_const);
-            let frequencies = Frequencies::new(context, body, structure, |_, _| true, trips);
+            let frequencies =
+                Frequencies::new(context, Basis::of(context, function), body, structure, |_, _| true, trips);
             let (mut calls, mut size) = (Vec::new(), 0);
-            let mut is_straight = true;
+            let (mut is_straight, mut time) = (true, 0.0);
             for &block in body.blocks() {
                 is_straight &= structure.runs_once(block);
+                let before = size;
                 for (_, inst) in body.insts_in(block) {
                     size += u64::from(!is_free(context, inst));
                     let callee =
@@ -54,8 +58,9 @@ impl<'a> Estimates<'a> {
                             .is_some_and(|callee| context.name_of(callee).starts_with(b"llvm."));
                     }
                 }
+                time += (size - before) as f64 * frequencies.of(block).per_call;
             }
-            BodyCost { frequencies, calls, size, is_straight }
+            BodyCost { frequencies, calls, size, time, is_straight }
         })
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::limits;
 use crate::analysis::Structure;
-use crate::ir::{AttrKind, BlockId, Body, Context, Inst, IntPredicate, Op, Operator, Value};
+use crate::ir::{AttrKind, BlockId, Body, Context, GlobalId, Inst, IntPredicate, Op, Operator, Value};
 use crate::support::{SlotSet, Table};
 use crate::text;
 
@@ -46,17 +46,36 @@ pub(crate) struct Frequencies {
     cold: SlotSet<BlockId>,
 }
 
+/// Where frequencies come from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Basis {
+    Guesses,
+    /// Those of a profile, ours or clang's.
+    Counts,
+}
+
+impl Basis {
+    pub(crate) fn of(context: &Context, function: GlobalId) -> Self {
+        text::entry_count(context, context[function].attachments).map_or(Self::Guesses, |_| Self::Counts)
+    }
+}
+
 impl Frequencies {
     /// `is_taken` rules edges out, and `trips` may know how often a loop's header runs for each entry.
     pub(crate) fn new(
         context: &Context,
+        basis: Basis,
         body: &Body,
         structure: &Structure,
         is_taken: impl Fn(BlockId, BlockId) -> bool,
         trips: impl Fn(BlockId) -> Option<u64>,
     ) -> Self {
         let cold = cold_blocks(context, body, structure);
-        Self { per_call: spread(context, body, structure, &cold, is_taken, trips), cold }
+        let per_call = match basis {
+            Basis::Counts => measured(context, body, structure, is_taken),
+            Basis::Guesses => spread(context, body, structure, &cold, is_taken, trips),
+        };
+        Self { per_call, cold }
     }
 
     pub(crate) fn of(&self, block: BlockId) -> Frequency {
@@ -127,6 +146,53 @@ fn spread(
         }
     }
     frequencies
+}
+
+/// For a function with counts, after Wu and Larus. A loop goes round as often as the chance of coming back implies.
+fn measured(
+    context: &Context,
+    body: &Body,
+    structure: &Structure,
+    is_taken: impl Fn(BlockId, BlockId) -> bool,
+) -> Table<BlockId, f64> {
+    let Structure { cfg, loops, positions, .. } = structure;
+    let (mut chances, mut members) = (body.block_table(Vec::new()), body.block_table(Vec::new()));
+    for &from in cfg.reverse_postorder() {
+        let end = &body[body.terminator(from)];
+        let stated = text::branch_weights(context, end.attachments)
+            .filter(|it| it.len() == cfg.successors(from).len());
+        let edges = cfg.successors(from).iter().enumerate().filter(|&(_, &to)| is_taken(from, to));
+        let weight = |index: usize| match &stated {
+            Some(weights) => weights[index] as f64 + UNLIKELY,
+            None if end.as_call().is_some() && index > 0 => 0.0,
+            None => 1.0,
+        };
+        let total: f64 = edges.clone().map(|(index, _)| weight(index)).sum();
+        chances[from] =
+            edges.map(|(index, &to)| (to, weight(index) / total.max(f64::MIN_POSITIVE))).collect();
+        for header in std::iter::successors(loops.innermost(from), |&header| loops.enclosing(header)) {
+            members[header].push(from);
+        }
+    }
+    members[body.entry()] = cfg.reverse_postorder().to_vec();
+    let (mut trips, mut runs) = (body.block_table(1.0), body.block_table(0.0));
+    for &header in cfg.reverse_postorder().iter().rev().filter(|&&it| !members[it].is_empty()) {
+        members[header].iter().for_each(|&block| runs[block] = 0.0);
+        let mut back = 0.0;
+        runs[header] = 1.0;
+        for &block in &members[header] {
+            runs[block] *= trips[block];
+            for &(to, chance) in &chances[block] {
+                if to == header {
+                    back += runs[block] * chance;
+                } else if positions[to] > positions[block] {
+                    runs[to] += runs[block] * chance;
+                }
+            }
+        }
+        trips[header] = 1.0 / (1.0 - back).max(1.0 / limits::TIME_OF_ONE_CALL.real());
+    }
+    runs
 }
 
 /// The blocks from which every path unwinds, stops the program with an error or calls something `cold`.

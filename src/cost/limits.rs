@@ -241,6 +241,38 @@ pub(crate) const STEPS_TO_A_COUNTER: Limit = Limit::new(4, "operations between a
 /// Enough for a callback inside a fetch inside a step.
 pub(crate) const FETCH_DEPTH: Limit = Limit::new(3, "calls through which a fetch is seen");
 
+// Recording a profile.
+
+/// With fewer, a `switch` is mostly a comparison with a few characters or codes.
+pub(crate) const DISPATCH_TARGETS: Limit = Limit::new(4, "targets of a `switch` that dispatches");
+/// A function that may have a clone for each node of a tree.
+pub(crate) const STEP_SIZE: Limit = Limit::new(1_500, "instructions in one step of an interpreter");
+/// Sizes and counts that are worth a test are small, and keys are large.
+pub(crate) const RECORDED_NUMBER: Limit = Limit::new(65_536, "as a size or a count that is recorded");
+/// Later ones are kept at each power of two.
+pub(crate) const KEPT_VALUES: Limit = Limit::new(8, "values of one probe that are all kept");
+/// After these one in sixteen is recorded, which keeps an instrumented interpreter within a few times its speed.
+pub(crate) const UNSAMPLED_EVENTS: Limit = Limit::new(4_096, "events of one probe that are all recorded");
+/// Text that a lexer reads once or twice is no program.
+pub(crate) const WARM: Limit = Limit::new(4, "runs of a guest instruction before it is recorded");
+/// Each takes a few slots.
+pub(crate) const GUEST_INSTRUCTIONS: Limit = Limit::new(4_096, "guest instructions of one interpreter");
+/// Past that number, only hot ones are recorded.
+pub(crate) const WARM_PAST_QUOTA: Limit =
+    Limit::new(2_048, "runs of a guest instruction before it is recorded");
+/// Two megabytes, which stay in the process.
+pub(crate) const WATCHED_ADDRESSES: Limit = Limit::new(1 << 15, "addresses of guest instructions");
+/// Six megabytes. A small program gets fewer.
+pub(crate) const PROFILE_SLOTS: Limit = Limit::new(1 << 17, "kinds of event in one profile");
+
+// Using a profile.
+
+/// With counts, nearly all that ever runs would pay for itself, so a gain is weighed against the whole run.
+pub(crate) const RUN_FOR_A_RETURN: Limit =
+    Limit::new(3_000_000, "instructions of the training run for each that one added instruction must save");
+/// Each passes counts on through one more level of clones.
+pub(crate) const COUNTING_ROUNDS: Limit = Limit::new(24, "rounds of sharing counts among clones");
+
 // The stack. These bound how much deeper it may get, and no option lifts them.
 
 /// A recursion that takes stack takes at most this many times as much.

@@ -12,6 +12,6 @@ mod trips;
 
 pub(crate) use bodies::{BodyCost, Estimates};
 pub(crate) use call_graph::CallGraph;
-pub(crate) use frequency::{Frequencies, Frequency};
+pub(crate) use frequency::{Basis, Frequencies, Frequency};
 pub(crate) use savings::Savings;
 pub(crate) use trips::trip_count;

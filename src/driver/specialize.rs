@@ -112,6 +112,7 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
         }
     };
     warnings.extend(report.unmatched_allocators.iter().map(ToString::to_string));
+    warnings.extend(report.profile.iter().filter(|fit| !fit.is_whole()).map(ToString::to_string));
     let render = |format: ReportFormat| (format, bytes_of(|out| format.write(&report, &name, out)));
     Ok(Specialized {
         text: bytes_of(|out| module.write(out)),
@@ -127,7 +128,7 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
 fn forget_name(options: &mut Options, error: &OptimizeError) -> bool {
     let (name, lists) = match error {
         OptimizeError::UnknownFunction(unknown) => {
-            (&unknown.name, vec![&mut options.always, &mut options.never])
+            (&unknown.name, vec![&mut options.always, &mut options.never, &mut options.profile_exclude])
         }
         OptimizeError::UnmatchedExport { pattern, .. } => (pattern, vec![&mut options.exports]),
         _ => return false,

@@ -31,8 +31,7 @@ pub(crate) use crate::solver::LossKind;
 use crate::solver::{
     Analyses, BodyFacts, Evaluator, Lattice, MemoryModel, Program, QueryCache, Solver, Worth,
 };
-use crate::specialize::Guard;
-use crate::specialize::{self, Binding, Decision, Outcome, Policy};
+use crate::specialize::{self, Binding, CallSite, Decision, Outcome, Policy};
 use crate::support::SharedString;
 use crate::text;
 
@@ -157,8 +156,8 @@ impl Recorder {
         }
     }
 
-    pub(crate) fn guarded(&self, module: &Module, guards: &mut [Guard]) {
-        for Guard { site, .. } in guards {
+    pub(crate) fn locate<'a>(&self, module: &Module, sites: impl Iterator<Item = &'a mut CallSite>) {
+        for site in sites {
             site.location = self.locator.call_at(&module.context, site.offset);
         }
     }

@@ -4,7 +4,7 @@
 //! means something only in its own function: these constants are facts, and never replace a value. Those that
 //! the code names itself stay, and `rewrite::labels` keeps them distinct.
 
-use crate::ir::{CastOp, Const, ConstKind, Context, GlobalId, IntOp, Name, Operator, Type};
+use crate::ir::{CastOp, Const, ConstKind, Context, GlobalId, IntOp, IntPredicate, Name, Operator, Type};
 
 pub(crate) fn as_label(context: &Context, constant: Const) -> Option<(GlobalId, Name)> {
     match *context.constants.kind(constant) {
@@ -48,6 +48,9 @@ pub(super) fn operate(
         (Operator::Int(IntOp::Sub), &[to, from]) => label_in(to)
             .zip(label_in(from))
             .map(|(to, from)| if to == from { context.zero(result) } else { kept() }),
+        (Operator::ICmp(IntPredicate::Eq), &[a, b]) => {
+            as_label(context, a).filter(|_| a == b).map(|_| Const::TRUE)
+        }
         (Operator::Cast(CastOp::Trunc), &[distance]) => is_distance(distance).then(kept),
         (Operator::Cast(CastOp::SExt), &[narrow]) => {
             let distance = operands_of(narrow, Operator::Cast(CastOp::Trunc))?[0];

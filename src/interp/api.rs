@@ -226,7 +226,7 @@ impl<'a> Interpreter<'a> {
             (Ok(_), Err(error)) => Err(error.into()),
             (result, _) => result,
         };
-        summary(&machine, result).0
+        summary(&mut machine, result).0
     }
 
     pub(super) fn machine<'run>(
@@ -276,13 +276,19 @@ impl<'a> Interpreter<'a> {
     }
 }
 
-pub(super) fn summary(machine: &Machine<'_>, result: Step<Option<Val>>) -> (Run, Option<Val>) {
+pub(super) fn summary(machine: &mut Machine<'_>, result: Step<Option<Val>>) -> (Run, Option<Val>) {
     let (ending, result) = match result {
         Ok(result) => (Ending::Returned(result.as_ref().map(Datum::from)), result),
         Err(stop) => (*stop.0, None),
     };
     (
-        Run { ending, output: Vec::new(), steps: machine.limits.fuel - machine.fuel, stack: machine.stack() },
+        Run {
+            ending,
+            output: Vec::new(),
+            steps: machine.limits.fuel - machine.fuel,
+            stack: machine.stack(),
+            profile: machine.profile(),
+        },
         result,
     )
 }

@@ -20,6 +20,8 @@ pub struct Run {
     pub steps: u64,
     /// Where it stopped, innermost call first. Empty if it returned.
     pub stack: Vec<Place>,
+    /// What [`Profile::parse`](crate::Profile::parse) reads, if the module records a profile. No file is written.
+    pub profile: Option<Vec<u8>>,
 }
 
 /// An instruction that was running.

@@ -47,7 +47,7 @@ impl Interpreter<'_> {
                 Err(stop) => result = Err(stop),
             }
         }
-        let (run, result) = summary(&machine, result);
+        let (run, result) = summary(&mut machine, result);
         let (memory, events, made_choice) =
             (machine.memory, machine.events.unwrap_or_default(), machine.made_choice);
         Observation {

@@ -6,6 +6,7 @@ use super::machine::UnitId;
 use super::memory::{Fill, Region};
 use super::{Datum, Ending, Entry, Machine, Pointer, Step, Stop, Val};
 use crate::ir::GlobalId;
+use crate::profile;
 use crate::text::type_text;
 
 impl Machine<'_> {
@@ -19,7 +20,12 @@ impl Machine<'_> {
             }
         };
         let address = self.address(function.0, function.1)?;
-        let constructors = self.listed("llvm.global_ctors")?;
+        let mut constructors = self.listed("llvm.global_ctors")?;
+        // A guest has no files, so its profile stays in its memory.
+        if let Some(publisher) = self.context(UnitId(0)).global_named(profile::PUBLISHER) {
+            let publisher = self.address(UnitId(0), publisher)?;
+            constructors.retain(|&constructor| constructor != publisher);
+        }
         self.exit_handlers =
             self.listed("llvm.global_dtors")?.into_iter().map(|handler| (handler, Vec::new())).collect();
 
@@ -33,6 +39,14 @@ impl Machine<'_> {
             }
         }
         result
+    }
+
+    pub(super) fn profile(&mut self) -> Option<Vec<u8>> {
+        let context = &self.units.first()?.module.context;
+        let image = context.global_named(profile::IMAGE)?;
+        let words = context.types.member_count(context[image].value_type)?;
+        let address = self.address(UnitId(0), image).ok()?;
+        self.memory.read_bytes(address, words.checked_mul(8)?).ok().filter(|bytes| bytes.first() != Some(&0))
     }
 
     /// The module that is run comes first, and its internal functions count.

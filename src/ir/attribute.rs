@@ -45,6 +45,7 @@ keyword_enum! {
         NoInline = "noinline",
         NoIpa = "noipa",
         NoMerge = "nomerge",
+        NoProfile = "noprofile",
         NonNull = "nonnull",
         NoUndef = "noundef",
         NoUnwind = "nounwind",

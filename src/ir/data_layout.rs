@@ -28,6 +28,8 @@ pub(crate) struct DataLayout {
     pub(crate) globals_address_space: u32,
     /// Whether the triple is of a target whose `va_list` is not that of x86-64 Linux.
     pub(crate) has_other_va_list: bool,
+    /// Empty if the module names none.
+    pub(crate) triple: String,
     specs: Option<Specs>,
     structs: OnceTable<Option<StructLayout>>,
 }
@@ -52,7 +54,8 @@ impl DataLayout {
         let may_be_x86_64 = matches!(triple.split('-').next(), Some("" | "unknown" | "x86_64" | "amd64"));
         let has_other_va_list =
             !may_be_x86_64 || ["windows", "mingw", "uefi"].iter().any(|os| triple.contains(os));
-        Ok(Self { has_other_va_list, ..specs::parse(&String::from_utf8_lossy(layout), &triple)? })
+        let parsed = specs::parse(&String::from_utf8_lossy(layout), &triple)?;
+        Ok(Self { has_other_va_list, triple: triple.into_owned(), ..parsed })
     }
 
     /// Whether there is a layout at all. Even then, some types may have no known size.

@@ -48,6 +48,19 @@ pub(super) fn resolve(
     Ok(directives)
 }
 
+/// The functions that `--profile-exclude` names.
+pub(super) fn excluded(module: &Module, options: &Options) -> Result<Vec<GlobalId>, UnknownFunction> {
+    let functions = module
+        .functions()
+        .map(|(function, _)| function)
+        .filter(|_| !options.profile_exclude.is_empty())
+        .collect_vec();
+    let symbols = functions.iter().map(|&function| module.context.display_name(function)).collect_vec();
+    let selected =
+        options.profile_exclude.iter().map(|pattern| UnknownFunction::unless_selected(&symbols, pattern));
+    selected.flatten_ok().map_ok(|position| functions[position]).collect()
+}
+
 /// The functions, declared or defined, that `--allocator` names.
 pub(super) fn allocators(module: &Module, options: &Options) -> Vec<GlobalId> {
     if options.allocators.is_empty() {

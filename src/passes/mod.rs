@@ -25,6 +25,7 @@ use self::pipeline::Pipeline;
 use crate::analysis::awaits_gcov;
 use crate::explain::{self, Hint, Recorder};
 use crate::ir::Module;
+use crate::profile;
 use crate::specialize::Policy;
 
 impl Module {
@@ -99,13 +100,24 @@ impl Module {
         let &Options { force, max_clones, max_growth, .. } = options;
         let (allocators, directives) =
             (directives::allocators(self, options), directives::resolve(self, options)?);
-        let policy = Policy { force, max_clones, max_growth, allocators, directives };
+        let policy = Policy { force, max_clones, max_growth, allocators, trust: None, directives };
+        let excluded = directives::excluded(self, options)?;
+        let recorder =
+            options.profile_generate.as_ref().map(|_| profile::Recorder::for_module(self)).transpose()?;
         let mut pipeline = Pipeline::new(policy, options.explain.then(|| Recorder::new(self)));
         pipeline.report.unmatched_allocators = directives::unmatched_allocators(self, options);
         let exports = internalize::resolve_exports(self, &options.exports)?;
         let is_left_alone = awaits_gcov(self);
         if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;
+        }
+        if let Some((recorder, folder)) = recorder.zip(options.profile_generate.as_ref()) {
+            promote::run(self);
+            profile::instrument(self, recorder, folder, &excluded);
+            return Ok(pipeline.report);
+        } else if let Some(profile) = options.profile_use.as_ref().filter(|_| !is_left_alone) {
+            promote::run(self);
+            pipeline.train(profile::apply(self, profile, &excluded));
         }
         if let Some(recorder) = &mut pipeline.recorder {
             recorder.could_hide(self, &internalize::hidden(self, &exports), !exports.is_empty());

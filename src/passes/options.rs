@@ -1,14 +1,16 @@
 //! What a caller can ask of the pipeline, and what it gets back.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::{UnknownFunction, UnmatchedAllocator};
 use crate::explain::{Details, Hint};
-use crate::specialize::Decision;
-use crate::specialize::Guard;
+use crate::profile::{Profile, ProfileFit, RecorderError};
+use crate::specialize::{Decision, Guard, Trained};
 use crate::text::InputError;
 
 /// A step of the pipeline.
@@ -87,8 +89,14 @@ pub struct Options {
     pub max_clones: Option<u32>,
     /// The most that all clones may add, in percent of the module's instructions.
     ///
-    /// The default is 5% or 3,000 instructions, whichever is more; with `force`, 100% or 10,000.
+    /// The default is 5%, or 100% with `force`, and at least 30,000 instructions.
     pub max_growth: Option<u32>,
+    /// Instead of running the passes, make the program record a profile into this folder.
+    pub profile_generate: Option<PathBuf>,
+    /// Specialize for what training runs have seen, behind tests.
+    pub profile_use: Option<Arc<Profile>>,
+    /// The functions of which nothing is recorded or used, named as for `always`.
+    pub profile_exclude: Vec<String>,
     /// Also gather locations, the code of the clones, and why arguments are not constant. It takes
     /// time, and changes no decision.
     pub explain: bool,
@@ -110,6 +118,9 @@ impl Default for Options {
             always: Vec::new(),
             never: Vec::new(),
             allocators: Vec::new(),
+            profile_generate: None,
+            profile_use: None,
+            profile_exclude: Vec::new(),
             explain: false,
             max_clones: None,
             max_growth: None,
@@ -136,15 +147,26 @@ impl Options {
             allocators,
             max_clones,
             max_growth,
+            profile_generate,
+            profile_use,
+            profile_exclude,
             explain,
             // It changes no output, but a result that was not verified must not stand for one that was.
             verify_each,
             semantic_interposition,
         } = self;
-        let (names, limits) = ([exports, always, never, allocators], [max_clones, max_growth]);
+        let (names, limits) =
+            ([exports, always, never, allocators, profile_exclude], [max_clones, max_growth]);
         format!(
             "{:?}",
-            (passes, [force, whole_program, explain, verify_each, semantic_interposition], names, limits)
+            (
+                passes,
+                [force, whole_program, explain, verify_each, semantic_interposition],
+                names,
+                limits,
+                profile_generate,
+                profile_use
+            )
         )
     }
 }
@@ -171,6 +193,10 @@ pub struct Report {
     pub hint: Option<Hint>,
     /// The names in [`Options::allocators`] that match no function.
     pub unmatched_allocators: Vec<UnmatchedAllocator>,
+    /// How well [`Options::profile_use`] fits the module.
+    pub profile: Option<ProfileFit>,
+    /// Every value that was taken from it.
+    pub trained: Vec<Trained>,
     pub(crate) details: Option<Details>,
 }
 
@@ -196,6 +222,9 @@ pub enum OptimizeError {
     /// `always` or `never` names no function. The module is unchanged.
     #[error(transparent)]
     UnknownFunction(#[from] UnknownFunction),
+    /// The module cannot record a profile. It is unchanged.
+    #[error(transparent)]
+    Recorder(#[from] RecorderError),
     /// `verify_each` caught a bug in fnspec.
     #[error("the pass `{pass}` left the module invalid, which is a bug in fnspec: {error}")]
     #[non_exhaustive]

@@ -5,6 +5,7 @@ use super::{Pass, Report, hoist, promote, propagate, shrink};
 use crate::analysis::References;
 use crate::explain::Recorder;
 use crate::ir::Module;
+use crate::profile::Training;
 use crate::rewrite;
 use crate::specialize::{Policy, Specializer, Step};
 
@@ -27,12 +28,13 @@ struct Row {
     run: fn(&mut Pipeline, Turn<'_>),
 }
 
-const TABLE: [Row; 8] = [
+const TABLE: [Row; 9] = [
     Row { pass: Pass::Promote, step: None, run: Pipeline::promote },
     Row { pass: Pass::Propagate, step: None, run: Pipeline::propagate },
     Row { pass: Pass::Specialize, step: Some(Step::Split), run: Pipeline::split },
     Row { pass: Pass::Specialize, step: Some(Step::Unfold), run: Pipeline::unfold },
     Row { pass: Pass::Specialize, step: Some(Step::Clone), run: Pipeline::clone_functions },
+    Row { pass: Pass::Specialize, step: Some(Step::Trace), run: Pipeline::trace },
     Row { pass: Pass::Specialize, step: Some(Step::Guard), run: Pipeline::guard },
     Row { pass: Pass::Hoist, step: None, run: Pipeline::hoist },
     Row { pass: Pass::Shrink, step: None, run: Pipeline::shrink },
@@ -55,11 +57,26 @@ pub(super) struct Pipeline {
     references: Option<References>,
     /// Between the steps of `specialize`.
     specializer: Option<Specializer>,
+    /// Until `specialize` has used it.
+    training: Option<Training>,
 }
 
 impl Pipeline {
     pub(super) fn new(policy: Policy, recorder: Option<Recorder>) -> Self {
-        Self { policy, report: Report::default(), recorder, last: None, references: None, specializer: None }
+        Self {
+            policy,
+            report: Report::default(),
+            recorder,
+            last: None,
+            references: None,
+            specializer: None,
+            training: None,
+        }
+    }
+
+    pub(super) fn train(&mut self, training: Training) {
+        self.report.profile = Some(training.fit.clone());
+        self.training = Some(training);
     }
 
     pub(super) fn run(
@@ -98,9 +115,14 @@ impl Pipeline {
 
     fn split(&mut self, Turn { module, .. }: Turn<'_>) {
         let references = self.references.take().expect("`propagate` has just run");
-        self.specializer
-            .insert(Specializer::new(module, references, &self.policy))
-            .split(module, &self.policy);
+        let specializer = self.specializer.insert(Specializer::new(module, references, &self.policy));
+        self.policy.trust = specializer.trust(module);
+        if let Some(training) = &self.training {
+            specializer.test_values(module, &self.policy, training);
+            Removed::deleted(rewrite::delete_dead_globals(module, &specializer.references))
+                .update(&mut self.report);
+        }
+        specializer.split(module, &self.policy);
     }
 
     fn unfold(&mut self, Turn { module, observe, .. }: Turn<'_>) {
@@ -121,11 +143,23 @@ impl Pipeline {
         Removed::deleted(rewrite::delete_dead_globals(module, references)).update(&mut self.report);
     }
 
+    fn trace(&mut self, Turn { module, .. }: Turn<'_>) {
+        let specializer = self.specializer.as_mut().expect("`split` has run");
+        let Some(training) = self.training.take() else { return };
+        specializer.trace(module, &self.policy, &training);
+        Removed::deleted(rewrite::delete_dead_globals(module, &specializer.references))
+            .update(&mut self.report);
+        if let Some(recorder) = &self.recorder {
+            recorder.locate(module, specializer.trained.iter_mut().map(|it| &mut it.site));
+        }
+        self.report.trained.append(&mut specializer.trained);
+    }
+
     fn guard(&mut self, Turn { module, .. }: Turn<'_>) {
         let mut specializer = self.specializer.take().expect("`split` has run");
         specializer.guard(module, &self.policy);
         if let Some(recorder) = &self.recorder {
-            recorder.guarded(module, &mut specializer.guards);
+            recorder.locate(module, specializer.guards.iter_mut().map(|it| &mut it.site));
         }
         self.report.guards.append(&mut specializer.guards);
         self.references = Some(specializer.references);

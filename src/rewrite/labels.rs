@@ -4,58 +4,18 @@
 
 use ahash::AHashMap;
 
-use crate::fold;
 use crate::ir::{
-    Body, CastOp, Const, ConstExpr, ConstKind, Context, Global, GlobalId, GlobalKind, Int, Linkage, Module,
-    Name, Op, Operator, TypeKind, Value, Variable,
+    Body, CastOp, Const, ConstExpr, ConstKind, Context, GlobalId, Int, Module, Name, Op, Operator, Value,
 };
-use crate::text;
 
 /// Above any opcode that a program may keep in the same place as a label.
 const FIRST_NUMBER: u64 = 1 << 20;
 
-const RETAINED: &[u8] = b"llvm.compiler.used";
-
 /// Makes LLVM take a function that has a computed `goto` to have unseen callers, so that it keeps its blocks.
 pub(crate) fn retain_labels(module: &mut Module, function: GlobalId) {
-    let (context, body) = (&mut module.context, &module.bodies[function]);
-    let Some((_, jump)) = body.insts().find(|(_, inst)| inst.op == Op::IndirectBr) else { return };
-    let list = context.global_named(RETAINED);
-    let old = list.and_then(|list| context[list].as_variable()?.initializer);
-    let mut members = old.map_or_else(Vec::new, |old| context.constants.parts(old).to_vec());
-    let element = members
-        .first()
-        .map_or_else(|| body.type_of(context, jump.operands[0]), |&it| context.constants.ty(it));
-    let fold::Folded::Value(address) = fold::canonical(context, context[function].address) else { return };
-    let address = fold::materialize(context, address, element);
-    if members.contains(&address) {
-        return;
+    if module.bodies[function].insts().any(|(_, inst)| inst.op == Op::IndirectBr) {
+        super::lists::retain(module, function);
     }
-    members.push(address);
-    let value_type = context.types.intern(TypeKind::Array { len: members.len() as u64, element });
-    let initializer = Some(context.constants.intern(value_type, ConstKind::Aggregate(members.into())));
-    let variable =
-        Variable { constant: false, externally_initialized: false, initializer, properties: Box::default() };
-    if let Some(list) = list {
-        let list = context.global_mut(list);
-        (list.value_type, list.kind) = (value_type, GlobalKind::Variable(variable));
-        return;
-    }
-    let header = Global {
-        name: Name::Text(context.symbols.intern(RETAINED)),
-        linkage: Linkage::Appending,
-        section: Some(context.symbols.intern(b"llvm.metadata")),
-        ..Global::plain(
-            context.symbols.intern(&text::spell_name(b'@', RETAINED)),
-            value_type,
-            GlobalKind::Variable(variable),
-        )
-    };
-    let list = context.add_global(|constants, id| Global {
-        address: constants.intern(element, ConstKind::Global(id)),
-        ..header
-    });
-    module.place_after([(function, list)]);
 }
 
 /// Gives numbers to the labels of a function that no longer has their blocks.

@@ -5,6 +5,8 @@ mod control_flow;
 mod dead_code;
 mod direct_calls;
 mod labels;
+mod lists;
+mod replicate;
 mod substitute;
 
 pub(crate) use attributes::{Unhooked, repair_call, repair_header};
@@ -12,6 +14,8 @@ pub(crate) use control_flow::merge_straight_lines;
 pub(crate) use dead_code::is_removable;
 pub(crate) use direct_calls::{repair_direct_calls, set_callee};
 pub(crate) use labels::{Renumbering, retain_labels};
+pub(crate) use lists::{add_constructor, define_array};
+pub(crate) use replicate::{Case, Exit, Replica, Target, may_replicate, replicate, split_blocks};
 
 use crate::analysis::References;
 use crate::ir::{Body, GlobalId, Module};

@@ -401,3 +401,12 @@ impl<'a> BodySolver<'a> {
         }
     }
 }
+
+/// The facts about one body, for any arguments and whatever its calls return.
+pub(crate) fn solve_body(evaluator: Evaluator<'_>, function: GlobalId, body: &Body) -> BodyFacts {
+    let uses = Uses::new(body);
+    let mut solver = BodySolver::new(evaluator, function, body, &uses);
+    (0..body.params().len()).for_each(|position| _ = solver.pass(position, Fact::Varying));
+    solver.run(|_, _, _| Fact::Varying);
+    solver.into_facts()
+}

@@ -137,7 +137,7 @@ impl Evaluator<'_> {
     }
 
     /// The edges that a conditional branch or a switch can take.
-    pub(super) fn exits(self, inst: &Inst, condition: Fact) -> Exits {
+    pub(crate) fn exits(self, inst: &Inst, condition: Fact) -> Exits {
         let int = |fact: Fact| self.context.constants.as_int(fact.scalar()?);
         let chosen = || {
             let condition = int(condition)?;
@@ -211,7 +211,7 @@ impl Evaluator<'_> {
     }
 
     #[inline]
-    pub(super) fn load(self, inst: &Inst, pointer: Fact) -> Fact {
+    pub(crate) fn load(self, inst: &Inst, pointer: Fact) -> Fact {
         if pointer == Fact::Varying { Fact::Varying } else { self.load_from_constant(inst, pointer) }
     }
 
@@ -227,7 +227,7 @@ impl Evaluator<'_> {
         })
     }
 
-    pub(super) fn operate(self, mode: FloatMode, inst: &Inst, operands: &[Fact]) -> Fact {
+    pub(crate) fn operate(self, mode: FloatMode, inst: &Inst, operands: &[Fact]) -> Fact {
         let Op::Pure(operator) = inst.op else { unreachable!("only pure operations are operated") };
         match (operator, operands) {
             _ if operands.contains(&Fact::Unreached) && operator != Operator::Select => Fact::Unreached,

@@ -25,7 +25,7 @@ mod variables;
 mod walk;
 
 use body::BodySolver;
-pub(crate) use body::{BodyFacts, Exits};
+pub(crate) use body::{BodyFacts, Exits, solve_body};
 pub(crate) use cache::QueryCache;
 pub(crate) use callback::is_callback;
 pub(crate) use evaluate::{Evaluator, is_copied_or_pinned};

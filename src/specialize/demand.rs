@@ -12,6 +12,7 @@ use super::{Policy, legality};
 use crate::analysis::{References, fits_callee};
 use crate::cost::{Estimates, limits, prices};
 use crate::ir::{GlobalId, Inst, InstId, Op, Operator, Value};
+use crate::profile::has_length;
 use crate::solver::{EntryState, MemoryModel};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -31,8 +32,8 @@ pub(super) enum Known {
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Demand {
     pub(super) saved: f64,
-    /// The same, if the loops that it bounds turn out short.
-    saved_in_loops: f64,
+    /// The same, if the loops and the copies that it bounds turn out short.
+    pub(super) saved_in_loops: f64,
     /// How many indirect calls become direct.
     pub(super) calls: f64,
     /// One of those, and the function that holds it.
@@ -54,6 +55,8 @@ struct Local {
     demand: Demand,
     /// Where the value is passed, and how often.
     passed: Vec<(Parameter, f64)>,
+    /// The instructions that gain, and the calls that pass it on.
+    users: Vec<(InstId, Option<Parameter>)>,
 }
 
 #[derive(Debug)]
@@ -109,10 +112,27 @@ impl<'a> Demands<'a> {
         total
     }
 
+    /// For any value of a function, with the instructions there that gain.
+    pub(super) fn of_value(
+        &mut self,
+        function: GlobalId,
+        value: Value,
+        known: Known,
+    ) -> (Demand, Vec<InstId>) {
+        let Local { mut demand, passed, mut users } = self.follow(function, value, known);
+        for (parameter, times) in passed {
+            demand.add(self.of(parameter, known), times);
+        }
+        let mut gains =
+            |onward| Some(self.of(onward, known)).is_some_and(|it| it.saved + it.saved_in_loops > 0.0);
+        users.retain(|&(_, onward)| onward.is_none_or(&mut gains));
+        (demand, users.into_iter().map(|(user, _)| user).collect())
+    }
+
     fn local(&mut self, parameter: Parameter, known: Known) -> Rc<Local> {
         if !self.locals.contains_key(&(parameter, known)) {
             let local = if self.may_clone(parameter.function) {
-                self.follow(parameter, known)
+                self.follow(parameter.function, Value::Param(parameter.position as u32), known)
             } else {
                 Local::default()
             };
@@ -127,22 +147,22 @@ impl<'a> Demands<'a> {
         *self.clonable.entry(function).or_insert_with(is_clonable)
     }
 
-    fn follow(&self, Parameter { function, position }: Parameter, known: Known) -> Local {
+    fn follow(&self, function: GlobalId, root: Value, known: Known) -> Local {
         let (module, structure) = (self.estimates.module, self.estimates.structure(function));
         let (context, body, uses) = (&module.context, &module.bodies[function], &structure.uses);
-        let (frequencies, Local { mut demand, mut passed }) =
+        let (frequencies, Local { mut demand, mut passed, mut users }) =
             (&self.estimates.of(function).frequencies, Local::default());
         let is_followed = |call: &Inst, callee| {
             module.bodies.get(callee).is_some_and(|body| body.params().len() == call.args().len())
                 && fits_callee(context, call, callee)
         };
-        let (mut values, mut next) =
-            (IndexSet::<_, ahash::RandomState>::from_iter([Value::Param(position as u32)]), 0);
+        let (mut values, mut next) = (IndexSet::<_, ahash::RandomState>::from_iter([root]), 0);
         while let Some(&value) = values.get_index(next).filter(|_| next < limits::DEMAND_VALUES.count()) {
             next += 1;
             for used in uses.of(value) {
                 let (inst, block) = (&body[used.user], uses.block_of(used.user));
                 let (frequency, position) = (frequencies.of(block).per_call, used.position as usize);
+                let before = (demand.saved + demand.saved_in_loops, passed.len());
                 match inst.op {
                     Op::Call(_) if position == 0 => {
                         let saved = prices::INDIRECTION + prices::CALL + prices::INLINING;
@@ -155,6 +175,14 @@ impl<'a> Demands<'a> {
                             },
                             frequency,
                         );
+                    }
+                    Op::Call(_)
+                        if position == 3
+                            && inst
+                                .named_callee(context)
+                                .is_some_and(|it| has_length(context.name_of(it))) =>
+                    {
+                        demand.saved_in_loops += prices::LIBRARY_CALL * frequency
                     }
                     Op::Call(_) if position <= inst.args().len() => {
                         let callee = inst.named_callee(context).filter(|&callee| is_followed(inst, callee));
@@ -181,8 +209,11 @@ impl<'a> Demands<'a> {
                     Op::Load(_) if known == Known::Contents => _ = values.insert(Value::Inst(used.user)),
                     _ => {}
                 }
+                if before != (demand.saved + demand.saved_in_loops, passed.len()) {
+                    users.push((used.user, passed.get(before.1).map(|&(onward, _)| onward)));
+                }
             }
         }
-        Local { demand, passed }
+        Local { demand, passed, users }
     }
 }

@@ -4,7 +4,7 @@ use super::Folded;
 use super::originals::Originals;
 use crate::analysis::{Builtin, Structure, fits_leading_arguments};
 use crate::cost::prices::{self, is_free};
-use crate::cost::{Frequencies, Savings, limits, trip_count};
+use crate::cost::{Basis, Frequencies, Savings, limits, trip_count};
 use crate::ir::{BlockId, Body, Const, Inst, InstId, IntOp, Op, Operator, Type, Value};
 use crate::memory::base_of;
 use crate::solver::{BodyFacts, Exits, Fact};
@@ -25,6 +25,7 @@ pub(super) struct BodyUnderFacts<'a> {
     pub(super) originals: &'a Originals<'a>,
     pub(super) body: &'a Body,
     pub(super) structure: &'a Structure,
+    pub(super) basis: Basis,
     pub(super) facts: &'a BodyFacts,
     /// What holds without the signature. `None` if nothing is known then.
     pub(super) base: Option<&'a BodyFacts>,
@@ -61,9 +62,14 @@ impl BodyUnderFacts<'_> {
         guess: impl Fn(BlockId) -> Option<u64>,
     ) -> Frequencies {
         let is_taken = |from, to| self.facts.is_taken(from, to) && is_likely(from, to);
-        Frequencies::new(&self.originals.module.context, self.body, self.structure, is_taken, |header| {
-            self.trips(header).or_else(|| guess(header))
-        })
+        Frequencies::new(
+            &self.originals.module.context,
+            self.basis,
+            self.body,
+            self.structure,
+            is_taken,
+            |header| self.trips(header).or_else(|| guess(header)),
+        )
     }
 
     pub(super) fn measure(self, frequencies: &Frequencies) -> Measure {

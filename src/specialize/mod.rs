@@ -22,6 +22,7 @@ mod stack;
 mod step;
 mod versions;
 
+use ahash::AHashSet;
 use itertools::Itertools;
 
 pub use self::decision::{
@@ -32,17 +33,20 @@ pub(crate) use self::emit::Written;
 use self::originals::Originals;
 use self::plan::Plan;
 pub(crate) use self::policy::{Directive, Policy};
-use self::propose::guard;
 pub use self::propose::guard::{Evidence, Guard};
+pub use self::propose::trained::{Trained, TrainedKind};
+use self::propose::{guard, trained};
 use self::select::{Budget, CloneKind};
 pub(crate) use self::signature::stem_of_clone;
 use self::stack::{Position, Positions};
 pub use self::step::Step;
 use crate::analysis::{Builtins, References};
-use crate::ir::{GlobalId, Module};
+use crate::cost::limits;
+use crate::ir::{Const, GlobalId, Module};
 use crate::memory::Offsets;
-use crate::rewrite;
+use crate::profile::Training;
 use crate::solver::{Analyses, Evaluator, Lattice, MemoryModel, Program, QueryCache, Solver};
+use crate::{rewrite, text};
 
 /// One run of the pass. Its methods are the steps, in their order.
 #[derive(Debug)]
@@ -56,6 +60,9 @@ pub(crate) struct Specializer {
     pub(crate) clones: Vec<Written>,
     pub(crate) decisions: Vec<Decision>,
     pub(crate) guards: Vec<Guard>,
+    pub(crate) trained: Vec<Trained>,
+    /// The functions whose instructions no longer have the keys that a profile knows them by.
+    unrecognizable: AHashSet<GlobalId>,
     /// How many signatures had their benefit worked out.
     pub(crate) trials: usize,
 }
@@ -68,8 +75,53 @@ impl Specializer {
             Evaluator { context: &module.context, references: &references, lattice: &Lattice::default() };
         let bodies = analyses.complete(evaluator, module, &builtins, |function| policy.forces(function));
         let budget = Budget::new(policy, bodies.iter().map(|(_, structure, _)| structure.size).sum());
-        let (emission, clones, decisions, guards) = Default::default();
-        Self { references, analyses, budget, emission, clones, decisions, guards, trials: 0 }
+        let (emission, clones, decisions, guards, trained, unrecognizable) = Default::default();
+        Self {
+            references,
+            analyses,
+            budget,
+            emission,
+            clones,
+            decisions,
+            guards,
+            trained,
+            unrecognizable,
+            trials: 0,
+        }
+    }
+
+    /// See [`Policy::trust`].
+    pub(crate) fn trust(&self, module: &Module) -> Option<f64> {
+        let estimates = self.analyses.estimates(module);
+        let time = |(function, _)| {
+            Some(
+                estimates.of(function).time
+                    * text::entry_count(&module.context, module.context[function].attachments)? as f64,
+            )
+        };
+        let run: f64 = module.functions().filter_map(time).reduce(|a, b| a + b)?;
+        Some((limits::LEAST_RETURN.real() * limits::RUN_FOR_A_RETURN.real() / run.max(1.0)).min(1.0))
+    }
+
+    /// Tests for the values that training has seen most, so that the code behind each test has a constant.
+    pub(crate) fn test_values(&mut self, module: &mut Module, policy: &Policy, training: &Training) {
+        for (function, call, seen) in training.callees.iter().filter(|it| module.bodies.contains_key(it.0)) {
+            let Some(call) = module.bodies[*function].get(*call).filter(|it| it.as_call().is_some()) else {
+                continue;
+            };
+            let is_there = |&target: &Const| trained::is_in_module(&module.context, target);
+            let targets = seen.values.iter().map(|&(target, _)| target).filter(is_there).collect_vec();
+            self.trained.push(Trained::new(
+                &module.context,
+                *function,
+                call.offset,
+                TrainedKind::Callee,
+                &targets,
+            ));
+        }
+        let Self { references, analyses, budget, trained, .. } = self;
+        let changed = trained::values::run(module, references, analyses, policy, budget, training, trained);
+        self.forget(module, changed);
     }
 
     /// Splits calls so that each copy passes a constant, for which there may then be a clone.
@@ -124,7 +176,6 @@ impl Specializer {
             return;
         }
         let copied = emission.add_clones(module, CloneKind::Copied);
-        emission.share_entry_counts(module);
         self.references = References::new(module);
         // Its clones still name its labels.
         let is_labelled = |&function: &GlobalId| {
@@ -142,11 +193,33 @@ impl Specializer {
         for written in copied.iter().filter(|written| self.references.is_live(written.clone)) {
             emit::separate_metadata(module, written.clone);
         }
+        self.unrecognizable
+            .extend(emission.unfolded_in_place().iter().chain(self.clones.iter().map(|it| &it.clone)));
         self.clones.extend(copied);
         for function in emission.edited().chain(self.clones.iter().map(|written| written.clone)) {
             self.analyses.forget(function);
         }
         self.clones.retain(|written| self.references.is_live(written.clone));
+        emit::share_entry_counts(module, &self.analyses, &self.clones, |it| self.references.is_live(it));
+    }
+
+    /// Unfolds what still interprets along the graph that training has recorded. Needs the dead functions deleted.
+    pub(crate) fn trace(&mut self, module: &mut Module, policy: &Policy, training: &Training) {
+        let originals = module.functions().map(|(original, _)| Written { clone: original, original });
+        let versions = originals
+            .chain(self.clones.iter().copied())
+            .filter(|it| !self.unrecognizable.contains(&it.clone));
+        let versions = versions.filter(|it| training.calls.contains_key(&it.original)).collect_vec();
+        let Self { references, budget, trained, .. } = self;
+        let changed = trained::states::run(module, references, policy, budget, training, &versions, trained);
+        self.forget(module, changed);
+    }
+
+    fn forget(&mut self, module: &mut Module, changed: Vec<GlobalId>) {
+        if !changed.is_empty() {
+            changed.into_iter().for_each(|function| self.analyses.forget(function));
+            self.references = References::new(module);
+        }
     }
 
     /// Tests the pointer of an indirect call for its likely targets, and calls those directly.

@@ -9,7 +9,7 @@ use ahash::AHashMap;
 use super::measure::{BodyUnderFacts, Measure};
 use super::stack::AccumulatingLoops;
 use super::{Declined, Policy, Positions, bindings, legality};
-use crate::cost::{CallGraph, Estimates, Frequencies, Frequency, limits};
+use crate::cost::{Basis, CallGraph, Estimates, Frequencies, Frequency, limits};
 use crate::ir::{AttrKind, Body, GlobalId, Inst, InstId, Module, Type, Value};
 use crate::solver::{
     BodyFacts, EntryState, Exits, Fact, MemoryModel, Program, Solution, Solved, Solver, Worth,
@@ -149,6 +149,7 @@ impl<'a> Originals<'a> {
             originals: self,
             body: self.body(function),
             structure: self.program.structure(function),
+            basis: Basis::of(&self.module.context, function),
             facts,
             base,
         }

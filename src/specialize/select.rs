@@ -35,6 +35,13 @@ pub(super) enum Priority {
 }
 
 impl<P> Offer<P> {
+    /// For what saves this much over the whole of the training runs.
+    pub(super) fn counted(proposal: P, policy: &Policy, function: GlobalId, saved: f64, cost: u64) -> Self {
+        let priority = if policy.forces(function) { Priority::Forced } else { Priority::ByGain };
+        let savings = Savings::whole(saved * policy.trust.unwrap_or(1.0));
+        Self { proposal, savings, calls: 1.0, trusted_calls: 1.0, cost, priority }
+    }
+
     pub(super) fn judge(&self) -> Result<(), Declined> {
         match self.priority {
             Priority::ByGain if !self.savings.is_gain() => Err(Declined::SmallGain),

@@ -31,6 +31,10 @@ impl Workers {
         Self { threads, pool: OnceLock::new() }
     }
 
+    pub(crate) fn threads(&self) -> NonZeroUsize {
+        self.threads
+    }
+
     /// Applies `job` to each item. `work` estimates the instructions in all of them.
     pub(crate) fn map<T: Send, R: Send>(
         &self,

@@ -146,7 +146,7 @@ impl<'a> Node<'a> {
             .then(|| string.content(self.0).into_owned())
     }
 
-    fn is_string(self, wanted: &str) -> bool {
+    pub(crate) fn is_string(self, wanted: &str) -> bool {
         self.metadata_string().is_some_and(|string| string == wanted.as_bytes())
     }
 
@@ -201,7 +201,11 @@ pub(crate) fn with_entry_count(context: &Context, attachments: Attachments, coun
         text.extend_from_slice(import.text());
     }
     text.push(b'}');
-    let node = Metadata::Inline(context.symbols.intern(&text));
+    with_profile(context, attachments, &text)
+}
+
+fn with_profile(context: &Context, attachments: Attachments, text: &[u8]) -> Attachments {
+    let node = Metadata::Inline(context.symbols.intern(text));
     let others = context.metadata.attachments(context.without_attachments(attachments, &["prof"]));
     let new = Attachment { kind: context.symbols.intern(b"prof"), node };
     context.metadata.intern_attachments(&[others, &[new]].concat())
@@ -227,12 +231,32 @@ pub(crate) fn call_targets(context: &Context, attachments: Attachments) -> Optio
     }
 }
 
-/// The attachments of a new conditional branch whose edges have these weights.
-pub(crate) fn with_branch_weights(context: &Context, weights: [u64; 2]) -> Attachments {
-    let scale = weights[0].max(weights[1]) / i32::MAX as u64 + 1;
-    let text = format!("!{{!\"branch_weights\", i32 {}, i32 {}}}", weights[0] / scale, weights[1] / scale);
-    let node = Metadata::Inline(context.symbols.intern(text.as_bytes()));
-    context.metadata.intern_attachments(&[Attachment { kind: context.symbols.intern(b"prof"), node }])
+/// A terminator's attachments with these weights for its edges.
+pub(crate) fn with_weights(context: &Context, attachments: Attachments, weights: &[u64]) -> Attachments {
+    let scale = weights.iter().max().map_or(1, |most| most / i32::MAX as u64 + 1);
+    let weights: String = weights.iter().map(|weight| format!(", i32 {}", weight / scale)).collect();
+    with_profile(context, attachments, format!("!{{!\"branch_weights\"{weights}}}").as_bytes())
+}
+
+/// An indirect call's attachments with how often it was made, and went to its commonest targets.
+pub(crate) fn with_call_targets(
+    context: &Context,
+    attachments: Attachments,
+    total: u64,
+    targets: impl Iterator<Item = (GlobalId, u64)>,
+) -> Attachments {
+    let pair =
+        |(target, count)| format!(", i64 {}, i64 {}", profile_hash(context, target) as i64, count as i64);
+    let text = format!("!{{!\"VP\", i32 0, i64 {}{}}}", total as i64, targets.map(pair).collect::<String>());
+    with_profile(context, attachments, text.as_bytes())
+}
+
+/// How a value profile names a function. The name of a local one has its file in it.
+pub(crate) fn profile_hash(context: &Context, function: GlobalId) -> u64 {
+    let qualified = context.attachment(context[function].attachments, "PGOFuncName");
+    let qualified = qualified.and_then(|node| Node::of(context, node).members().next()?.metadata_string());
+    let digest = md5::compute(qualified.as_deref().unwrap_or(context.name_of(function)));
+    u64::from_le_bytes(*digest.first_chunk().expect("a digest has 16 bytes"))
 }
 
 #[cfg(test)]

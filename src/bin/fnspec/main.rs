@@ -12,6 +12,7 @@ mod machine;
 mod manual;
 mod opt;
 mod pipeline;
+mod profiles;
 mod reports;
 mod run;
 mod terminal;
@@ -43,6 +44,12 @@ enum Failure {
     Read { file: String, error: io::Error },
     #[error("error: cannot read {file}: {error}\nnote: `--export @FILE` reads a list; a name takes no `@`")]
     ReadExports { file: String, error: io::Error },
+    #[error("error: cannot use {file}: {error}")]
+    Profile { file: String, error: fnspec::ProfileError },
+    #[error(
+        "error: there is no profile in {0}\nhelp: build with `--profile-generate {0}`, and run the program"
+    )]
+    NoProfile(String),
     #[error("error: cannot write {file}: {error}")]
     Write { file: String, error: io::Error },
     #[error("error: `--report {file}` names the {role}; give the report a file of its own")]
@@ -104,7 +111,9 @@ fn dispatch(command: Command) -> Result<ExitCode, Failure> {
 }
 
 fn options_of(pipeline: PipelineArgs) -> Result<Options, Failure> {
+    let profile = profiles::read(&pipeline.profile_use)?;
     let mut options = pipeline.into_options();
+    options.profile_use = profile.map(Into::into);
     options.exports = expand_exports(&options.exports)?;
     Ok(options)
 }

@@ -164,5 +164,6 @@ fn optimize(
     drop(progress);
     let report = report.map_err(|error| Failure::optimizing(&file, error))?;
     report.unmatched_allocators.iter().for_each(terminal::warn);
+    report.profile.iter().filter(|fit| !fit.is_whole()).for_each(terminal::warn);
     Ok((module, report))
 }

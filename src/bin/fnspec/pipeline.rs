@@ -1,5 +1,7 @@
 //! The flags that steer the passes. The file tests read their options with this too.
 
+use std::path::PathBuf;
+
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use fnspec::{Options, Pass};
 
@@ -41,6 +43,18 @@ pub struct PipelineArgs {
     #[arg(long, value_name = "PERCENT")]
     max_growth: Option<u32>,
 
+    /// Make the program record a profile into this folder, in a new file for each run
+    #[arg(long, value_name = "DIR", conflicts_with = "profile_use")]
+    profile_generate: Option<PathBuf>,
+
+    /// Specialize by a profile, or by all those in a folder
+    #[arg(long, value_name = "PATH")]
+    pub profile_use: Vec<PathBuf>,
+
+    /// Record and use nothing of this function
+    #[arg(long, value_name = "NAME")]
+    profile_exclude: Vec<String>,
+
     /// Verify the module after each pass
     #[arg(long)]
     verify_each: bool,
@@ -57,7 +71,7 @@ impl PipelineArgs {
             .get_or_insert_with(|| Pass::ALL.iter().copied().filter(|&pass| pass != omitted).collect());
     }
 
-    /// Any `@FILE` among the exports is left for the caller to read.
+    /// The profiles, and any `@FILE` among the exports, are left for the caller to read.
     #[deny(unused_variables)]
     pub fn into_options(self) -> Options {
         // Each flag goes into `Options`, all of which the cache's key covers. No `..`, so that none is missed.
@@ -71,6 +85,9 @@ impl PipelineArgs {
             allocators,
             max_clones,
             max_growth,
+            profile_generate,
+            profile_use: _,
+            profile_exclude,
             verify_each,
         } = self;
         let mut options = Options::default();
@@ -82,6 +99,8 @@ impl PipelineArgs {
         options.allocators = allocators;
         options.max_clones = max_clones;
         options.max_growth = max_growth;
+        options.profile_generate = profile_generate;
+        options.profile_exclude = profile_exclude;
         options.verify_each = verify_each;
         if let Some(passes) = passes {
             options.passes = passes;

@@ -2,15 +2,16 @@
 
 use std::ffi::OsString;
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
-use fnspec::{Datum, Ending, Entry, Place, Streams};
+use fnspec::{Datum, Ending, Entry, OptimizeError, Options, Place, RecorderError, Streams};
 use itertools::Itertools;
 
 use crate::args::InputArgs;
 use crate::machine::MachineArgs;
 use crate::timings::Timings;
-use crate::{Failure, load, name_of};
+use crate::{Failure, load, name_of, profiles, terminal};
 
 // As a shell and `timeout` use them, so that few programs pick them for themselves.
 const OVER_A_LIMIT: u8 = 124;
@@ -31,6 +32,14 @@ pub struct RunArgs {
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
 
+    /// Write a profile of the run into this folder
+    #[arg(long, value_name = "DIR")]
+    profile_generate: Option<PathBuf>,
+
+    /// Record nothing of this function
+    #[arg(long, value_name = "NAME", requires = "profile_generate")]
+    profile_exclude: Vec<String>,
+
     #[command(flatten)]
     machine: MachineArgs,
 
@@ -44,7 +53,16 @@ pub fn run(args: &RunArgs) -> Result<ExitCode, Failure> {
         Ok(entry) => entry,
         Err(text) => return Ok(fail(BAD_USAGE, format!("the argument {text:?} is no number"))),
     };
-    let module = load(&args.input, &mut Timings::start())?;
+    let mut module = load(&args.input, &mut Timings::start())?;
+    if args.profile_generate.is_some() {
+        let mut options = Options::default();
+        (options.profile_generate, options.profile_exclude) =
+            (args.profile_generate.clone(), args.profile_exclude.clone());
+        match module.optimize(&options) {
+            Ok(_) | Err(OptimizeError::Recorder(RecorderError::Instrumented)) => {}
+            Err(error) => return Err(Failure::optimizing(&name_of(args.input.path(), "<stdin>"), error)),
+        }
+    }
     let runtimes = args.machine.load_runtimes(args.input.threads())?;
 
     let stdout = io::stdout().lock();
@@ -53,6 +71,11 @@ pub fn run(args: &RunArgs) -> Result<ExitCode, Failure> {
     let (mut input, mut error) = (io::stdin().lock(), io::stderr());
     let streams = Streams::new(&mut input, &mut output, &mut error);
     let run = args.machine.interpreter(&runtimes).run_with(&module, &entry, streams);
+    if let Some((folder, profile)) = args.profile_generate.as_ref().zip(run.profile.as_ref())
+        && let Err(error) = profiles::write(folder, profile)
+    {
+        terminal::warn(format_args!("cannot write a profile into {}: {error}", folder.display()));
+    }
     let printed = match &run.ending {
         Ending::Returned(Some(result)) if args.entry.is_some() => writeln!(output, "{result}"),
         _ => Ok(()),

@@ -1,11 +1,13 @@
 //! Carries out a plan: copies and folds the clones, and redirects the calls.
 
+mod counts;
 mod debug_info;
 
 use std::sync::Arc;
 
 use itertools::Itertools;
 
+pub(super) use self::counts::share_entry_counts;
 use self::debug_info::give_own_debug_info;
 use super::select::CloneKind;
 use crate::analysis::{References, globals_named_by};
@@ -63,6 +65,7 @@ struct FoldedClone {
 pub(super) struct Emission {
     clones: Vec<FoldedClone>,
     originals: Vec<(GlobalId, Redirects)>,
+    unfolded_in_place: Vec<GlobalId>,
 }
 
 impl Emission {
@@ -98,6 +101,8 @@ impl Emission {
             }
         });
         let has_labels = |body: &Body| body.blocks().iter().any(|&block| body[block].address_taken);
+        let unfolded_in_place =
+            originals.iter().filter(|it| it.unfolded.is_some()).map(|it| it.function).collect();
         let unlabelled = originals
             .iter()
             .filter(|edit| edit.unfolded.is_some() && has_labels(&module.bodies[edit.function]));
@@ -116,7 +121,7 @@ impl Emission {
         for function in unlabelled {
             renumber_labels(module, &mut clones, function);
         }
-        Self { clones, originals }
+        Self { clones, originals, unfolded_in_place }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -165,27 +170,9 @@ impl Emission {
         written
     }
 
-    /// Moves to each clone the profiled calls that its original has lost. A clone with none gets no count.
-    /// Needs all clones added.
-    pub(super) fn share_entry_counts(&self, module: &mut Module) {
-        let mut moved: Vec<Option<u64>> = vec![None; self.clones.len()];
-        for (function, redirects) in &self.originals {
-            let body = &module.bodies[*function];
-            for &(call, target) in redirects.iter().filter(|&&(call, _)| body.contains(call)) {
-                if let Some(count) = text::call_count(&module.context, body[call].attachments) {
-                    moved[target] = Some(moved[target].unwrap_or(0).saturating_add(count));
-                }
-            }
-        }
-        let context = &mut module.context;
-        for (&FoldedClone { original, global, .. }, moved) in self.clones.iter().zip(moved) {
-            let total = text::entry_count(context, context[original].attachments);
-            let (Some(clone), Some(moved), Some(total)) = (global, moved, total) else { continue };
-            for (function, count) in [(clone, moved.min(total)), (original, total.saturating_sub(moved))] {
-                context.global_mut(function).attachments =
-                    text::with_entry_count(context, context[function].attachments, count);
-            }
-        }
+    /// The originals whose instructions have all got new keys.
+    pub(super) fn unfolded_in_place(&self) -> &[GlobalId] {
+        &self.unfolded_in_place
     }
 }
 
@@ -224,7 +211,7 @@ fn renumber_labels(module: &mut Module, clones: &mut [FoldedClone], function: Gl
     }
 }
 
-fn add_header(context: &mut Context, original: GlobalId, name: &[u8]) -> GlobalId {
+pub(super) fn add_header(context: &mut Context, original: GlobalId, name: &[u8]) -> GlobalId {
     let original = &context[original];
     let address_type = context.constants.ty(original.address);
     let mut header = Global {

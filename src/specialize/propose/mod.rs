@@ -2,6 +2,7 @@
 
 pub(super) mod clone;
 pub(super) mod guard;
+pub(super) mod trained;
 pub(super) mod unfold;
 
 use super::Declined;

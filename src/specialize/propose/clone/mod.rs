@@ -234,7 +234,8 @@ impl<'a> Cloner<'a> {
             .map(|&id| draft.candidates[id].size())
             .sum::<u64>()
             .max(draft.candidates[id].size());
-        let offer = Offer { proposal, savings, calls, trusted_calls: 0.0, cost, priority };
+        let trusted_calls = draft.originals.policy.trusted(calls);
+        let offer = Offer { proposal, savings, calls, trusted_calls, cost, priority };
         draft.candidates[id].estimate = Some(offer.estimate());
         match appraisal.inlined.or(appraisal.is_trivial.then_some(Declined::Inlined)) {
             Some(reason) if priority == Priority::ByGain => Err(reason),

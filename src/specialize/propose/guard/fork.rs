@@ -197,7 +197,10 @@ impl Editor<'_> {
             Cases::Likely { constants, misses, .. } => {
                 let (constant, weight) = constants[index];
                 let others = constants[index + 1..].iter().fold(*misses, |sum, it| sum.saturating_add(it.1));
-                (Value::Const(constant), text::with_branch_weights(self.context, [weight, others]))
+                (
+                    Value::Const(constant),
+                    text::with_weights(self.context, Attachments::NONE, &[weight, others]),
+                )
             }
         };
         let compare = Op::Pure(Operator::ICmp(IntPredicate::Eq));

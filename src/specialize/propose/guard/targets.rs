@@ -87,7 +87,7 @@ impl<'a> Targets<'a> {
         let by_hash = self.by_hash.get_or_insert_with(|| {
             let functions =
                 survey.module.globals().filter(|&global| survey.context[global].as_function().is_some());
-            functions.map(|function| (profile_hash(survey.context, function), function)).collect()
+            functions.map(|function| (text::profile_hash(survey.context, function), function)).collect()
         });
         let seen = counts.into_iter().filter_map(|(hash, count)| Some((*by_hash.get(&hash)?, count)));
         // A count above the total marks a target that LLVM has already tested for.
@@ -102,12 +102,4 @@ impl<'a> Targets<'a> {
 /// The functions in a `!callees` list.
 fn listed(context: &Context, list: Metadata) -> impl Iterator<Item = GlobalId> {
     Node::of(context, list).members().filter_map(|member| member.global(context))
-}
-
-/// How a value profile names a function. The name of a local one has its file in it.
-fn profile_hash(context: &Context, function: GlobalId) -> u64 {
-    let qualified = context.attachment(context[function].attachments, "PGOFuncName");
-    let qualified = qualified.and_then(|node| Node::of(context, node).members().next()?.metadata_string());
-    let digest = md5::compute(qualified.as_deref().unwrap_or(context.name_of(function)));
-    u64::from_le_bytes(*digest.first_chunk().expect("a digest has 16 bytes"))
 }

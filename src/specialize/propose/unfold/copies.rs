@@ -10,7 +10,7 @@ use super::legality::{FrameBudget, Legality};
 use super::residual::{Jump, Residual};
 use super::suspects::{Suspects, calls_itself};
 use crate::analysis::Structure;
-use crate::cost::{Frequency, Savings, limits, prices};
+use crate::cost::{Basis, Frequency, Savings, limits, prices};
 use crate::ir::{GlobalId, Inst, InstId};
 use crate::solver::{Call, EntryState, Readings, Stop, Unfolder, Unfolding};
 use crate::specialize::measure::{BodyUnderFacts, Measure};
@@ -370,8 +370,14 @@ fn measure(
     let miss =
         |&(from, jump): &(_, Jump)| if let Jump::Test(Some(to)) = jump { Some((from, to)) } else { None };
     let misses: AHashSet<_> = jumps.iter().filter_map(miss).collect();
-    let solved =
-        BodyUnderFacts { originals, body, structure: &structure, facts: &solution.facts, base: None };
+    let solved = BodyUnderFacts {
+        originals,
+        body,
+        structure: &structure,
+        basis: Basis::Guesses,
+        facts: &solution.facts,
+        base: None,
+    };
     let around =
         |&state| std::iter::successors(structure.loops.innermost(state), |&it| structure.loops.enclosing(it));
     let guest_loops: AHashSet<_> = states.iter().flat_map(around).collect();

@@ -145,6 +145,7 @@ impl Unfoldings {
                             .or_insert_with(|| self.offer(draft, host, members));
                         offer.proposal.sites.extend(callers.sites);
                         offer.calls += callers.calls;
+                        offer.trusted_calls = offer.trusted_calls.max(originals.policy.trusted(offer.calls));
                     }
                     Err(Some(reason)) => {
                         let id = draft.candidates.intern(originals, request.function, &request.entry);
@@ -386,7 +387,7 @@ impl Interpreter {
                 let pays = |members: &Vec<CopyId>| {
                     let size = members.iter().map(|&id| self.copies.all[id].measure.size).sum();
                     let (savings, calls) = (self.copies.savings(members), callers.calls);
-                    let trusted_calls = self.trusted_calls();
+                    let trusted_calls = self.trusted_calls().max(originals.policy.trusted(calls));
                     Offer {
                         proposal: (),
                         savings,

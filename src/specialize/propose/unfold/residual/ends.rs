@@ -190,7 +190,7 @@ impl Writer<'_> {
             };
             self.jumps.push((block, Jump::Test((left == 0).then_some(miss))));
             let odds = limits::ODDS_OF_A_GUESS.get();
-            let attachments = text::with_branch_weights(context, [odds, odds * left + 1]);
+            let attachments = text::with_weights(context, Default::default(), &[odds, odds * left + 1]);
             let branch = Inst::new(Op::CondBr, Type::VOID, &[comparison, hit, Value::Block(miss)][..]);
             self.add(block, Inst { attachments, location, ..branch }, Fact::Varying);
             block = miss;

@@ -28,7 +28,7 @@ pub(super) fn favour_going_on(context: &Context, body: &mut Body, cfg: &Cfg, sta
         {
             let weights =
                 [a, b].map(|to| if goes_on.contains(to) { limits::ODDS_OF_GOING_ON.get() } else { 1 });
-            body.inst_mut(branch).attachments = text::with_branch_weights(context, weights);
+            body.inst_mut(branch).attachments = text::with_weights(context, Default::default(), &weights);
         }
     }
 }
