@@ -157,6 +157,7 @@ fn measured(
 ) -> Table<BlockId, f64> {
     let Structure { cfg, loops, positions, .. } = structure;
     let (mut chances, mut members) = (body.block_table(Vec::new()), body.block_table(Vec::new()));
+    let mut counts = body.block_table(0.0);
     for &from in cfg.reverse_postorder() {
         let end = &body[body.terminator(from)];
         let stated = text::branch_weights(context, end.attachments)
@@ -167,6 +168,7 @@ fn measured(
             None if end.as_call().is_some() && index > 0 => 0.0,
             None => 1.0,
         };
+        counts[from] = stated.iter().flatten().map(|&weight| weight as f64).sum();
         let total: f64 = edges.clone().map(|(index, _)| weight(index)).sum();
         chances[from] =
             edges.map(|(index, &to)| (to, weight(index) / total.max(f64::MIN_POSITIVE))).collect();
@@ -190,7 +192,10 @@ fn measured(
                 }
             }
         }
-        trips[header] = 1.0 / (1.0 - back).max(1.0 / limits::TIME_OF_ONE_CALL.real());
+        // A loop that was never seen to end made no more trips than were counted.
+        let most =
+            members[header].iter().map(|&block| counts[block]).fold(limits::GUESSED_TRIPS.real(), f64::max);
+        trips[header] = 1.0 / (1.0 - back).max(1.0 / most);
     }
     runs
 }

@@ -270,6 +270,11 @@ pub(crate) const PROFILE_SLOTS: Limit = Limit::new(1 << 17, "kinds of event in o
 /// With counts, nearly all that ever runs would pay for itself, so a gain is weighed against the whole run.
 pub(crate) const RUN_FOR_A_RETURN: Limit =
     Limit::new(3_000_000, "instructions of the training run for each that one added instruction must save");
+/// At 2,000 LLVM neglects the general loop, and unseen queries and patterns lose a further 5%.
+pub(crate) const ODDS_OF_A_TRACE: Limit =
+    Limit::new(100, "tests of a trained value that pass for each that fails");
+/// LLVM's own sinking stops at 30.
+pub(crate) const SUNK_COPIES: Limit = Limit::new(30, "blocks that each get a copy of a cold computation");
 /// Each passes counts on through one more level of clones.
 pub(crate) const COUNTING_ROUNDS: Limit = Limit::new(24, "rounds of sharing counts among clones");
 

@@ -7,8 +7,10 @@ mod direct_calls;
 mod labels;
 mod lists;
 mod replicate;
+mod sink;
 mod substitute;
 
+pub(crate) use self::sink::sink;
 pub(crate) use attributes::{Unhooked, repair_call, repair_header};
 pub(crate) use control_flow::merge_straight_lines;
 pub(crate) use dead_code::is_removable;

@@ -51,23 +51,27 @@ impl Exit {
     pub(crate) fn jump(replica: ReplicaId) -> Self {
         Self::Own { targets: vec![Target::Replica(replica)], weights: None }
     }
+
+    /// All but those of its cases.
+    pub(crate) fn other_targets(&mut self) -> &mut [Target] {
+        match self {
+            Self::Own { targets, .. } => targets,
+            Self::Tests { otherwise, .. } => std::slice::from_mut(otherwise),
+        }
+    }
 }
 
 impl Replica {
     /// For a list in which this many others have been put ahead of it and of those that it names.
     pub(crate) fn shifted(&self, others: usize) -> Self {
         let mut replica = self.clone();
-        let shift = |target: &mut Target| {
+        for target in replica.exit.other_targets() {
             if let Target::Replica(id) = target {
                 *id += others;
             }
-        };
-        match &mut replica.exit {
-            Exit::Own { targets, .. } => targets.iter_mut().for_each(shift),
-            Exit::Tests { cases, otherwise, .. } => {
-                cases.iter_mut().for_each(|case| case.replica += others);
-                shift(otherwise);
-            }
+        }
+        if let Exit::Tests { cases, .. } = &mut replica.exit {
+            cases.iter_mut().for_each(|case| case.replica += others);
         }
         replica
     }

@@ -22,14 +22,22 @@ pub(super) struct Interpreter {
     pub(super) is_step: bool,
 }
 
+/// A wide branch or an indirect call that may choose a handler.
+struct Dispatch {
+    inst: InstId,
+    fetches: Vec<InstId>,
+    /// How many ways it can go.
+    width: usize,
+    is_step: bool,
+}
+
 pub(super) fn find(module: &Module) -> AHashMap<GlobalId, Interpreter> {
     let (context, recursions, taken) = (&module.context, Recursions::new(module), address_taken(module));
     let found = module.map_bodies(|function, body| {
         let structure = Structure::new(body);
         let is_small = structure.size <= limits::STEP_SIZE.get();
-        let (mut found, mut may_step) = (Interpreter::default(), false);
-        for (dispatch, inst) in body.insts().filter(|(_, inst)| is_dispatch(inst)) {
-            let (fetches, has_table) = fetches_behind(context, body, inst.operands[0]);
+        let dispatches = body.insts().filter(|(_, inst)| is_dispatch(inst)).filter_map(|(id, inst)| {
+            let (mut fetches, has_table) = fetches_behind(context, body, inst.operands[0]);
             let is_step = is_small
                 && match inst.as_call() {
                     Some(call) => {
@@ -40,17 +48,25 @@ pub(super) fn find(module: &Module) -> AHashMap<GlobalId, Interpreter> {
             // A callback that is loaded again and again from one handle is no program.
             let moves = |fetch: InstId| inst.as_call().is_none() || has_table || is_indexed(body, fetch);
             let repeats = |fetch| !structure.runs_once(structure.uses.block_of(fetch));
-            let before = found.fetches.len();
-            found.fetches.extend(fetches.into_iter().filter(|&it| is_step || repeats(it) && moves(it)));
-            if found.fetches.len() > before {
-                may_step |= is_step;
-                found.steps.extend(inst.as_call().map(|_| dispatch));
-            }
+            fetches.retain(|&it| is_step || repeats(it) && moves(it));
+            let width = inst
+                .as_call()
+                .map_or_else(|| inst.successors().unique().count(), |_| limits::DISPATCH_TARGETS.count());
+            (!fetches.is_empty()).then_some(Dispatch { inst: id, fetches, width, is_step })
+        });
+        let (dispatches, mut found) = (dispatches.collect_vec(), Interpreter::default());
+        let widest = dispatches.iter().map(|it| it.width).max()?;
+        // A much narrower one is inside a handler, and looks at the type of some data.
+        for Dispatch { inst, fetches, is_step, .. } in
+            dispatches.into_iter().filter(|it| 2 * it.width > widest)
+        {
+            found.fetches.extend(fetches);
+            found.is_step |= is_step;
+            found.steps.extend(body[inst].as_call().map(|_| inst));
         }
         found.fetches = found.fetches.into_iter().unique().collect();
         found.operands = operands(body, &structure, &found.fetches);
-        found.is_step = may_step;
-        (!found.fetches.is_empty()).then_some((function, found))
+        Some((function, found))
     });
     let mut found: AHashMap<_, _> = found.into_iter().flatten().collect();
     let steps: AHashSet<_> =

@@ -2,7 +2,8 @@
 
 use ahash::{AHashMap, AHashSet};
 
-use crate::analysis::{Cfg, Effects, Touch, Uses, has_own_memory};
+use crate::analysis::{Cfg, Effects, Structure, Touch, Uses, has_own_memory};
+use crate::cost::{Basis, Frequencies};
 use crate::ir::{
     Attrs, BlockId, Body, Call, CallKind, Context, GlobalId, Inst, InstId, LocalName, Op, Operands, Tail,
     Type, Value,
@@ -51,6 +52,9 @@ impl Host {
         };
         reads.fetches.retain(is_read);
         reads.operands.retain(is_read);
+        let structure = Structure::new(&body);
+        let frequencies = Frequencies::new(context, Basis::Counts, &body, &structure, |_, _| true, |_| None);
+        rewrite::sink(context, &mut body, &structure, &frequencies);
         let mut starts = AHashSet::new();
         for block in body.blocks().to_vec() {
             let insts = body[block].insts.clone();

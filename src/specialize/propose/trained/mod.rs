@@ -5,6 +5,7 @@
 
 mod decision;
 mod host;
+mod ramps;
 mod region;
 pub(in crate::specialize) mod states;
 pub(in crate::specialize) mod values;

@@ -275,5 +275,5 @@ impl Host {
 
 /// The weight of a way that training never took. With none, LLVM would build the general loop for size.
 pub(super) fn misses(hits: u64) -> u64 {
-    hits / limits::ODDS_OF_A_GUESS.get()
+    hits / limits::ODDS_OF_A_TRACE.get()
 }

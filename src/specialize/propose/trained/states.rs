@@ -16,6 +16,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::host::{Host, Reads};
+use super::ramps::Ramps;
 use super::region::{Region, Walk, misses};
 use super::{Trained, TrainedKind, may_edit, may_name, may_replace, simplify};
 use crate::analysis::{References, Shapes};
@@ -25,7 +26,7 @@ use crate::profile::{GuestGraph, NodeId, Training};
 use crate::rewrite::{self, Case, Exit, Target};
 use crate::solver::{Evaluator, Lattice};
 use crate::specialize::emit::{self, Written};
-use crate::specialize::select::{Budget, CloneKind, Offer};
+use crate::specialize::select::{Budget, CloneKind, Offer, Priority};
 use crate::specialize::{Declined, Policy, Positions, legality};
 use crate::text;
 
@@ -136,7 +137,8 @@ pub(in crate::specialize) fn run(
         .filter(|&state| search.is_chosen(state))
         .into_group_map_by(|&state| search.key(state).instance);
     let unrolled = by_instance.into_iter().sorted_by_key(|&(instance, _)| instance);
-    let unrolled = unrolled.filter_map(|(instance, states)| search.unroll(instance, &states)).collect_vec();
+    let unrolled =
+        unrolled.filter_map(|(instance, states)| search.unroll(instance, &states, budget)).collect_vec();
     let instances = search.instances;
     install(module, &instances, unrolled)
 }
@@ -320,7 +322,7 @@ impl Search<'_> {
     }
 
     /// `None` if nothing is gained.
-    fn unroll(&self, instance: usize, states: &[StateId]) -> Option<Unrolled> {
+    fn unroll(&self, instance: usize, states: &[StateId], budget: &mut Budget) -> Option<Unrolled> {
         let (host, context) = (self.host(instance), &self.module.context);
         let is_clone = self.instances[instance].callers.is_some();
         states.iter().find(|&&state| is_clone || matches!(self.key(state).start, Start::Fetched(..)))?;
@@ -373,6 +375,16 @@ impl Search<'_> {
             let (block, misses) = (host.homes[&fetch], limits::GUESSED_TRIPS.get());
             let otherwise = Target::Original(host.after(block)?);
             entries.push((block, Exit::Tests { value: Value::Inst(fetch), cases, otherwise, misses }));
+        }
+        let mut ramps = Ramps::new(context, host, replicas.len());
+        let (mut with_ramps, mut other_entries) = (replicas.clone(), entries.clone());
+        // The copy of a handler is a part of the general loop.
+        for &state in states.iter().filter(|&&state| !matches!(self.key(state).start, Start::Handler(_))) {
+            let own = &mut with_ramps[firsts[&state]..][..region(state).replicas.len()];
+            own.iter_mut().for_each(|replica| ramps.reroute(&mut replica.exit));
+        }
+        if budget.grow(ramps.finish(&mut with_ramps, &mut other_entries), Priority::Prepaid).is_ok() {
+            (replicas, entries) = (with_ramps, other_entries);
         }
         let mut body = host.body.clone();
         let copied = rewrite::replicate(context, &mut body, &replicas, &entries);
