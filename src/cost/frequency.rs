@@ -72,7 +72,7 @@ impl Frequencies {
     ) -> Self {
         let cold = cold_blocks(context, body, structure);
         let per_call = match basis {
-            Basis::Counts => measured(context, body, structure, is_taken),
+            Basis::Counts => measured(context, body, structure, is_taken, trips),
             Basis::Guesses => spread(context, body, structure, &cold, is_taken, trips),
         };
         Self { per_call, cold }
@@ -154,6 +154,7 @@ fn measured(
     body: &Body,
     structure: &Structure,
     is_taken: impl Fn(BlockId, BlockId) -> bool,
+    known_trips: impl Fn(BlockId) -> Option<u64>,
 ) -> Table<BlockId, f64> {
     let Structure { cfg, loops, positions, .. } = structure;
     let (mut chances, mut members) = (body.block_table(Vec::new()), body.block_table(Vec::new()));
@@ -195,7 +196,22 @@ fn measured(
         // A loop that was never seen to end made no more trips than were counted.
         let most =
             members[header].iter().map(|&block| counts[block]).fold(limits::GUESSED_TRIPS.real(), f64::max);
-        trips[header] = 1.0 / (1.0 - back).max(1.0 / most);
+        let counted = 1.0 / (1.0 - back).max(1.0 / most);
+        // The counts are those of all callers, and a clone may know better.
+        let known = known_trips(header).filter(|_| header != body.entry());
+        let leave = |block: &&BlockId| {
+            chances[**block].iter().any(|&(to, chance)| chance > UNLIKELY && !loops.holds(header, to))
+        };
+        let may_end_early = || members[header].iter().filter(leave).count() > 1;
+        let known = known.filter(|&trips| (trips as f64) < counted || !may_end_early());
+        trips[header] = known.map_or(counted, |trips| trips.max(1) as f64);
+        let leaves = counted / trips[header];
+        for &block in members[header].iter().filter(|_| known.is_some()) {
+            chances[block]
+                .iter_mut()
+                .filter(|(to, _)| !loops.holds(header, *to))
+                .for_each(|(_, chance)| *chance *= leaves);
+        }
     }
     runs
 }

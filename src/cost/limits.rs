@@ -268,8 +268,9 @@ pub(crate) const PROFILE_SLOTS: Limit = Limit::new(1 << 17, "kinds of event in o
 // Using a profile.
 
 /// With counts, nearly all that ever runs would pay for itself, so a gain is weighed against the whole run.
+/// At twenty times this, an HTTP parser triples in size to gain 1%.
 pub(crate) const RUN_FOR_A_RETURN: Limit =
-    Limit::new(3_000_000, "instructions of the training run for each that one added instruction must save");
+    Limit::new(150_000, "instructions of the training run for each that one added instruction must save");
 /// At 2,000 LLVM neglects the general loop, and unseen queries and patterns lose a further 5%.
 pub(crate) const ODDS_OF_A_TRACE: Limit =
     Limit::new(100, "tests of a trained value that pass for each that fails");

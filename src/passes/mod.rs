@@ -139,7 +139,7 @@ impl Module {
             }
         }
         let Pipeline { mut report, recorder, .. } = pipeline;
-        if options.passes.contains(&Pass::Specialize) {
+        if options.passes.contains(&Pass::Specialize) && report.trained.iter().all(|it| it.copies == 0) {
             report.hint = explain::broad_cause(census, &report.decisions);
         }
         report.details = recorder.map(|recorder| recorder.finish(self));

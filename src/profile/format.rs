@@ -142,7 +142,7 @@ fn from_words(words: &[u64]) -> Option<Profile> {
         recorded.get_mut(function as usize)?.1.count(event, count.min(MOST_COUNTED));
     }
     let mut profile = Profile { runs: 1, dropped, ..Profile::default() };
-    for (key, recorded) in recorded.into_iter().filter(|(_, it)| it.counters.iter().any(|&count| count > 0)) {
+    for (key, recorded) in recorded {
         profile.functions.entry(key).or_default().add(recorded);
     }
     Some(profile)

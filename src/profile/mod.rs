@@ -40,7 +40,7 @@ pub struct Profile {
     runs: u64,
     /// Events for which a table had no room.
     dropped: u64,
-    /// Those that ran.
+    /// Also those that never ran.
     functions: BTreeMap<FunctionKey, Recorded>,
 }
 
@@ -77,6 +77,10 @@ impl Profile {
 }
 
 impl Recorded {
+    fn has_run(&self) -> bool {
+        self.counters.iter().any(|&count| count > 0)
+    }
+
     fn add(&mut self, other: Self) {
         self.counters.resize(self.counters.len().max(other.counters.len()), 0);
         for (sum, count) in self.counters.iter_mut().zip(other.counters) {

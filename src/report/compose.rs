@@ -8,7 +8,7 @@ use super::causes;
 use super::deferred::Deferred;
 use super::document::{
     Argument, Binding, Decision, Document, Estimate, Folded, Function, Guard, Hint, Location, Loss,
-    Parameter, Site, Source, Summary, Unknown, VERSION,
+    Parameter, Profile, Site, Source, Summary, Trained, Unknown, VERSION,
 };
 use super::wording;
 use crate::explain;
@@ -25,6 +25,13 @@ impl<'a> Document<'a> {
             version: VERSION,
             summary: Summary::new(report),
             hint: report.hint.map(|hint| Hint { code: wording::hint_code(hint), message: hint.to_string() }),
+            profile: report.profile.as_ref().map(|fit| Profile {
+                runs: fit.runs,
+                matched_functions: fit.matched_functions,
+                stale_functions: fit.stale_functions,
+                stale_percent: fit.stale_percent,
+                dropped_events: fit.dropped_events,
+            }),
             functions,
             internalized: &report.internalized,
             deleted: &report.deleted,
@@ -69,21 +76,34 @@ pub(super) fn functions(report: &Report) -> Vec<Function<'_>> {
         .collect_vec();
     functions
         .extend(decisions.into_iter().map(|(name, decisions)| Function::new(report, name, None, &decisions)));
-    add_guards(report, &mut functions);
+    add_tests(report, &mut functions);
     functions
 }
 
-/// A guard in a clone is listed under the original.
-fn add_guards<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
+/// A test in a clone is listed under the original.
+fn add_tests<'a>(report: &'a Report, functions: &mut Vec<Function<'a>>) {
     let originals: BTreeMap<_, _> =
         report.decisions.iter().filter_map(|it| Some((it.clone_name()?, it.function.as_str()))).collect();
     let mut positions: BTreeMap<_, _> = functions.iter().map(|function| function.name).zip(0..).collect();
-    for decided::Guard { site, argument, values, evidence } in &report.guards {
+    let mut owner = |functions: &mut Vec<Function<'a>>, site: &'a decided::CallSite| {
         let name = originals.get(site.caller.as_str()).copied().unwrap_or(&site.caller);
-        let position = *positions.entry(name).or_insert_with(|| {
+        *positions.entry(name).or_insert_with(|| {
             functions.push(Function::new(report, name, None, &[]));
             functions.len() - 1
+        })
+    };
+    for decided::Trained { site, kind, values, copies, limit } in &report.trained {
+        let position = owner(functions, site);
+        functions[position].trained.push(Trained {
+            site: Site::new(&site.caller, &site.location),
+            kind: wording::trained(*kind),
+            values,
+            copies: *copies,
+            limit: limit.map(|limit| wording::declined(limit, &site.caller, report.details.as_ref())),
         });
+    }
+    for decided::Guard { site, argument, values, evidence } in &report.guards {
+        let position = owner(functions, site);
         functions[position].guards.push(Guard {
             site: Site::new(&site.caller, &site.location),
             argument: argument.as_ref().map(|(callee, position)| Argument { callee, position: *position }),
@@ -143,6 +163,7 @@ impl<'a> Function<'a> {
             propagated: details.iter().flat_map(|it| &it.propagated).map(binding).collect(),
             decisions: decisions.iter().map(decision).collect(),
             guards: Vec::new(),
+            trained: Vec::new(),
             ignored_parameters: parameters
                 .filter(|(_, it)| it.ignored)
                 .map(|(at, _)| parameter(at))
@@ -168,6 +189,7 @@ impl<'a> Function<'a> {
         self.propagated.is_empty()
             && self.decisions.is_empty()
             && self.guards.is_empty()
+            && self.trained.is_empty()
             && self.ignored_parameters.is_empty()
             && self.unknown_arguments.is_empty()
             && self.unknown_targets.is_empty()

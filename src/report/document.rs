@@ -24,6 +24,9 @@ published! {
         pub(super) summary: Summary,
         /// The broad cause, if nothing was specialized.
         pub(super) hint: Option<Hint>,
+        /// How well the profile fits, if one was used.
+        #[cfg_attr(feature = "reports", serde(default, skip_serializing_if = "Option::is_none"))]
+        pub(super) profile: Option<Profile>,
         /// Each function of the input about which there is something to say, in the input's order.
         pub(super) functions: Vec<Function<'a>>,
         /// The symbols that `--whole-program` made internal.
@@ -52,6 +55,34 @@ published! {
         pub(super) instructions_after: Option<usize>,
     }
 
+    pub(super) struct Profile {
+        /// The processes that were recorded.
+        pub(super) runs: u64,
+        /// The functions that ran in them, and are in the module as they were then.
+        pub(super) matched_functions: usize,
+        /// Those that ran, and have changed or are not in the module.
+        pub(super) stale_functions: usize,
+        /// Their share of all that was counted, rounded up.
+        pub(super) stale_percent: u32,
+        /// The events that the recorder's tables had no room for.
+        pub(super) dropped_events: u64,
+    }
+
+    /// Values from a profile that are now in the program.
+    pub(super) struct Trained<'a> {
+        /// The instruction that gives the value. For a parameter, the function.
+        pub(super) site: Site<'a>,
+        /// With the code `value`, `callee`, `instruction` or `operand`.
+        pub(super) kind: Reason,
+        /// The constants, as LLVM writes them.
+        #[cfg_attr(all(test, feature = "reports"), schemars(with = "Vec<String>"))]
+        pub(super) values: &'a [SharedString],
+        /// How many copies of the code behind the tests there are.
+        pub(super) copies: usize,
+        /// The limit that has kept it from having more.
+        pub(super) limit: Option<Reason>,
+    }
+
     pub(super) struct Hint {
         pub(super) code: &'static str,
         /// The cause and the remedy.
@@ -68,6 +99,9 @@ published! {
         pub(super) decisions: Vec<Decision<'a>>,
         /// The calls in the function, or in its clones, that were guarded or split.
         pub(super) guards: Vec<Guard<'a>>,
+        /// What it, or its clones, took from a profile.
+        #[cfg_attr(feature = "reports", serde(default, skip_serializing_if = "Vec::is_empty"))]
+        pub(super) trained: Vec<Trained<'a>>,
         /// Parameters that are passed constants, but decide nothing.
         pub(super) ignored_parameters: Vec<Parameter<'a>>,
         /// Arguments that could decide something, but are not constant.

@@ -7,11 +7,11 @@ use itertools::Itertools;
 
 use super::deferred::Deferred;
 use super::document::{Binding, Decision, Folded, Function, Location, Parameter, Summary};
-use super::document::{Guard, Loss, Reason, Site, Unknown};
+use super::document::{Guard, Loss, Reason, Site, Trained, Unknown};
 use super::{compose, wording};
 use crate::cost::limits;
 use crate::passes::{Report, UnknownFunction};
-use crate::specialize::Outcome;
+use crate::specialize::{Outcome, TrainedKind};
 use crate::support::names::printable;
 
 impl Report {
@@ -90,12 +90,15 @@ impl fmt::Display for Report {
                 count(summary.specialized_calls, "call")
             )?,
         }
+        let copies = |kind| self.trained.iter().filter(|it| it.kind == kind).map(|it| it.copies).sum();
         let others = [
             (
                 self.decisions.iter().filter(|it| it.outcome == Outcome::Unfolded).count(),
                 "function",
                 "unfolded in place",
             ),
+            (copies(TrainedKind::Instruction), "guest instruction", "traced"),
+            (copies(TrainedKind::Value), "value", "from the profile tested"),
             (summary.guarded_calls, "call", "guarded"),
             (summary.split_calls, "call", "split"),
             (summary.declined, "signature", "declined"),
@@ -140,7 +143,8 @@ impl Page<'_, '_> {
                 && it.unknown_targets.is_empty()
                 && it.unfolded_loops.is_empty()
                 && it.dispatching_loops.is_empty()
-                && it.guards.is_empty())
+                && it.guards.is_empty()
+                && it.trained.is_empty())
         };
         for function in &functions {
             // Most calls in a large program pass something unknown, which says little.
@@ -151,6 +155,7 @@ impl Page<'_, '_> {
                 self.cut = true;
             }
         }
+        report.profile.iter().for_each(|fit| self.line(0, fit));
         self.line(0, report);
     }
 
@@ -216,6 +221,8 @@ impl Page<'_, '_> {
             page.cause(unknown);
         });
         self.list(1, &function.guards, Self::guard);
+        // None is left out, since they may be private.
+        function.trained.iter().for_each(|trained| self.trained(trained));
         self.list(1, &function.unknown_arguments, Self::unknown);
         self.list(1, &function.unknown_targets, Self::unknown);
     }
@@ -250,6 +257,22 @@ impl Page<'_, '_> {
         });
         self.line(1, format_args!("tested for {values}: {operand} in {site}"));
         self.line(2, format_args!("reason: {}", evidence.message));
+    }
+
+    fn trained(&mut self, Trained { site, kind, values, copies, limit }: &Trained<'_>) {
+        let shown = if values.is_empty() {
+            "nothing".into()
+        } else {
+            values.iter().map(|it| readable_value(it)).join(", ")
+        };
+        self.line(1, format_args!("from the profile: {} in {site}, taken to be {shown}", kind.message));
+        if *copies > values.len() {
+            self.line(2, format_args!("{copies} copies of the code behind the tests"));
+        }
+        if let Some(limit) = limit {
+            self.line(2, format_args!("no more: {}", limit.message));
+            self.remedy(limit);
+        }
     }
 
     fn unknown(&mut self, unknown: &Unknown<'_>) {

@@ -4,7 +4,7 @@ use super::document::Reason;
 use crate::cost::limits;
 use crate::explain::{Details, Hint};
 use crate::specialize::Evidence;
-use crate::specialize::{Decision, Declined, Outcome};
+use crate::specialize::{Decision, Declined, Outcome, TrainedKind};
 use crate::support::names::demangle;
 
 pub(super) const USE_OPTIMIZATION: &str =
@@ -83,7 +83,6 @@ pub(super) fn refusal(decision: &Decision, details: Option<&Details>) -> Reason 
             return Reason { code: "superseded", message, remedy: None };
         }
     };
-    let anyway = format!("{} clones it anyway", always(&decision.function));
     // To force such a clone would only add code.
     let gains_nothing = match declined {
         Declined::AlwaysInlined | Declined::Inlined => true,
@@ -92,8 +91,24 @@ pub(super) fn refusal(decision: &Decision, details: Option<&Details>) -> Reason 
         }
         _ => false,
     };
+    let reason = self::declined(declined, &decision.function, details);
+    Reason { remedy: reason.remedy.filter(|_| !gains_nothing), ..reason }
+}
+
+pub(super) fn trained(kind: TrainedKind) -> Reason {
+    let (code, message) = match kind {
+        TrainedKind::Value => ("value", "a value that decides something"),
+        TrainedKind::Callee => ("callee", "the target of a call"),
+        TrainedKind::Instruction => ("instruction", "a guest instruction"),
+        TrainedKind::Operand => ("operand", "an operand of a guest instruction"),
+    };
+    Reason { code, message: message.to_owned(), remedy: None }
+}
+
+pub(super) fn declined(declined: Declined, function: &str, details: Option<&Details>) -> Reason {
+    let anyway = format!("{} clones it anyway", always(function));
     let (code, remedy): (_, String) = match declined {
-        Declined::Interposable => ("interposable", make_exact(details, &decision.function)),
+        Declined::Interposable => ("interposable", make_exact(details, function)),
         Declined::Frozen => ("frozen", USE_OPTIMIZATION.into()),
         Declined::CallerFrozen => ("caller-frozen", USE_OPTIMIZATION.into()),
         Declined::NoIpa => ("noipa", "remove the attribute `noipa`".into()),
@@ -149,10 +164,8 @@ pub(super) fn refusal(decision: &Decision, details: Option<&Details>) -> Reason 
             "split the program, or keep counters that run at run time out of the addresses of its data"
                 .into(),
         ),
-        Declined::OutOfPatience => {
-            ("out-of-patience", format!("{} tries it anyway", always(&decision.function)))
-        }
-        Declined::OutOfWork => ("out-of-work", format!("{} tries it anyway", always(&decision.function))),
+        Declined::OutOfPatience => ("out-of-patience", format!("{} tries it anyway", always(function))),
+        Declined::OutOfWork => ("out-of-work", format!("{} tries it anyway", always(function))),
     };
-    Reason { code, message: declined.to_string(), remedy: (!gains_nothing).then_some(remedy) }
+    Reason { code, message: declined.to_string(), remedy: Some(remedy) }
 }

@@ -56,6 +56,8 @@ pub(crate) struct Specializer {
     analyses: Analyses,
     budget: Budget,
     emission: Emission,
+    /// From before the emission.
+    counted: Option<emit::CountedCalls>,
     /// In the end, those that a call needs. The others, and such originals, are dead but still in the module.
     pub(crate) clones: Vec<Written>,
     pub(crate) decisions: Vec<Decision>,
@@ -81,6 +83,7 @@ impl Specializer {
             analyses,
             budget,
             emission,
+            counted: None,
             clones,
             decisions,
             guards,
@@ -161,6 +164,7 @@ impl Specializer {
             (edits, self.decisions) = outcome::conclude(plan);
             edits
         };
+        self.counted = Some(emit::CountedCalls::new(self.analyses.estimates(module), &self.references));
         self.emission = Emission::new(module, &self.references, &lattice, edits);
         enter(Step::Unfold);
         self.clones = self.emission.add_clones(module, CloneKind::Unfolded);
@@ -175,6 +179,7 @@ impl Specializer {
         if emission.is_empty() {
             return;
         }
+        let counted = self.counted.take().expect("`unfold` has run");
         let copied = emission.add_clones(module, CloneKind::Copied);
         self.references = References::new(module);
         // Its clones still name its labels.
@@ -200,7 +205,7 @@ impl Specializer {
             self.analyses.forget(function);
         }
         self.clones.retain(|written| self.references.is_live(written.clone));
-        emit::share_entry_counts(module, &self.analyses, &self.clones, |it| self.references.is_live(it));
+        counted.share(module, &self.analyses, &self.references, &self.clones);
     }
 
     /// Unfolds what still interprets along the graph that training has recorded. Needs the dead functions deleted.

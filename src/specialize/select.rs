@@ -128,6 +128,11 @@ impl Budget {
         *self.clones.entry((function, kind)).or_default() += 1;
     }
 
+    /// For what was granted, and then not made.
+    pub(super) fn refund(&mut self, cost: u64) {
+        self.grown = self.grown.saturating_sub(cost);
+    }
+
     pub(super) fn grow(&mut self, cost: u64, priority: Priority) -> Result<(), Declined> {
         let default =
             if self.force || priority >= Priority::Forced { limits::FORCED_GROWTH } else { limits::GROWTH };

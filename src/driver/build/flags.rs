@@ -25,6 +25,8 @@ pub enum Role {
     PassThrough,
     /// `-fsanitize=LIST`.
     Sanitize,
+    /// Records or uses one of LLVM's own profiles.
+    Profile,
     Link,
 }
 
@@ -38,6 +40,8 @@ const LINK_PLAIN: &str = "-e -r -s -shared --shared -dynamiclib -bundle -rdynami
     -nostartfiles -nodefaultlibs -nolibc -fno-lto";
 /// Under `-flto` a job would write bitcode in place of code. Objects among the inputs may still need it.
 const LINK_PREFIXES: &str = "-Wl, -static- -shared- -fuse-ld= --ld-path= -flto";
+
+const PROFILE_PREFIXES: &str = "-fprofile-generate -fprofile-use -fprofile-instr-use -fprofile-sample-use";
 
 const STOPS_EARLY: &str = "-c -S -E -emit-llvm -emit-ast -fsyntax-only";
 const NEEDS_LTO: &str = "-fwhole-program-vtables -fvirtual-function-elimination";
@@ -115,6 +119,7 @@ fn role_of(word: &str) -> Role {
         "-undef" | "-nostdinc" | "-nostdinc++" => Role::Preprocess,
         _ if word.starts_with("-I") => Role::Search,
         _ if word.starts_with("-fsanitize=") => Role::Sanitize,
+        _ if lists_prefix_of(PROFILE_PREFIXES, word) => Role::Profile,
         _ if word.starts_with("-Wp,") || lists_prefix_of(PREPROCESS_VALUED, word) => Role::Preprocess,
         _ if lists(LINK_PLAIN, word) || lists_prefix_of(LINK_PREFIXES, word) => Role::Link,
         _ if lists_prefix_of(LINK_VALUED, word) => Role::Link,

@@ -13,6 +13,9 @@ use super::toolchain::Toolchain;
 /// whose assembly includes a file through `-I`.
 const TO_IR: [&str; 4] = ["-Xclang", "-disable-llvm-passes", "-emit-llvm", "-S"];
 
+/// LLVM's profiles describe each source as its first passes leave it, so those must run before ours.
+const TO_PROFILED_IR: [&str; 3] = ["-flto", "-emit-llvm", "-S"];
+
 /// IR has its own record of where it was compiled, so the working directory must not reach the result.
 const ANY_DIRECTORY: &str = "-ffile-compilation-dir=.";
 
@@ -30,18 +33,27 @@ impl Toolchain {
             Role::Preprocess | Role::Search => matches!(language, Language::Source(_)),
             _ => role != Role::Link,
         };
-        self.clang_flags(wanted, &[&TO_IR[..], &["-x", language.name()]].concat())
+        self.clang_flags(wanted, &[self.to_ir(), &["-x", language.name()]].concat())
     }
 
     /// For giving IR the triple and the data layout of the target.
     pub fn ir_flags(&self, has_triple: bool) -> Vec<OsString> {
         let quiet = if has_triple { &[][..] } else { &["-Wno-override-module"] };
-        self.clang_flags(reaches_back_end, &[quiet, &TO_IR, &[ANY_DIRECTORY, "-x", "ir"]].concat())
+        self.clang_flags(reaches_back_end, &[quiet, self.to_ir(), &[ANY_DIRECTORY, "-x", "ir"]].concat())
     }
 
     pub fn generate_flags(&self, code: Code) -> Vec<OsString> {
         let stop = if code == Code::Assembly { "-S" } else { "-c" };
-        self.clang_flags(reaches_back_end, &[stop, ANY_DIRECTORY, "-x", "ir"])
+        let has_run = |role| self.has_profile() && matches!(role, Role::Profile | Role::Sanitize);
+        self.clang_flags(|role| reaches_back_end(role) && !has_run(role), &[stop, ANY_DIRECTORY, "-x", "ir"])
+    }
+
+    fn has_profile(&self) -> bool {
+        self.line.flags().any(|flag| flag.role == Role::Profile)
+    }
+
+    fn to_ir(&self) -> &[&str] {
+        if self.has_profile() { &TO_PROFILED_IR } else { &TO_IR }
     }
 
     pub fn assemble_flags(&self) -> Vec<OsString> {
@@ -110,7 +122,7 @@ impl Toolchain {
 }
 
 fn reaches_back_end(role: Role) -> bool {
-    matches!(role, Role::General | Role::Debug | Role::PassThrough | Role::Sanitize)
+    matches!(role, Role::General | Role::Debug | Role::PassThrough | Role::Sanitize | Role::Profile)
 }
 
 #[cfg(test)]
@@ -145,6 +157,16 @@ mod tests {
         assert!(given(&toolchain.assemble_flags()).starts_with("-O2 -mllvm -p -fdebug-default-version=4 -c"));
         assert_eq!(toolchain.search_flags(), ["-Ii"]);
         assert_eq!(link_words(&toolchain), "x.o -O2 -gdwarf-4 SOURCE -fsanitize=leak -lm");
+    }
+
+    #[test]
+    fn a_profile_of_llvm_is_used_once_and_for_each_source() {
+        let toolchain = Toolchain::of("t", "a.c -O2 -fprofile-use=p");
+        assert!(
+            given(&toolchain.source_flags(Language::Source(Dialect::C)))
+                .starts_with("-O2 -fprofile-use=p -flto")
+        );
+        assert!(given(&toolchain.generate_flags(Code::Object)).starts_with("-O2 -c"));
     }
 
     #[test]

@@ -103,7 +103,8 @@ struct Resolver<'a> {
 pub(crate) fn apply(module: &mut Module, profile: &Profile, excluded: &[GlobalId]) -> Training {
     let keys =
         module.map_bodies(|function, body| (function, FunctionKey::of(&module.context, function, body)));
-    let mut stale: BTreeMap<_, _> = profile.functions.iter().collect();
+    let mut stale: BTreeMap<_, _> = profile.functions.iter().filter(|(_, it)| it.has_run()).collect();
+    let ran = stale.len();
     let matched = keys.into_iter().filter_map(|(function, key)| {
         let (body, recorded) = (&module.bodies[function], profile.functions.get(&key)?);
         let edges = Some(identity::edges(body)).filter(|edges| 1 + edges.len() == recorded.counters.len())?;
@@ -117,7 +118,7 @@ pub(crate) fn apply(module: &mut Module, profile: &Profile, excluded: &[GlobalId
         / profile.functions.values().map(counted).sum::<f64>();
     let fit = ProfileFit {
         runs: profile.runs,
-        matched_functions: profile.functions.len() - stale.len(),
+        matched_functions: ran - stale.len(),
         stale_functions: stale.len(),
         stale_percent: (100.0 * share).ceil() as u32,
         dropped_events: profile.dropped,

@@ -8,8 +8,9 @@ use crate::ir::{Item, Module, Span};
 /// The shares of all counts, in millionths, that LLVM asks about.
 const CUTOFFS: [u64; 16] = [
     10_000, 100_000, 200_000, 300_000, 400_000, 500_000, 600_000, 700_000, 800_000, 900_000, 950_000,
-    990_000, 999_000, 999_900, 999_990, 999_999,
+    990_000, 999_000, 999_900, 999_990, COLD,
 ];
+const COLD: u64 = 999_999;
 
 #[derive(Debug, Default)]
 pub(super) struct Summary {
@@ -57,7 +58,9 @@ impl Summary {
                 sum += u128::from(counts[taken]);
                 taken += 1;
             }
-            format!("!{{i32 {cutoff}, i64 {}, i32 {taken}}}", counts[taken - 1] as i64)
+            // Else LLVM would take a call that is made once for cold, though it may hold the hottest loop.
+            let least = if cutoff == COLD { 0 } else { counts[taken - 1] as i64 };
+            format!("!{{i32 {cutoff}, i64 {least}, i32 {taken}}}")
         });
         let most = |counts: &[u64]| counts.iter().copied().max().unwrap_or(0);
         let figures = [

@@ -10,9 +10,11 @@
 /** @typedef {{origin: Site, code: string}} Loss */
 /** @typedef {{parameter: ?Parameter, site: Site, reason: Reason, origin: Site, code: string, loss: ?Loss}} Unknown */
 /** @typedef {{site: Site, argument: ?{callee: string, position: number}, values: string[], evidence: Reason}} Guard */
+/** @typedef {{site: Site, kind: Reason, values: string[], copies: number, limit: ?Reason}} Trained */
 /**
  * @typedef {{name: string, demangled: ?string, location: Place, decisions: Decision[], guards: Guard[],
- *   unknown_arguments: Unknown[], unknown_targets: Unknown[]}} Callee
+ *   unknown_arguments: Unknown[], unknown_targets: Unknown[], trained?: Trained[], unfolded_loops?: Site[],
+ *   dispatching_loops?: Unknown[]}} Callee
  */
 /** @typedef {{start: number, end: number}} Span */
 /** @typedef {{original: Span, clone: Span, changed: boolean}} Hunk */
@@ -107,7 +109,15 @@ function drawSummary() {
   const symbols = (names) => () => names.map((name) => make("li", {}, make("code", {}, name)));
   const unknowing = functions.filter((callee) => callee.unknown_arguments.length + callee.unknown_targets.length);
   const guards = functions.flatMap((callee) => callee.guards);
+  const trained = functions.flatMap((callee) => callee.trained ?? []);
+  const unfolded = functions.flatMap((callee) => callee.unfolded_loops ?? []);
+  const dispatching = functions.flatMap((callee) => callee.dispatching_loops ?? []);
   const lists = [
+    ...foldedList("Taken from the profile", trained.length, () => trained.map(trainedItem)),
+    ...foldedList("Unfolded loops", unfolded.length, () => unfolded.map((site) => make("li", {}, siteText(site)))),
+    ...foldedList("Loops that still dispatch", dispatching.length, () =>
+      dispatching.map((loop) => unknownItem("The program of the loop", loop)),
+    ),
     ...foldedList("Guarded and split calls", guards.length, () => guards.map(guardItem)),
     ...foldedList("Functions with operands that are not constant", unknowing.length, () =>
       unknowing.map((callee) => make("li", {}, ...unknowns(callee.demangled ?? callee.name, callee))),
@@ -124,16 +134,28 @@ function guardItem({ site, argument, values, evidence }) {
   return make("li", {}, `${operand} in ${siteText(site)} is tested for `, make("code", {}, values.join(", ")), `: ${evidence.message}.`);
 }
 
+/** @param {Trained} trained */
+function trainedItem({ site, kind, values, limit }) {
+  const cut = limit ? ` No more: ${limit.message}. To change it, ${limit.remedy}.` : "";
+  return make("li", {}, `In ${siteText(site)}, ${kind.message} is taken to be `, make("code", {}, values.join(", ") || "nothing"), `.${cut}`);
+}
+
+/** @param {string} operand @param {Unknown} unknown */
+function unknownItem(operand, { site, reason, origin, code, loss }) {
+  const remedy = reason.remedy ? ` To change it, ${reason.remedy}.` : "";
+  const from = make("div", { class: "faint" }, `From ${siteText(origin)}: `, make("code", {}, code));
+  const lost = loss ? [make("div", { class: "faint" }, `Lost in ${siteText(loss.origin)}: `, make("code", {}, loss.code))] : [];
+  return make("li", {}, `${operand} in ${siteText(site)}: ${reason.message}.${remedy}`, from, ...lost);
+}
+
 /** @param {string} title @param {Callee} callee */
 function unknowns(title, callee) {
   const all = [...callee.unknown_arguments, ...callee.unknown_targets];
   return foldedList(title, all.length, () =>
-    all.map(({ parameter, site, reason, origin, code, loss }) => {
+    all.map((unknown) => {
+      const { parameter } = unknown;
       const operand = parameter ? (parameter.name ?? `Parameter ${parameter.position}`) : "The target";
-      const remedy = reason.remedy ? ` To change it, ${reason.remedy}.` : "";
-      const from = make("div", { class: "faint" }, `From ${siteText(origin)}: `, make("code", {}, code));
-      const lost = loss ? [make("div", { class: "faint" }, `Lost in ${siteText(loss.origin)}: `, make("code", {}, loss.code))] : [];
-      return make("li", {}, `${operand} of the call in ${siteText(site)}: ${reason.message}.${remedy}`, from, ...lost);
+      return unknownItem(`${operand} of the call`, unknown);
     }),
   );
 }

@@ -1,63 +1,97 @@
 //! Shares the counted calls of a function among it and its clones.
 
-use ahash::AHashMap;
 use itertools::Itertools;
 
 use super::Written;
+use crate::analysis::References;
 use crate::cost::{Estimates, limits};
 use crate::ir::{GlobalId, Module};
 use crate::solver::Analyses;
+use crate::support::Table;
 use crate::text;
 
-/// Each version gets the share that the counts of its callers give it. What no call accounts for stays with the original.
-///
-/// Needs `analyses` to know the module as it stands.
-pub(in crate::specialize) fn share_entry_counts(
-    module: &mut Module,
-    analyses: &Analyses,
-    clones: &[Written],
-    is_live: impl Fn(GlobalId) -> bool,
-) {
-    let counted = |function: GlobalId| {
-        text::entry_count(&module.context, module.context[function].attachments).map(|it| it as f64)
-    };
-    let families = clones
-        .iter()
-        .filter(|it| counted(it.original).is_some())
-        .map(|it| (it.original, it.clone))
-        .into_group_map();
-    if families.is_empty() {
-        return;
+/// The direct calls in the functions that have a count, each with how often one call of its caller makes it.
+#[derive(Debug)]
+pub(in crate::specialize) struct CountedCalls(Vec<(GlobalId, GlobalId, f64)>);
+
+impl CountedCalls {
+    pub(in crate::specialize) fn new(estimates: Estimates<'_>, references: &References) -> Self {
+        let callers = estimates.module.functions().map(|(caller, _)| caller);
+        let callers = callers.filter(|&it| references.is_live(it) && count(estimates.module, it).is_some());
+        let calls = callers.flat_map(|caller| {
+            estimates.of(caller).calls.iter().map(move |&(callee, it)| (caller, callee, it.per_call))
+        });
+        Self(calls.collect())
     }
-    let mut counts: AHashMap<GlobalId, f64> =
-        module.functions().filter_map(|(id, _)| Some((id, counted(id)?))).collect();
-    let totals = counts.clone();
-    let calls = calls(analyses.estimates(module), &is_live);
-    for _ in 0..limits::COUNTING_ROUNDS.get() {
+
+    fn arriving(&self, module: &Module, counts: &Table<GlobalId, f64>) -> Table<GlobalId, f64> {
         let mut arriving = module.context.global_table(0.0);
-        for &(caller, callee, each) in &calls {
-            arriving[callee] += each * counts.get(&caller).unwrap_or(&0.0);
+        for &(caller, callee, each) in &self.0 {
+            arriving[callee] += each * counts[caller];
         }
-        for (&original, clones) in &families {
-            let (total, moved) =
-                (totals[&original], clones.iter().map(|&clone| arriving[clone]).sum::<f64>());
-            let scale = (total / (moved + arriving[original]).max(1.0)).min(1.0);
-            counts.extend(clones.iter().map(|&clone| (clone, arriving[clone] * scale)));
-            counts.insert(original, total - moved * scale);
-        }
+        arriving
     }
-    for version in families.into_iter().flat_map(|(original, clones)| clones.into_iter().chain([original])) {
-        let context = &mut module.context;
-        context.global_mut(version).attachments =
-            text::with_entry_count(context, context[version].attachments, counts[&version].round() as u64);
+
+    /// Each version gets the share that its callers give it. What no call accounts for stays with the original.
+    ///
+    /// These are the calls from before there were clones. Needs `analyses` to know the module as it stands.
+    pub(in crate::specialize) fn share(
+        &self,
+        module: &mut Module,
+        analyses: &Analyses,
+        references: &References,
+        clones: &[Written],
+    ) {
+        if self.0.is_empty() || clones.is_empty() {
+            return;
+        }
+        let mut clones = clones.iter().map(|it| (it.original, it.clone)).into_group_map();
+        let (mut counts, mut families) = (module.context.global_table(0.0), Vec::new());
+        let is_clone = clones.values().flatten().copied().collect::<ahash::AHashSet<_>>();
+        for (function, _) in module.functions().filter(|(function, _)| !is_clone.contains(function)) {
+            if let Some(total) = count(module, function) {
+                counts[function] = total;
+                families.push((function, total, clones.remove(&function).unwrap_or_default()));
+            }
+        }
+        // With any count, its frequencies come from its weights.
+        for &clone in families.iter().flat_map(|(_, _, clones)| clones) {
+            set_count(module, clone, 0.0);
+        }
+        let (before, calls) =
+            (self.arriving(module, &counts), Self::new(analyses.estimates(module), references));
+        for _ in 0..limits::COUNTING_ROUNDS.get() {
+            let arriving = calls.arriving(module, &counts);
+            for &(original, total, ref clones) in &families {
+                let moved: f64 = clones.iter().map(|&clone| arriving[clone]).sum();
+                let scale = (total / (moved + arriving[original]).max(1.0)).min(1.0);
+                clones.iter().for_each(|&clone| counts[clone] = arriving[clone] * scale);
+                // Estimates are rough, but if next to no call is left, the function was inlined where it was hot.
+                let is_left = arriving[original] * limits::GUESSED_TRIPS.real() < before[original];
+                let others =
+                    if references.escapes(original) { (total - before[original]).max(0.0) } else { 0.0 };
+                counts[original] =
+                    (total - moved * scale).min(if is_left { arriving[original] + others } else { total });
+            }
+        }
+        // Other input runs the general version, which LLVM must not build for size.
+        for &(original, total, _) in &families {
+            counts[original] = counts[original].max((total / limits::ODDS_OF_A_TRACE.real()).ceil());
+        }
+        for version in
+            families.into_iter().flat_map(|(original, _, clones)| clones.into_iter().chain([original]))
+        {
+            set_count(module, version, counts[version]);
+        }
     }
 }
 
-/// Each direct call, with how often one call of its caller makes it.
-fn calls(estimates: Estimates<'_>, is_live: impl Fn(GlobalId) -> bool) -> Vec<(GlobalId, GlobalId, f64)> {
-    let callers = estimates.module.functions().map(|(caller, _)| caller).filter(|&caller| is_live(caller));
-    let calls = callers.flat_map(|caller| {
-        estimates.of(caller).calls.iter().map(move |&(callee, it)| (caller, callee, it.per_call))
-    });
-    calls.collect()
+fn count(module: &Module, function: GlobalId) -> Option<f64> {
+    text::entry_count(&module.context, module.context[function].attachments).map(|it| it as f64)
+}
+
+fn set_count(module: &mut Module, function: GlobalId, count: f64) {
+    let context = &mut module.context;
+    context.global_mut(function).attachments =
+        text::with_entry_count(context, context[function].attachments, count.round() as u64);
 }

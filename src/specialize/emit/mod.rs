@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-pub(super) use self::counts::share_entry_counts;
+pub(super) use self::counts::CountedCalls;
 use self::debug_info::give_own_debug_info;
 use super::select::CloneKind;
 use crate::analysis::{References, globals_named_by};

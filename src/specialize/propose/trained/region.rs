@@ -78,6 +78,9 @@ impl Walk<'_> {
                 let callee = inst
                     .as_call()
                     .and_then(|_| self.evaluator.target(inst, || self.fact(&found, inst.operands[0])));
+                if callee.is_some() && inst.operands[0].as_const().is_none() {
+                    found.region.saved += prices::INDIRECTION;
+                }
                 found.region.calls.extend(callee.map(|callee| (found.region.replicas.len(), id, callee)));
             }
             let exit = self.exit(&mut found, block);
@@ -152,7 +155,9 @@ impl Walk<'_> {
         let total = counts.iter().copied().fold(0, u64::saturating_add);
         if is_wide_branch(inst) {
             found.region.handler = found.region.handler.or(taken.iter().copied().exactly_one().ok());
-            found.region.saved += if taken.len() == 1 { prices::SWITCH } else { 0.0 };
+            // The loads that lead to a computed jump have folded, and so are counted.
+            let price = if inst.op == Op::IndirectBr { 1.0 } else { prices::SWITCH };
+            found.region.saved += if taken.len() == 1 { price } else { 0.0 };
         }
         if inst.op == Op::IndirectBr {
             let cases = inst.successors().zip(targets).zip(counts).unique_by(|((to, _), _)| *to);

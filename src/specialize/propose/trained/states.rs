@@ -33,6 +33,9 @@ use crate::text;
 type Ordered<K, V> = IndexMap<K, V, ahash::RandomState>;
 type StateId = usize;
 
+/// Without it, the general loop would also run the instructions that follow, up to the end of the guest's loop.
+const SAVED_BY_A_STATE: f64 = prices::SWITCH * limits::GUESSED_TRIPS.real();
+
 /// A function, or a clone of it for the calls that these nodes stand for.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 struct Instance {
@@ -132,6 +135,7 @@ pub(in crate::specialize) fn run(
     while let Some((_, Reverse(state))) = search.pending.pop() {
         search.visit(state, budget);
     }
+    search.drop_losers(budget);
     report.extend(search.describe());
     let by_instance = (0..search.states.len())
         .filter(|&state| search.is_chosen(state))
@@ -209,7 +213,7 @@ impl Search<'_> {
         for (node, count) in graph.loop_ends(function) {
             let Some(&(fetch, word)) = words
                 .get(&node)
-                .filter(|_| self.pays(host, count, prices::SWITCH, limits::INLINED_SIZE.get()))
+                .filter(|_| self.pays(host, count, SAVED_BY_A_STATE, limits::INLINED_SIZE.get()))
             else {
                 continue;
             };
@@ -263,7 +267,7 @@ impl Search<'_> {
         };
         let is_clone = start == Start::Entry && self.instances[instance].callers.is_some();
         let general = if is_clone && host.restart.is_none() { host.body.inst_count() as u64 } else { 0 };
-        let offer = self.offer(host, count, region.saved.max(prices::SWITCH), region.size + general);
+        let offer = self.offer(host, count, SAVED_BY_A_STATE, region.size + general);
         if offer.judge().is_err() {
             return;
         }
@@ -312,6 +316,44 @@ impl Search<'_> {
             }
         }
         self.states[state].region = Some(region);
+    }
+
+    /// Takes back the states of each function in which the tests cost about what the dispatch did.
+    fn drop_losers(&mut self, budget: &mut Budget) {
+        let chosen = (0..self.states.len()).filter(|&state| self.is_chosen(state));
+        let mut by_host = chosen.into_group_map_by(|&state| self.host(self.key(state).instance).function);
+        for host in self.hosts.values() {
+            let states = by_host.remove(&host.function).unwrap_or_default();
+            let size =
+                states.iter().filter_map(|&state| self.states[state].region.as_ref()).map(|it| it.size).sum();
+            let saved: f64 = states.iter().map(|&state| self.saved_by(state)).sum();
+            if !self.pays(host, 1, saved, size) {
+                states.into_iter().for_each(|state| self.states[state].region = None);
+                self.limits.remove(&host.function);
+                budget.refund(size);
+            }
+        }
+    }
+
+    /// In the training runs, less the tests that it ends in.
+    fn saved_by(&self, state: StateId) -> f64 {
+        let State { count, region, next, .. } = &self.states[state];
+        let price = |word: Const| {
+            if self.module.context.constants.as_int(word).is_some() {
+                prices::TEST_IN_LOOP
+            } else {
+                prices::TEST
+            }
+        };
+        let tests = next.iter().flat_map(|(_, words)| words.iter().zip(1..));
+        let tests = tests.map(|(&(word, count, _), tested)| {
+            count as f64 * (price(word) * f64::from(tested)).min(2.0 * prices::SWITCH)
+        });
+        match self.key(state).start {
+            // Another state has the same runs.
+            Start::Handler(_) => 0.0,
+            _ => *count as f64 * region.as_ref().map_or(0.0, |it| it.saved) - tests.sum::<f64>(),
+        }
     }
 
     fn may_step(&self, host: &Host, call: InstId, callee: GlobalId) -> bool {
