@@ -47,8 +47,11 @@ enum Whose {
 }
 
 /// The builds that get a bar.
-const BARS: [(&str, Build, Whose); 2] =
-    [("fnspec", Build::Fnspec, Whose::Ours), ("PGO", Build::Pgo, Whose::Peer)];
+const BARS: [(&str, Build, Whose); 3] = [
+    ("trained", Build::Trained, Whose::Ours),
+    ("fnspec", Build::Fnspec, Whose::Ours),
+    ("PGO", Build::Pgo, Whose::Peer),
+];
 
 /// `None` unless the section that it shows is complete.
 pub fn of_saved_results(bench: &Bench) -> Option<String> {

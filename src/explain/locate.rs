@@ -11,8 +11,8 @@ use crate::text::metadata::Node;
 #[derive(Debug)]
 pub(super) struct Locator {
     line_ends: Vec<u32>,
-    /// The debug location of each call in the input, by its offset.
-    calls: AHashMap<u32, Metadata>,
+    /// The debug location of each call and load in the input, by its offset.
+    sites: AHashMap<u32, Metadata>,
     /// The file of each numbered scope, whose text may hold long names, and the name of each numbered file.
     files: Cache<NodeId, Option<SharedString>>,
 }
@@ -22,8 +22,9 @@ impl Locator {
         let insts = module.bodies.values().flat_map(Body::insts).map(|(_, inst)| inst);
         Self {
             line_ends: memchr::memchr_iter(b'\n', &module.context.source).map(|end| end as u32).collect(),
-            calls: insts
-                .filter_map(|inst| Some((inst.as_call().and(Some(inst.offset))?, inst.location?)))
+            sites: insts
+                .filter(|inst| matches!(inst.op, Op::Call(_) | Op::Load(_)))
+                .filter_map(|inst| Some((inst.offset, inst.location?)))
                 .collect(),
             files: Cache::default(),
         }
@@ -40,8 +41,8 @@ impl Locator {
         self.locate(context, Some(inst.offset).filter(|&offset| offset > 0), inst.location)
     }
 
-    pub(super) fn call_at(&self, context: &Context, offset: u32) -> Location {
-        self.locate(context, Some(offset).filter(|&offset| offset > 0), self.calls.get(&offset).copied())
+    pub(super) fn site_at(&self, context: &Context, offset: u32) -> Location {
+        self.locate(context, Some(offset).filter(|&offset| offset > 0), self.sites.get(&offset).copied())
     }
 
     pub(super) fn function(&self, context: &Context, function: GlobalId) -> Location {

@@ -108,7 +108,7 @@ impl Recorder {
         let context = &module.context;
         self.details.specialized = true;
         for site in decisions.iter_mut().flat_map(|decision| &mut decision.sites) {
-            site.location = self.locator.call_at(context, site.offset);
+            site.location = self.locator.site_at(context, site.offset);
             self.decided.insert(site.offset);
         }
         self.note_unfolded_loops(module, decisions);
@@ -158,7 +158,7 @@ impl Recorder {
 
     pub(crate) fn locate<'a>(&self, module: &Module, sites: impl Iterator<Item = &'a mut CallSite>) {
         for site in sites {
-            site.location = self.locator.call_at(&module.context, site.offset);
+            site.location = self.locator.site_at(&module.context, site.offset);
         }
     }
 

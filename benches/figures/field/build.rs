@@ -26,17 +26,20 @@ pub enum Build {
     /// The baseline.
     Lto,
     Fnspec,
+    /// `fnspec` with a profile of its own.
+    Trained,
     /// The compiler's own profile-guided optimization.
     Pgo,
 }
 
 impl Build {
-    pub const ALL: [Self; 3] = [Self::Lto, Self::Fnspec, Self::Pgo];
+    pub const ALL: [Self; 4] = [Self::Lto, Self::Fnspec, Self::Trained, Self::Pgo];
 
     fn name(self) -> &'static str {
         match self {
             Self::Lto => "lto",
             Self::Fnspec => "fnspec",
+            Self::Trained => "trained",
             Self::Pgo => "pgo",
         }
     }
@@ -64,7 +67,7 @@ impl Build {
 
     fn uses_fnspec(self) -> bool {
         match self {
-            Self::Fnspec => true,
+            Self::Fnspec | Self::Trained => true,
             Self::Lto | Self::Pgo => false,
         }
     }
@@ -73,6 +76,16 @@ impl Build {
         match self {
             Self::Lto => compilation.commands(Mode::Plain),
             Self::Fnspec => compilation.commands(Mode::Fnspec(&[])),
+            Self::Trained => {
+                let profiles = compilation.folder.join("profiles");
+                let profiles = profiles.to_str().ok_or("the folder for the builds is not UTF-8")?;
+                let mut train = Command::new(compilation.binary());
+                train.arg(TRAIN);
+                let instrument = compilation.commands(Mode::Fnspec(&["--profile-generate", profiles]))?;
+                // The objects stay, so the last command is enough.
+                let relink = compilation.commands(Mode::Fnspec(&["--profile-use", profiles]))?.pop();
+                Ok(chain!(instrument, [train], relink).collect())
+            }
             Self::Pgo => {
                 let [raw, merged] = ["profiles", "merged.profdata"].map(|name| compilation.folder.join(name));
                 let (mut train, mut merge) = (Command::new(compilation.binary()), Command::new(PROFDATA));
