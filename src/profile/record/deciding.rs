@@ -18,8 +18,8 @@ struct Deciding {
     value: Value,
 }
 
-/// For each function, the parameters and results to record.
-pub(super) fn find(module: &Module) -> Table<GlobalId, AHashSet<Value>> {
+/// For each function, the parameters and results to record. An excluded function asks nothing of its callers either.
+pub(super) fn find(module: &Module, excluded: &[GlobalId]) -> Table<GlobalId, AHashSet<Value>> {
     let (context, taken) = (&module.context, address_taken(module));
     let mut callers = context.global_table(Vec::new());
     for (function, body) in module.functions() {
@@ -36,6 +36,9 @@ pub(super) fn find(module: &Module) -> Table<GlobalId, AHashSet<Value>> {
     let (mut roots, mut next) = (context.global_table(AHashSet::new()), 0);
     while let Some(&Deciding { function, value }) = all.get_index(next) {
         next += 1;
+        if excluded.contains(&function) {
+            continue;
+        }
         let body = &module.bodies[function];
         let is_root = match value {
             Value::Param(position) => {

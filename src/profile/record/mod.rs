@@ -56,7 +56,7 @@ impl Recorder {
 /// Needs `promote` to have run. The module is read anew, so no id stays valid.
 pub(crate) fn instrument(module: &mut Module, recorder: Recorder, folder: &Path, excluded: &[GlobalId]) {
     let (symbols, deciding, interpreters) =
-        (identity::symbols(module), deciding::find(module), fetches::find(module));
+        (identity::symbols(module), deciding::find(module, excluded), fetches::find(module));
     let context = &module.context;
     let functions =
         module.functions().filter(|&(id, body)| !excluded.contains(&id) && may_record(context, id, body));
