@@ -46,7 +46,19 @@ impl Machine<'_> {
         let image = context.global_named(profile::IMAGE)?;
         let words = context.types.member_count(context[image].value_type)?;
         let address = self.address(UnitId(0), image).ok()?;
-        self.memory.read_bytes(address, words.checked_mul(8)?).ok().filter(|bytes| bytes.first() != Some(&0))
+        let (origin, size) = (self.memory.locate(address)?.0, words.checked_mul(8)?);
+        // A module can name any variable so, and the copy must fit in memory too.
+        self.memory.take_room(size).ok()?;
+        self.memory.give_room(size);
+        // It starts as zeros, and most of its pages stay so.
+        let mut bytes = vec![0; usize::try_from(size).ok()?];
+        for start in self.memory.page_starts(origin) {
+            let (page, _) = self.memory.page(origin, start);
+            for (copy, byte) in bytes.iter_mut().skip(start as usize).zip(page) {
+                *copy = byte.bits;
+            }
+        }
+        Some(bytes).filter(|bytes| bytes.first() != Some(&0))
     }
 
     /// The module that is run comes first, and its internal functions count.

@@ -6,6 +6,7 @@
 use std::fmt::Write;
 use std::path::Path;
 
+use ahash::AHashMap;
 use itertools::Itertools;
 
 use super::RecorderError;
@@ -98,7 +99,7 @@ impl Routines {
 
 /// The functions of the C library as the module can name them, and the declarations that it lacks.
 pub(super) struct Library {
-    names: Vec<(String, String)>,
+    names: Vec<(&'static str, String)>,
     declarations: String,
 }
 
@@ -139,7 +140,7 @@ impl Library {
                     format!("@{name}")
                 }
             };
-            names.push((format!("${key}"), callee));
+            names.push((key, callee));
         }
         Ok(Self { names, declarations })
     }
@@ -164,49 +165,63 @@ pub(super) fn text(context: &Context, library: &Library, image: &Image<'_>, fold
     let table = header.len() as u64 + counters;
     let words = table + slots * format::SLOT as u64;
     let numbers = [
-        ("$WORDS", words),
-        ("$BYTES", 8 * words),
-        ("$HEADER_WORDS", header.len() as u64),
-        ("$SYMBOL_COUNT", symbols.len() as u64),
-        ("$FIRST_ADDRESS", first_address as u64),
-        ("$TABLE", table),
-        ("$SLOTS", slots),
-        ("$OUTSIDE", OUTSIDE),
-        ("$SEEN", if has_interpreters { limits::WATCHED_ADDRESSES.get() } else { 2 }),
-        ("$UNSAMPLED", limits::UNSAMPLED_EVENTS.get()),
-        ("$KEPT_VALUES", limits::KEPT_VALUES.get()),
-        ("$WARM_PAST_QUOTA", limits::WARM_PAST_QUOTA.get()),
-        ("$WARM", limits::WARM.get()),
-        ("$GUEST_INSTRUCTIONS", limits::GUEST_INSTRUCTIONS.get()),
+        ("WORDS", words),
+        ("BYTES", 8 * words),
+        ("HEADER_WORDS", header.len() as u64),
+        ("SYMBOL_COUNT", symbols.len() as u64),
+        ("FIRST_ADDRESS", first_address as u64),
+        ("TABLE", table),
+        ("SLOTS", slots),
+        ("OUTSIDE", OUTSIDE),
+        ("SEEN", if has_interpreters { limits::WATCHED_ADDRESSES.get() } else { 2 }),
+        ("UNSAMPLED", limits::UNSAMPLED_EVENTS.get()),
+        ("KEPT_VALUES", limits::KEPT_VALUES.get()),
+        ("WARM_PAST_QUOTA", limits::WARM_PAST_QUOTA.get()),
+        ("WARM", limits::WARM.get()),
+        ("GUEST_INSTRUCTIONS", limits::GUEST_INSTRUCTIONS.get()),
     ];
     let path = [folder.join("fnspec-XXXXXX").as_os_str().as_encoded_bytes(), b"\0"].concat();
     let warning = format!("fnspec: warning: cannot write a profile into {}\0", folder.display());
-    let mut text = format!("{}\n{}", include_str!("recorder.ll"), library.declarations);
-    for (name, number) in numbers
-        .into_iter()
-        .chain([("$PATH_BYTES", path.len() as u64), ("$WARNING_BYTES", warning.len() as u64)])
-    {
-        text = text.replace(name, &number.to_string());
-    }
-    for (name, callee) in &library.names {
-        text = text.replace(name, callee);
-    }
-    // Text from outside goes in last, and all of it escaped.
+    // Text from outside is all escaped.
     let string = |bytes: &[u8]| {
         format!("c\"{}\"", bytes.iter().format_with("", |byte, put| put(&format_args!("\\{byte:02X}"))))
     };
-    spell_pointers(text, context.pointer_style)
-        .replace("$HEADER", &header.iter().map(|&word| format!("i64 {}", word as i64)).join(", "))
-        .replace("$PATH", &string(&path))
-        .replace("$WARNING", &string(warning.as_bytes()))
+    let lengths = [("PATH_BYTES", path.len() as u64), ("WARNING_BYTES", warning.len() as u64)];
+    let mut meanings: AHashMap<_, _> =
+        numbers.into_iter().chain(lengths).map(|(name, number)| (name, number.to_string())).collect();
+    let spell = |text: &str| spell_pointers(text, context.pointer_style);
+    meanings.extend(library.names.iter().map(|(name, callee)| (*name, spell(callee))));
+    meanings.extend([
+        ("HEADER", header.iter().map(|&word| format!("i64 {}", word as i64)).join(", ")),
+        ("PATH", string(&path)),
+        ("WARNING", string(warning.as_bytes())),
+    ]);
+    fill_in(&spell(include_str!("recorder.ll")), &meanings) + "\n" + &spell(&library.declarations)
 }
 
-fn spell_pointers(mut text: String, style: PointerStyle) -> String {
-    while let Some(start) = text.rfind("ptr<") {
-        let end = start + text[start..].find('>').expect("a pointer type is closed");
-        let spelled =
-            if style == PointerStyle::Typed { format!("{}*", &text[start + 4..end]) } else { "ptr".into() };
-        text.replace_range(start..=end, &spelled);
+fn fill_in(template: &str, meanings: &AHashMap<&str, String>) -> String {
+    let mut pieces = template.split('$');
+    let mut text = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|letter: char| letter.is_ascii_alphabetic() || letter == '_');
+        text.extend([&meanings[&piece[..piece.len() - rest.len()]], rest]);
+    }
+    text
+}
+
+/// Any other `<` is that of a vector or a packed struct in the module's own declaration of a function.
+fn spell_pointers(template: &str, style: PointerStyle) -> String {
+    // For each open `<`, where its `ptr` starts if it has one.
+    let (mut text, mut open) = (String::new(), Vec::new());
+    for piece in template.split_inclusive(['<', '>']) {
+        text.push_str(piece);
+        if piece.ends_with('<') {
+            open.push(piece.ends_with("ptr<").then(|| text.len() - "ptr<".len()));
+        } else if let Some(start) = open.pop_if(|_| piece.ends_with('>')).flatten() {
+            let pointee = &text[start + "ptr<".len()..text.len() - 1];
+            let spelled = if style == PointerStyle::Typed { format!("{pointee}*") } else { "ptr".into() };
+            text.replace_range(start.., &spelled);
+        }
     }
     text
 }
