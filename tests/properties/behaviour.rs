@@ -21,8 +21,12 @@ fn jumps() -> Module {
 
 /// Runs `main`, however that ends.
 pub fn attempt(module: &Module) -> Run {
+    attempt_with(module, &[])
+}
+
+pub fn attempt_with(module: &Module, args: &[Vec<u8>]) -> Run {
     let runtime = jumps();
-    Interpreter::default().link(&runtime).run(module, &Entry::main())
+    Interpreter::default().link(&runtime).run(module, &Entry::Main { args: args.to_vec() })
 }
 
 /// The exit status, if the program ran to its end. A return from `main` counts as 0.
@@ -43,8 +47,12 @@ pub fn run(module: &Module) -> Checked<Run> {
 
 /// Compares `main` and each exported function. They agree only if `main` runs to its end in both.
 pub fn compare(before: &Module, after: &Module, seed: u64) -> Checked {
+    compare_with(before, after, seed, &[])
+}
+
+pub fn compare_with(before: &Module, after: &Module, seed: u64, args: &[Vec<u8>]) -> Checked {
     let mut options = CheckOptions::default();
-    (options.seed, options.inputs) = (seed, 2);
+    (options.seed, options.inputs, options.args) = (seed, 2, args.to_vec());
     let runtime = jumps();
     match Interpreter::default().link(&runtime).check(before, after, &options) {
         Verdict::Agree(_) => Ok(()),

@@ -21,6 +21,8 @@ pub enum Family {
     Interpreters(usize),
     /// The same with some idioms of real interpreters, such as computed `goto`.
     Idioms(usize),
+    /// Either kind, with guests that its arguments choose and that it loads at run time.
+    Loaders(usize),
 }
 
 pub const SMALL: Family = Family::Values(3);
@@ -30,6 +32,7 @@ pub const HEAPS: Family = Family::Heaps(5);
 pub const BRANCHES: Family = Family::Branches(2);
 pub const INTERPRETERS: Family = Family::Interpreters(2);
 pub const IDIOMS: Family = Family::Idioms(2);
+pub const LOADERS: Family = Family::Loaders(1);
 
 #[derive(Debug, Clone)]
 pub enum Program {
@@ -55,7 +58,8 @@ impl Case {
         | Family::Heaps(size)
         | Family::Branches(size)
         | Family::Interpreters(size)
-        | Family::Idioms(size)) = family;
+        | Family::Idioms(size)
+        | Family::Loaders(size)) = family;
         let g = &mut Gen::from_size_and_seed(size, seed);
         let program = match family {
             Family::Values(_) => Program::Values(Arbitrary::arbitrary(g)),
@@ -64,6 +68,7 @@ impl Case {
             Family::Branches(_) => Program::Branches(Arbitrary::arbitrary(g)),
             Family::Interpreters(_) => Program::Interpreters(Arbitrary::arbitrary(g)),
             Family::Idioms(_) => Program::Interpreters(interpreters::with_idioms(g)),
+            Family::Loaders(_) => Program::Interpreters(interpreters::with_loader(g)),
         };
         Self { program, options: options(g), inputs: u64::arbitrary(g) }
     }

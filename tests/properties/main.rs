@@ -6,8 +6,11 @@ mod case;
 mod clones;
 mod dice;
 mod editor;
+mod forgery;
 mod heaps;
 mod hoisting;
+#[path = "../common/image.rs"]
+mod image;
 mod independence;
 mod interpreters;
 mod judge;
@@ -16,6 +19,7 @@ mod records;
 mod remedies;
 mod runner;
 mod syntax;
+mod training;
 mod unfolding;
 mod values;
 
@@ -28,6 +32,10 @@ use itertools::Itertools;
 use crate::case::{BRANCHES, Case, Family, HEAPS, IDIOMS, INTERPRETERS, LARGE, Program, RECORDS, SMALL};
 use crate::judge::{Outcomes, formatted, optimize_and_judge, parse, parse_input};
 use crate::runner::{failure, for_all, require};
+
+/// As in the command. The long runs spend a fifth of their time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[derive(Debug, Default)]
 struct Totals {

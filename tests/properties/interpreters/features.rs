@@ -64,6 +64,20 @@ impl Program {
         if present.is_empty() { vec!["no idiom".into()] } else { present }
     }
 
+    /// What decides whether a profile can follow the guests.
+    pub fn shape(&self) -> Vec<String> {
+        let Style { engine, dispatch, storage, rewrites_code, idioms, .. } = self.style.settled();
+        let mut names = vec![
+            format!("engine {engine:?}"),
+            format!("dispatch {dispatch:?}"),
+            format!("storage {storage:?}"),
+        ];
+        names.extend(rewrites_code.then(|| "code that is rewritten".into()));
+        names.extend(idioms.has_step.then(|| "a step function".into()));
+        names.extend(idioms.repeats_dispatch.then(|| "a dispatch in each operation".into()));
+        names
+    }
+
     pub fn formatter_idiom(&self) -> Option<String> {
         let arguments = if self.formatter.expands_va_arg { "the fields of a va_list" } else { "va_arg" };
         (!self.formatter.formats.is_empty()).then(|| format!("a formatter that uses {arguments}"))

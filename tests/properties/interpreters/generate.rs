@@ -2,12 +2,32 @@
 
 use quickcheck::Gen;
 
+use super::idioms::with_idioms;
 use super::model::*;
 use crate::dice::Dice;
 
 pub fn program(g: &mut Gen) -> Program {
     let style = style(g);
     Program { style, guests: guests(g, &[1, 1, 1, 2], &[1, 1, 1, 2, 2, 3]), formatter: Formatter::default() }
+}
+
+/// An interpreter whose guests are chosen and loaded at run time. It has at least two.
+pub fn with_loader(g: &mut Gen) -> Program {
+    use Dispatch::*;
+    let mut program = if g.percent(40) { with_idioms(g) } else { program(g) };
+    if program.guests.len() == 1 {
+        program.guests.extend(guests(g, &[1], &[1, 1, 2]));
+    }
+    let style = &mut program.style;
+    style.storage = g.pick(&[Storage::Heap, Storage::Buffer]);
+    style.rewrites_code = g.percent(25);
+    if style.idioms == Idioms::default() {
+        style.dispatch = g.pick(&[Switch, Switch, Table, Labels, Distances, Threaded, Tail, MustTail]);
+        style.idioms.repeats_dispatch = g.percent(50);
+        style.idioms.passes_counter = g.percent(70);
+        style.idioms.has_step = g.percent(15);
+    }
+    program
 }
 
 /// Picks the number of guests from `counts`, and that of each one's routines from `sizes`.
@@ -34,6 +54,7 @@ pub fn style(g: &mut Gen) -> Style {
         counter: g.pick(&[Counter::Index, Counter::Pointer]),
         home,
         supply: g.pick(&[Supply::Named, Supply::Passed, Supply::Passed, Supply::InState]),
+        storage: Storage::Static,
         dispatch: g.pick(&dispatches[..3 + usize::from(is_split)]),
         condition: g.pick(&[Condition::Branch, Condition::Select, Condition::Product, Condition::Mask]),
         stranger: g.pick(&[Stranger::Plain, Stranger::NoInline, Stranger::Weak, Stranger::Volatile]),

@@ -9,5 +9,7 @@ mod model;
 mod shrink;
 mod style;
 
+pub use emit::Request;
+pub use generate::with_loader;
 pub use idioms::with_idioms;
 pub use model::Program;

@@ -136,7 +136,7 @@ pub enum Directive {
 impl Program {
     pub fn running_guests(&self) -> &[Guest] {
         let most = match self.style.supply {
-            Supply::Named => 1,
+            Supply::Named if self.style.storage == Storage::Static => 1,
             Supply::Selected => 2,
             _ => usize::MAX,
         };

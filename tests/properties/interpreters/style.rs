@@ -6,6 +6,7 @@ pub struct Style {
     pub counter: Counter,
     pub home: Home,
     pub supply: Supply,
+    pub storage: Storage,
     pub dispatch: Dispatch,
     pub condition: Condition,
     pub stranger: Stranger,
@@ -98,10 +99,21 @@ pub enum Home {
     GlobalStruct,
 }
 
+/// Where the code is while it runs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Storage {
+    /// Where it was defined, in sight of the passes.
+    Static,
+    /// A loader copies each guest into a block of its own, and the input may have it moved.
+    Heap,
+    /// A loader copies each guest over the last, into one global.
+    Buffer,
+}
+
 /// How the interpreter gets its code.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Supply {
-    /// So only the first guest runs.
+    /// So only the first guest runs, unless the name is that of the buffer.
     Named,
     Passed,
     InState,
@@ -164,6 +176,14 @@ impl Style {
         }
         self.is_one_function |= self.home == Home::Slots;
         self.copies_code &= self.has_layout && self.supply != Supply::Named;
+        if self.storage != Storage::Static {
+            self.copies_code = false;
+            if self.supply == Supply::Named {
+                self.storage = Storage::Buffer;
+            } else if self.supply.is_shared() {
+                self.storage = Storage::Heap;
+            }
+        }
         self
     }
 

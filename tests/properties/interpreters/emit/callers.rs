@@ -129,21 +129,30 @@ impl Writer {
 
     /// Writes `@guestN` and `main`, for guests with these numbers of instructions.
     pub fn callers(&mut self, lengths: &[usize], has_formatter: bool) {
+        let is_loaded = self.style.storage != Storage::Static;
+        let linkage = if is_loaded { "internal " } else { "" };
         let numbers = Vec::from_iter(0..lengths.len());
         let groups = numbers.chunks(if self.style.supply.is_shared() { numbers.len() } else { 1 });
         for group in groups.clone() {
-            self.function(format!("i32 @guest{}(i32 %x)", group[0]), |it| {
+            self.function(format!("{linkage}i32 @guest{}(i32 %x)", group[0]), |it| {
                 let codes = group.iter().map(|&number| it.guest_code(number, lengths[number])).collect();
                 it.run_guests(codes);
             });
         }
-        self.main(groups.len(), has_formatter);
+        if is_loaded {
+            self.loader(lengths);
+            self.serve_requests(groups.len(), has_formatter);
+        } else {
+            self.main(groups.len(), has_formatter);
+        }
     }
 
     fn guest_code(&mut self, number: usize, length: usize) -> Code {
         let mut address =
             if self.style.supply == Supply::Named { "null".into() } else { format!("@code{number}") };
-        if self.style.copies_code {
+        if self.style.storage != Storage::Static {
+            address = self.load_guest(number, length);
+        } else if self.style.copies_code {
             let bytes = length * self.style.instruction_size();
             let copy = self.value(format!("alloca [{bytes} x i8], align 8"));
             self.effect(format!("call ptr @memcpy(ptr {copy}, ptr {address}, i64 {bytes})"));

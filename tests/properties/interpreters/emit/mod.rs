@@ -7,6 +7,7 @@ mod callers;
 mod dispatch;
 mod fetch;
 mod formatter;
+mod loader;
 mod operations;
 mod stacks;
 mod support;
@@ -16,6 +17,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
+pub use self::loader::Request;
 use self::writer::Writer;
 use super::assemble::{Instruction, assemble};
 use super::model::*;

@@ -222,6 +222,7 @@ impl Writer {
 
     pub fn code(&mut self) -> String {
         match self.style.supply {
+            Supply::Named if self.style.storage == Storage::Buffer => "@buffer".into(),
             Supply::Named => "@code0".into(),
             Supply::Passed | Supply::Selected => "%code".into(),
             Supply::InState | Supply::Reused => self.load(Field::Code),
