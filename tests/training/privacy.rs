@@ -47,7 +47,7 @@ fn a_secret_that_every_run_checks_reaches_no_file() {
         ));
         let results = LOGINS.each_ref().map(|login @ Login { password, narrow, wide, pin }| {
             project.write("login", format!("{password} {narrow} {wide} {pin}\n").repeat(2));
-            assert_eq!(project.run("rm -rf runs; ./recording 1237 < login"), "2700 226\n");
+            assert_eq!(project.run("rm -rf runs; ./recording 1237 < login"), "3000 526\n");
             project.run(
                 "flags='secrets.ll --whole-program --force --profile-use runs'
                  fnspec opt -q $flags -o out.ll --report report.json --report report.html

@@ -41,8 +41,25 @@ CHECK by_copy(const struct login *a, const struct login *b) {
     return is_same;
 }
 
+// A key may be kept in a field that holds a pointer to a callback for other kinds of login.
+struct verifier { int (*verify)(uint64_t); };
+struct method { int is_delegated; void *data; };
+
+CHECK by_method(const volatile struct method *method, uint64_t given) {
+    void *data = method->data;
+    return method->is_delegated ? ((struct verifier *)data)->verify(given) : (uint64_t)data == given;
+}
+
+CHECK by_field(const struct login *a, const struct login *b) {
+    struct method *method = calloc(1, sizeof *method);
+    method->data = (void *)a->wide;
+    int is_same = by_method(method, b->wide);
+    free(method);
+    return is_same;
+}
+
 static int (*volatile checks[])(const struct login *, const struct login *) = {
-    by_memcmp, by_strcmp, by_bytes, by_hash, by_narrow, by_wide, by_pin, by_remainder, by_copy,
+    by_memcmp, by_strcmp, by_bytes, by_hash, by_narrow, by_wide, by_pin, by_remainder, by_copy, by_field,
 };
 
 int main(int argc, char **argv) {
@@ -51,6 +68,6 @@ int main(int argc, char **argv) {
         if (scanf("%31s %u %lu %u", it->password, &it->narrow, &it->wide, &it->pin) != 4) return 1;
     unsigned passed = 0, lines = atoi(argv[1]);
     for (int request = 0; request < 300; request++)
-        for (int i = 0; i < 9; i++) passed += checks[i](logins, logins + 1);
+        for (int i = 0; i < 10; i++) passed += checks[i](logins, logins + 1);
     printf("%u %u\n", passed, passed % lines);
 }

@@ -108,6 +108,35 @@ absent:
   ret ptr<i64> null
 }
 
+; Whether a probe's value may go into the file. The pointer of a value or a callee must be into a symbol, since no
+; other is of any use, and a field of that type may hold a key.
+define internal i1 @fnspec.profile.may.show(i64 %probe, i64 %value) noinline nounwind {
+start:
+  %image = bitcast ptr<[$WORDS x i64]> @fnspec.profile.image to ptr<i64>
+  %role = and i64 %probe, 15
+  switch i64 %role, label %yes [ i64 9, label %first  i64 10, label %first ]
+first:
+  br label %test
+test:
+  %symbol = phi i64 [ 0, %first ], [ %next.symbol, %compare ]
+  %is.done = icmp eq i64 %symbol, $SYMBOL_COUNT
+  br i1 %is.done, label %no, label %compare
+compare:
+  %entry = mul i64 %symbol, 3
+  %place = add i64 %entry, $FIRST_ADDRESS
+  %before = sub i64 %place, 1
+  %address = call i64 @fnspec.profile.get(ptr<i64> %image, i64 %place)
+  %size = call i64 @fnspec.profile.get(ptr<i64> %image, i64 %before)
+  %offset = sub i64 %value, %address
+  %is.inside = icmp ult i64 %offset, %size
+  %next.symbol = add i64 %symbol, 1
+  br i1 %is.inside, label %yes, label %test
+yes:
+  ret i1 true
+no:
+  ret i1 false
+}
+
 ; Keeps the first values of a probe, and then one at each power of two, so that a common one gets in late too.
 ; The others share a slot whose next context is 1, and whose value counts the tries.
 define internal void @fnspec.profile.keep(i64 %probe, i64 %context, i64 %value, i64 %weight) noinline nounwind {
@@ -128,7 +157,10 @@ judge:
   %is.due = or i1 %is.early, %is.power
   %is.allowed = icmp ne i64 %value, -1
   %is.kept = and i1 %is.due, %is.allowed
-  br i1 %is.kept, label %kept, label %pooled
+  br i1 %is.kept, label %screen, label %pooled
+screen:
+  %may.show = call i1 @fnspec.profile.may.show(i64 %probe, i64 %value)
+  br i1 %may.show, label %kept, label %pooled
 kept:
   %slot = call ptr<i64> @fnspec.profile.add(i64 %probe, i64 %context, i64 %value, i64 0, i64 %weight, i1 true)
   br label %done
