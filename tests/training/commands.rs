@@ -50,6 +50,23 @@ fn a_module_is_not_instrumented_twice() {
 }
 
 #[test]
+fn a_module_that_cannot_hold_the_recorder_is_refused() {
+    let project = Project::new();
+    for (line, reason) in [
+        ("target triple = \"x86_64-pc-windows-msvc\"", "needs a 64-bit target"),
+        ("target datalayout = \"p:32:32\"", "needs a 64-bit target"),
+        ("target datalayout = \"P1\"", "in address space 0"),
+        ("target datalayout = \"G1\"", "in address space 0"),
+        ("target datalayout = \"A5\"", "in address space 0"),
+        ("@close = global i32 0", "needs `close` from the C library"),
+    ] {
+        project.write("in.ll", format!("{line}\ndefine i32 @main() {{\n  ret i32 0\n}}\n"));
+        let said = project.messages("fnspec opt in.ll --profile-generate runs", 1);
+        assert!(said.contains(reason), "{line}: {said}");
+    }
+}
+
+#[test]
 fn the_report_has_the_instructions_that_were_taken_from_the_profile() {
     let (mut module, mut options) = (Module::parse(MACHINE).unwrap(), Options::default());
     options.profile_use = Some(Project::trained().parsed("runs").into());

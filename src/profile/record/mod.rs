@@ -33,6 +33,11 @@ pub enum RecorderError {
     /// It has this target.
     #[error("--profile-generate needs a 64-bit target with Linux, macOS or FreeBSD, and the module is for `{}`", .0.escape_debug())]
     Target(String),
+    /// Its data layout puts code, variables or the stack outside address space 0.
+    #[error(
+        "--profile-generate needs code, variables and the stack in address space 0; see the module's data layout"
+    )]
+    AddressSpace,
     /// It has a definition of this name.
     #[error("--profile-generate needs `{0}` from the C library, but the module defines its own; rename that")]
     NameTaken(&'static str),

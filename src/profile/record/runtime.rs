@@ -123,6 +123,11 @@ impl Library {
         let errno = systems.iter().find(|(name, _)| system.contains(name)).map(|&(_, errno)| errno);
         let errno = errno.filter(|_| context.layout.pointer_width(0).is_none_or(|width| width == 64));
         let errno = errno.ok_or(RecorderError::Target(triple.clone()))?;
+        let layout = &context.layout;
+        if [layout.program_address_space, layout.globals_address_space, layout.alloca_address_space] != [0; 3]
+        {
+            return Err(RecorderError::AddressSpace);
+        }
         let (mut names, mut declarations) = (Vec::new(), String::new());
         for (key, result, params) in LIBRARY {
             let name = if key == "errno" { errno } else { key };
