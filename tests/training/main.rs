@@ -3,6 +3,7 @@
 #![cfg(target_os = "linux")]
 
 mod commands;
+mod corpus;
 mod files;
 #[path = "../common/folder.rs"]
 mod folder;
