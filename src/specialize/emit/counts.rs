@@ -33,8 +33,17 @@ pub(in crate::specialize) fn share_entry_counts(
         module.functions().filter_map(|(id, _)| Some((id, counted(id)?))).collect();
     let totals = counts.clone();
     let calls = calls(analyses.estimates(module), &is_live);
+    // A call may have a count of its own where its caller has none.
+    let uncounted = module.functions().filter(|&(caller, _)| is_live(caller) && counted(caller).is_none());
+    let stated = uncounted.flat_map(|(_, body)| body.insts()).filter_map(|(_, call)| {
+        Some((call.named_callee(&module.context)?, text::call_count(&module.context, call.attachments)?))
+    });
+    let stated = stated.collect_vec();
     for _ in 0..limits::COUNTING_ROUNDS.get() {
         let mut arriving = module.context.global_table(0.0);
+        for &(callee, count) in &stated {
+            arriving[callee] += count as f64;
+        }
         for &(caller, callee, each) in &calls {
             arriving[callee] += each * counts.get(&caller).unwrap_or(&0.0);
         }
