@@ -54,7 +54,7 @@ impl Image {
         words.extend(self.functions.as_flattened());
         words.extend(self.symbols.as_flattened());
         words.extend(&self.counters);
-        words.extend(self.slots.iter().flat_map(Slot::to_words));
+        words.extend(self.slots.iter().copied().flat_map(Slot::to_words));
         words.into_iter().flat_map(u64::to_le_bytes).collect()
     }
 
@@ -85,7 +85,7 @@ impl Slot {
         })
     }
 
-    fn to_words(&self) -> [u64; 6] {
+    fn to_words(self) -> [u64; 6] {
         let place = self.ordinal << 4 | self.function << 28 | (self.distance << 50) as u64;
         [
             1,

@@ -17,6 +17,16 @@ pub fn transplant(own: &Image, other: &Image) -> Image {
     }
 }
 
+/// As if from an input that made each number one larger, and each address that of the next symbol.
+pub fn with_other_values(mut image: Image) -> Image {
+    for slot in &mut image.slots {
+        let own = image.symbols.iter().position(|&[_, _, address]| slot.is_address && address == slot.value);
+        slot.value =
+            own.map_or(slot.value.wrapping_add(1), |at| image.symbols[(at + 1) % image.symbols.len()][2]);
+    }
+    image
+}
+
 /// Mostly a valid file, in which some or all of the counts and events are made up.
 pub fn forge(rng: &mut Rng, real: &Image) -> Vec<u8> {
     let mut forger = Forger { rng, real };

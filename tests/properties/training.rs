@@ -151,7 +151,12 @@ fn read(bytes: &[u8]) -> Checked<Profile> {
 
 fn train_and_judge(case: &Case) -> Checked<Report> {
     let mut subject = Subject::new(case)?;
-    let profile = read(&subject.train()?)?;
+    let mut file = subject.train()?;
+    // The `main` of these takes no input, so few of their tests would ever fail.
+    if !matches!(case.program, Program::Interpreters(_)) && subject.rng.bool() {
+        file = forgery::with_other_values(Image::read(&file)).to_bytes();
+    }
+    let profile = read(&file)?;
     let profile = subject.repeated(profile);
     let report = subject.judge(profile)?;
     // An `optnone` function records nothing.

@@ -65,7 +65,7 @@ impl Routines {
         Self(ROUTINES.map(|(name, result, params)| {
             let name = format!("fnspec.profile.{name}");
             let ty = FunctionType { result, params: vec![Type::I64; params].into(), variadic: false };
-            let ty = context.types.intern(TypeKind::Function(ty.into()));
+            let ty = context.types.intern(TypeKind::Function(ty));
             let kind = GlobalKind::Function(Function::plain(vec![Attrs::NONE; params].into()));
             let header = Global {
                 name: Name::Text(context.symbols.intern(name.as_bytes())),
