@@ -241,6 +241,9 @@ pub(crate) const STEPS_TO_A_COUNTER: Limit = Limit::new(4, "operations between a
 /// Enough for a callback inside a fetch inside a step.
 pub(crate) const FETCH_DEPTH: Limit = Limit::new(3, "calls through which a fetch is seen");
 
+/// As in LLVM.
+pub(crate) const ROTATED_SIZE: Limit = Limit::new(16, "instructions in the header of a loop that is rotated");
+
 // Recording a profile.
 
 /// With fewer, a `switch` is mostly a comparison with a few characters or codes.

@@ -7,9 +7,11 @@ mod direct_calls;
 mod labels;
 mod lists;
 mod replicate;
+mod rotate;
 mod sink;
 mod substitute;
 
+pub(crate) use self::rotate::rotate_loops;
 pub(crate) use self::sink::sink;
 pub(crate) use attributes::{Unhooked, repair_call, repair_header};
 pub(crate) use control_flow::merge_straight_lines;

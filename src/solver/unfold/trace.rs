@@ -84,8 +84,11 @@ impl Trace {
         if !dispatching.is_empty() {
             dispatching.extend(&self.lost_handlers);
         }
-        let is_settled =
-            |lookup: &Lookup| self.changed.get(&lookup.object).is_none_or(|&written| written < lookup.phase);
+        // A copy of constant data is a program even if the guest patches it.
+        let is_settled = |lookup: &Lookup| {
+            self.changed.get(&lookup.object).is_none_or(|&written| written < lookup.phase)
+                || self.copies.iter().any(|copy| copy.object == lookup.object)
+        };
         let lookups =
             self.lookups.iter().filter(|(load, lookup)| deciding.contains(load) && is_settled(lookup));
         // A condition has two values, and the branch or the fork on it keeps them apart.

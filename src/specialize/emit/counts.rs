@@ -10,23 +10,37 @@ use crate::solver::Analyses;
 use crate::support::Table;
 use crate::text;
 
-/// The direct calls in the functions that have a count, each with how often one call of its caller makes it.
-#[derive(Debug)]
-pub(in crate::specialize) struct CountedCalls(Vec<(GlobalId, GlobalId, f64)>);
+/// The direct calls of a module that has a profile.
+#[derive(Debug, Default)]
+pub(in crate::specialize) struct CountedCalls {
+    /// From a function with a count, with how often one call of that makes it.
+    relative: Vec<(GlobalId, GlobalId, f64)>,
+    /// Those with a count of their own, where the caller has none.
+    stated: Vec<(GlobalId, u64)>,
+}
 
 impl CountedCalls {
     pub(in crate::specialize) fn new(estimates: Estimates<'_>, references: &References) -> Self {
-        let callers = estimates.module.functions().map(|(caller, _)| caller);
-        let callers = callers.filter(|&it| references.is_live(it) && count(estimates.module, it).is_some());
-        let calls = callers.flat_map(|caller| {
+        let (module, context) = (estimates.module, &estimates.module.context);
+        let live = module.functions().map(|(caller, _)| caller).filter(|&it| references.is_live(it));
+        let (counted, others): (Vec<_>, Vec<_>) = live.partition(|&it| count(module, it).is_some());
+        if counted.is_empty() {
+            return Self::default();
+        }
+        let relative = counted.into_iter().flat_map(|caller| {
             estimates.of(caller).calls.iter().map(move |&(callee, it)| (caller, callee, it.per_call))
         });
-        Self(calls.collect())
+        let calls = others.into_iter().flat_map(|caller| module.bodies[caller].insts());
+        let stated = calls.filter_map(|(_, call)| {
+            Some((call.named_callee(context)?, text::call_count(context, call.attachments)?))
+        });
+        Self { relative: relative.collect(), stated: stated.collect() }
     }
 
     fn arriving(&self, module: &Module, counts: &Table<GlobalId, f64>) -> Table<GlobalId, f64> {
         let mut arriving = module.context.global_table(0.0);
-        for &(caller, callee, each) in &self.0 {
+        self.stated.iter().for_each(|&(callee, count)| arriving[callee] += count as f64);
+        for &(caller, callee, each) in &self.relative {
             arriving[callee] += each * counts[caller];
         }
         arriving
@@ -42,7 +56,7 @@ impl CountedCalls {
         references: &References,
         clones: &[Written],
     ) {
-        if self.0.is_empty() || clones.is_empty() {
+        if self.relative.is_empty() && self.stated.is_empty() || clones.is_empty() {
             return;
         }
         let mut clones = clones.iter().map(|it| (it.original, it.clone)).into_group_map();

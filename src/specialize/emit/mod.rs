@@ -185,6 +185,7 @@ impl Edit {
         let unhooked = rewrite::apply_facts(evaluator, self.function, &mut body, &solution.facts);
         if is_unfolded {
             rewrite::merge_straight_lines(&mut body);
+            rewrite::rotate_loops(evaluator.context, &mut body);
         }
         (body, unhooked)
     }

@@ -63,10 +63,18 @@ struct State {
     count: u64,
     /// `None` unless it was chosen.
     region: Option<Region>,
-    /// For each replica that fetches, the words that may come.
-    next: Vec<(usize, Vec<(Const, u64, StateId)>)>,
+    /// For each replica that fetches, what may come.
+    next: Vec<(usize, Vec<Successor>)>,
     /// The calls that have a state to start in.
     steps: Vec<(usize, InstId, StateId)>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Successor {
+    word: Const,
+    /// How often it came.
+    count: u64,
+    state: StateId,
 }
 
 struct Search<'a> {
@@ -298,8 +306,10 @@ impl Search<'_> {
                 .into_iter()
                 .sorted_by_key(|(_, (_, count))| Reverse(*count))
                 .take(limits::RETURN_POINTS.count());
-            let next = words.map(|(word, (nodes, count))| {
-                (word, count, self.state(instance, Start::Fetched(fetch, word), nodes, None))
+            let next = words.map(|(word, (nodes, count))| Successor {
+                word,
+                count,
+                state: self.state(instance, Start::Fetched(fetch, word), nodes, None),
             });
             let next = next.collect();
             self.states[state].next.push((replica, next));
@@ -346,7 +356,7 @@ impl Search<'_> {
             }
         };
         let tests = next.iter().flat_map(|(_, words)| words.iter().zip(1..));
-        let tests = tests.map(|(&(word, count, _), tested)| {
+        let tests = tests.map(|(&Successor { word, count, .. }, tested)| {
             count as f64 * (price(word) * f64::from(tested)).min(2.0 * prices::SWITCH)
         });
         match self.key(state).start {
@@ -386,7 +396,7 @@ impl Search<'_> {
                 else {
                     continue;
                 };
-                for &(constant, weight, to) in words {
+                for &Successor { word: constant, count: weight, state: to } in words {
                     match firsts.get(&to) {
                         Some(&replica) => cases.push(Case { constant, weight, replica }),
                         None => *missed = missed.saturating_add(weight),
