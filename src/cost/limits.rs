@@ -277,6 +277,8 @@ pub(crate) const RUN_FOR_A_RETURN: Limit =
 /// At 2,000 LLVM neglects the general loop, and unseen queries and patterns lose a further 5%.
 pub(crate) const ODDS_OF_A_TRACE: Limit =
     Limit::new(100, "tests of a trained value that pass for each that fails");
+/// The hottest come first. With no limit, a function of 4,000 divisions takes 18 seconds.
+pub(crate) const TRIED_VALUES: Limit = Limit::new(32, "trained values of one function that may get a test");
 /// LLVM's own sinking stops at 30.
 pub(crate) const SUNK_COPIES: Limit = Limit::new(30, "blocks that each get a copy of a cold computation");
 /// Each passes counts on through one more level of clones.

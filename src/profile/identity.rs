@@ -99,10 +99,10 @@ pub(super) struct Symbol {
     pub(super) address: Const,
 }
 
-pub(super) fn symbols(module: &Module) -> Vec<Symbol> {
+pub(super) fn symbols(module: &Module, is_wanted: impl Fn(GlobalId) -> bool) -> Vec<Symbol> {
     let (context, taken) = (&module.context, address_taken(module));
     let mut symbols = Vec::new();
-    for id in module.globals() {
+    for id in module.globals().filter(|&id| is_wanted(id)) {
         let (global, name) = (&context[id], context.name_of(id));
         // The linker may drop a comdat, and with it any local member.
         let may_be_named = !(global.linkage.is_local() && global.comdat.is_some())

@@ -165,6 +165,7 @@ pub(super) fn declined(declined: Declined, function: &str, details: Option<&Deta
                 .into(),
         ),
         Declined::OutOfPatience => ("out-of-patience", format!("{} tries it anyway", always(function))),
+        Declined::TooManyValues => ("too-many-values", "move some of its code to another function".into()),
         Declined::OutOfWork => ("out-of-work", format!("{} tries it anyway", always(function))),
     };
     Reason { code, message: declined.to_string(), remedy: Some(remedy) }

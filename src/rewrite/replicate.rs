@@ -15,6 +15,10 @@ use crate::ir::{
 };
 use crate::text;
 
+/// They say something of one trip of a loop, and a copy may lead to its original in the next.
+const OF_ONE_TRIP: [&str; 4] =
+    ["llvm.access.group", "llvm.mem.parallel_loop_access", "alias.scope", "noalias"];
+
 /// A position among the replicas.
 pub(crate) type ReplicaId = usize;
 
@@ -186,6 +190,8 @@ impl Replicator<'_> {
         let originals =
             self.body.insts_in(replica.block).filter(|(_, inst)| !inst.is_debug()).map(|(id, _)| id);
         let copied = originals.collect_vec().into_iter().map(|original| {
+            let attachments = self.context.without_attachments(self.body[original].attachments, &OF_ONE_TRIP);
+            self.body.inst_mut(original).attachments = attachments;
             let inst = &self.body[original];
             let attachments = self.context.without_attachments(inst.attachments, &["DIAssignID"]);
             let copy = self.body.create_inst(Inst { name: LocalName::None, attachments, ..inst.clone() });

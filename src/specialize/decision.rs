@@ -210,6 +210,8 @@ pub enum Declined {
     OutOfPatience,
     /// The function's other signatures had used up the work that it is allowed.
     OutOfWork,
+    /// The function has more trained values than are tried.
+    TooManyValues,
     /// With a clone, a recursion would take more stack than LLVM leaves it. Other calls may still have one.
     DeepensStack,
 }
@@ -253,6 +255,7 @@ impl fmt::Display for Declined {
             Self::CannotUnfold { cause } => return write!(f, "its loops cannot be unfolded, as it has {cause}"),
             Self::OutOfPatience => "unfolding was not tried, as other programs of this interpreter gained nothing",
             Self::OutOfWork => "the function's other signatures had used up its budget of work",
+            Self::TooManyValues => "only the hottest of a function's trained values are tried",
             Self::DeepensStack => "with a clone, a recursion would take more stack than LLVM leaves it",
         })
     }

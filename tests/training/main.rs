@@ -15,3 +15,4 @@ mod profiles;
 #[expect(dead_code, reason = "it is shared with the tests of `link`")]
 #[path = "../link/project.rs"]
 mod project;
+mod traps;

@@ -124,14 +124,14 @@ pub(crate) fn apply(module: &mut Module, profile: &Profile, excluded: &[GlobalId
         dropped_events: profile.dropped,
     };
 
-    let symbols = identity::symbols(module).into_iter().map(|symbol| (symbol.name, symbol)).collect();
+    let symbols =
+        identity::symbols(module, |_| true).into_iter().map(|symbol| (symbol.name, symbol)).collect();
     let resolver = Resolver { context: &module.context, symbols };
     let mut training = Training { guest: GuestGraph::new(&resolver, &matched), fit, ..Training::default() };
-    let (mut summary, mut weights) = (Summary::default(), Vec::new());
+    let mut weights = Vec::new();
     for it in &matched {
         training.calls.insert(it.function, it.recorded.counters[0]);
         training.note_values(&resolver, it);
-        summary.add(&it.recorded.counters);
         weights.push((it.function, it.branch_weights()));
     }
 
@@ -152,7 +152,12 @@ pub(crate) fn apply(module: &mut Module, profile: &Profile, excluded: &[GlobalId
         body.inst_mut(*call).attachments =
             text::with_call_targets(context, body[*call].attachments, *total, targets);
     }
-    summary.write(module);
+    // Of the whole profile, since LLVM links only modules whose summaries are equal.
+    let mut summary = Summary::default();
+    profile.functions.values().filter(|it| it.has_run()).for_each(|it| summary.add(&it.counters));
+    if !training.calls.is_empty() {
+        summary.write(module);
+    }
     training
 }
 

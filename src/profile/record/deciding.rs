@@ -7,7 +7,9 @@ use indexmap::IndexSet;
 
 use super::fetches::is_wide_branch;
 use crate::analysis::{Structure, address_taken, fits_callee};
-use crate::ir::{BlockId, Body, Context, GlobalId, Inst, IntOp, Module, Op, Operator, Type, Value};
+use crate::ir::{
+    AttrKind, BlockId, Body, CastOp, Context, GlobalId, Inst, IntOp, Module, Op, Operator, Type, Value,
+};
 use crate::memory::base_of;
 use crate::support::Table;
 
@@ -36,7 +38,7 @@ pub(super) fn find(module: &Module, excluded: &[GlobalId]) -> Table<GlobalId, AH
     let (mut roots, mut next) = (context.global_table(AHashSet::new()), 0);
     while let Some(&Deciding { function, value }) = all.get_index(next) {
         next += 1;
-        if excluded.contains(&function) {
+        if excluded.contains(&function) || context.has_attr(function, AttrKind::NoProfile) {
             continue;
         }
         let body = &module.bodies[function];
@@ -50,7 +52,15 @@ pub(super) fn find(module: &Module, excluded: &[GlobalId]) -> Table<GlobalId, AH
                 taken.contains(function) || !context[function].linkage.is_local()
             }
             Value::Inst(id) => match (&body[id].op, only_variable_operand(&body[id])) {
-                (Op::Pure(_), Some(value)) => {
+                // Anything else hides a part of its operand, which may be a secret.
+                (
+                    Op::Pure(
+                        Operator::Cast(CastOp::ZExt | CastOp::SExt | CastOp::BitCast)
+                        | Operator::GetElementPtr { .. }
+                        | Operator::Int(IntOp::Add | IntOp::Sub | IntOp::Mul | IntOp::Shl),
+                    ),
+                    Some(value),
+                ) => {
                     all.insert(Deciding { function, value });
                     false
                 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::deciding::{is_scalar_load, only_variable_operand};
 use crate::analysis::{Recursions, Structure, address_taken};
 use crate::cost::limits;
-use crate::ir::{Body, Context, GlobalId, Inst, InstId, Module, Op, Operator, Value};
+use crate::ir::{Body, Context, GlobalId, Inst, InstId, IntOp, Module, Op, Operator, Value};
 use crate::memory::base_of;
 use crate::text::metadata::Node;
 
@@ -98,7 +98,7 @@ fn fetches_behind(context: &Context, body: &Body, selector: Value) -> (Vec<InstI
         let inst = &body[id];
         match inst.op {
             Op::Phi => pending.extend(inst.pairs().rev().map(|(value, _)| value)),
-            Op::Pure(_) => pending.extend(only_variable_operand(inst)),
+            Op::Pure(_) => pending.extend(decoded(inst)),
             Op::Load(_) if is_scalar_load(context, inst) => {
                 let base = base_of(body, inst.operands[0]);
                 let is_opcode_table =
@@ -118,6 +118,20 @@ fn fetches_behind(context: &Context, body: &Body, selector: Value) -> (Vec<InstI
         }
     }
     (fetches, has_table)
+}
+
+/// The word that an operation takes a field from, or scales. One that compares or hashes it does not decode it.
+fn decoded(inst: &Inst) -> Option<Value> {
+    use IntOp::{AShr, Add, And, LShr, Or, Shl, Sub};
+    let Op::Pure(operator) = inst.op else { return None };
+    matches!(
+        operator,
+        Operator::Cast(_)
+            | Operator::Freeze
+            | Operator::GetElementPtr { .. }
+            | Operator::Int(Add | Sub | And | Or | Shl | LShr | AShr)
+    )
+    .then(|| only_variable_operand(inst))?
 }
 
 /// Whether a load takes a pointer or a label's distance from a table, and not an opcode from an array of code.
@@ -155,17 +169,33 @@ fn is_indexed(body: &Body, load: InstId) -> bool {
     })
 }
 
+/// The loads at a fixed distance from a fetch. Others may be of data that lies beside the program.
 fn operands(body: &Body, structure: &Structure, fetches: &[InstId]) -> Vec<InstId> {
-    let is_step =
-        |inst: &Inst| matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(_)));
-    let mut cursors = AHashSet::new();
+    let is_step = |inst: &Inst| {
+        matches!(
+            inst.op,
+            Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(_) | Operator::Int(IntOp::Add))
+        ) && inst.operands[1..].iter().all(|it| it.as_const().is_some())
+    };
+    let is_element = |inst: &Inst| matches!(inst.op, Op::Pure(Operator::GetElementPtr { .. }));
+    // Pointers and indices that move with the guest, and the arrays that those index.
+    let (mut cursors, mut programs) = (AHashSet::new(), AHashSet::new());
     let mut pending = fetches.iter().map(|&fetch| body[fetch].operands[0]).collect_vec();
     // A cursor that is kept in memory is loaded anew by each handler.
     let mut homes = AHashSet::new();
     while let Some(value) = pending.pop() {
         match value.as_inst().map(|id| &body[id]) {
-            _ if !cursors.insert(value) => {}
+            _ if value.as_const().is_some() || !cursors.insert(value) => {}
             Some(inst) if is_step(inst) => pending.push(inst.operands[0]),
+            Some(inst) if is_element(inst) => {
+                match base_of(body, value).as_inst().filter(|&it| body[it].is_phi()) {
+                    Some(_) => pending.push(inst.operands[0]),
+                    None => {
+                        programs.insert(inst.operands[0]);
+                        pending.extend(&inst.operands[1..]);
+                    }
+                }
+            }
             Some(inst) if inst.is_phi() => pending.extend(inst.pairs().map(|(value, _)| value)),
             Some(Inst { op: Op::Load(_), operands, .. }) => _ = homes.insert(operands[0]),
             _ => {}
@@ -176,7 +206,10 @@ fn operands(body: &Body, structure: &Structure, fetches: &[InstId]) -> Vec<InstI
         for (id, inst) in body.insts_in(block) {
             let is_load = matches!(inst.op, Op::Load(_));
             let Some(first) = inst.operands.first() else { continue };
-            if is_step(inst) && cursors.contains(first) || is_load && homes.contains(first) {
+            let is_at_counter = is_element(inst)
+                && programs.contains(first)
+                && inst.operands[1..].iter().any(|it| cursors.contains(it));
+            if is_step(inst) && cursors.contains(first) || is_at_counter || is_load && homes.contains(first) {
                 cursors.insert(Value::Inst(id));
             } else if is_load
                 && cursors.contains(first)
@@ -191,6 +224,8 @@ fn operands(body: &Body, structure: &Structure, fetches: &[InstId]) -> Vec<InstI
 }
 
 fn steers(body: &Body, structure: &Structure, load: InstId) -> bool {
+    // As a slot's number is with the base of a frame, or one byte of a distance with the other.
+    let is_joined = |inst: &Inst| matches!(inst.op, Op::Pure(Operator::Int(IntOp::Add | IntOp::Or)));
     let (mut pending, mut left) = (vec![load], limits::DEMAND_VALUES.count());
     while let Some(value) = pending.pop() {
         for used in structure.uses.of(Value::Inst(value)) {
@@ -199,7 +234,7 @@ fn steers(body: &Body, structure: &Structure, load: InstId) -> bool {
                 (Op::Pure(Operator::GetElementPtr { .. }), 1..) | (Op::Switch | Op::Call(_), 0) => {
                     return true;
                 }
-                (Op::Pure(Operator::Cast(_) | Operator::Int(_)), _) if left > 0 => {
+                _ if left > 0 && (decoded(inst).is_some() || is_joined(inst)) => {
                     left -= 1;
                     pending.push(used.user);
                 }

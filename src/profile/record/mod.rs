@@ -15,6 +15,7 @@ use self::probes::Plan;
 use self::runtime::{Image, Library, Routines};
 use super::format::{self, Probe};
 use super::identity::{self, FunctionKey};
+use crate::analysis::References;
 use crate::cost::limits;
 use crate::fold::{self, Folded};
 use crate::ir::{AttrKind, Body, Context, GlobalId, Linkage, Module, Op, Type};
@@ -60,8 +61,13 @@ impl Recorder {
 
 /// Needs `promote` to have run. The module is read anew, so no id stays valid.
 pub(crate) fn instrument(module: &mut Module, recorder: Recorder, folder: &Path, excluded: &[GlobalId]) {
-    let (symbols, deciding, interpreters) =
-        (identity::symbols(module), deciding::find(module, excluded), fetches::find(module));
+    // A dead table may name what nothing defines.
+    let references = References::new(module);
+    let (symbols, deciding, interpreters) = (
+        identity::symbols(module, |global| references.is_live(global)),
+        deciding::find(module, excluded),
+        fetches::find(module),
+    );
     let context = &module.context;
     let functions =
         module.functions().filter(|&(id, body)| !excluded.contains(&id) && may_record(context, id, body));

@@ -1,4 +1,4 @@
-//! Puts the calls of the recorder into one body. The CFG stays as it is.
+//! Puts the calls of the recorder into one body.
 
 use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
@@ -9,8 +9,8 @@ use super::runtime::{Routine, Routines};
 use crate::analysis::{Cfg, is_only_returned};
 use crate::cost::limits;
 use crate::ir::{
-    Access, BlockId, Body, CastOp, Context, Flags, GlobalId, Inst, InstId, Int, Metadata, Op, Operands,
-    Operator, Type, Value,
+    Access, BlockId, Body, CastOp, Context, Flags, GlobalId, Inst, InstId, Int, LocalName, Metadata, Op,
+    Operands, Operator, Type, Value,
 };
 use crate::profile::format::{Kind, Probe};
 use crate::profile::identity::{self, Edge};
@@ -58,12 +58,20 @@ struct Writer<'a> {
 }
 
 pub(super) fn insert(context: &Context, routines: &Routines, plan: &Plan<'_>, body: &mut Body) -> Counters {
-    let (edges, cfg) = (identity::edges(body), Cfg::new(body));
-    let ordinals = identity::ordered_values(body).zip(0..).collect();
+    let (mut edges, ordinals) = (identity::edges(body), identity::ordered_values(body).zip(0..).collect());
+    let returns = shared_returns(body);
+    for edge in edges.iter_mut().filter(|edge| returns.contains(&edge.to)) {
+        if body[edge.branch].op == Op::Switch {
+            edge.to = split_edge(body, edge);
+        }
+    }
+    let cfg = Cfg::new(body);
     let published = 1 + edges.len() as u64;
     let first_edges: AHashMap<_, _> =
         edges.iter().enumerate().rev().map(|(at, it)| (it.branch, 1 + at as u64)).collect();
-    let wide = (1..).zip(&edges).filter(|(_, edge)| body[edge.branch].op != Op::CondBr);
+    let wide = (1..)
+        .zip(&edges)
+        .filter(|(_, edge)| body[edge.branch].op != Op::CondBr && !returns.contains(&edge.to));
     let wide =
         wide.map(|(counter, &Edge { from, to, .. })| ((from, to), counter)).collect::<AHashMap<_, _>>();
     let roles = plan.interpreter.into_iter().flat_map(|it| {
@@ -87,8 +95,7 @@ pub(super) fn insert(context: &Context, routines: &Routines, plan: &Plan<'_>, bo
         let old = writer.body[block].insts.clone();
         let is_leading = |inst: &Inst| inst.is_phi() || inst.is_pad() || matches!(inst.op, Op::Alloca { .. });
         let start = old.iter().take_while(|&&inst| is_leading(&writer.body[inst])).count();
-        let last_call = (0..old.len())
-            .find(|&at| writer.body[old[at]].as_call().is_some() && is_only_returned(writer.body, block, at));
+        let last_call = tail_call(writer.body, block);
         writer.location = old.iter().find_map(|&inst| writer.body[inst].location);
         writer.insts.extend(&old[..start]);
         if block == writer.body.entry() {
@@ -110,6 +117,34 @@ pub(super) fn insert(context: &Context, routines: &Routines, plan: &Plan<'_>, bo
         writer.body.block_mut(block).insts = std::mem::take(&mut writer.insts);
     }
     Counters { published, all: writer.counters }
+}
+
+fn tail_call(body: &Body, block: BlockId) -> Option<usize> {
+    let mut insts = body.insts_in(block).enumerate();
+    insts.position(|(at, (_, inst))| inst.as_call().is_some() && is_only_returned(body, block, at))
+}
+
+/// The blocks that a tail call goes on to. It would be none if they counted anything.
+fn shared_returns(body: &Body) -> AHashSet<BlockId> {
+    let callers = body.blocks().iter().filter(|&&block| tail_call(body, block).is_some());
+    callers.flat_map(|&block| body.successors(block)).collect()
+}
+
+/// Puts a new block on an edge, and gives it.
+fn split_edge(body: &mut Body, &Edge { from, branch, to, .. }: &Edge) -> BlockId {
+    let between = body.create_block(LocalName::None);
+    let jump = body.create_inst(Inst::new(Op::Br, Type::VOID, &[Value::Block(to)][..]));
+    body.block_mut(between).insts.push(jump);
+    body.append_block(between);
+    for target in body.inst_mut(branch).operands.iter_mut().filter(|it| **it == Value::Block(to)) {
+        *target = Value::Block(between);
+    }
+    for phi in body.phis(to).map(|(phi, _)| phi).collect_vec() {
+        let (moved, kept): (Vec<_>, Vec<_>) = body[phi].pairs().partition(|&(_, block)| block == from);
+        let pairs = kept.into_iter().chain([(moved[0].0, between)]);
+        body.inst_mut(phi).operands = pairs.flat_map(|(value, block)| [value, Value::Block(block)]).collect();
+    }
+    between
 }
 
 impl Writer<'_> {

@@ -12,10 +12,6 @@ use crate::profile::is_wide_branch;
 use crate::rewrite;
 use crate::solver::is_copied_or_pinned;
 
-/// They say something of one trip of a loop, and the copies make several trips in a line.
-const OUTDATED: [&str; 5] =
-    ["llvm.loop", "llvm.access.group", "llvm.mem.parallel_loop_access", "alias.scope", "noalias"];
-
 /// The loads of one function that a profile tells of.
 #[derive(Debug, Default, Clone)]
 pub(super) struct Reads {
@@ -59,7 +55,9 @@ impl Host {
         for block in body.blocks().to_vec() {
             let insts = body[block].insts.clone();
             for (position, &id) in insts.iter().enumerate() {
-                body.inst_mut(id).attachments = context.without_attachments(body[id].attachments, &OUTDATED);
+                // The copies make several trips in a line.
+                body.inst_mut(id).attachments =
+                    context.without_attachments(body[id].attachments, &["llvm.loop"]);
                 if reads.fetches.contains(&id) || reads.operands.contains(&id) {
                     starts.extend([id, insts[position + 1]]);
                 } else if is_wide_branch(&body[id]) {

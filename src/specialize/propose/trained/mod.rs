@@ -14,7 +14,7 @@ pub use self::decision::{Trained, TrainedKind};
 use crate::analysis::{Effects, References, for_each_global, may_call_by_name};
 use crate::cost::limits;
 use crate::fold;
-use crate::ir::{BlockId, Body, Const, Context, GlobalId, Inst, Module, Op, Operator, Value};
+use crate::ir::{BlockId, Body, Const, Context, GlobalId, Inst, Module, Op, Operator, TypeKind, Value};
 use crate::memory::function_at;
 use crate::rewrite;
 use crate::solver::{Evaluator, Lattice, solve_body};
@@ -98,7 +98,20 @@ fn may_replace(context: &Context, body: &Body, value: Value, constant: Const) ->
         && (context.constants.as_int(constant).is_some()
             || fold::as_label(context, constant).is_some()
             || function_at(context, constant).is_some()
-            || is_read_at_once())
+            || !may_overlap_another(context, constant) && is_read_at_once())
+}
+
+/// A linker puts a string at the end of a longer one. A pointer into that may then equal it, and yet look back.
+fn may_overlap_another(context: &Context, constant: Const) -> bool {
+    let mut is_string = false;
+    for_each_global(context, constant, |global| {
+        let element = match context.types.kind(context[global].value_type) {
+            &TypeKind::Array { element, .. } => context.types.int_width(element),
+            _ => None,
+        };
+        is_string |= element.is_some() && context[global].unnamed_addr.is_some();
+    });
+    is_string
 }
 
 /// Folds what the tests have shown.

@@ -3,6 +3,8 @@
 //! A test stands where its value arises. In the copy the value is a constant like any other, so calls that pass
 //! it on have signatures, and a test that the solver can decide folds away.
 
+use std::cmp::Reverse;
+
 use ahash::AHashSet;
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -16,7 +18,7 @@ use crate::rewrite::{self, Case, Exit, Replica, Target};
 use crate::solver::{Analyses, Evaluator, Lattice};
 use crate::specialize::demand::{Demands, Known};
 use crate::specialize::select::{self, Budget, Offer};
-use crate::specialize::{Policy, Positions};
+use crate::specialize::{Declined, Policy, Positions};
 use crate::text;
 
 #[derive(Debug)]
@@ -51,10 +53,25 @@ pub(in crate::specialize) fn run(
         if may_edit(module, references, policy, function)
             && positions.looping_calls(function).next().is_none()
         {
-            let offer = |(_, value, seen): &(_, Value, _)| {
+            // Each test looks at the whole body, and may double a part of it.
+            let steady = values
+                .iter()
+                .filter(|(_, _, seen)| seen.values.first().is_some_and(|it| it.1 >= seen.total / 3));
+            let mut hottest = steady.sorted_by_key(|(_, _, seen)| Reverse(seen.total));
+            let tried = hottest.by_ref().take(limits::TRIED_VALUES.count());
+            offers.extend(tried.filter_map(|(_, value, seen)| {
                 offer(evaluator, estimates, policy, &mut demands, function, *value, seen)
-            };
-            offers.extend(values.iter().filter_map(offer));
+            }));
+            if hottest.next().is_some() {
+                let rest = Trained::new(
+                    &module.context,
+                    function,
+                    module.context[function].offset,
+                    TrainedKind::Value,
+                    &[],
+                );
+                report.push(Trained { limit: Some(Declined::TooManyValues), ..rest });
+            }
         }
     }
     select::rank(&mut offers);
@@ -126,6 +143,7 @@ fn offer(
         constants.push((constant, count));
         users = gaining;
     }
+    constants.first()?;
     let blocks = region(context, body, value, &users)?;
     let size = blocks
         .iter()
