@@ -53,6 +53,8 @@ pub(super) struct Pipeline {
     pub(super) report: Report,
     pub(super) recorder: Option<Recorder>,
     last: Option<Pass>,
+    /// Whether `promote` has run.
+    promotes: bool,
     /// What the module refers to, if the last pass has kept that known.
     references: Option<References>,
     /// Between the steps of `specialize`.
@@ -68,6 +70,7 @@ impl Pipeline {
             report: Report::default(),
             recorder,
             last: None,
+            promotes: false,
             references: None,
             specializer: None,
             training: None,
@@ -103,6 +106,7 @@ impl Pipeline {
 
     fn promote(&mut self, turn: Turn<'_>) {
         promote::run(turn.module);
+        self.promotes = true;
         self.references = None;
     }
 
@@ -163,6 +167,11 @@ impl Pipeline {
         }
         self.report.guards.append(&mut specializer.guards);
         self.references = Some(specializer.references);
+        // An unfolded interpreter's stack now has constant indices.
+        if self.promotes && !specializer.unfolded.is_empty() {
+            promote::run_on(module, |function| specializer.unfolded.contains(&function));
+            self.references = None;
+        }
     }
 
     /// One copy of each instruction stays, so the module refers to what it did.

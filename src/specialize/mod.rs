@@ -63,8 +63,8 @@ pub(crate) struct Specializer {
     pub(crate) decisions: Vec<Decision>,
     pub(crate) guards: Vec<Guard>,
     pub(crate) trained: Vec<Trained>,
-    /// The functions whose instructions no longer have the keys that a profile knows them by.
-    unrecognizable: AHashSet<GlobalId>,
+    /// These no longer have the keys that a profile knows their instructions by.
+    pub(crate) unfolded: AHashSet<GlobalId>,
     /// How many signatures had their benefit worked out.
     pub(crate) trials: usize,
 }
@@ -77,7 +77,7 @@ impl Specializer {
             Evaluator { context: &module.context, references: &references, lattice: &Lattice::default() };
         let bodies = analyses.complete(evaluator, module, &builtins, |function| policy.forces(function));
         let budget = Budget::new(policy, bodies.iter().map(|(_, structure, _)| structure.size).sum());
-        let (emission, clones, decisions, guards, trained, unrecognizable) = Default::default();
+        let (emission, clones, decisions, guards, trained, unfolded) = Default::default();
         Self {
             references,
             analyses,
@@ -88,7 +88,7 @@ impl Specializer {
             decisions,
             guards,
             trained,
-            unrecognizable,
+            unfolded,
             trials: 0,
         }
     }
@@ -198,7 +198,7 @@ impl Specializer {
         for written in copied.iter().filter(|written| self.references.is_live(written.clone)) {
             emit::separate_metadata(module, written.clone);
         }
-        self.unrecognizable
+        self.unfolded
             .extend(emission.unfolded_in_place().iter().chain(self.clones.iter().map(|it| &it.clone)));
         self.clones.extend(copied);
         for function in emission.edited().chain(self.clones.iter().map(|written| written.clone)) {
@@ -211,9 +211,8 @@ impl Specializer {
     /// Unfolds what still interprets along the graph that training has recorded. Needs the dead functions deleted.
     pub(crate) fn trace(&mut self, module: &mut Module, policy: &Policy, training: &Training) {
         let originals = module.functions().map(|(original, _)| Written { clone: original, original });
-        let versions = originals
-            .chain(self.clones.iter().copied())
-            .filter(|it| !self.unrecognizable.contains(&it.clone));
+        let versions =
+            originals.chain(self.clones.iter().copied()).filter(|it| !self.unfolded.contains(&it.clone));
         let versions = versions.filter(|it| training.calls.contains_key(&it.original)).collect_vec();
         let Self { references, budget, trained, .. } = self;
         let changed = trained::states::run(module, references, policy, budget, training, &versions, trained);

@@ -14,10 +14,14 @@ use self::slots::Slots;
 use self::split::Split;
 use crate::analysis::{Builtins, Cfg, Dominators, References};
 use crate::cost::limits;
-use crate::ir::{Body, Context, Module, Op, Type};
+use crate::ir::{Body, Context, GlobalId, Module, Op, Type};
 use crate::rewrite::repair_direct_calls;
 
 pub(super) fn run(module: &mut Module) {
+    run_on(module, |_| true);
+}
+
+pub(super) fn run_on(module: &mut Module, is_chosen: impl Fn(GlobalId) -> bool + Sync) {
     // Each slot starts as `undef`. Once settled, the usual ones are found without a lock.
     for ty in [Type::PTR, Type::I8, Type::I32, Type::I64] {
         module.context.undef(ty);
@@ -25,6 +29,9 @@ pub(super) fn run(module: &mut Module) {
     module.context.settle();
     let builtins = Builtins::new(module, &[]);
     let call_value_intrinsic = module.edit_bodies(|context, function, body| {
+        if !is_chosen(function) {
+            return false;
+        }
         let calls_value_intrinsic = promote(context, &builtins, body);
         repair_direct_calls(context, function, body);
         body.compact();
