@@ -27,6 +27,8 @@ mod solver;
 
 mod rewrite;
 
+mod compose;
+
 mod profile;
 
 mod interp;
@@ -39,9 +41,13 @@ mod passes;
 
 mod check;
 
+#[cfg(feature = "jit")]
+pub mod jit;
+
 mod report;
 
 pub use check::{CheckOptions, Difference, Doubt, Summary, Verdict};
+pub use compose::LinkError;
 pub use explain::Hint;
 pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
@@ -50,7 +56,7 @@ pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Modu
 #[doc(hidden)]
 pub use passes::is_c_library_symbol;
 pub use passes::{
-    Event, OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass, UnmatchedAllocator,
+    Argument, Field, Refusal, Request, Specialized, Event, OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass, UnmatchedAllocator,
 };
 pub use profile::{Profile, ProfileError, ProfileFit, RecorderError};
 pub use specialize::{

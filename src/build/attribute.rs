@@ -1,7 +1,7 @@
 //! The attributes that a function can be given.
 
 use super::error::require;
-use super::{Function, ModuleBuilder};
+use super::{Function, Global, ModuleBuilder};
 use crate::ir::{self, AttrKind};
 
 /// A promise or a wish about a function.
@@ -32,6 +32,22 @@ pub enum Attribute {
     NeverSpecialize,
 }
 
+/// What a front end knows of its runtime, and the module does not show. None is checked.
+///
+/// [`FunctionBuilder::store_once`](super::FunctionBuilder::store_once) promises that a field is written once.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Promise {
+    /// One store in this module writes the variable, by its name, and comes before every load.
+    WrittenOnce(Global),
+    /// `nocapture`: the function keeps no copy of the pointer that it is passed at this position.
+    NotKept(Function, usize),
+    /// `readonly`: it does not write through that pointer.
+    NotWritten(Function, usize),
+    /// `allockind`: it returns a fresh object, of as many bytes as its one parameter says. A call whose object is not needed may go.
+    Allocates(Function),
+}
+
 impl Attribute {
     fn text(self) -> &'static str {
         match self {
@@ -59,16 +75,55 @@ impl Attribute {
         }
     }
 
-    /// As the parser would read it: the kind follows from what comes before any `=`.
     fn intern(self, context: &ir::Context) -> ir::Attribute {
-        let text = self.text();
-        let keyword = text.split_once('=').map_or(text, |(keyword, _)| keyword);
-        let kind = AttrKind::from_keyword(keyword.as_bytes());
-        ir::Attribute::Single { kind, text: context.symbols.intern(text.as_bytes()), ty: None }
+        intern(context, self.text())
     }
 }
 
+/// As the parser would read it: the kind follows from what comes before any `=` or `(`.
+fn intern(context: &ir::Context, text: &str) -> ir::Attribute {
+    let kind = AttrKind::from_keyword(text.split(['=', '(']).next().unwrap_or(text).as_bytes());
+    ir::Attribute::Single { kind, text: context.symbols.intern(text.as_bytes()), ty: None }
+}
+
 impl ModuleBuilder {
+    /// States a promise, as an attribute.
+    #[track_caller]
+    pub fn promise(&self, promise: Promise) {
+        let add = |context: &mut ir::Context, global, text: &str| {
+            if !context.attributes.texts(context[global].attrs).any(|it| context.symbols.get(it) == text.as_bytes()) {
+                context.global_mut(global).attrs = context.attributes.with(context[global].attrs, intern(context, text));
+            }
+        };
+        match promise {
+            Promise::WrittenOnce(global) => self.attempt(|state| {
+                state.check_owner(global.address.owner, "global")?;
+                add(&mut state.module.context, global.id, ir::WRITTEN_ONCE);
+                Ok(())
+            }),
+            Promise::NotKept(function, position) | Promise::NotWritten(function, position) => self.attempt_in(Some(function), |state| {
+                state.check_owner(function.address.owner, "function")?;
+                let param = state.signature(state.context()[function.id].value_type)?.params.get(position);
+                require!(param == Some(&ir::Type::PTR), InvalidAttribute, "there is no pointer parameter {position}");
+                let kind = if matches!(promise, Promise::NotKept(..)) { AttrKind::NoCapture } else { AttrKind::ReadOnly };
+                state.module.context.promise_of_parameter(function.id, position, kind);
+                Ok(())
+            }),
+            Promise::Allocates(function) => {
+                self.add_attribute(function, Attribute::NoAliasResult);
+                self.attempt_in(Some(function), |state| {
+                    let (context, params) = (state.context(), &state.signature(state.context()[function.id].value_type)?.params);
+                    let takes_size = matches!(params[..], [size] if context.types.int_width(size).is_some());
+                    require!(takes_size, InvalidAttribute, "an allocator must take one integer, its size");
+                    for text in [r#"allockind("alloc,uninitialized")"#, "allocsize(0)", r#""alloc-family"="fnspec""#] {
+                        add(&mut state.module.context, function.id, text);
+                    }
+                    Ok(())
+                });
+            }
+        }
+    }
+
     /// Gives a function an attribute, before or after it is defined.
     #[track_caller]
     pub fn add_attribute(&self, function: Function, attribute: Attribute) {
@@ -90,7 +145,8 @@ impl ModuleBuilder {
                     "`noalias` needs a pointer, not {}",
                     state.show(result)
                 );
-                let attrs = context.attributes.intern(&[attribute.intern(context)]);
+                let old = global.as_function().expect("a `Function` names a function").result_attrs;
+                let attrs = context.attributes.with(context.attributes.without(old, &[AttrKind::NoAlias]), attribute.intern(context));
                 let header = state.module.context.global_mut(function.id).as_function_mut();
                 header.expect("a `Function` names a function").result_attrs = attrs;
             } else if !has(attribute) {

@@ -86,6 +86,30 @@ impl ModuleBuilder {
         })
     }
 
+    /// A constant as another type, by `ptrtoint`, `inttoptr`, `trunc` or `bitcast`. LLVM has no others for constants.
+    #[track_caller]
+    pub fn const_cast(&self, op: CastOp, value: Value, to: Type) -> Value {
+        self.make_constant(|state| {
+            let is_constant = matches!(op, CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::BitCast);
+            require!(is_constant, InvalidConstant, "`{op}` cannot be a constant");
+            state.expression(state.sized(to, "a constant")?, Operator::Cast(op), &[state.constant(value)?])
+        })
+    }
+
+    /// A constant pointer or integer plus some bytes, which reaches a field of a global or puts a tag on it.
+    #[track_caller]
+    pub fn const_offset(&self, value: Value, bytes: i64) -> Value {
+        self.make_constant(|state| {
+            let (context, value) = (state.context(), state.constant(value)?);
+            let ty = context.constants.ty(value);
+            let (operator, width) = match context.types.int_width(ty) {
+                Some(width) => (Operator::Int(ir::IntOp::Add), width),
+                None => (Operator::GetElementPtr { source: ir::Type::I8 }, 64),
+            };
+            state.expression(ty, operator, &[value, context.int(Int::from_big(width, &bytes.into()))])
+        })
+    }
+
     #[track_caller]
     fn make_constant(&self, make: impl FnOnce(&mut State) -> Built<Const>) -> Value {
         self.attempt(|state| Ok(Value::constant(state.owner, make(state)?)))
@@ -93,6 +117,12 @@ impl ModuleBuilder {
 }
 
 impl State {
+    fn expression(&self, ty: ir::Type, operator: Operator, operands: &[Const]) -> Built<Const> {
+        let constant = self.context().constants.expr(ty, operator, operands);
+        piecemeal::constant(self.context(), constant).map_err(|message| BuildErrorKind::InvalidConstant.because(message))?;
+        Ok(constant)
+    }
+
     pub(super) fn bytes(&mut self, bytes: &[u8]) -> Built<Const> {
         let ty = self.array_of(ir::Type::I8, bytes.len() as u64)?;
         Ok(self.context().constants.intern(ty, ConstKind::Bytes(bytes.into())))

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::error::{Built, Caller, check_name, require};
 use super::handles::Owner;
+use super::locations::Scope;
 use super::module::State;
 use super::{Block, BuildErrorKind, Value};
 use crate::analysis::{Cfg, Dominators, SsaBuilder};
@@ -27,6 +28,7 @@ pub(super) struct Draft {
     pub(super) variables: Vec<(String, ir::Type)>,
     /// The variable of each load or store that stands for a read or a write.
     pub(super) accesses: AHashMap<InstId, usize>,
+    pub(super) scope: Scope,
     block_callers: AHashMap<BlockId, Caller>,
     inst_callers: AHashMap<InstId, Caller>,
     /// Each local name in use, with the last suffix that was tried for it.
@@ -43,6 +45,7 @@ impl Draft {
             current: BlockId::default(),
             variables: Vec::new(),
             accesses: AHashMap::new(),
+            scope: Scope::default(),
             block_callers: AHashMap::new(),
             inst_callers: AHashMap::new(),
             names: AHashMap::new(),
@@ -91,7 +94,7 @@ impl Draft {
         Ok(block)
     }
 
-    fn unique_name(&mut self, hint: &str) -> LocalName {
+    pub(super) fn unique_name(&mut self, hint: &str) -> LocalName {
         let hint = &hint[..hint.floor_char_boundary(MAX_HINT_BYTES)];
         let mut name = hint.to_owned();
         while self.names.contains_key(&name) {
@@ -122,7 +125,7 @@ impl Draft {
         if self.body[block].insts.is_empty() && block != self.body.entry() {
             self.body.append_block(block);
         }
-        let id = self.body.create_inst(inst);
+        let id = self.body.create_inst(Inst { location: self.scope.location, ..inst });
         self.body.block_mut(block).insts.push(id);
         self.inst_callers.insert(id, caller);
         Ok(id)
@@ -133,7 +136,8 @@ impl Draft {
         number_values(&mut self.body);
         // Every other rule was checked as each instruction came.
         piecemeal::body(state.context(), self.function, &self.body).map_err(|fault| {
-            let misuse = BuildErrorKind::NotDominated.because(fault.message);
+            let is_about_tail = fault.message.contains("musttail");
+            let misuse = if is_about_tail { BuildErrorKind::InvalidOperand } else { BuildErrorKind::NotDominated }.because(fault.message);
             if let Some(inst) = fault.inst { misuse.at(self.inst_callers[&inst]) } else { misuse }
         })?;
         let cfg = Cfg::new(&self.body);
@@ -215,7 +219,11 @@ fn operand_fault(state: &State, inst: &Inst) -> BuildErrorKind {
 fn number_values(body: &mut Body) {
     let is_unnamed = |inst: &Inst| inst.ty != ir::Type::VOID && !matches!(inst.name, LocalName::Text(_));
     let unnamed = body.insts().filter(|(_, inst)| is_unnamed(inst)).map(|(id, _)| id).collect_vec();
-    for (number, id) in (body.params().len() as u32..).zip(unnamed) {
+    let numbered = (0..body.params().len() as u32).filter(|&it| !matches!(body.params()[it as usize].name, LocalName::Text(_))).collect_vec();
+    for (number, &position) in (0..).zip(&numbered) {
+        body.set_param_name(position, LocalName::Number(number));
+    }
+    for (number, id) in (numbered.len() as u32..).zip(unnamed) {
         body.inst_mut(id).name = LocalName::Number(number);
     }
 }

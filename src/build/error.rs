@@ -43,6 +43,8 @@ pub enum BuildErrorKind {
     DuplicateName,
     /// The triple or the data layout cannot be used.
     InvalidTarget,
+    /// The module that is to be extended is not valid, or has typed pointers.
+    InvalidModule,
     /// A type cannot exist, or cannot be used here.
     InvalidType,
     /// A constant does not fit its type, or a value that must be constant is not.

@@ -37,6 +37,11 @@ impl ModuleBuilder {
             for (number, &ty) in (0..).zip(&state.signature(state.context()[id].value_type)?.params) {
                 draft.body.add_param(Param { ty, name: LocalName::Number(number) });
             }
+            // Debug information on a declaration is not that of a definition.
+            let attachments = state.context().without_attachments(state.context()[id].attachments, &["dbg"]);
+            state.module.context.global_mut(id).attachments = attachments;
+            let is_weak = state.context()[id].linkage == ir::Linkage::ExternWeak;
+            require!(!is_weak || state.globals.iter().any(|it| it.0 == id), InvalidLinkage, "an `extern_weak` function cannot be defined");
             let header = state.module.context.global_mut(id).as_function_mut();
             header.expect("a `Function` names a function").defined = true;
             state.under_way.insert(id, caller);
@@ -54,6 +59,18 @@ impl FunctionBuilder<'_> {
             let count = self.draft.body.params().len();
             require!(position < count, InvalidOperand, "there is no parameter {position} among {count}");
             Ok(Value { owner: self.draft.owner, id: ir::Value::Param(position as u32) })
+        })
+    }
+
+    /// Gives a parameter a name, which reports show and a [request](crate::Request::state) may use.
+    #[track_caller]
+    pub fn name_param(&mut self, position: usize, name: &str) {
+        self.param(position);
+        self.attempt(|_, draft| {
+            check_name(name, "a parameter")?;
+            let name = draft.unique_name(name);
+            draft.body.set_param_name(position as u32, name);
+            Ok(())
         })
     }
 

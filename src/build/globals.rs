@@ -54,8 +54,57 @@ impl ModuleBuilder {
     /// Defines a private constant that holds `text` and then a NUL.
     #[track_caller]
     pub fn c_string(&self, name: &str, text: impl AsRef<[u8]>) -> Global {
-        let (caller, bytes) = (Location::caller(), [text.as_ref(), b"\0"].concat());
+        self.define_string(Some(name), text.as_ref())
+    }
+
+    /// The address of a C string that needs no name.
+    #[track_caller]
+    pub fn string(&self, text: impl AsRef<[u8]>) -> Value {
+        self.define_string(None, text.as_ref()).address
+    }
+
+    /// Aligns a global to a power of two, which leaves the low bits of its address free for a tag.
+    #[track_caller]
+    pub fn set_alignment(&self, global: Global, bytes: u32) {
         self.attempt(|state| {
+            state.check_owner(global.address.owner, "global")?;
+            let align = ir::Align::from_bytes(bytes.into());
+            require!(align.is_some(), InvalidAttribute, "an alignment must be a power of two, which {bytes} is not");
+            state.module.context.global_mut(global.id).align = align;
+            Ok(())
+        })
+    }
+
+    /// The function of this name, if there is one.
+    pub fn function(&self, name: &str) -> Option<Function> {
+        self.find(name, |it| it.as_function().is_some()).map(|(id, address)| Function { id, address })
+    }
+
+    /// The variable or constant of this name, if there is one.
+    pub fn global(&self, name: &str) -> Option<Global> {
+        self.find(name, |it| it.as_variable().is_some()).map(global)
+    }
+
+    /// The type that a function was declared with.
+    #[track_caller]
+    pub fn type_of_function(&self, function: Function) -> Type {
+        self.attempt(|state| {
+            state.check_owner(function.address.owner, "function")?;
+            Ok(Type::new(state.owner, state.context()[function.id].value_type))
+        })
+    }
+
+    fn find(&self, name: &str, is_wanted: impl Fn(&ir::Global) -> bool) -> Option<(GlobalId, Value)> {
+        let state = self.0.borrow();
+        let id = state.context().global_named(name.as_bytes()).filter(|&id| is_wanted(&state.context()[id]))?;
+        Some((id, Value::constant(state.owner, state.context()[id].address)))
+    }
+
+    #[track_caller]
+    fn define_string(&self, name: Option<&str>, text: &[u8]) -> Global {
+        let (caller, bytes) = (Location::caller(), [text, b"\0"].concat());
+        self.attempt(|state| {
+            let name = &name.map_or_else(|| state.free_string_name(), str::to_owned);
             let value = state.bytes(&bytes)?;
             let ty = state.context().constants.ty(value);
             let (id, address) = state.declare(name, ty, Linkage::Private, variable(true), caller)?;
@@ -81,6 +130,16 @@ fn variable(constant: bool) -> GlobalKind {
 }
 
 impl State {
+    fn free_string_name(&mut self) -> String {
+        loop {
+            self.strings += 1;
+            let name = format!(".string.{}", self.strings);
+            if self.context().global_named(name.as_bytes()).is_none() {
+                return name;
+            }
+        }
+    }
+
     fn declare(
         &mut self,
         name: &str,

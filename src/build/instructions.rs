@@ -152,19 +152,21 @@ impl FunctionBuilder<'_> {
     }
 }
 
-/// Calls, with the calling convention of C. The value of a `void` call cannot be an operand.
+/// Calls, with the calling convention of C, or that of a callee which was parsed. The value of a `void` call cannot be an operand.
 impl FunctionBuilder<'_> {
     /// Calls a function of the module.
     #[track_caller]
     pub fn call(&mut self, callee: Function, args: &[Value]) -> Value {
         self.emit_with(|state, draft| {
             state.check_owner(callee.address.owner, "function")?;
-            call(
-                state,
-                state.context()[callee.id].value_type,
-                callee.address.id,
-                draft.operands(state, args)?,
-            )
+            let global = &state.context()[callee.id];
+            let mut inst = call(state, global.value_type, callee.address.id, draft.operands(state, args)?)?;
+            let (header, call) = global.as_function().zip(inst.as_call_mut()).expect("it calls a function");
+            // How values are passed must be said at both ends.
+            let passing = |attrs| passing(state.context(), attrs);
+            (call.convention, call.result_attrs) = (header.convention, passing(header.result_attrs));
+            call.arg_attrs.iter_mut().zip(&header.param_attrs).for_each(|(own, &declared)| *own = passing(declared));
+            Ok(inst)
         })
     }
 
@@ -187,6 +189,37 @@ impl FunctionBuilder<'_> {
             call.kind = CallKind::Plain(Some(Tail::May));
             Ok(())
         })
+    }
+
+    /// Ends the block with the call that was just made, as `musttail`: it takes no stack, and its result is returned.
+    ///
+    /// The callee must have this function's type, and touch none of its stack slots.
+    #[track_caller]
+    pub fn ret_tail(&mut self, call: Value) {
+        self.mark_tail(call);
+        self.attempt(|state, draft| {
+            let last = draft.body[draft.current].insts.last().copied().filter(|&it| ir::Value::Inst(it) == call.id);
+            let made = last.and_then(|it| draft.body.inst_mut(it).as_call_mut());
+            let made = made.ok_or_else(|| BuildErrorKind::InvalidOperand.because("a `musttail` call must be the last instruction so far"))?;
+            let own = state.context()[draft.function].value_type;
+            require!(made.function_type == own, InvalidOperand, "a `musttail` call must have its caller's type, {}", state.show(own));
+            made.kind = CallKind::Plain(Some(Tail::Must));
+            Ok(())
+        });
+        if self.type_of(call) == Type::VOID { self.ret_void() } else { self.ret(call) }
+    }
+
+    /// Like [`Self::store`], and promises that nothing writes those bytes again while their object lives.
+    ///
+    /// The field then stays known even if the object reaches code that is out of sight.
+    #[track_caller]
+    pub fn store_once(&mut self, value: Value, address: Value) {
+        self.emit_with(|state, draft| {
+            let context = state.context();
+            let [kind, node] = [ir::FINAL_STORE, "!{}"].map(|it| context.symbols.intern(it.as_bytes()));
+            let attachments = context.metadata.intern_attachments(&[ir::Attachment { kind, node: ir::Metadata::Inline(node) }]);
+            Ok(Inst { attachments, ..Inst::new(Op::Store(Access::default()), ir::Type::VOID, draft.operands(state, &[value, address])?) })
+        });
     }
 }
 
@@ -261,6 +294,12 @@ impl FunctionBuilder<'_> {
 
 fn indices(state: &State, path: &[u32]) -> impl Iterator<Item = ir::Value> {
     path.iter().map(|&index| ir::Value::Const(state.context().int(Int::from_u64(32, index.into()))))
+}
+
+fn passing(context: &ir::Context, attrs: Attrs) -> Attrs {
+    const WORDS: [&str; 8] = ["zeroext", "signext", "inreg", "byval", "byref", "sret", "nest", "align"];
+    let is_about_passing = |it: &ir::Attribute| matches!(*it, ir::Attribute::Single { text, .. } if WORDS.iter().any(|word| context.symbols.get(text).starts_with(word.as_bytes())));
+    context.attributes.intern(&Vec::from_iter(context.attributes.get(attrs).iter().copied().filter(is_about_passing)))
 }
 
 fn call(state: &State, function_type: ir::Type, callee: ir::Value, mut operands: Operands) -> Built<Inst> {

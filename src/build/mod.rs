@@ -46,10 +46,11 @@ mod function;
 mod globals;
 mod handles;
 mod instructions;
+mod locations;
 mod module;
 mod types;
 
-pub use attribute::Attribute;
+pub use attribute::{Attribute, Promise};
 pub use error::{BuildError, BuildErrorKind};
 pub use function::FunctionBuilder;
 pub use handles::{Block, Function, Global, Type, Value, Variable};

@@ -8,9 +8,10 @@ use slotmap::SecondaryMap;
 
 use super::error::{Built, Caller, require};
 use super::handles::{Owner, Placeholder};
+use super::locations::Sources;
 use super::types::Extent;
 use super::{BuildError, BuildErrorKind, Type, Value};
-use crate::ir::{self, Const, Context, DataLayout, GlobalId, Item, Linkage, Module, Span};
+use crate::ir::{self, Const, Context, DataLayout, GlobalId, Item, Linkage, Module, PointerStyle, Span};
 use crate::text::type_text;
 use crate::verify::piecemeal;
 
@@ -30,6 +31,9 @@ pub(super) struct State {
     pub(super) under_way: SecondaryMap<GlobalId, Caller>,
     /// Of each type that has parts.
     pub(super) extents: AHashMap<ir::Type, Extent>,
+    pub(super) sources: Sources,
+    /// How many strings have been given a name.
+    pub(super) strings: u64,
     pub(super) error: Option<BuildError>,
 }
 
@@ -48,6 +52,8 @@ impl ModuleBuilder {
             globals: Vec::new(),
             under_way: SecondaryMap::new(),
             extents: AHashMap::new(),
+            sources: Sources::default(),
+            strings: 0,
             error: None,
         }))
     }
@@ -69,13 +75,31 @@ impl ModuleBuilder {
         builder
     }
 
+    /// Goes on with a module that was parsed, linked or built. [`Self::function`] and [`Self::global`] find what it has.
+    ///
+    /// It must be valid, and have opaque pointers in address space 0.
+    #[track_caller]
+    pub fn extend(module: Module) -> Self {
+        let builder = Self::new();
+        builder.attempt(|state| {
+            module.verify_once().map_err(|error| BuildErrorKind::InvalidModule.because(error.to_string()))?;
+            require!(module.context.pointer_style == PointerStyle::Opaque, InvalidModule, "the module has typed pointers");
+            check_address_spaces(&module.context.layout)?;
+            state.module = module;
+            Ok(())
+        });
+        builder
+    }
+
     /// Returns the module, which is valid, or else the first misuse of any of its builders.
     pub fn finish(self) -> Result<Module, BuildError> {
         let mut state = self.0.into_inner();
         if let Some(error) = state.error {
             return Err(error);
         }
-        for &(id, declared) in &state.globals {
+        // A function that came with the module may have been started too.
+        let started = state.under_way.iter().map(|(id, &started)| (id, started));
+        for (id, declared) in state.globals.iter().copied().chain(started) {
             state
                 .check_complete(id)
                 .map_err(|misuse| misuse.into_error(state.function_name(id), declared))?;
@@ -84,6 +108,7 @@ impl ModuleBuilder {
         state.globals.sort_by_key(|&(id, _)| module.context[id].as_function().is_some());
         module.items.extend(state.globals.iter().map(|&(id, _)| Item::Global { id, lead: Span::default() }));
         if !state.globals.is_empty() {
+            module.globals_changed = true;
             push_text(module, "\n");
         }
         Ok(state.module)
@@ -116,8 +141,14 @@ impl ModuleBuilder {
     }
 }
 
-/// The printer copies such text from the module's source, which here holds nothing else.
-fn push_text(module: &mut Module, text: &str) {
+fn check_address_spaces(layout: &DataLayout) -> Built {
+    let spaces = [layout.program_address_space, layout.alloca_address_space, layout.globals_address_space];
+    require!(spaces == [0; 3], InvalidTarget, "the builder puts everything in address space 0");
+    Ok(())
+}
+
+/// The printer copies such text from the module's source.
+pub(super) fn push_text(module: &mut Module, text: &str) {
     let source = &mut module.context.source;
     let start = source.len() as u32;
     source.extend_from_slice(text.as_bytes());
@@ -180,9 +211,7 @@ impl State {
         }
         let layout = DataLayout::new(data_layout.as_bytes(), triple.as_bytes())
             .map_err(|error| BuildErrorKind::InvalidTarget.because(format!("in the data layout, {error}")))?;
-        let spaces =
-            [layout.program_address_space, layout.alloca_address_space, layout.globals_address_space];
-        require!(spaces == [0; 3], InvalidTarget, "the builder puts everything in address space 0");
+        check_address_spaces(&layout)?;
         self.module.context.layout = layout;
         Ok(())
     }

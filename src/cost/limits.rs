@@ -244,6 +244,19 @@ pub(crate) const FETCH_DEPTH: Limit = Limit::new(3, "calls through which a fetch
 /// As in LLVM.
 pub(crate) const ROTATED_SIZE: Limit = Limit::new(16, "instructions in the header of a loop that is rotated");
 
+// Requests, the pass `inline`, and the JIT.
+
+/// Each scalar is a value of its own.
+#[cfg(feature = "jit")]
+pub(crate) const JIT_SCALARS: Limit = Limit::new(1_024, "members");
+/// Cranelift's frames and offsets have 32 bits.
+#[cfg(feature = "jit")]
+pub(crate) const JIT_VARIABLE: Limit = Limit::new(1 << 30, "bytes in one variable");
+/// Their checks recurse.
+pub(crate) const PROMISED_DEPTH: Limit = Limit::new(200, "records inside each other");
+/// Later passes, and a back end's allocation of registers, slow down in a huge function.
+pub(crate) const INLINED_GROWTH: Limit = Limit::new(5_000, "instructions that are inlined into one function");
+
 // Recording a profile.
 
 /// With fewer, a `switch` is mostly a comparison with a few characters or codes.

@@ -112,6 +112,7 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
         }
     };
     warnings.extend(report.unmatched_allocators.iter().map(ToString::to_string));
+    warnings.extend(report.requested.iter().filter_map(fnspec::Specialized::warning));
     warnings.extend(report.profile.iter().filter(|fit| !fit.is_whole()).map(ToString::to_string));
     let render = |format: ReportFormat| (format, bytes_of(|out| format.write(&report, &name, out)));
     Ok(Specialized {

@@ -73,6 +73,7 @@ keyword_enum! {
         VectorVariants = "\"vector-function-abi-variant\"",
         WasmExportName = "\"wasm-export-name\"",
         WillReturn = "willreturn",
+        WriteOnly = "writeonly",
         Writable = "writable",
         XrayMode = "\"function-instrument\"",
         XrayThreshold = "\"xray-instruction-threshold\"",

@@ -242,6 +242,11 @@ impl Body {
     }
 
     /// The caller sees to the uses.
+    pub(crate) fn set_param_name(&mut self, position: u32, name: LocalName) {
+        self.set_source(None);
+        self.params[position as usize].name = name;
+    }
+
     pub(crate) fn set_param_type(&mut self, position: u32, ty: Type) {
         self.until_changed.forget();
         self.params[position as usize].ty = ty;

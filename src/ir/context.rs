@@ -7,11 +7,16 @@ use slotmap::SlotMap;
 
 use super::implied::is_implied;
 use super::{
-    Attachments, AttrKind, Attributes, CastOp, Const, ConstKind, Constants, DataLayout, Definition, Float,
+    Attachments, AttrKind, Attribute, Attributes, CastOp, Const, ConstKind, Constants, DataLayout, Definition, Float,
     Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbol,
     Symbols, Type, TypeKind, Types, Visibility,
 };
 use crate::support::{Cache, SharedString, Slot, SlotSet, Table};
+
+/// See [`Context::is_written_once`].
+pub(crate) const WRITTEN_ONCE: &str = r#""fnspec"="written-once""#;
+/// On a store, a front end's promise that nothing writes those bytes again while their object lives.
+pub(crate) const FINAL_STORE: &str = "fnspec.final";
 
 /// How the input writes pointers. The output does the same, so that the same LLVM reads it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
@@ -216,6 +221,24 @@ impl Context {
         };
         // Bounded, since an invalid module may have a cycle.
         std::iter::successors(Some(global), next).take(16).last().unwrap_or(global)
+    }
+
+    /// Whether a front end promises that one store writes a variable, by its name, and comes before every load.
+    pub(crate) fn is_written_once(&self, global: GlobalId) -> bool {
+        let text = self.attributes.text(self[global].attrs, AttrKind::Fnspec);
+        text.is_some_and(|text| self.symbols.get(text) == WRITTEN_ONCE.as_bytes())
+    }
+
+    /// Gives a pointer parameter `nocapture` or `readonly`, unless it says something of that already.
+    pub(crate) fn promise_of_parameter(&mut self, function: GlobalId, position: usize, kind: AttrKind) {
+        use AttrKind::{Captures, NoCapture, ReadNone, ReadOnly, WriteOnly};
+        let said: &[_] = if kind == NoCapture { &[NoCapture, Captures] } else { &[ReadOnly, ReadNone, WriteOnly] };
+        let old = self[function].as_function().expect("only functions have parameters").param_attrs[position];
+        if !self.attributes.has_any(old, said) {
+            let promise = Attribute::Single { kind: Some(kind), text: self.symbols.intern(kind.keyword().as_bytes()), ty: None };
+            let new = self.attributes.with(old, promise);
+            self.global_mut(function).as_function_mut().expect("it is a function").param_attrs[position] = new;
+        }
     }
 
     /// Whether no pass may change the function.

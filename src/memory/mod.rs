@@ -14,6 +14,7 @@ mod alias;
 mod callees;
 mod offsets;
 mod points_to;
+mod removable;
 mod start_up;
 mod variables;
 
@@ -22,6 +23,7 @@ pub(crate) use alias::{AliasAnalysis, MemoryLocation};
 pub(crate) use callees::{CalleeSet, Callees, Located};
 pub(crate) use offsets::{Offset, Offsets, Span};
 pub(crate) use points_to::{Constructions, Moment, find_unwritten_tables};
+pub(crate) use removable::removable_size;
 pub(crate) use start_up::StartUp;
 pub(crate) use variables::{Variable, Variables, is_cursor_load};
 

@@ -1,6 +1,6 @@
 //! The global variables that hold one scalar, and that the module only loads and stores by name.
 //!
-//! No pointer leads to such a variable, so its accesses are all known.
+//! No pointer leads to such a variable, so its accesses are all known. Or else a front end promises that its one store is.
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
@@ -46,11 +46,16 @@ impl Variables {
         for global in module.globals().filter(|&global| is_candidate(context, references, global)) {
             candidates.insert(global);
         }
+        let give_up = |candidates: &mut SlotSet<GlobalId>, global| {
+            if !context.is_written_once(global) {
+                candidates.remove(global);
+            }
+        };
         for constant in module.globals().flat_map(|global| context[global].constants()) {
-            for_each_global(context, constant, |global| candidates.remove(global));
+            for_each_global(context, constant, |global| give_up(&mut candidates, global));
         }
         for global in used_implicitly(module) {
-            candidates.remove(global);
+            give_up(&mut candidates, global);
         }
         let accesses = module.map_bodies(|function, body| {
             let names_one = references.is_live(function)
@@ -72,10 +77,12 @@ impl Variables {
                             inst,
                         );
                     }
-                    Access::Other => candidates.remove(global),
+                    Access::Other => give_up(&mut candidates, global),
                 }
             }
         }
+        // A promise is of one store that is in sight.
+        found.retain(|&global, it| !context.is_written_once(global) || it.stores.len() == 1 && !it.is_cursor);
         let kept = module.globals().filter(|&global| candidates.contains(global));
         let all = Vec::from_iter(kept.filter_map(|global| Some((global, found.remove(&global)?))));
         let mut positions = context.global_table(None);
@@ -180,7 +187,7 @@ fn is_candidate(context: &Context, references: &References, global: GlobalId) ->
         && (types.is_pointer(ty) || types.int_width(ty).is_some())
         && references.escapes(global)
         && context[global].thread_local.is_none()
-        && !is_visible(context, global)
+        && (!is_visible(context, global) || context.is_written_once(global))
 }
 
 fn accesses(context: &Context, candidates: &SlotSet<GlobalId>, body: &Body) -> Vec<(GlobalId, Access)> {

@@ -11,15 +11,9 @@ use crate::specialize::Directive;
 use crate::support::names;
 use crate::text::InputError;
 
-/// An option wins over an attribute, and `never` over `always`.
-pub(super) fn resolve(
-    module: &Module,
-    options: &Options,
-) -> Result<AHashMap<GlobalId, Directive>, OptimizeError> {
-    let context = &module.context;
-    let functions = module.functions().map(|(function, _)| function).collect_vec();
-    let mut directives = AHashMap::new();
-    for &function in &functions {
+pub(super) fn from_attributes(module: &Module) -> Result<AHashMap<GlobalId, Directive>, InputError> {
+    let (context, mut directives) = (&module.context, AHashMap::new());
+    for (function, _) in module.functions() {
         let Some(text) = context.attributes.text(context[function].attrs, AttrKind::Fnspec) else { continue };
         let directive = match context.symbols.get(text) {
             br#""fnspec"="always""# => Directive::Always,
@@ -30,14 +24,21 @@ pub(super) fn resolve(
                     context.display_name(function),
                     String::from_utf8_lossy(other)
                 );
-                return Err(InputError::at(&context.source, context[function].offset, message).into());
+                return Err(InputError::at(&context.source, context[function].offset, message));
             }
         };
         directives.insert(function, directive);
     }
+    Ok(directives)
+}
+
+/// An option wins over an attribute, and `never` over `always`.
+pub(super) fn resolve(module: &Module, options: &Options) -> Result<AHashMap<GlobalId, Directive>, OptimizeError> {
+    let (context, mut directives) = (&module.context, from_attributes(module)?);
     if options.always.is_empty() && options.never.is_empty() {
         return Ok(directives);
     }
+    let functions = module.functions().map(|(function, _)| function).collect_vec();
     let symbols = functions.iter().map(|&function| context.display_name(function)).collect_vec();
     for (patterns, directive) in [(&options.always, Directive::Always), (&options.never, Directive::Never)] {
         for pattern in patterns {

@@ -3,15 +3,18 @@
 mod directives;
 mod forced_calls;
 mod hoist;
+mod inline;
 mod internalize;
 mod local_comdats;
 mod options;
 mod out_of_line;
 mod pipeline;
+mod promises;
 mod promote;
 mod propagate;
 mod removed;
 mod runtime_symbols;
+mod request;
 mod shrink;
 
 pub use directives::{UnknownFunction, UnmatchedAllocator};
@@ -22,6 +25,8 @@ pub use runtime_symbols::is_c_library_symbol;
 use self::forced_calls::Hazards;
 use self::out_of_line::OutOfLine;
 use self::pipeline::Pipeline;
+use self::promises::Promises;
+pub use self::request::{Argument, Field, Refusal, Request, Specialized};
 use crate::analysis::awaits_gcov;
 use crate::explain::{self, Hint, Recorder};
 use crate::ir::Module;
@@ -100,13 +105,20 @@ impl Module {
         let &Options { force, max_clones, max_growth, .. } = options;
         let (allocators, directives) =
             (directives::allocators(self, options), directives::resolve(self, options)?);
-        let policy = Policy { force, max_clones, max_growth, allocators, trust: None, directives };
+        let policy = Policy::new(force, max_clones, max_growth, allocators, directives);
         let excluded = directives::excluded(self, options)?;
         let recorder =
             options.profile_generate.as_ref().map(|_| profile::Recorder::for_module(self)).transpose()?;
         let mut pipeline = Pipeline::new(policy, options.explain.then(|| Recorder::new(self)));
         pipeline.report.unmatched_allocators = directives::unmatched_allocators(self, options);
-        let exports = internalize::resolve_exports(self, &options.exports)?;
+        let mut exports = internalize::resolve_exports(self, &options.exports)?;
+        Promises::resolve(self, options)?.write(self);
+        for request in &options.requests {
+            let refused = |refusal| OptimizeError::Refused { function: request.function.clone(), refusal };
+            let clone = request::fulfil(self, request, options).map_err(refused)?;
+            exports.extend(self.context.global_named(clone.name.as_bytes()));
+            pipeline.report.requested.push(clone);
+        }
         let is_left_alone = awaits_gcov(self);
         if options.whole_program && !is_left_alone {
             pipeline.report.internalized = internalize::run(self, &exports)?;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{UnknownFunction, UnmatchedAllocator};
+use super::{Refusal, Request, Specialized, UnknownFunction, UnmatchedAllocator};
 use crate::explain::{Details, Hint};
 use crate::profile::{Profile, ProfileFit, RecorderError};
 use crate::specialize::{Decision, Guard, Trained};
@@ -28,11 +28,17 @@ pub enum Pass {
     Hoist,
     /// Removes unused parameters and results, merges equal clones and deletes what nothing leads to.
     Shrink,
+    /// Inlines small functions and those that are called once, and removes the allocations that this leaves needless.
+    /// It is for a back end that does not optimize, and is not among the defaults. It runs the other passes that it needs.
+    Inline,
 }
 
 impl Pass {
-    /// Every pass, in the order of the default pipeline.
+    /// The passes of the default pipeline, in order.
     pub const ALL: &[Self] = &[Self::Promote, Self::Propagate, Self::Specialize, Self::Hoist, Self::Shrink];
+
+    /// The others, which follow those if they are wanted.
+    pub const OPTIONAL: &[Self] = &[Self::Inline];
 
     /// The name that `--passes` takes.
     pub fn name(self) -> &'static str {
@@ -42,6 +48,7 @@ impl Pass {
             Self::Specialize => "specialize",
             Self::Hoist => "hoist",
             Self::Shrink => "shrink",
+            Self::Inline => "inline",
         }
     }
 }
@@ -56,7 +63,7 @@ impl FromStr for Pass {
     type Err = UnknownPass;
 
     fn from_str(name: &str) -> Result<Self, UnknownPass> {
-        Self::ALL.iter().copied().find(|pass| pass.name() == name).ok_or_else(|| UnknownPass(name.to_owned()))
+        Self::ALL.iter().chain(Self::OPTIONAL).copied().find(|pass| pass.name() == name).ok_or_else(|| UnknownPass(name.to_owned()))
     }
 }
 
@@ -91,6 +98,12 @@ pub struct Options {
     ///
     /// The default is 5%, or 100% with `force`, and at least 30,000 instructions.
     pub max_growth: Option<u32>,
+    /// The variables that one store in the module writes, by their name, before any load. Named as for `always`.
+    pub written_once: Vec<String>,
+    /// The functions that neither keep nor write through any pointer that they are passed as a fixed argument.
+    pub borrowers: Vec<String>,
+    /// Clones to make before the passes run. They count as exports.
+    pub requests: Vec<Request>,
     /// Instead of running the passes, make the program record a profile into this folder.
     pub profile_generate: Option<PathBuf>,
     /// Specialize for what training runs have seen, behind tests.
@@ -118,6 +131,9 @@ impl Default for Options {
             always: Vec::new(),
             never: Vec::new(),
             allocators: Vec::new(),
+            written_once: Vec::new(),
+            borrowers: Vec::new(),
+            requests: Vec::new(),
             profile_generate: None,
             profile_use: None,
             profile_exclude: Vec::new(),
@@ -147,6 +163,9 @@ impl Options {
             allocators,
             max_clones,
             max_growth,
+            written_once,
+            borrowers,
+            requests,
             profile_generate,
             profile_use,
             profile_exclude,
@@ -156,7 +175,7 @@ impl Options {
             semantic_interposition,
         } = self;
         let (names, limits) =
-            ([exports, always, never, allocators, profile_exclude], [max_clones, max_growth]);
+            ([exports, always, never, allocators, profile_exclude, written_once, borrowers], [max_clones, max_growth]);
         format!(
             "{:?}",
             (
@@ -164,7 +183,7 @@ impl Options {
                 [force, whole_program, explain, verify_each, semantic_interposition],
                 names,
                 limits,
-                profile_generate,
+                requests, profile_generate,
                 profile_use
             )
         )
@@ -197,6 +216,10 @@ pub struct Report {
     pub profile: Option<ProfileFit>,
     /// Every value that was taken from it.
     pub trained: Vec<Trained>,
+    /// One for each of [`Options::requests`].
+    pub requested: Vec<Specialized>,
+    /// How many calls [`Pass::Inline`] has inlined.
+    pub inlined: usize,
     pub(crate) details: Option<Details>,
 }
 
@@ -222,6 +245,22 @@ pub enum OptimizeError {
     /// `always` or `never` names no function. The module is unchanged.
     #[error(transparent)]
     UnknownFunction(#[from] UnknownFunction),
+    /// `written_once` or `borrowers` names nothing of its kind. The module is unchanged.
+    #[error("the promise for `{}` matches no variable or function of the module", crate::support::names::printable(.pattern))]
+    #[non_exhaustive]
+    UnmatchedPromise {
+        /// As it was given.
+        pattern: String,
+    },
+    /// One of the `requests` was refused. The module has the promises, and the clones for those before it.
+    #[error("cannot specialize `{}`: {refusal}", crate::support::names::printable(.function))]
+    #[non_exhaustive]
+    Refused {
+        /// The function that it names.
+        function: String,
+        /// The cause.
+        refusal: Refusal,
+    },
     /// The module cannot record a profile. It is unchanged.
     #[error(transparent)]
     Recorder(#[from] RecorderError),

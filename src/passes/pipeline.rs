@@ -1,7 +1,7 @@
 //! The table of passes and their steps, and what one leaves to the next.
 
 use super::removed::Removed;
-use super::{Pass, Report, hoist, promote, propagate, shrink};
+use super::{Pass, Report, hoist, inline, promote, propagate, shrink};
 use crate::analysis::References;
 use crate::explain::Recorder;
 use crate::ir::Module;
@@ -28,7 +28,7 @@ struct Row {
     run: fn(&mut Pipeline, Turn<'_>),
 }
 
-const TABLE: [Row; 9] = [
+const TABLE: [Row; 10] = [
     Row { pass: Pass::Promote, step: None, run: Pipeline::promote },
     Row { pass: Pass::Propagate, step: None, run: Pipeline::propagate },
     Row { pass: Pass::Specialize, step: Some(Step::Split), run: Pipeline::split },
@@ -38,6 +38,7 @@ const TABLE: [Row; 9] = [
     Row { pass: Pass::Specialize, step: Some(Step::Guard), run: Pipeline::guard },
     Row { pass: Pass::Hoist, step: None, run: Pipeline::hoist },
     Row { pass: Pass::Shrink, step: None, run: Pipeline::shrink },
+    Row { pass: Pass::Inline, step: None, run: Pipeline::inline },
 ];
 
 /// What a row is run with.
@@ -179,6 +180,21 @@ impl Pipeline {
         let counts = hoist::run(turn.module);
         self.report.hoisted += counts.hoisted;
         self.report.duplicates += counts.duplicates;
+    }
+
+    fn inline(&mut self, Turn { module, later, observe }: Turn<'_>) {
+        self.report.inlined += inline::run(module, &self.policy.allocators);
+        // The report's parameters are numbered as the input's, which these are no longer.
+        let recorder = self.recorder.take();
+        for pass in [Pass::Promote, Pass::Propagate] {
+            self.run(pass, later, module, observe);
+        }
+        inline::keep_off_the_heap(module);
+        for pass in [Pass::Promote, Pass::Propagate, Pass::Hoist] {
+            self.run(pass, later, module, observe);
+        }
+        self.recorder = recorder;
+        self.run(Pass::Shrink, later, module, observe);
     }
 
     fn shrink(&mut self, Turn { module, later, .. }: Turn<'_>) {

@@ -102,6 +102,8 @@ impl fmt::Display for Report {
             (summary.guarded_calls, "call", "guarded"),
             (summary.split_calls, "call", "split"),
             (summary.declined, "signature", "declined"),
+            (self.requested.len(), "request", "fulfilled"),
+            (self.inlined, "call", "inlined"),
             (self.hoisted, "instruction", "hoisted"),
             (self.duplicates, "duplicate", "removed"),
             (self.internalized.len(), "symbol", "made internal"),

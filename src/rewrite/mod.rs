@@ -4,6 +4,7 @@ mod attributes;
 mod control_flow;
 mod dead_code;
 mod direct_calls;
+mod inline;
 mod labels;
 mod lists;
 mod replicate;
@@ -11,6 +12,7 @@ mod rotate;
 mod sink;
 mod substitute;
 
+pub(crate) use self::inline::{add_call_and_return, inline_calls};
 pub(crate) use self::rotate::rotate_loops;
 pub(crate) use self::sink::sink;
 pub(crate) use attributes::{Unhooked, repair_call, repair_header};

@@ -21,13 +21,13 @@ pub(super) fn permission(
 }
 
 /// The same, for a copy in which each computed `goto` is resolved.
-pub(super) fn permission_to_unfold(
+pub(crate) fn permission_to_unfold(
     module: &Module,
     references: &References,
     policy: &Policy,
     function: GlobalId,
 ) -> Result<(), Declined> {
-    may_clone(&module.context, references, function, &module.bodies[function])?;
+    permission_to_copy(&module.context, references, function, &module.bodies[function])?;
     match policy.directive(function) {
         Some(Directive::Never) => Err(Declined::Never),
         _ if is_optimized_for_size(&module.context, function) && !policy.forces(function) => {
@@ -42,7 +42,7 @@ pub(super) fn is_optimized_for_size(context: &Context, function: GlobalId) -> bo
 }
 
 /// No option overrides these rules.
-fn may_clone(
+pub(crate) fn permission_to_copy(
     context: &Context,
     references: &References,
     function: GlobalId,

@@ -29,10 +29,12 @@ pub use self::decision::{
     Binding, CallSite, Decision, Declined, Estimate, Folded, Location, Outcome, SourceLocation,
 };
 use self::emit::Emission;
-pub(crate) use self::emit::Written;
+pub(crate) use self::emit::{Written, add_header, separate_metadata};
+pub(crate) use self::legality::{permission_to_copy, permission_to_unfold};
+pub(crate) use self::stack::ABOUT_THE_FRAME;
 use self::originals::Originals;
 use self::plan::Plan;
-pub(crate) use self::policy::{Directive, Policy};
+pub(crate) use self::policy::{Directive, Policy, Requested};
 pub use self::propose::guard::{Evidence, Guard};
 pub use self::propose::trained::{Trained, TrainedKind};
 use self::propose::{guard, trained};

@@ -95,10 +95,18 @@ impl<'a> Originals<'a> {
         legality::permission_to_unfold(self.module, self.model.evaluator.references, self.policy, function)
     }
 
+    /// What every caller of a function is promised to pass.
+    pub(super) fn entry_of_original(&self, function: GlobalId) -> EntryState {
+        let pointees = self.policy.request.iter().filter(|it| it.caller == function).flat_map(|it| &it.pointees);
+        let params = pointees.map(|(position, promised)| (*position, self.model.of_promise(promised)));
+        EntryState { params: params.filter(|it| it.1 != Fact::Varying).collect(), ..EntryState::default() }
+    }
+
     /// What holds in a function for every caller, and whether that folds anything that propagation has left.
     pub(super) fn survey_original(&self, function: GlobalId) -> (Survey, bool) {
-        let Some(solution) = self.program.literal_solution(self.model.evaluator, function) else {
-            let survey = self.survey(function, &EntryState::default(), &AHashMap::new());
+        let entry = self.entry_of_original(function);
+        let Some(solution) = self.program.literal_solution(self.model.evaluator, function).filter(|_| entry.is_empty()) else {
+            let survey = self.survey(function, &entry, &AHashMap::new());
             let has_news = self.has_news(function, &survey.solution);
             return (survey, has_news);
         };

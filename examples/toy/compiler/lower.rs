@@ -4,17 +4,17 @@
 
 use std::collections::HashMap;
 
-use fnspec::build::{self, FunctionBuilder, ModuleBuilder, Type, Value};
+use fnspec::build::{self, FunctionBuilder, Global, ModuleBuilder, Promise, Type, Value};
 use fnspec::{IntOp, IntPredicate, Linkage, Module};
 
 use super::runtime::{self, Runtime};
 use super::syntax::{Expr, Function, Kind, Operator, Place, Program, Result, Signature, Statement, Ty};
-use super::values::Typed;
+use super::values::{self, Typed};
 
 const VALID: &str = "a well-typed program is lowered to valid IR";
 
 pub fn lower(program: &Program) -> Result<Module> {
-    let m = ModuleBuilder::new();
+    let m = ModuleBuilder::for_target(None, Some(values::DATA_LAYOUT));
     let mut unit = Unit { m: &m, runtime: Runtime::define(&m).expect(VALID), globals: HashMap::new() };
 
     // All functions are declared before any is defined, so that they can call each other.
@@ -25,9 +25,9 @@ pub fn lower(program: &Program) -> Result<Module> {
         }
         let ty = function.signature.code_type(&m, false);
         // The prefix keeps a program's `main` or `exit` apart from those of C.
-        let code = m.declare_function(&format!("toy.{name}"), ty, Linkage::Internal);
-        let closure = Typed::closure(&function.signature, code.address(), m.null());
-        unit.globals.insert(name, closure);
+        let symbol = format!("toy.{name}");
+        let code = m.declare_function(&symbol, ty, Linkage::Internal);
+        unit.globals.insert(name, (code, function.signature.plain(&m, &symbol, code)));
         declared.push((code, function));
     }
     for (code, function) in declared {
@@ -36,7 +36,7 @@ pub fn lower(program: &Program) -> Result<Module> {
 
     let main = m.declare_function("main", m.function_type(Type::I32, &[]), Linkage::External);
     let mut body = unit.start(main);
-    body.statements(&program.statements)?;
+    body.statements(&program.statements, Level::Top)?;
     body.f.ret(m.int(Type::I32, 0));
     body.f.finish().expect(VALID);
     Ok(m.finish().expect(VALID))
@@ -46,7 +46,21 @@ pub fn lower(program: &Program) -> Result<Module> {
 struct Unit<'a> {
     m: &'a ModuleBuilder,
     runtime: Runtime,
-    globals: HashMap<&'a str, Typed>,
+    globals: HashMap<&'a str, (build::Function, Typed)>,
+}
+
+/// What a `let` or a parameter has named.
+#[derive(Clone)]
+enum Binding {
+    Local(Typed),
+    /// A lambda need not capture it.
+    TopLevel(Ty, Global),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Level {
+    Top,
+    Block,
 }
 
 /// The function that is being built.
@@ -55,7 +69,7 @@ struct Body<'a> {
     m: &'a ModuleBuilder,
     f: FunctionBuilder<'a>,
     /// The innermost last.
-    locals: Vec<(&'a str, Typed)>,
+    locals: Vec<(&'a str, Binding)>,
 }
 
 impl<'a> Unit<'a> {
@@ -67,43 +81,53 @@ impl<'a> Unit<'a> {
         &'a self,
         code: build::Function,
         function: &'a Function,
-        captures: &[(&'a str, Typed)],
+        outer: &[(&'a str, Binding)],
     ) -> Result<()> {
         let mut body = self.start(code);
-        let mut position = 0;
-        for (&name, ty) in function.params.iter().zip(&function.signature.params) {
-            let parts = (position..position + ty.parts().len()).map(|part| body.f.param(part)).collect();
-            position += ty.parts().len();
-            body.locals.push((name, Typed { ty: ty.clone(), parts }));
+        for (position, (&name, ty)) in function.params.iter().zip(&function.signature.params).enumerate() {
+            body.f.name_param(position, name);
+            body.locals.push((name, Binding::Local(ty.clone().holding(body.f.param(position)))));
         }
-        let (layout, mut field) = (environment_type(self.m, captures), 0);
-        for (name, Typed { ty, .. }) in captures {
-            let mut parts = Vec::new();
-            for &part in ty.parts() {
-                let address = body.f.field_address(layout, body.f.param(position), field);
-                parts.push(body.f.load(part, address));
+        let (layout, mut field) = (record_type(self.m, outer), 0);
+        for (name, binding) in outer {
+            let mut binding = binding.clone();
+            if let Binding::Local(Typed { ty, value }) = &mut binding {
                 field += 1;
+                let address = body.f.field_address(layout, body.f.param(function.params.len()), field);
+                *value = body.f.load(ty.held_as(), address);
             }
-            body.locals.push((name, Typed { ty: ty.clone(), parts }));
+            body.locals.push((name, binding));
         }
-        let result = body.expect(&function.body, &function.signature.result)?.pack(self.m, &mut body.f);
+        let result = body.expect(&function.body, &function.signature.result)?.value;
         body.f.ret(result);
         body.f.finish().expect(VALID);
         Ok(())
     }
 }
 
-fn environment_type(m: &ModuleBuilder, captures: &[(&str, Typed)]) -> Type {
-    m.struct_type(&captures.iter().flat_map(|(_, value)| value.ty.parts()).copied().collect::<Vec<_>>())
+fn captured<'b>(outer: &'b [(&str, Binding)]) -> impl Iterator<Item = &'b Typed> {
+    outer.iter().filter_map(|(_, binding)| if let Binding::Local(value) = binding { Some(value) } else { None })
+}
+
+fn record_type(m: &ModuleBuilder, outer: &[(&str, Binding)]) -> Type {
+    m.struct_type(&[Type::PTR].into_iter().chain(captured(outer).map(|it| it.ty.held_as())).collect::<Vec<_>>())
 }
 
 impl<'a> Body<'a> {
-    fn statements(&mut self, statements: &'a [Statement]) -> Result<()> {
-        for statement in statements {
+    fn statements(&mut self, statements: &'a [Statement], level: Level) -> Result<()> {
+        for (number, statement) in statements.iter().enumerate() {
             match statement {
+                Statement::Let(name, expr) if level == Level::Top => {
+                    let (m, Typed { ty, value }) = (self.m, self.expr(expr)?);
+                    let global = m.declare_global(&format!("let.{number}.{name}"), ty.held_as(), Linkage::Internal);
+                    m.initialize(global, m.zero(ty.held_as()));
+                    m.promise(Promise::WrittenOnce(global));
+                    self.f.store(value, global.address());
+                    self.locals.push((name, Binding::TopLevel(ty, global)));
+                }
                 Statement::Let(name, expr) => {
                     let value = self.expr(expr)?;
-                    self.locals.push((name, value));
+                    self.locals.push((name, Binding::Local(value)));
                 }
                 Statement::Print(expr) => {
                     let value = self.expr(expr)?;
@@ -113,7 +137,7 @@ impl<'a> Body<'a> {
                         Ty::List => self.unit.runtime.print_list,
                         Ty::Fn(_) => return Err(expr.place.error("a function cannot be printed")),
                     };
-                    self.f.call(print, &value.parts);
+                    self.f.call(print, &[value.value]);
                 }
             }
         }
@@ -129,10 +153,10 @@ impl<'a> Body<'a> {
     }
 
     fn scalar(&mut self, expr: &'a Expr, ty: Ty) -> Result<Value> {
-        Ok(self.expect(expr, &ty)?.parts[0])
+        Ok(self.expect(expr, &ty)?.value)
     }
 
-    fn local(&self, name: &str) -> Option<&Typed> {
+    fn local(&self, name: &str) -> Option<&Binding> {
         self.locals.iter().rev().find(|(local, _)| *local == name).map(|(_, value)| value)
     }
 
@@ -141,10 +165,15 @@ impl<'a> Body<'a> {
         let value = match &*expr.kind {
             &Kind::Int(value) => Ty::Int.holding(m.int(Type::I64, value)),
             &Kind::Bool(value) => Ty::Bool.holding(m.int(Type::I1, value)),
-            Kind::Name(name) => {
-                let value = self.local(name).or_else(|| self.unit.globals.get(name)).cloned();
-                value.ok_or_else(|| expr.place.error(format!("`{name}` is not defined")))?
-            }
+            Kind::Name(name) => match (self.local(name).cloned(), self.unit.globals.get(name)) {
+                (Some(Binding::Local(value)), _) => value,
+                (Some(Binding::TopLevel(ty, global)), _) => {
+                    let value = self.f.load(ty.held_as(), global.address());
+                    ty.holding(value)
+                }
+                (None, Some((_, value))) => value.clone(),
+                (None, None) => return Err(expr.place.error(format!("`{name}` is not defined"))),
+            },
             Kind::List(items) => {
                 let items =
                     items.iter().map(|item| self.scalar(item, Ty::Int)).collect::<Result<Vec<_>>>()?;
@@ -155,7 +184,7 @@ impl<'a> Body<'a> {
             Kind::Call(callee, args) => self.call(expr.place, callee, args)?,
             Kind::Lambda(function) => self.lambda(function)?,
             Kind::Block(statements, result) => {
-                self.statements(statements)?;
+                self.statements(statements, Level::Block)?;
                 self.expr(result)?
             }
             Kind::If { condition, then, otherwise } => {
@@ -167,7 +196,8 @@ impl<'a> Body<'a> {
                 let is_empty = self.f.icmp(IntPredicate::Eq, list, m.null());
                 let take_apart = |body: &mut Self, ty: &Ty| {
                     let (first, rest) = runtime::split(m, &mut body.f, list);
-                    body.locals.extend([(*head, Ty::Int.holding(first)), (*tail, Ty::List.holding(rest))]);
+                    let parts = [(*head, Ty::Int.holding(first)), (*tail, Ty::List.holding(rest))];
+                    body.locals.extend(parts.map(|(name, value)| (name, Binding::Local(value))));
                     body.expect(otherwise, ty)
                 };
                 self.choose(is_empty, |body| body.expr(empty), take_apart)?
@@ -197,7 +227,7 @@ impl<'a> Body<'a> {
         })
     }
 
-    /// Branches, and joins the two results. Both arms assign the same variables, which become phis.
+    /// Branches, and joins the two results. Both arms assign the same variable, which becomes a phi.
     fn choose(
         &mut self,
         condition: Value,
@@ -208,25 +238,23 @@ impl<'a> Body<'a> {
         self.f.cond_br(condition, then, otherwise);
 
         self.f.switch_to(then);
-        let Typed { ty, parts } = if_true(self)?;
-        let results: Vec<_> = ty.parts().iter().map(|&part| self.f.declare_var("result", part)).collect();
-        let leave = |f: &mut FunctionBuilder, parts: Vec<Value>| {
-            results.iter().zip(parts).for_each(|(&result, part)| f.def_var(result, part));
-            f.br(join);
-        };
-        leave(&mut self.f, parts);
+        let Typed { ty, value } = if_true(self)?;
+        let result = self.f.declare_var("result", ty.held_as());
+        self.f.def_var(result, value);
+        self.f.br(join);
 
         self.f.switch_to(otherwise);
-        let parts = if_false(self, &ty)?.parts;
-        leave(&mut self.f, parts);
+        let value = if_false(self, &ty)?.value;
+        self.f.def_var(result, value);
+        self.f.br(join);
 
         self.f.switch_to(join);
-        Ok(Typed { ty, parts: results.iter().map(|&result| self.f.use_var(result)).collect() })
+        Ok(ty.holding(self.f.use_var(result)))
     }
 
     fn call(&mut self, place: Place, callee: &'a Expr, args: &'a [Expr]) -> Result<Typed> {
         let callee = self.expr(callee)?;
-        let (Ty::Fn(signature), &[code, environment]) = (&callee.ty, &callee.parts[..]) else {
+        let Ty::Fn(signature) = &callee.ty else {
             return Err(place.error(format!("expected a function, found `{}`", callee.ty)));
         };
         let Signature { params, result } = &**signature;
@@ -236,39 +264,37 @@ impl<'a> Body<'a> {
         }
         let mut values = Vec::new();
         for (arg, ty) in args.iter().zip(params) {
-            values.extend(self.expect(arg, ty)?.parts);
+            values.push(self.expect(arg, ty)?.value);
         }
-        let call_with = |body: &mut Self, environment: Option<Value>| {
-            let ty = signature.code_type(body.m, environment.is_some());
-            let packed = body.f.call_indirect(ty, code, &[&values, environment.as_slice()].concat());
-            Ok(result.unpack(&mut body.f, packed))
+        if let Some(&(code, _)) = self.unit.globals.values().find(|(_, it)| it.value == callee.value) {
+            return Ok(result.clone().holding(self.f.call(code, &values)));
+        }
+        // In a clone for one function, all this folds and the call becomes direct.
+        let (is_plain, record) = values::untag(self.m, &mut self.f, callee.value);
+        let code = self.f.load(Type::PTR, record);
+        let call_with = |body: &mut Self, record: Option<Value>| {
+            let ty = signature.code_type(body.m, record.is_some());
+            Ok(result.clone().holding(body.f.call_indirect(ty, code, &[&values, record.as_slice()].concat())))
         };
-        if environment == self.m.null() {
-            return call_with(self, None);
-        }
-        // In a clone for a plain function, this test folds and the call becomes direct.
-        let is_plain = self.f.icmp(IntPredicate::Eq, environment, self.m.null());
-        self.choose(is_plain, |body| call_with(body, None), |body, _| call_with(body, Some(environment)))
+        self.choose(is_plain, |body| call_with(body, None), |body, _| call_with(body, Some(record)))
     }
 
     fn lambda(&mut self, function: &'a Function) -> Result<Typed> {
         let (m, Function { place, signature, mentions, .. }) = (self.m, function);
-        let captures: Vec<_> =
-            mentions.iter().filter_map(|&name| Some((name, self.local(name)?.clone()))).collect();
-        let ty = signature.code_type(m, !captures.is_empty());
-        let code =
-            m.declare_function(&format!("lambda.{}.{}", place.line, place.column), ty, Linkage::Internal);
+        let outer: Vec<_> = mentions.iter().filter_map(|&name| Some((name, self.local(name)?.clone()))).collect();
+        let (symbol, captures) = (format!("lambda.{}.{}", place.line, place.column), captured(&outer).count() > 0);
+        let code = m.declare_function(&symbol, signature.code_type(m, captures), Linkage::Internal);
         // The builder of the enclosing function just waits meanwhile.
-        self.unit.define(code, function, &captures)?;
-        if captures.is_empty() {
-            return Ok(Typed::closure(signature, code.address(), m.null()));
+        self.unit.define(code, function, &outer)?;
+        if !captures {
+            return Ok(signature.plain(m, &symbol, code));
         }
-        let layout = environment_type(m, &captures);
-        let environment = self.f.call(self.unit.runtime.allocate, &[m.size_of(layout)]);
-        for (field, &part) in (0..).zip(captures.iter().flat_map(|(_, value)| &value.parts)) {
-            let address = self.f.field_address(layout, environment, field);
-            self.f.store(part, address);
+        let layout = record_type(m, &outer);
+        let record = self.f.call(self.unit.runtime.allocate, &[m.size_of(layout)]);
+        for (field, value) in (0..).zip([code.address()].into_iter().chain(captured(&outer).map(|it| it.value))) {
+            let address = self.f.field_address(layout, record, field);
+            self.f.store_once(value, address);
         }
-        Ok(Typed::closure(signature, code.address(), environment))
+        Ok(signature.capturing(m, &mut self.f, record))
     }
 }

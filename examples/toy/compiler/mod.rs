@@ -19,6 +19,8 @@ pub fn compile(source: &str, specialize: bool) -> syntax::Result<Module> {
     let mut module = lower::lower(&parser::parse(source)?)?;
     let mut options = Options::default();
     options.whole_program = true;
+    // The interpreter does not optimize.
+    options.passes.push(Pass::Inline);
     options.passes.retain(|&pass| specialize || pass != Pass::Specialize);
     module.optimize(&options).expect("a built module is valid, and this one has a `main`");
     Ok(module)

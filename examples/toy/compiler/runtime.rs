@@ -1,6 +1,6 @@
 //! What compiled programs call. It is built into each module, so they need only the C library.
 
-use fnspec::build::{Attribute, BuildError, Function, FunctionBuilder, ModuleBuilder, Type, Value};
+use fnspec::build::{BuildError, Function, FunctionBuilder, ModuleBuilder, Promise, Type, Value};
 use fnspec::{IntOp, IntPredicate, Linkage};
 
 pub struct Runtime {
@@ -71,16 +71,12 @@ impl<'m> Libc<'m> {
         (function, self.m.define(function))
     }
 
-    fn text(&self, name: &str, text: &str) -> Value {
-        self.m.c_string(&format!("text.{name}"), text).address()
-    }
-
     /// Ends the current block, by ending the program.
-    fn fail(&self, f: &mut FunctionBuilder, name: &str, message: &str) {
+    fn fail(&self, f: &mut FunctionBuilder, message: &str) {
         let (m, line) = (self.m, format!("error: {message}\n"));
         f.call(
             self.write,
-            &[m.int(Type::I32, 2), self.text(name, &line), m.int(Type::I64, line.len() as u64)],
+            &[m.int(Type::I32, 2), self.m.string(&line), m.int(Type::I64, line.len() as u64)],
         );
         f.call(self.exit, &[m.int(Type::I32, 1)]);
         f.unreachable();
@@ -88,13 +84,13 @@ impl<'m> Libc<'m> {
 
     fn allocate(&self) -> Result<Function, BuildError> {
         let (function, mut f) = self.start("allocate", Type::PTR, &[Type::I64]);
-        self.m.add_attribute(function, Attribute::NoAliasResult);
+        self.m.promise(Promise::Allocates(function));
         let (failed, done) = (f.create_block("failed"), f.create_block("done"));
         let object = f.call(self.malloc, &[f.param(0)]);
         let is_null = f.icmp(IntPredicate::Eq, object, self.m.null());
         f.cond_br(is_null, failed, done);
         f.switch_to(failed);
-        self.fail(&mut f, "allocate", "out of memory");
+        self.fail(&mut f, "out of memory");
         f.switch_to(done);
         f.ret(object);
         f.finish().map(|()| function)
@@ -118,7 +114,7 @@ impl<'m> Libc<'m> {
         let [zero, minus_one, other] = ["zero", "minus_one", "other"].map(|name| f.create_block(name));
         f.switch(f.param(1), other, &[(int(0), zero), (int(-1), minus_one)]);
         f.switch_to(zero);
-        self.fail(&mut f, name, "division by zero");
+        self.fail(&mut f, "division by zero");
         for (block, op, right) in [(minus_one, IntOp::Mul, int(factor)), (other, op, f.param(1))] {
             f.switch_to(block);
             let result = f.int_op(op, f.param(0), right);
@@ -129,14 +125,14 @@ impl<'m> Libc<'m> {
 
     fn print_int(&self) -> Result<Function, BuildError> {
         let (function, mut f) = self.start("print_int", Type::VOID, &[Type::I64]);
-        f.call(self.printf, &[self.text("int", "%lld\n"), f.param(0)]);
+        f.call(self.printf, &[self.m.string("%lld\n"), f.param(0)]);
         f.ret_void();
         f.finish().map(|()| function)
     }
 
     fn print_bool(&self) -> Result<Function, BuildError> {
         let (function, mut f) = self.start("print_bool", Type::VOID, &[Type::I1]);
-        let word = f.select(f.param(0), self.text("true", "true\n"), self.text("false", "false\n"));
+        let word = f.select(f.param(0), self.m.string("true\n"), self.m.string("false\n"));
         f.call(self.printf, &[word]);
         f.ret_void();
         f.finish().map(|()| function)
@@ -148,8 +144,8 @@ impl<'m> Libc<'m> {
         let [test, item, done] = ["test", "item", "done"].map(|name| f.create_block(name));
         let [rest, format] = ["rest", "format"].map(|name| f.declare_var(name, Type::PTR));
         f.def_var(rest, f.param(0));
-        f.def_var(format, self.text("first", "%lld"));
-        f.call(self.printf, &[self.text("open", "[")]);
+        f.def_var(format, self.m.string("%lld"));
+        f.call(self.printf, &[self.m.string("[")]);
         f.br(test);
 
         f.switch_to(test);
@@ -161,11 +157,11 @@ impl<'m> Libc<'m> {
         let ((head, tail), text) = (split(self.m, &mut f, list), f.use_var(format));
         f.call(self.printf, &[text, head]);
         f.def_var(rest, tail);
-        f.def_var(format, self.text("next", ", %lld"));
+        f.def_var(format, self.m.string(", %lld"));
         f.br(test);
 
         f.switch_to(done);
-        f.call(self.printf, &[self.text("close", "]\n")]);
+        f.call(self.printf, &[self.m.string("]\n")]);
         f.ret_void();
         f.finish().map(|()| function)
     }

@@ -164,6 +164,7 @@ fn optimize(
     drop(progress);
     let report = report.map_err(|error| Failure::optimizing(&file, error))?;
     report.unmatched_allocators.iter().for_each(terminal::warn);
+    report.requested.iter().filter_map(fnspec::Specialized::warning).for_each(terminal::warn);
     report.profile.iter().filter(|fit| !fit.is_whole()).for_each(terminal::warn);
     Ok((module, report))
 }

@@ -1,9 +1,12 @@
 //! The flags that steer the passes. The file tests read their options with this too.
 
+#[path = "requests.rs"]
+mod requests;
+
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use fnspec::{Options, Pass};
+use fnspec::{Options, Pass, Request};
 
 #[derive(Debug, clap::Args)]
 pub struct PipelineArgs {
@@ -11,9 +14,17 @@ pub struct PipelineArgs {
     #[arg(long)]
     force: bool,
 
-    /// The passes to run, separated by commas [default: all]
+    /// The passes to run, separated by commas [default: all but `inline`]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = pass_parser())]
     passes: Option<Vec<Pass>>,
+
+    /// Run the pass `inline` last, for a back end that does not optimize
+    #[arg(long)]
+    inline: bool,
+
+    /// Make a clone: `[NAME=]FUNCTION(ARGUMENT, ...)`, each `_`, a number, `@FUNCTION` or `file:PATH`
+    #[arg(long = "request", value_name = "CALL", value_parser = requests::parse)]
+    requests: Vec<Request>,
 
     /// Assume that nothing outside uses the module's symbols, except `main` and the exports
     #[arg(long)]
@@ -34,6 +45,14 @@ pub struct PipelineArgs {
     /// A function of your runtime that returns a fresh object, such as a closure
     #[arg(long = "allocator", value_name = "NAME")]
     allocators: Vec<String>,
+
+    /// A variable that one store in the module writes, before any load
+    #[arg(long, value_name = "NAME")]
+    written_once: Vec<String>,
+
+    /// A function of your runtime that neither keeps nor writes through its pointer arguments
+    #[arg(long = "borrower", value_name = "NAME")]
+    borrowers: Vec<String>,
 
     /// The most clones of any one function
     #[arg(long, value_name = "N")]
@@ -61,7 +80,7 @@ pub struct PipelineArgs {
 }
 
 pub fn pass_parser() -> impl TypedValueParser<Value = Pass> {
-    PossibleValuesParser::new(Pass::ALL.iter().map(|pass| pass.name())).try_map(|name| name.parse::<Pass>())
+    PossibleValuesParser::new(Pass::ALL.iter().chain(Pass::OPTIONAL).map(|pass| pass.name())).try_map(|name| name.parse::<Pass>())
 }
 
 impl PipelineArgs {
@@ -78,6 +97,10 @@ impl PipelineArgs {
         let Self {
             force,
             passes,
+            inline,
+            requests,
+            written_once,
+            borrowers,
             whole_program,
             exports,
             always,
@@ -105,6 +128,8 @@ impl PipelineArgs {
         if let Some(passes) = passes {
             options.passes = passes;
         }
+        options.passes.extend(inline.then_some(Pass::Inline));
+        (options.requests, options.written_once, options.borrowers) = (requests, written_once, borrowers);
         options
     }
 }

@@ -12,7 +12,7 @@ use super::{Field, MemoryModel, Nullness, Object, Objects, Pointer, Store};
 use crate::cost::limits;
 use crate::fold;
 use crate::ir::{Const, ConstKind, Context, Operator, Type};
-use crate::memory::Span;
+use crate::memory::{Offset, Span};
 use crate::solver::{Fact, is_callback};
 use crate::support::Interner;
 use crate::text;
@@ -31,8 +31,27 @@ pub(crate) struct Contents {
     /// Follows from the content alone, so it orders and names signatures alike on every run.
     pub(crate) digest: u64,
     pub(crate) has_callback: bool,
+    /// Its fields are at the same places on any target, so they can be searched for.
+    is_plain: bool,
     /// In order, and never none.
     pub(crate) fields: Box<[FinalField]>,
+}
+
+/// What a user promises of a value.
+#[derive(Debug, Clone)]
+pub(crate) enum Promised {
+    Constant(Const),
+    /// It leads to these fields, each at so many bytes, which do not change while it is in use.
+    Pointer(Vec<(i64, Promised)>),
+}
+
+impl Promised {
+    pub(crate) fn for_each_constant(&self, visit: &mut dyn FnMut(Const)) {
+        match self {
+            Self::Constant(constant) => visit(*constant),
+            Self::Pointer(fields) => fields.iter().for_each(|(_, field)| field.for_each_constant(visit)),
+        }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -63,6 +82,21 @@ impl<'a> MemoryModel<'a> {
         }
     }
 
+    pub(crate) fn of_promise(self, promised: &Promised) -> Fact {
+        let (context, offsets) = (self.evaluator.context, self.offsets);
+        let field = |(start, field): &(i64, Promised)| {
+            let ty = if let &Promised::Constant(constant) = field { context.constants.ty(constant) } else { context.pointer_to(Type::I8, 0) };
+            Some((offsets.span(offsets.of_bytes(*start), offsets.size_of(ty))?, self.of_promise(field)))
+        };
+        match promised {
+            &Promised::Constant(constant) => self.evaluator.constant(constant),
+            Promised::Pointer(fields) => {
+                let start = |object| Pointer { object, offset: Offset::ZERO, nullness: Nullness::Never, tag: None };
+                self.intern_contents(fields.iter().filter_map(field)).map_or(Fact::Varying, |it| self.of_record(start(it)))
+            }
+        }
+    }
+
     /// Leaves out what a record cannot hold. `None` if that is everything.
     pub(super) fn intern_contents(self, fields: impl IntoIterator<Item = FinalField>) -> Option<ContentsId> {
         let mut digested =
@@ -81,6 +115,7 @@ impl<'a> MemoryModel<'a> {
             ContentsId(self.records().contents.intern(Contents {
                 digest: hasher.finish(),
                 has_callback,
+                is_plain: fields.iter().all(|(span, _)| self.offsets.bytes(span.start).and(self.offsets.bytes(span.end)).is_some()),
                 fields,
             }))
         })
@@ -109,7 +144,14 @@ impl<'a> MemoryModel<'a> {
 
     /// The fields that an access may touch. Their object means nothing.
     pub(crate) fn touched_in(self, contents: ContentsId, span: Option<Span>) -> SmallVec<[Field; 4]> {
-        let fields = self.contents(contents).fields.iter();
+        let (Contents { fields, is_plain, .. }, bytes) = (self.contents(contents), |offset| self.offsets.bytes(offset));
+        let fields = match span.map(|span| (bytes(span.start), bytes(span.end))).filter(|_| *is_plain) {
+            Some((start @ Some(_), end @ Some(_))) => {
+                let rest = &fields[fields.partition_point(|(own, _)| bytes(own.end) <= start)..];
+                rest[..rest.partition_point(|(own, _)| bytes(own.start) < end)].iter()
+            }
+            _ => fields.iter(),
+        };
         let touched = fields.filter(|(own, _)| span.is_none_or(|span| self.offsets.may_overlap(span, *own)));
         touched.map(|&(span, fact)| Field::new(Object(0), span, fact)).collect()
     }

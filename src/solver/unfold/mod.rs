@@ -47,6 +47,8 @@ pub(crate) struct Clues {
     pub(crate) counters: Counters,
     /// The functions that read constant data of their own, but have no loop over it.
     pub(crate) readers: AHashSet<GlobalId>,
+    /// The values that a user says are a state.
+    pub(crate) state: Vec<(GlobalId, Value)>,
 }
 
 /// How a callee becomes a part of the function that is unfolded.
@@ -135,7 +137,7 @@ impl<'a> Unfolder<'a> {
             frames: vec![Frame::root(function)],
             frame_ids: AHashMap::new(),
             stepper: None,
-            trace: Trace::default(),
+            trace: Trace::with_state(self.clues.state.iter().filter(|it| it.0 == function).map(|it| Variable::Value(function, it.1))),
             size: [function, host].iter().dedup().map(|&it| program.structure(it).size).sum(),
             work: 0,
             reserve: *work,

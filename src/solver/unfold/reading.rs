@@ -59,6 +59,11 @@ struct Parameter {
 }
 
 impl Reading {
+    /// For a function that is said to be one.
+    pub(crate) fn of_interpreter(function: GlobalId) -> Self {
+        Self { breadth: COMPUTED_CALL, host: Some((COMPUTED_CALL, function)), moves: true, ..Self::default() }
+    }
+
     pub(crate) fn add(&mut self, other: Self) {
         self.breadth = self.breadth.saturating_add(other.breadth);
         self.host = [self.host, other.host].into_iter().flatten().max_by_key(|it| it.0);

@@ -45,6 +45,8 @@ pub(super) struct Trace {
     pub(super) changed: AHashMap<Object, Phase>,
     /// The phis and selects that pick among fetched values, for a callee that reads through the result.
     pub(super) choices: Variables,
+    /// What a user says is the state.
+    named: Variables,
     /// The conditions, callees and divisors that have been known.
     pub(super) deciders: Variables,
     /// The values that have been indices into memory that has a name.
@@ -70,6 +72,10 @@ pub(super) struct Trace {
 }
 
 impl Trace {
+    pub(super) fn with_state(named: impl Iterator<Item = Variable>) -> Self {
+        Self { named: named.collect(), ..Self::default() }
+    }
+
     pub(super) fn flows(&mut self, from: Variable, to: Variable) {
         if !matches!(from, Variable::Value(_, Value::Const(_))) {
             self.sources.entry(to).or_default().insert(from);
@@ -102,12 +108,12 @@ impl Trace {
             _ => true,
         };
         let addresses = dispatching.iter().filter_map(|fetch| self.sources.get(fetch)).flatten();
-        let addresses = addresses.copied().chain(lookups.clone().map(|(_, it)| it.address));
+        let addresses = addresses.chain(&self.named).copied().chain(lookups.clone().map(|(_, it)| it.address));
         let mut steering = self.slice(program, addresses, is_address);
         dispatching.extend(lookups.clone().map(|it| it.0));
         let programs: AHashSet<_> = lookups.map(|(_, it)| it.object).collect();
         steering.extend(&self.choices);
-        dispatching.extend(&self.choices);
+        dispatching.extend(self.choices.iter().chain(&self.named));
         let mut state = self.slice(program, self.indices.iter().copied(), is_address);
         state.extend(&steering);
         let places = self.loaded.iter().filter(|&(&place, _)| steering.contains(&Variable::Cell(place)));

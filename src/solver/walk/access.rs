@@ -163,6 +163,10 @@ impl Walk<'_, '_> {
             Some(lanes) => self.write_members(store, pointer.object, pointer.offset, ty, lanes.into_iter()),
             None => self.write(store, pointer.object, pointer.offset, ty, fact),
         }
+        if context.attachment(inst.attachments, crate::ir::FINAL_STORE).is_some() {
+            let written = store.fields.iter_mut().filter(|it| it.object == pointer.object && Some(it.span) == span);
+            written.for_each(|field| field.is_final = true);
+        }
         if was_private {
             if span.is_none() {
                 self.record_escapes(store, LossKind::StoredAtUnknownOffset);

@@ -212,7 +212,7 @@ fn renumber_labels(module: &mut Module, clones: &mut [FoldedClone], function: Gl
     }
 }
 
-pub(super) fn add_header(context: &mut Context, original: GlobalId, name: &[u8]) -> GlobalId {
+pub(crate) fn add_header(context: &mut Context, original: GlobalId, name: &[u8]) -> GlobalId {
     let original = &context[original];
     let address_type = context.constants.ty(original.address);
     let mut header = Global {
@@ -234,7 +234,7 @@ pub(super) fn add_header(context: &mut Context, original: GlobalId, name: &[u8])
 }
 
 /// Gives a clone its own debug information, and drops the original's counts of calls.
-pub(super) fn separate_metadata(module: &mut Module, clone: GlobalId) {
+pub(crate) fn separate_metadata(module: &mut Module, clone: GlobalId) {
     let (context, body) = (&mut module.context, &mut module.bodies[clone]);
     let counted = body.insts().filter(|(_, inst)| inst.as_call().is_some() && !inst.is_terminator());
     let counted = counted.filter(|(_, call)| text::call_count(context, call.attachments).is_some());

@@ -6,7 +6,7 @@ use crate::solver::{BodyFacts, MemoryModel};
 use crate::specialize::originals::Originals;
 
 /// Intrinsics that ask about the frame that they are in, by how they start.
-pub(in crate::specialize) const ABOUT_THE_FRAME: &[&str] = &[
+pub(crate) const ABOUT_THE_FRAME: &[&str] = &[
     "llvm.addressofreturnaddress",
     "llvm.eh.",
     "llvm.experimental.deoptimize",

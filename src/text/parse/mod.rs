@@ -31,6 +31,7 @@ mod types;
 
 use std::num::NonZeroUsize;
 
+pub(crate) use self::outline::{Part, PartKind};
 use super::InputError;
 use super::lexer::BYTE_ORDER_MARK;
 use crate::ir::Module;
@@ -50,6 +51,11 @@ type Parsed<T> = Result<T, Fault>;
 #[cold]
 fn fault(offset: u32, message: impl Into<String>) -> Fault {
     Fault(Box::new((offset, message.into())))
+}
+
+/// Needs a text that has been parsed.
+pub(crate) fn top_level_items(source: &[u8]) -> Vec<Part> {
+    outline::outline(source).expect("the text was read before")
 }
 
 impl Module {

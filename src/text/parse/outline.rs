@@ -15,7 +15,7 @@ use crate::text::lexer::{
 const LOOK_AHEAD: usize = 4096;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum PartKind {
+pub(crate) enum PartKind {
     /// `source_filename`, `target ...` or `module asm`.
     Setting,
     Type,
@@ -30,9 +30,9 @@ pub(super) enum PartKind {
 
 /// A top-level item, from its first token to its last.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Part {
-    pub(super) kind: PartKind,
-    pub(super) span: Span,
+pub(crate) struct Part {
+    pub(crate) kind: PartKind,
+    pub(crate) span: Span,
 }
 
 pub(super) fn outline(source: &[u8]) -> Parsed<Vec<Part>> {

@@ -10,7 +10,7 @@ use crate::ir::{
     Align, AttrKind, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntPredicate, Module, Op,
     Operator, Type, TypeKind, Value,
 };
-use crate::memory::Offsets;
+use crate::memory::{Offsets, removable_size};
 use crate::passes::shrink::restrictions::is_transparent;
 use crate::passes::shrink::survey::Survey;
 use crate::solver::is_copied_or_pinned;
@@ -296,23 +296,9 @@ impl<'a> Finder<'a> {
 
     fn allocation(&self, function: GlobalId, call: &Inst) -> Option<Allocation> {
         let context = &self.module.context;
-        let initially = self
-            .builtins
-            .allocation_in(context, function, call)
-            .filter(|_| context.types.address_space(call.ty) == Some(0))?;
-        // A call may fail for its arguments alone: a huge size, or a bad alignment.
-        let factors =
-            if call.named_callee(context).is_some_and(|it| context.name_of(it) == b"calloc") { 2 } else { 1 };
-        let is_small = |arg: &Value| {
-            arg.as_const().is_some_and(|size| {
-                (0..=limits::UNBOXED_BYTES.get() as i32)
-                    .contains(&self.offsets.lanes(self.offsets.length(size))[0])
-            })
-        };
-        let is_removable = initially != Initially::Unknown
-            && call.args().len() == factors
-            && call.args().iter().all(is_small);
-        Some(if is_removable { Allocation::Removable(initially) } else { Allocation::Kept })
+        self.builtins.allocation_in(context, function, call).filter(|_| context.types.address_space(call.ty) == Some(0))?;
+        let removable = removable_size(context, self.builtins, &self.offsets, function, call);
+        Some(removable.map_or(Allocation::Kept, |(initially, _)| Allocation::Removable(initially)))
     }
 
     fn add_target(

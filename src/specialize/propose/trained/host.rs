@@ -4,10 +4,7 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::{Cfg, Effects, Structure, Touch, Uses, has_own_memory};
 use crate::cost::{Basis, Frequencies};
-use crate::ir::{
-    Attrs, BlockId, Body, Call, CallKind, Context, GlobalId, Inst, InstId, LocalName, Op, Operands, Tail,
-    Type, Value,
-};
+use crate::ir::{BlockId, Body, Call, Context, GlobalId, Inst, InstId, Op, Tail, Value};
 use crate::profile::is_wide_branch;
 use crate::rewrite;
 use crate::solver::is_copied_or_pinned;
@@ -107,31 +104,7 @@ fn may_restart(context: &Context, function: GlobalId, body: &Body, reads: &Reads
 }
 
 fn add_restart(context: &Context, function: GlobalId, body: &mut Body) -> BlockId {
-    let (global, block) = (&context[function], body.create_block(LocalName::None));
-    let header = global.as_function().expect("only functions have bodies");
-    let result = context.types.function(global.value_type).expect("a function has a function's type").result;
     let is_guaranteed = body.insts().any(|(_, inst)| inst.as_call().is_some_and(Call::is_musttail));
-    let tail = if is_guaranteed {
-        Some(Tail::Must)
-    } else {
-        (!has_own_memory(context, function, body)).then_some(Tail::May)
-    };
-    let call = Call {
-        kind: CallKind::Plain(tail),
-        convention: header.convention,
-        function_type: global.value_type,
-        attrs: Attrs::NONE,
-        result_attrs: header.result_attrs,
-        arg_attrs: header.param_attrs.iter().copied().collect(),
-        bundles: Box::default(),
-        forwards_varargs: false,
-    };
-    let params = (0..body.params().len() as u32).map(Value::Param);
-    let operands: Operands = [Value::Const(global.address)].into_iter().chain(params).collect();
-    let call = body.create_inst(Inst::new(Op::Call(Box::new(call)), result, operands));
-    let returned: Operands = (result != Type::VOID).then_some(Value::Inst(call)).into_iter().collect();
-    let end = body.create_inst(Inst::new(Op::Ret, Type::VOID, returned));
-    body.block_mut(block).insts = vec![call, end];
-    body.append_block(block);
-    block
+    let tail = if is_guaranteed { Some(Tail::Must) } else { (!has_own_memory(context, function, body)).then_some(Tail::May) };
+    rewrite::add_call_and_return(context, body, function, (0..body.params().len() as u32).map(Value::Param), tail)
 }

@@ -3,43 +3,15 @@
 use std::cell::RefCell;
 
 use ahash::AHashMap;
-use itertools::Itertools;
 
-use crate::analysis::{Builtin, may_call_by_name};
+use crate::analysis::{Builtin, may_become_part_of};
 use crate::cost::limits::{self, Limit};
-use crate::ir::{AttrKind, Attribute, Attrs, CallKind, Context, Flags, GlobalId, Inst, Op, Symbol, Type};
+use crate::ir::{AttrKind, CallKind, Context, Flags, GlobalId, Inst, Op, Type};
 use crate::memory::base_of;
 use crate::solver::{Inlining, is_copied_or_pinned};
 use crate::specialize::Declined;
 use crate::specialize::originals::Originals;
 use crate::specialize::stack::{ABOUT_THE_FRAME, frame_size};
-
-/// Attributes in which a callee may differ from the function that it becomes a part of, by how they start.
-const HARMLESS: &[&str] = &[
-    "alwaysinline",
-    "argmemonly",
-    "cold",
-    "hot",
-    "inaccessiblemem",
-    "inlinehint",
-    "memory",
-    "mustprogress",
-    "nocallback",
-    "nofree",
-    "noinline",
-    "nonlazybind",
-    "norecurse",
-    "noreturn",
-    "nosync",
-    "nounwind",
-    "readnone",
-    "readonly",
-    "speculatable",
-    "uwtable",
-    "willreturn",
-    "writeonly",
-    "\"fnspec\"",
-];
 
 /// The bytes that the slots of inlined helpers may add to a frame.
 #[derive(Debug, Clone, Copy)]
@@ -102,24 +74,10 @@ impl Legality {
         let personality = |function: GlobalId| context[function].as_function().and_then(|it| it.personality);
         let has_pads =
             || originals.body(callee).insts().any(|(_, inst)| inst.is_pad() || inst.op == Op::Resume);
-        let must_progress = |function: GlobalId| {
-            spelled(context, context[function].attrs)
-                .iter()
-                .any(|&it| context.symbols.get(it) == b"mustprogress")
-        };
-        let settings = |function: GlobalId| {
-            let texts =
-                spelled(context, context[function].attrs).into_iter().map(|it| context.symbols.get(it));
-            texts.filter(|text| !starts_with_any(text, HARMLESS)).sorted().dedup()
-        };
         self.freedom(originals, callee) == Freedom::Inlined
             && (inlining != Inlining::Call || !originals.graph.is_recursive(callee))
             && (personality(callee).is_none_or(|it| Some(it) == personality(root)) || !has_pads())
-            && (context[root].offset >= self.last_type || context[root].offset >= context[callee].offset)
-            && context[root].section == context[callee].section
-            && may_call_by_name(context, root, callee)
-            && (context[root].attrs == context[callee].attrs
-                || (settings(root).eq(settings(callee)) && must_progress(root) <= must_progress(callee)))
+            && may_become_part_of(context, root, callee, self.last_type)
     }
 }
 
@@ -163,15 +121,6 @@ fn is_about_the_frame(callee: &[u8]) -> bool {
 
 fn starts_with_any(text: &[u8], prefixes: &[&str]) -> bool {
     prefixes.iter().any(|prefix| text.starts_with(prefix.as_bytes()))
-}
-
-/// Groups hold no groups, so this recurses once.
-fn spelled(context: &Context, attrs: Attrs) -> Vec<Symbol> {
-    let texts = |attribute: &Attribute| match *attribute {
-        Attribute::Single { text, .. } => vec![text],
-        Attribute::Group { members, .. } => spelled(context, members),
-    };
-    context.attributes.get(attrs).iter().flat_map(texts).collect()
 }
 
 fn freedom(originals: &Originals<'_>, function: GlobalId) -> Freedom {

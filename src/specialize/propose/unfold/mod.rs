@@ -103,7 +103,7 @@ impl Unfoldings {
             .module
             .functions()
             .map(|(function, _)| function)
-            .filter(|&it| suspects.names_program(it))
+            .filter(|&it| suspects.names_program(it) && originals.policy.request.is_none())
             .filter(is_own)
             .collect();
         Self { suspects, readings, in_place, interpreters, unfolded, refused }
@@ -193,7 +193,8 @@ impl Unfoldings {
                 Unfolding::Tried | Unfolding::Widened => continue,
             };
             let (site, call) = (&versions.sites[id], &versions.sites[id].call);
-            if call.obstacle.is_none() && reading(call.callee, call.passed()).is_some() {
+            let is_in_place = call.passed().is_empty() && originals.policy.request.is_some();
+            if call.obstacle.is_none() && !is_in_place && reading(call.callee, call.passed()).is_some() {
                 let callers = requests
                     .entry(Request { function: call.callee, entry: call.passed().clone(), binds })
                     .or_default();

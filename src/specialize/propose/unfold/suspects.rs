@@ -67,7 +67,9 @@ impl Suspects {
         }
         let readers =
             own.iter().filter(|(_, reading)| !reading.is_interpreter()).map(|(&function, _)| function);
-        let clues = Clues { counters, readers: readers.collect() };
+        let named = originals.policy.request.iter().flat_map(|it| it.state.iter().map(|name| (it.function, name)));
+        let state = named.flat_map(|(function, name)| crate::text::values_named(originals.body(function), name).map(move |it| (function, it)));
+        let clues = Clues { counters, readers: readers.collect(), state: state.collect() };
         Self { own, clues, last_type: module.context.types.last_defined_at() }
     }
 
@@ -89,6 +91,9 @@ impl Suspects {
             is_data(it.1) || it.1.pointer().is_some_and(|it| holds_data || entry.is_table(it.object))
         });
         let mut reading = self.own.get(&function).copied().unwrap_or_default();
+        if self.clues.state.iter().any(|&(owner, _)| owner == function) {
+            reading.add(Reading::of_interpreter(function));
+        }
         for &(position, fact) in passed {
             reading.is_built |= matches!(fact, Fact::Record(_));
             reading.add(readings.of_parameter(originals.program, function, position, Stage::Address));
