@@ -98,10 +98,25 @@ pub fn check(input: &str, output: &str, report: &Report, force: bool) -> Checked
         // The text does not tell which signature each copy of a split call has, only what it passes.
         let is_split = !guards.is_empty() || reported.len() > 1;
         let matches = |it: &Binding| matches(it) && (!is_split || passes(&call, it) == Some(true));
+        // So there must be as many copies with such a clone as signatures that it serves.
+        let is_served = |clone: &Decision| {
+            let serves = |known: &[Binding]| {
+                let has = |it| {
+                    passes(&written[call.site], it) == Some(true) || known.iter().any(|own| includes(own, it))
+                };
+                clone.bindings.iter().all(has)
+            };
+            let siblings =
+                calls(output).filter(|it| it.site == call.site && it.caller_header == call.caller_header);
+            let taken = siblings.filter_map(|it| clones.iter().find(|&&(name, _)| name == it.callee));
+            let as_good = taken.filter(|(_, it)| rank(&it.bindings) >= rank(&clone.bindings)).count();
+            !serves(&[]) && as_good >= reported.iter().filter(|it| serves(it)).count()
+        };
         let better = clones.iter().find(|(_, clone)| {
             clone.function == function
-                && constant_count(&clone.bindings) > constant_count(bound)
+                && rank(&clone.bindings) > rank(bound)
                 && clone.bindings.iter().all(matches)
+                && !(is_split && is_served(clone))
                 && !reported.iter().flat_map(|it| it.iter()).any(|it| is_unknown_alias(it, clone))
         });
         require(better.is_none(), "a call takes the clone that binds most", || {
@@ -140,8 +155,15 @@ fn is_unknown_alias(binding: &Binding, clone: &Decision) -> bool {
         && clone.bindings.iter().any(|it| it.place.contains('[') && leads_to(it))
 }
 
-fn constant_count(bindings: &[Binding]) -> usize {
-    bindings.iter().filter(|it| !is_about_a_pointer(it)).count()
+/// A constant outweighs any number of values that are only partly known.
+fn rank(bindings: &[Binding]) -> (usize, usize) {
+    let is_partial = |it: &&Binding| {
+        it.value.starts_with("one of ")
+            || it.value.starts_with(|first: char| first.is_ascii_digit() || first == '-')
+                && (it.value.contains(" to ") || it.value.contains(" under the mask "))
+    };
+    let values = bindings.iter().filter(|it| !is_about_a_pointer(it));
+    (values.clone().filter(|it| !is_partial(it)).count(), values.count())
 }
 
 /// `None` if the text cannot tell, as it shows no memory, and aggregates and addresses have several spellings.
