@@ -37,7 +37,8 @@ fn native_speedup() -> f64 {
     let native = Jit::new().compile(&module).unwrap();
     let [general, special] = ["run", &clone.name].map(|name| {
         // SAFETY: both have this type, and `native` outlives the calls.
-        let run: extern "C" fn(*const u8, i64) -> i64 = unsafe { std::mem::transmute(native.address(name).unwrap()) };
+        let run: extern "C" fn(*const u8, i64) -> i64 =
+            unsafe { std::mem::transmute(native.address(name).unwrap()) };
         least(|| (), |()| assert_eq!(run(code.as_ptr(), 10_000), 849_666))
     });
     general / special
@@ -49,7 +50,10 @@ fn kilobyte() -> Vec<u8> {
     for part in 0..30 {
         let counted = "get 2\npush 1\nsub\nset 2";
         let mixed = format!("get 1\npush {part}\nmul\nget 2\nxor\nset 1");
-        let _ = writeln!(source, "get 0\nset 2\nget 0\nset 1\na{part}: get 2\nunless b{part}\n{mixed}\n{counted}\njump a{part}\nb{part}:get 1\nadd");
+        let _ = writeln!(
+            source,
+            "get 0\nset 2\nget 0\nset 1\na{part}: get 2\nunless b{part}\n{mixed}\n{counted}\njump a{part}\nb{part}:get 1\nadd"
+        );
     }
     let mut code = assembler::assemble(&source).unwrap();
     code.resize(code.len().max(1024), 0);
@@ -70,12 +74,17 @@ fn through_command(command: &str, text: &str) -> f64 {
     let time = |_| {
         let mut child = Command::new(command);
         child.args(["opt", "-q", "-j1", "--always", "run", "--time-passes=json"]);
-        let mut child = child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child =
+            child.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(text.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         assert!(String::from_utf8_lossy(&output.stdout).contains("@run.spec."), "it made no clone");
         let times: serde_json::Value = serde_json::from_slice(&output.stderr).unwrap();
-        let stages = times["stages"].as_array().unwrap().iter().filter(|it| it["name"] != "read" && it["name"] != "print");
+        let stages = times["stages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["name"] != "read" && it["name"] != "print");
         stages.map(|it| it["seconds"].as_f64().unwrap()).sum::<f64>()
     };
     (0..RUNS).map(time).fold(f64::INFINITY, f64::min)
@@ -83,8 +92,11 @@ fn through_command(command: &str, text: &str) -> f64 {
 
 /// 1,000 functions of 100 instructions.
 fn unrelated() -> String {
-    let body = (1..100).fold(String::new(), |text, at| text + &format!("  %v{at} = add i64 %v{}, {at}\n", at - 1));
-    (0..1000).fold(String::new(), |text, at| text + &format!("define i64 @other{at}(i64 %v0) {{\n{body}  ret i64 %v99\n}}\n"))
+    let body =
+        (1..100).fold(String::new(), |text, at| text + &format!("  %v{at} = add i64 %v{}, {at}\n", at - 1));
+    (0..1000).fold(String::new(), |text, at| {
+        text + &format!("define i64 @other{at}(i64 %v0) {{\n{body}  ret i64 %v99\n}}\n")
+    })
 }
 
 fn main() {
@@ -97,15 +109,20 @@ fn main() {
     let large = Module::parse(format!("{small}{}", unrelated())).unwrap();
     large.verify().unwrap();
     small.verify().unwrap();
-    let request = |module: &mut Module| assert_eq!(module.specialize("run", &arguments(&code)).unwrap().limit, None);
+    let request =
+        |module: &mut Module| assert_eq!(module.specialize("run", &arguments(&code)).unwrap().limit, None);
     let [alone, among_others] = [&small, &large].map(|module| least(|| module.clone(), request));
     println!("a request for {} bytes: {:.2} ms", code.len(), 1e3 * alone);
     println!("the same beside 100,000 instructions, over that: {:.2}", among_others / alone);
     let mut options = Options::default();
     options.always.push("run".into());
-    let through_text = |(): &mut ()| drop(Module::parse(with_wrapper(&small, &code)).unwrap().optimize(&options).unwrap());
+    let through_text =
+        |(): &mut ()| drop(Module::parse(with_wrapper(&small, &code)).unwrap().optimize(&options).unwrap());
     println!("the route through text, over that: {:.2}", least(|| (), through_text) / alone);
     if let Some(other) = std::env::args().skip(1).find(|arg| arg != "--bench") {
-        println!("the same with {other}: {:.2}", through_command(&other, &with_wrapper(&small, &code)) / alone);
+        println!(
+            "the same with {other}: {:.2}",
+            through_command(&other, &with_wrapper(&small, &code)) / alone
+        );
     }
 }

@@ -56,7 +56,8 @@ pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Modu
 #[doc(hidden)]
 pub use passes::is_c_library_symbol;
 pub use passes::{
-    Argument, Field, Refusal, Request, Specialized, Event, OptimizeError, Options, Pass, Report, UnknownFunction, UnknownPass, UnmatchedAllocator,
+    Argument, Event, Field, OptimizeError, Options, Pass, Refusal, Report, Request, Specialized,
+    UnknownFunction, UnknownPass, UnmatchedAllocator,
 };
 pub use profile::{Profile, ProfileError, ProfileFit, RecorderError};
 pub use specialize::{

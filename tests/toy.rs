@@ -62,6 +62,30 @@ fn higher_order_code_takes_fewer_steps_and_makes_no_indirect_call() {
 }
 
 #[test]
+fn the_samples_take_a_third_fewer_steps() {
+    let ratio = |(_, source, _): &(_, String, _)| {
+        interpret(source, true).steps as f64 / interpret(source, false).steps as f64
+    };
+    let ratios: Vec<_> = samples().iter().map(ratio).collect();
+    let mean = ratios.iter().product::<f64>().powf(1.0 / ratios.len() as f64);
+    assert!(mean <= 2.0 / 3.0, "{ratios:?}");
+}
+
+#[test]
+fn a_lambda_that_goes_to_map_or_fold_is_never_allocated() {
+    let capturing = format!(
+        "{HIGHER_ORDER}\nfn shift(by: int, xs: list) -> list {{ map(fn(x: int) -> int {{ x + by }}, xs) }} print shift(largest, shift(1, near));"
+    );
+    // A closure's record is the only object that holds an address of code.
+    let closures = |source: &str, specialize| {
+        compile(source, specialize).unwrap().to_string().matches("store ptr @lambda").count()
+    };
+    assert_eq!([closures(HIGHER_ORDER, true), closures(&capturing, true)], [0, 0]);
+    assert!(closures(&capturing, false) > 0);
+    assert_eq!(interpret(&capturing, true).output, interpret(&capturing, false).output);
+}
+
+#[test]
 fn a_bad_program_is_refused_with_its_line_and_column() {
     for (source, expected) in [
         ("print 1 $ 2;", "1:9: unexpected character '$'"),

@@ -4,9 +4,17 @@ use fnspec::build::{BuildError, FunctionBuilder, ModuleBuilder, Type, Value, Var
 use fnspec::{CastOp, IntOp, IntPredicate, Linkage, Module};
 
 /// An instruction is its position in this list, and then a byte of operand.
-pub const MNEMONICS: [&str; 13] = ["halt", "push", "get", "set", "add", "sub", "mul", "and", "xor", "shr", "less", "jump", "unless"];
+pub const MNEMONICS: [&str; 13] =
+    ["halt", "push", "get", "set", "add", "sub", "mul", "and", "xor", "shr", "less", "jump", "unless"];
 
-const ARITHMETIC: [(&str, IntOp); 6] = [("add", IntOp::Add), ("sub", IntOp::Sub), ("mul", IntOp::Mul), ("and", IntOp::And), ("xor", IntOp::Xor), ("shr", IntOp::LShr)];
+const ARITHMETIC: [(&str, IntOp); 6] = [
+    ("add", IntOp::Add),
+    ("sub", IntOp::Sub),
+    ("mul", IntOp::Mul),
+    ("and", IntOp::And),
+    ("xor", IntOp::Xor),
+    ("shr", IntOp::LShr),
+];
 
 /// An index is one byte, so no program can reach past the stack or the variables.
 const SLOTS: u64 = 256;
@@ -14,7 +22,8 @@ const SLOTS: u64 = 256;
 /// Builds `i64 run(ptr code, i64 input)`. The input starts in variable 0, and `halt` returns the top of the stack.
 pub fn build() -> Result<Module, BuildError> {
     let m = ModuleBuilder::new();
-    let run = m.declare_function("run", m.function_type(Type::I64, &[Type::PTR, Type::I64]), Linkage::External);
+    let run =
+        m.declare_function("run", m.function_type(Type::I64, &[Type::PTR, Type::I64]), Linkage::External);
     let mut f = m.define(run);
     let [stack, variables] = [(); 2].map(|()| f.alloca(m.array_type(Type::I64, SLOTS)));
     let (pc, top) = (f.declare_var("pc", Type::I64), f.declare_var("top", Type::I8));
@@ -77,7 +86,8 @@ impl Machine<'_> {
             }
             "jump" => self.jump(operand),
             "unless" => {
-                let (condition, [taken, done]) = (self.pop(), ["taken", "done"].map(|it| self.f.create_block(it)));
+                let (condition, [taken, done]) =
+                    (self.pop(), ["taken", "done"].map(|it| self.f.create_block(it)));
                 let is_false = self.f.icmp(IntPredicate::Eq, condition, self.m.int(Type::I64, 0));
                 self.f.cond_br(is_false, taken, done);
                 self.f.switch_to(taken);
@@ -86,7 +96,8 @@ impl Machine<'_> {
                 self.f.switch_to(done);
             }
             _ => {
-                let (_, op) = ARITHMETIC.into_iter().find(|&(it, _)| it == name).expect("the rest is arithmetic");
+                let (_, op) =
+                    ARITHMETIC.into_iter().find(|&(it, _)| it == name).expect("the rest is arithmetic");
                 let (mut right, left) = (self.pop(), self.pop());
                 if op == IntOp::LShr {
                     right = self.f.int_op(IntOp::And, right, self.m.int(Type::I64, 63));

@@ -33,8 +33,15 @@ const HARMLESS: &[&str] = &[
 ];
 
 /// Code before the place `last_type` in the text may not use every struct.
-pub(crate) fn may_become_part_of(context: &Context, root: GlobalId, callee: GlobalId, last_type: u32) -> bool {
-    let texts = |function: GlobalId| context.attributes.texts(context[function].attrs).map(|it| context.symbols.get(it));
+pub(crate) fn may_become_part_of(
+    context: &Context,
+    root: GlobalId,
+    callee: GlobalId,
+    last_type: u32,
+) -> bool {
+    let texts = |function: GlobalId| {
+        context.attributes.texts(context[function].attrs).map(|it| context.symbols.get(it))
+    };
     let must_progress = |function| texts(function).any(|it| it == b"mustprogress");
     let is_harmless = |text: &[u8]| HARMLESS.iter().any(|it| text.starts_with(it.as_bytes()));
     let settings = |function| texts(function).filter(|text| !is_harmless(text)).sorted().dedup();

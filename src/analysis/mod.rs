@@ -38,12 +38,12 @@ pub(crate) use effects::{Effects, Lending, Touch};
 pub(crate) use frontiers::Frontiers;
 pub(crate) use implicit_uses::{awaits_gcov, used_implicitly};
 pub(crate) use inlining::may_become_part_of;
-pub(crate) use reachable::reachable_from;
 pub(crate) use landmarks::{CallMark, Landmarks};
 pub(crate) use loops::Loops;
 pub(crate) use memo::{Memo, Shapes};
 pub(crate) use named_metadata::named_metadata;
 pub(crate) use post_dominators::{PostDominators, PostFrontiers};
+pub(crate) use reachable::reachable_from;
 pub(crate) use recursions::Recursions;
 pub(crate) use references::{
     References, fits_callee, fits_leading_arguments, for_each_global, globals_called_by, globals_named_by,

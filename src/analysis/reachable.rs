@@ -14,7 +14,9 @@ pub(crate) fn reachable_from(module: &Module, roots: Vec<GlobalId>) -> Vec<Globa
         for constant in context[global].constants() {
             for_each_global(context, constant, |named| _ = found.insert(named));
         }
-        found.extend(module.bodies.get(global).into_iter().flat_map(|body| globals_named_by(context, global, body)));
+        found.extend(
+            module.bodies.get(global).into_iter().flat_map(|body| globals_named_by(context, global, body)),
+        );
     }
     found.into_iter().collect()
 }

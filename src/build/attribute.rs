@@ -91,8 +91,13 @@ impl ModuleBuilder {
     #[track_caller]
     pub fn promise(&self, promise: Promise) {
         let add = |context: &mut ir::Context, global, text: &str| {
-            if !context.attributes.texts(context[global].attrs).any(|it| context.symbols.get(it) == text.as_bytes()) {
-                context.global_mut(global).attrs = context.attributes.with(context[global].attrs, intern(context, text));
+            if !context
+                .attributes
+                .texts(context[global].attrs)
+                .any(|it| context.symbols.get(it) == text.as_bytes())
+            {
+                context.global_mut(global).attrs =
+                    context.attributes.with(context[global].attrs, intern(context, text));
             }
         };
         match promise {
@@ -101,21 +106,34 @@ impl ModuleBuilder {
                 add(&mut state.module.context, global.id, ir::WRITTEN_ONCE);
                 Ok(())
             }),
-            Promise::NotKept(function, position) | Promise::NotWritten(function, position) => self.attempt_in(Some(function), |state| {
-                state.check_owner(function.address.owner, "function")?;
-                let param = state.signature(state.context()[function.id].value_type)?.params.get(position);
-                require!(param == Some(&ir::Type::PTR), InvalidAttribute, "there is no pointer parameter {position}");
-                let kind = if matches!(promise, Promise::NotKept(..)) { AttrKind::NoCapture } else { AttrKind::ReadOnly };
-                state.module.context.promise_of_parameter(function.id, position, kind);
-                Ok(())
-            }),
+            Promise::NotKept(function, position) | Promise::NotWritten(function, position) => self
+                .attempt_in(Some(function), |state| {
+                    state.check_owner(function.address.owner, "function")?;
+                    let param =
+                        state.signature(state.context()[function.id].value_type)?.params.get(position);
+                    require!(
+                        param == Some(&ir::Type::PTR),
+                        InvalidAttribute,
+                        "there is no pointer parameter {position}"
+                    );
+                    let kind = if matches!(promise, Promise::NotKept(..)) {
+                        AttrKind::NoCapture
+                    } else {
+                        AttrKind::ReadOnly
+                    };
+                    state.module.context.promise_of_parameter(function.id, position, kind);
+                    Ok(())
+                }),
             Promise::Allocates(function) => {
                 self.add_attribute(function, Attribute::NoAliasResult);
                 self.attempt_in(Some(function), |state| {
-                    let (context, params) = (state.context(), &state.signature(state.context()[function.id].value_type)?.params);
+                    let (context, params) =
+                        (state.context(), &state.signature(state.context()[function.id].value_type)?.params);
                     let takes_size = matches!(params[..], [size] if context.types.int_width(size).is_some());
                     require!(takes_size, InvalidAttribute, "an allocator must take one integer, its size");
-                    for text in [r#"allockind("alloc,uninitialized")"#, "allocsize(0)", r#""alloc-family"="fnspec""#] {
+                    for text in
+                        [r#"allockind("alloc,uninitialized")"#, "allocsize(0)", r#""alloc-family"="fnspec""#]
+                    {
                         add(&mut state.module.context, function.id, text);
                     }
                     Ok(())
@@ -146,7 +164,9 @@ impl ModuleBuilder {
                     state.show(result)
                 );
                 let old = global.as_function().expect("a `Function` names a function").result_attrs;
-                let attrs = context.attributes.with(context.attributes.without(old, &[AttrKind::NoAlias]), attribute.intern(context));
+                let attrs = context
+                    .attributes
+                    .with(context.attributes.without(old, &[AttrKind::NoAlias]), attribute.intern(context));
                 let header = state.module.context.global_mut(function.id).as_function_mut();
                 header.expect("a `Function` names a function").result_attrs = attrs;
             } else if !has(attribute) {

@@ -90,7 +90,8 @@ impl ModuleBuilder {
     #[track_caller]
     pub fn const_cast(&self, op: CastOp, value: Value, to: Type) -> Value {
         self.make_constant(|state| {
-            let is_constant = matches!(op, CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::BitCast);
+            let is_constant =
+                matches!(op, CastOp::PtrToInt | CastOp::IntToPtr | CastOp::Trunc | CastOp::BitCast);
             require!(is_constant, InvalidConstant, "`{op}` cannot be a constant");
             state.expression(state.sized(to, "a constant")?, Operator::Cast(op), &[state.constant(value)?])
         })
@@ -119,7 +120,8 @@ impl ModuleBuilder {
 impl State {
     fn expression(&self, ty: ir::Type, operator: Operator, operands: &[Const]) -> Built<Const> {
         let constant = self.context().constants.expr(ty, operator, operands);
-        piecemeal::constant(self.context(), constant).map_err(|message| BuildErrorKind::InvalidConstant.because(message))?;
+        piecemeal::constant(self.context(), constant)
+            .map_err(|message| BuildErrorKind::InvalidConstant.because(message))?;
         Ok(constant)
     }
 

@@ -137,7 +137,9 @@ impl Draft {
         // Every other rule was checked as each instruction came.
         piecemeal::body(state.context(), self.function, &self.body).map_err(|fault| {
             let is_about_tail = fault.message.contains("musttail");
-            let misuse = if is_about_tail { BuildErrorKind::InvalidOperand } else { BuildErrorKind::NotDominated }.because(fault.message);
+            let misuse =
+                if is_about_tail { BuildErrorKind::InvalidOperand } else { BuildErrorKind::NotDominated }
+                    .because(fault.message);
             if let Some(inst) = fault.inst { misuse.at(self.inst_callers[&inst]) } else { misuse }
         })?;
         let cfg = Cfg::new(&self.body);
@@ -219,7 +221,9 @@ fn operand_fault(state: &State, inst: &Inst) -> BuildErrorKind {
 fn number_values(body: &mut Body) {
     let is_unnamed = |inst: &Inst| inst.ty != ir::Type::VOID && !matches!(inst.name, LocalName::Text(_));
     let unnamed = body.insts().filter(|(_, inst)| is_unnamed(inst)).map(|(id, _)| id).collect_vec();
-    let numbered = (0..body.params().len() as u32).filter(|&it| !matches!(body.params()[it as usize].name, LocalName::Text(_))).collect_vec();
+    let numbered = (0..body.params().len() as u32)
+        .filter(|&it| !matches!(body.params()[it as usize].name, LocalName::Text(_)))
+        .collect_vec();
     for (number, &position) in (0..).zip(&numbered) {
         body.set_param_name(position, LocalName::Number(number));
     }

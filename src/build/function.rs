@@ -41,7 +41,11 @@ impl ModuleBuilder {
             let attachments = state.context().without_attachments(state.context()[id].attachments, &["dbg"]);
             state.module.context.global_mut(id).attachments = attachments;
             let is_weak = state.context()[id].linkage == ir::Linkage::ExternWeak;
-            require!(!is_weak || state.globals.iter().any(|it| it.0 == id), InvalidLinkage, "an `extern_weak` function cannot be defined");
+            require!(
+                !is_weak || state.globals.iter().any(|it| it.0 == id),
+                InvalidLinkage,
+                "an `extern_weak` function cannot be defined"
+            );
             let header = state.module.context.global_mut(id).as_function_mut();
             header.expect("a `Function` names a function").defined = true;
             state.under_way.insert(id, caller);

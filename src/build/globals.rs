@@ -69,7 +69,11 @@ impl ModuleBuilder {
         self.attempt(|state| {
             state.check_owner(global.address.owner, "global")?;
             let align = ir::Align::from_bytes(bytes.into());
-            require!(align.is_some(), InvalidAttribute, "an alignment must be a power of two, which {bytes} is not");
+            require!(
+                align.is_some(),
+                InvalidAttribute,
+                "an alignment must be a power of two, which {bytes} is not"
+            );
             state.module.context.global_mut(global.id).align = align;
             Ok(())
         })
@@ -96,7 +100,8 @@ impl ModuleBuilder {
 
     fn find(&self, name: &str, is_wanted: impl Fn(&ir::Global) -> bool) -> Option<(GlobalId, Value)> {
         let state = self.0.borrow();
-        let id = state.context().global_named(name.as_bytes()).filter(|&id| is_wanted(&state.context()[id]))?;
+        let id =
+            state.context().global_named(name.as_bytes()).filter(|&id| is_wanted(&state.context()[id]))?;
         Some((id, Value::constant(state.owner, state.context()[id].address)))
     }
 

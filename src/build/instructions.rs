@@ -165,7 +165,10 @@ impl FunctionBuilder<'_> {
             // How values are passed must be said at both ends.
             let passing = |attrs| passing(state.context(), attrs);
             (call.convention, call.result_attrs) = (header.convention, passing(header.result_attrs));
-            call.arg_attrs.iter_mut().zip(&header.param_attrs).for_each(|(own, &declared)| *own = passing(declared));
+            call.arg_attrs
+                .iter_mut()
+                .zip(&header.param_attrs)
+                .for_each(|(own, &declared)| *own = passing(declared));
             Ok(inst)
         })
     }
@@ -198,11 +201,20 @@ impl FunctionBuilder<'_> {
     pub fn ret_tail(&mut self, call: Value) {
         self.mark_tail(call);
         self.attempt(|state, draft| {
-            let last = draft.body[draft.current].insts.last().copied().filter(|&it| ir::Value::Inst(it) == call.id);
+            let last =
+                draft.body[draft.current].insts.last().copied().filter(|&it| ir::Value::Inst(it) == call.id);
             let made = last.and_then(|it| draft.body.inst_mut(it).as_call_mut());
-            let made = made.ok_or_else(|| BuildErrorKind::InvalidOperand.because("a `musttail` call must be the last instruction so far"))?;
+            let made = made.ok_or_else(|| {
+                BuildErrorKind::InvalidOperand
+                    .because("a `musttail` call must be the last instruction so far")
+            })?;
             let own = state.context()[draft.function].value_type;
-            require!(made.function_type == own, InvalidOperand, "a `musttail` call must have its caller's type, {}", state.show(own));
+            require!(
+                made.function_type == own,
+                InvalidOperand,
+                "a `musttail` call must have its caller's type, {}",
+                state.show(own)
+            );
             made.kind = CallKind::Plain(Some(Tail::Must));
             Ok(())
         });
@@ -217,8 +229,17 @@ impl FunctionBuilder<'_> {
         self.emit_with(|state, draft| {
             let context = state.context();
             let [kind, node] = [ir::FINAL_STORE, "!{}"].map(|it| context.symbols.intern(it.as_bytes()));
-            let attachments = context.metadata.intern_attachments(&[ir::Attachment { kind, node: ir::Metadata::Inline(node) }]);
-            Ok(Inst { attachments, ..Inst::new(Op::Store(Access::default()), ir::Type::VOID, draft.operands(state, &[value, address])?) })
+            let attachments = context
+                .metadata
+                .intern_attachments(&[ir::Attachment { kind, node: ir::Metadata::Inline(node) }]);
+            Ok(Inst {
+                attachments,
+                ..Inst::new(
+                    Op::Store(Access::default()),
+                    ir::Type::VOID,
+                    draft.operands(state, &[value, address])?,
+                )
+            })
         });
     }
 }
@@ -299,7 +320,9 @@ fn indices(state: &State, path: &[u32]) -> impl Iterator<Item = ir::Value> {
 fn passing(context: &ir::Context, attrs: Attrs) -> Attrs {
     const WORDS: [&str; 8] = ["zeroext", "signext", "inreg", "byval", "byref", "sret", "nest", "align"];
     let is_about_passing = |it: &ir::Attribute| matches!(*it, ir::Attribute::Single { text, .. } if WORDS.iter().any(|word| context.symbols.get(text).starts_with(word.as_bytes())));
-    context.attributes.intern(&Vec::from_iter(context.attributes.get(attrs).iter().copied().filter(is_about_passing)))
+    context
+        .attributes
+        .intern(&Vec::from_iter(context.attributes.get(attrs).iter().copied().filter(is_about_passing)))
 }
 
 fn call(state: &State, function_type: ir::Type, callee: ir::Value, mut operands: Operands) -> Built<Inst> {

@@ -64,14 +64,19 @@ impl FunctionBuilder<'_> {
 
 impl State {
     fn add_node(&mut self, text: String) -> Built<NodeId> {
-        let node = self.context().metadata.upcoming(0).ok_or_else(|| BuildErrorKind::InvalidName.because("metadata has run out of numbers"))?;
+        let node = self
+            .context()
+            .metadata
+            .upcoming(0)
+            .ok_or_else(|| BuildErrorKind::InvalidName.because("metadata has run out of numbers"))?;
         self.module.context.metadata.add(text.into_bytes().into());
         Ok(node)
     }
 
     fn file(&mut self, name: &str) -> Built<NodeId> {
         if !self.sources.files.contains_key(name) {
-            let node = self.add_node(format!("!DIFile(filename: {}, directory: \"\")", quoted(name.as_bytes())))?;
+            let node =
+                self.add_node(format!("!DIFile(filename: {}, directory: \"\")", quoted(name.as_bytes())))?;
             self.sources.files.insert(name.to_owned(), node);
         }
         Ok(self.sources.files[name])
@@ -82,11 +87,20 @@ impl State {
         if let Some(unit) = self.sources.unit {
             return Ok(unit);
         }
-        let unit = self.add_node(format!("distinct !DICompileUnit(language: DW_LANG_C99, file: !{}, emissionKind: LineTablesOnly)", file.0))?;
+        let unit = self.add_node(format!(
+            "distinct !DICompileUnit(language: DW_LANG_C99, file: !{}, emissionKind: LineTablesOnly)",
+            file.0
+        ))?;
         let flags = named_metadata(&self.module, "!llvm.module.flags");
         let mut flags = flags.iter().map(|flag| flag.resolve(self.context()).members().skip(1));
-        let version = flags.find_map(|mut it| it.next().filter(|key| key.is_string(VERSION)).and_then(|_| it.next()?.number()));
-        require!(version.is_none_or(|it| it == 3), InvalidTarget, "the module has debug information of another version than 3");
+        let version = flags.find_map(|mut it| {
+            it.next().filter(|key| key.is_string(VERSION)).and_then(|_| it.next()?.number())
+        });
+        require!(
+            version.is_none_or(|it| it == 3),
+            InvalidTarget,
+            "the module has debug information of another version than 3"
+        );
         // LLVM joins the lists of one name.
         push_text(&mut self.module, &format!("\n!llvm.dbg.cu = !{{!{}}}\n", unit.0));
         if version.is_none() {

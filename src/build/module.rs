@@ -83,7 +83,11 @@ impl ModuleBuilder {
         let builder = Self::new();
         builder.attempt(|state| {
             module.verify_once().map_err(|error| BuildErrorKind::InvalidModule.because(error.to_string()))?;
-            require!(module.context.pointer_style == PointerStyle::Opaque, InvalidModule, "the module has typed pointers");
+            require!(
+                module.context.pointer_style == PointerStyle::Opaque,
+                InvalidModule,
+                "the module has typed pointers"
+            );
             check_address_spaces(&module.context.layout)?;
             state.module = module;
             Ok(())

@@ -32,7 +32,8 @@ pub enum LinkError {
 /// The copy prints the same, and a report on it has the lines of that text.
 impl Clone for Module {
     fn clone(&self) -> Self {
-        let mut copy = Self::parse_with_threads(self.to_bytes(), self.workers.threads()).expect("a module reads back");
+        let mut copy =
+            Self::parse_with_threads(self.to_bytes(), self.workers.threads()).expect("a module reads back");
         copy.context.semantic_interposition = self.context.semantic_interposition;
         copy.verified = self.verified.clone();
         copy
@@ -56,8 +57,13 @@ impl Module {
         other.verify_once()?;
         // Each then has all of its text as its source.
         let modules = [self.clone(), other.clone()];
-        let is_opaque = |module: &Self| module.context.pointer_style == PointerStyle::Opaque && memchr::memmem::find(&module.context.source, b"ptr").is_some();
-        if modules.iter().any(is_opaque) && modules.iter().any(|it| it.context.pointer_style == PointerStyle::Typed) {
+        let is_opaque = |module: &Self| {
+            module.context.pointer_style == PointerStyle::Opaque
+                && memchr::memmem::find(&module.context.source, b"ptr").is_some()
+        };
+        if modules.iter().any(is_opaque)
+            && modules.iter().any(|it| it.context.pointer_style == PointerStyle::Typed)
+        {
             return Err(LinkError::Incompatible("their style of pointers, typed or opaque".into()));
         }
         let mut rewritings = modules.each_ref().map(Rewriting::new);
@@ -85,7 +91,11 @@ fn drop_repeated_flags(modules: &[Module; 2], second: &mut Rewriting<'_>) -> Res
         let flags = named_metadata(module, "!llvm.module.flags").into_iter();
         let flags = flags.filter_map(|flag| {
             let [behaviour, key, value] = flag.resolve(&module.context).members().next_array()?;
-            Some((flag.node_id()?, key.metadata_string()?, value.number().filter(|_| behaviour.number() == Some(1))))
+            Some((
+                flag.node_id()?,
+                key.metadata_string()?,
+                value.number().filter(|_| behaviour.number() == Some(1)),
+            ))
         });
         flags.collect_vec()
     });
@@ -106,11 +116,17 @@ fn append(module: &mut Module, list: &[u8], more: &[u8]) -> Result<(), LinkError
     let context = &module.context;
     let [first, second] = [list, more].map(|name| context.global_named(name).expect("both arrays were kept"));
     let members = [first, second].into_iter().filter_map(|it| context[it].as_variable()?.initializer);
-    let is_listed = |&it: &Const| matches!(context.constants.kind(it), ConstKind::Aggregate(_)) || context.types.member_count(context.constants.ty(it)) == Some(0);
+    let is_listed = |&it: &Const| {
+        matches!(context.constants.kind(it), ConstKind::Aggregate(_))
+            || context.types.member_count(context.constants.ty(it)) == Some(0)
+    };
     let element = |it| context.types.member(context[it].value_type, 0);
     let all = members.clone().flat_map(|it| context.constants.parts(it)).copied().collect_vec();
     match element(first).or(element(second)) {
-        Some(ty) if members.clone().all(|it| is_listed(&it)) && all.iter().all(|&it| context.constants.ty(it) == ty) => {
+        Some(ty)
+            if members.clone().all(|it| is_listed(&it))
+                && all.iter().all(|&it| context.constants.ty(it) == ty) =>
+        {
             rewrite::define_array(module, list, Linkage::Appending, ty, all);
         }
         None => {}

@@ -7,12 +7,17 @@ use super::rewriting::Rewriting;
 use crate::ir::{Global, GlobalId, GlobalKind, Linkage, Module, Name};
 
 /// Gives the names of the arrays that are yet to be joined.
-pub(super) fn resolve(modules: &[Module; 2], rewritings: &mut [Rewriting<'_>; 2]) -> Result<Vec<[Vec<u8>; 2]>, LinkError> {
+pub(super) fn resolve(
+    modules: &[Module; 2],
+    rewritings: &mut [Rewriting<'_>; 2],
+) -> Result<Vec<[Vec<u8>; 2]>, LinkError> {
     let [ours, theirs] = modules.each_ref().map(|module| &*module.context);
     let mut suffixes = 1u32..;
     let mut fresh = |stem: &[u8]| {
         let mut names = suffixes.by_ref().map(|suffix| [stem, format!(".{suffix}").as_bytes()].concat());
-        names.find(|name| [ours, theirs].iter().all(|it| it.global_named(name).is_none())).expect("some name is free")
+        names
+            .find(|name| [ours, theirs].iter().all(|it| it.global_named(name).is_none()))
+            .expect("some name is free")
     };
     let written = modules[0].globals().collect::<ahash::AHashSet<_>>();
     let mut appended = Vec::new();
@@ -37,9 +42,13 @@ pub(super) fn resolve(modules: &[Module; 2], rewritings: &mut [Rewriting<'_>; 2]
         } else if [a, b].map(strength) == [Strength::Strong; 2] {
             return Err(LinkError::DefinedTwice(shown()));
         } else {
-            let is_larger = || [a, b].map(|it| it.linkage) == [Linkage::Common; 2]
-                && theirs.layout.size(&theirs.types, b.value_type) > ours.layout.size(&ours.types, a.value_type);
-            let (side, loser) = if strength(b) > strength(a) || is_larger() { (0, first) } else { (1, second) };
+            let is_larger = || {
+                [a, b].map(|it| it.linkage) == [Linkage::Common; 2]
+                    && theirs.layout.size(&theirs.types, b.value_type)
+                        > ours.layout.size(&ours.types, a.value_type)
+            };
+            let (side, loser) =
+                if strength(b) > strength(a) || is_larger() { (0, first) } else { (1, second) };
             if has_alias(&modules[side], loser) {
                 return Err(LinkError::Mismatch(shown()));
             }
@@ -77,7 +86,10 @@ fn are_alike(a: &Global, b: &Global) -> bool {
 
 /// Such an alias would go on to stand for the other module's definition.
 fn has_alias(module: &Module, global: GlobalId) -> bool {
-    let is_weak = !module.context[global].is_declaration() && !matches!(module.context[global].linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr);
-    let aliases = module.globals().filter(|&it| is_weak && matches!(module.context[it].kind, GlobalKind::Alias { .. }) && it != global);
+    let is_weak = !module.context[global].is_declaration()
+        && !matches!(module.context[global].linkage, Linkage::LinkOnceOdr | Linkage::WeakOdr);
+    let aliases = module
+        .globals()
+        .filter(|&it| is_weak && matches!(module.context[it].kind, GlobalKind::Alias { .. }) && it != global);
     aliases.map(|alias| module.context.aliasee(alias)).contains(&global)
 }

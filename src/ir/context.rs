@@ -7,9 +7,9 @@ use slotmap::SlotMap;
 
 use super::implied::is_implied;
 use super::{
-    Attachments, AttrKind, Attribute, Attributes, CastOp, Const, ConstKind, Constants, DataLayout, Definition, Float,
-    Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator, Preemption, Symbol,
-    Symbols, Type, TypeKind, Types, Visibility,
+    Attachments, AttrKind, Attribute, Attributes, CastOp, Const, ConstKind, Constants, DataLayout,
+    Definition, Float, Global, GlobalId, GlobalKind, Int, Linkage, Metadata, MetadataTable, Name, Operator,
+    Preemption, Symbol, Symbols, Type, TypeKind, Types, Visibility,
 };
 use crate::support::{Cache, SharedString, Slot, SlotSet, Table};
 
@@ -232,12 +232,18 @@ impl Context {
     /// Gives a pointer parameter `nocapture` or `readonly`, unless it says something of that already.
     pub(crate) fn promise_of_parameter(&mut self, function: GlobalId, position: usize, kind: AttrKind) {
         use AttrKind::{Captures, NoCapture, ReadNone, ReadOnly, WriteOnly};
-        let said: &[_] = if kind == NoCapture { &[NoCapture, Captures] } else { &[ReadOnly, ReadNone, WriteOnly] };
+        let said: &[_] =
+            if kind == NoCapture { &[NoCapture, Captures] } else { &[ReadOnly, ReadNone, WriteOnly] };
         let old = self[function].as_function().expect("only functions have parameters").param_attrs[position];
         if !self.attributes.has_any(old, said) {
-            let promise = Attribute::Single { kind: Some(kind), text: self.symbols.intern(kind.keyword().as_bytes()), ty: None };
+            let promise = Attribute::Single {
+                kind: Some(kind),
+                text: self.symbols.intern(kind.keyword().as_bytes()),
+                ty: None,
+            };
             let new = self.attributes.with(old, promise);
-            self.global_mut(function).as_function_mut().expect("it is a function").param_attrs[position] = new;
+            self.global_mut(function).as_function_mut().expect("it is a function").param_attrs[position] =
+                new;
         }
     }
 

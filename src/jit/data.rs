@@ -57,7 +57,10 @@ impl Initializer<'_> {
                         pending.push((member, start + self.layout.member(ty, index)?.1));
                     }
                 }
-                _ => storage.write(start, &self.bits(constant)?.to_le_bytes()[..self.layout.scalar(ty)?.bytes() as usize]),
+                _ => storage.write(
+                    start,
+                    &self.bits(constant)?.to_le_bytes()[..self.layout.scalar(ty)?.bytes() as usize],
+                ),
             }
         }
         Ok(())
@@ -65,9 +68,13 @@ impl Initializer<'_> {
 
     /// Of a scalar, with zeros above. The parser bounds the recursion.
     pub(super) fn bits(&self, constant: Const) -> Lowered<u64> {
-        let (context, refuse) = (self.context, || unsupported(format!("the constant `{}`", constant_text(self.context, constant))));
+        let (context, refuse) = (self.context, || {
+            unsupported(format!("the constant `{}`", constant_text(self.context, constant)))
+        });
         let width = |it: Const| context.types.int_width(context.constants.ty(it)).unwrap_or(64);
-        let signed = |it: Const| self.bits(it).map(|bits| ((bits << (64 - width(it))) as i64 >> (64 - width(it))) as u64);
+        let signed = |it: Const| {
+            self.bits(it).map(|bits| ((bits << (64 - width(it))) as i64 >> (64 - width(it))) as u64)
+        };
         self.layout.scalar(context.constants.ty(constant))?;
         let bits = match context.constants.kind(constant) {
             ConstKind::Int(int) => int.to_u64().unwrap_or(0),
@@ -78,13 +85,19 @@ impl Initializer<'_> {
                 _ => self.addresses.get(&global).map_or_else(refuse, |&it| Ok(it as u64))?,
             },
             ConstKind::Expr(expr) => match (expr.operator, &expr.operands[..]) {
-                (Operator::Cast(CastOp::PtrToInt | CastOp::IntToPtr | CastOp::BitCast | CastOp::Trunc | CastOp::ZExt), &[it]) => self.bits(it)?,
+                (
+                    Operator::Cast(
+                        CastOp::PtrToInt | CastOp::IntToPtr | CastOp::BitCast | CastOp::Trunc | CastOp::ZExt,
+                    ),
+                    &[it],
+                ) => self.bits(it)?,
                 (Operator::Int(IntOp::Add), &[a, b]) => self.bits(a)?.wrapping_add(self.bits(b)?),
                 (Operator::Int(IntOp::Sub), &[a, b]) => self.bits(a)?.wrapping_sub(self.bits(b)?),
                 (Operator::Int(IntOp::Or), &[a, b]) => self.bits(a)? | self.bits(b)?,
                 (Operator::Int(IntOp::Xor), &[a, b]) => self.bits(a)? ^ self.bits(b)?,
                 (Operator::GetElementPtr { mut source }, &[base, first, ref rest @ ..]) => {
-                    let mut address = self.bits(base)?.wrapping_add(signed(first)?.wrapping_mul(self.layout.size(source)?));
+                    let mut address =
+                        self.bits(base)?.wrapping_add(signed(first)?.wrapping_mul(self.layout.size(source)?));
                     for &index in rest {
                         let offset;
                         (source, offset) = self.layout.member(source, signed(index)?)?;

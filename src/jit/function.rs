@@ -1,7 +1,9 @@
 //! Translates one body: its blocks, its values and its accesses to memory.
 
 use ahash::AHashMap;
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, TrapCode, types};
+use cranelift_codegen::ir::{
+    self as clif, BlockArg, InstBuilder, MemFlagsData, StackSlotData, StackSlotKind, TrapCode, types,
+};
 use cranelift_frontend::{FunctionBuilder, FunctionBuilderContext, Switch};
 use cranelift_module::{FuncId, Module as _};
 use itertools::Itertools;
@@ -13,7 +15,9 @@ use super::program::{Code, Program};
 use super::{Lowered, Stop, unsupported};
 use crate::analysis::Structure;
 use crate::cost::limits;
-use crate::ir::{BlockId, Body, Const, ConstKind, Context, GlobalId, GlobalKind, Inst, InstId, Op, Type, Value};
+use crate::ir::{
+    BlockId, Body, Const, ConstKind, Context, GlobalId, GlobalKind, Inst, InstId, Op, Type, Value,
+};
 use crate::text::{constant_text, inst_text};
 
 /// A value, as its scalars.
@@ -43,8 +47,14 @@ pub(super) fn define(program: &mut Program<'_>, function: GlobalId) -> Lowered {
     })
 }
 
-fn build(program: &mut Program<'_>, function: GlobalId, id: FuncId, fill: impl FnOnce(&mut Translator<'_, '_, '_>, &[clif::Value]) -> Lowered) -> Lowered {
-    let (mut compilation, mut scratch, module) = (program.code().make_context(), FunctionBuilderContext::new(), program.module);
+fn build(
+    program: &mut Program<'_>,
+    function: GlobalId,
+    id: FuncId,
+    fill: impl FnOnce(&mut Translator<'_, '_, '_>, &[clif::Value]) -> Lowered,
+) -> Lowered {
+    let (mut compilation, mut scratch, module) =
+        (program.code().make_context(), FunctionBuilderContext::new(), program.module);
     compilation.func.signature = program.code().declarations().get_function_decl(id).signature.clone();
     let mut builder = FunctionBuilder::new(&mut compilation.func, &mut scratch);
     let start = builder.create_block();
@@ -52,7 +62,14 @@ fn build(program: &mut Program<'_>, function: GlobalId, id: FuncId, fill: impl F
     builder.switch_to_block(start);
     let (params, config) = (builder.block_params(start).to_vec(), program.code().target_config());
     let (blocks, values) = Default::default();
-    let mut translator = Translator { program, context: &module.context, body: &module.bodies[function], builder, blocks, values };
+    let mut translator = Translator {
+        program,
+        context: &module.context,
+        body: &module.bodies[function],
+        builder,
+        blocks,
+        values,
+    };
     fill(&mut translator, &params)?;
     translator.builder.seal_all_blocks();
     translator.builder.finalize(config);
@@ -70,18 +87,30 @@ impl Translator<'_, '_, '_> {
             let new = self.builder.create_block();
             self.blocks.insert(block, new);
             for (id, phi) in body.phis(block) {
-                let parts = self.scalars(phi.ty)?.into_iter().map(|it| self.builder.append_block_param(new, it.register())).collect();
+                let parts = self
+                    .scalars(phi.ty)?
+                    .into_iter()
+                    .map(|it| self.builder.append_block_param(new, it.register()))
+                    .collect();
                 self.values.insert(Value::Inst(id), parts);
             }
         }
         self.builder.ins().jump(self.blocks[&body.entry()], &[]);
         for &block in structure.cfg.reverse_postorder() {
             self.builder.switch_to_block(self.blocks[&block]);
-            for (at, (id, inst)) in body.insts_in(block).enumerate().filter(|(_, (_, it))| !it.is_phi() && !it.is_debug()) {
+            for (at, (id, inst)) in
+                body.insts_in(block).enumerate().filter(|(_, (_, it))| !it.is_phi() && !it.is_debug())
+            {
                 let is_last = is_tail_call(self.context, function, body, block, at);
-                let done = if is_last { self.tail_call(inst) } else { self.instruction(block, id, inst, structure.runs_once(block)) };
+                let done = if is_last {
+                    self.tail_call(inst)
+                } else {
+                    self.instruction(block, id, inst, structure.runs_once(block))
+                };
                 done.map_err(|stop| match stop {
-                    Stop::Unsupported(what) => Stop::Unsupported(format!("{what}, in `{}`", inst_text(self.context, body, id))),
+                    Stop::Unsupported(what) => {
+                        Stop::Unsupported(format!("{what}, in `{}`", inst_text(self.context, body, id)))
+                    }
                     other => other,
                 })?;
                 if is_last {
@@ -96,18 +125,34 @@ impl Translator<'_, '_, '_> {
         let parts = match inst.op {
             Op::Pure(operator) => self.operate(operator, inst.ty, &inst.operands)?,
             Op::Alloca { allocated, align } => {
-                let count = inst.operands.first().map_or(Some(1), |it| self.context.constants.as_int(it.as_const()?)?.to_u64());
-                let Some(count) = count.filter(|_| runs_once) else { return unsupported("a slot that is no fixed part of its frame") };
-                let (size, align) = (self.program.layout.size(allocated)?.saturating_mul(count), align.map_or(1, |it| it.bytes()).max(self.program.layout.align(allocated)?));
+                let count = inst
+                    .operands
+                    .first()
+                    .map_or(Some(1), |it| self.context.constants.as_int(it.as_const()?)?.to_u64());
+                let Some(count) = count.filter(|_| runs_once) else {
+                    return unsupported("a slot that is no fixed part of its frame");
+                };
+                let (size, align) = (
+                    self.program.layout.size(allocated)?.saturating_mul(count),
+                    align.map_or(1, |it| it.bytes()).max(self.program.layout.align(allocated)?),
+                );
                 if size > limits::JIT_VARIABLE.get() || align > 16 {
                     return unsupported("a slot that is so large, or aligned to over 16 bytes");
                 }
-                let slot = self.builder.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, size.max(1) as u32, align.ilog2() as u8));
+                let slot = self.builder.create_sized_stack_slot(StackSlotData::new(
+                    StackSlotKind::ExplicitSlot,
+                    size.max(1) as u32,
+                    align.ilog2() as u8,
+                ));
                 smallvec![self.builder.ins().stack_addr(types::I64, slot, 0)]
             }
             Op::Load(_) if inst.is_plain_access() => {
-                let (address, scalars) = (self.scalar(inst.operands[0])?, self.program.layout.scalars(inst.ty)?);
-                scalars.into_iter().map(|(scalar, offset)| self.load(scalar, address, offset as i32)).collect()
+                let (address, scalars) =
+                    (self.scalar(inst.operands[0])?, self.program.layout.scalars(inst.ty)?);
+                scalars
+                    .into_iter()
+                    .map(|(scalar, offset)| self.load(scalar, address, offset as i32))
+                    .collect()
             }
             Op::Store(_) if inst.is_plain_access() => return self.store(inst.operands[0], inst.operands[1]),
             Op::Load(_) | Op::Store(_) => return unsupported("a volatile or atomic access"),
@@ -136,12 +181,19 @@ impl Translator<'_, '_, '_> {
 
     fn store(&mut self, value: Value, address: Value) -> Lowered {
         let (address, flags) = (self.scalar(address)?, MemFlagsData::new());
-        if let Some(zero) = value.as_const().filter(|&it| *self.context.constants.kind(it) == ConstKind::Zero) {
+        if let Some(zero) = value.as_const().filter(|&it| *self.context.constants.kind(it) == ConstKind::Zero)
+        {
             let size = self.program.layout.size(self.context.constants.ty(zero))?;
-            let args = [address, self.builder.ins().iconst(types::I32, 0), self.builder.ins().iconst(types::I64, size as i64)];
+            let args = [
+                address,
+                self.builder.ins().iconst(types::I32, 0),
+                self.builder.ins().iconst(types::I64, size as i64),
+            ];
             return self.call_host("memset", &args, None).map(drop);
         }
-        for ((scalar, offset), part) in self.program.layout.scalars(self.type_of(value))?.into_iter().zip(self.parts(value)?) {
+        for ((scalar, offset), part) in
+            self.program.layout.scalars(self.type_of(value))?.into_iter().zip(self.parts(value)?)
+        {
             if scalar.bytes() == scalar.register().bytes() {
                 self.builder.ins().store(flags, part, address, offset as i32);
                 continue;
@@ -163,14 +215,33 @@ impl Translator<'_, '_, '_> {
             }
             Op::Br => self.jump(from, targets[0])?,
             Op::CondBr => {
-                let (condition, then, otherwise) = (self.scalar(end.operands[0])?, self.edge(from, targets[0])?, self.edge(from, targets[1])?);
-                self.builder.ins().brif(condition, self.blocks[&targets[0]], &then, self.blocks[&targets[1]], &otherwise);
+                let (condition, then, otherwise) = (
+                    self.scalar(end.operands[0])?,
+                    self.edge(from, targets[0])?,
+                    self.edge(from, targets[1])?,
+                );
+                self.builder.ins().brif(
+                    condition,
+                    self.blocks[&targets[0]],
+                    &then,
+                    self.blocks[&targets[1]],
+                    &otherwise,
+                );
             }
             Op::Switch => {
                 // Its edges take no arguments.
                 let has_phis = |&to: &BlockId| self.body.phis(to).next().is_some();
-                let ways = targets.iter().copied().unique().filter(has_phis).collect_vec().into_iter().map(|to| (to, self.builder.create_block())).collect_vec();
-                let (by_target, mut switch) = (ways.iter().copied().collect::<AHashMap<_, _>>(), Switch::new());
+                let ways = targets
+                    .iter()
+                    .copied()
+                    .unique()
+                    .filter(has_phis)
+                    .collect_vec()
+                    .into_iter()
+                    .map(|to| (to, self.builder.create_block()))
+                    .collect_vec();
+                let (by_target, mut switch) =
+                    (ways.iter().copied().collect::<AHashMap<_, _>>(), Switch::new());
                 let selector = self.scalar(end.operands[0])?;
                 let way = |to| by_target.get(&to).copied().unwrap_or(self.blocks[&to]);
                 for (case, to) in end.pairs().skip(1) {
@@ -195,8 +266,13 @@ impl Translator<'_, '_, '_> {
     }
 
     fn edge(&mut self, from: BlockId, to: BlockId) -> Lowered<Vec<BlockArg>> {
-        let incoming = self.body.phis(to).filter_map(|(_, phi)| phi.pairs().find(|&(_, block)| block == from));
-        Ok(self.all_parts(&incoming.map(|(value, _)| value).collect_vec())?.into_iter().map(BlockArg::Value).collect())
+        let incoming =
+            self.body.phis(to).filter_map(|(_, phi)| phi.pairs().find(|&(_, block)| block == from));
+        Ok(self
+            .all_parts(&incoming.map(|(value, _)| value).collect_vec())?
+            .into_iter()
+            .map(BlockArg::Value)
+            .collect())
     }
 
     pub(super) fn type_of(&self, value: Value) -> Type {
@@ -241,23 +317,35 @@ impl Translator<'_, '_, '_> {
         Ok(match context.constants.kind(constant) {
             ConstKind::Int(int) => smallvec![self.literal(scalars[0], int.to_u64().unwrap_or(0))],
             ConstKind::Float(float) => smallvec![self.literal(scalars[0], float.bits as u64)],
-            ConstKind::Null | ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => scalars.into_iter().map(|it| self.literal(it, 0)).collect(),
-            ConstKind::Bytes(bytes) => bytes.iter().map(|&byte| self.literal(Scalar::Int(8), byte.into())).collect(),
+            ConstKind::Null | ConstKind::Zero | ConstKind::Undef | ConstKind::Poison => {
+                scalars.into_iter().map(|it| self.literal(it, 0)).collect()
+            }
+            ConstKind::Bytes(bytes) => {
+                bytes.iter().map(|&byte| self.literal(Scalar::Int(8), byte.into())).collect()
+            }
             ConstKind::Aggregate(members) => self.all_parts(&values(members))?.into(),
             ConstKind::Expr(expr) => self.operate(expr.operator, ty, &values(&expr.operands))?,
-            &ConstKind::Global(global) if let GlobalKind::Alias { target } = context[global].kind => self.constant(target)?,
-            ConstKind::Global(global) if let Some(&Code { entry, .. }) = self.program.functions.get(global) => {
+            &ConstKind::Global(global) if let GlobalKind::Alias { target } = context[global].kind => {
+                self.constant(target)?
+            }
+            ConstKind::Global(global)
+                if let Some(&Code { entry, .. }) = self.program.functions.get(global) =>
+            {
                 let function = self.reference(entry);
                 smallvec![self.builder.ins().func_addr(types::I64, function)]
             }
-            ConstKind::Global(global) if let Some(&address) = self.program.addresses.get(global) => smallvec![self.literal(scalars[0], address as u64)],
+            ConstKind::Global(global) if let Some(&address) = self.program.addresses.get(global) => {
+                smallvec![self.literal(scalars[0], address as u64)]
+            }
             _ => return unsupported(format!("the constant `{}`", constant_text(context, constant))),
         })
     }
 
     pub(super) fn literal(&mut self, scalar: Scalar, bits: u64) -> clif::Value {
         match scalar {
-            Scalar::Int(width) => self.builder.ins().iconst(scalar.register(), (bits & u64::MAX >> (64 - width)) as i64),
+            Scalar::Int(width) => {
+                self.builder.ins().iconst(scalar.register(), (bits & u64::MAX >> (64 - width)) as i64)
+            }
             Scalar::F32 => self.builder.ins().f32const(clif::immediates::Ieee32::with_bits(bits as u32)),
             Scalar::F64 => self.builder.ins().f64const(clif::immediates::Ieee64::with_bits(bits)),
         }

@@ -15,7 +15,9 @@ impl Host {
     #[allow(unsafe_code, reason = "a symbol has no type that could be checked")]
     pub(super) fn find(&self, name: &str) -> Option<usize> {
         // SAFETY: the symbol is only taken as an address, and its library lives as long as the code that uses that.
-        let look_up = |library: &libloading::Library| unsafe { library.get::<*const u8>(name) }.ok().map(|it| it.expose_provenance());
+        let look_up = |library: &libloading::Library| {
+            unsafe { library.get::<*const u8>(name) }.ok().map(|it| it.expose_provenance())
+        };
         self.given.get(name).copied().or_else(|| self.libraries.iter().find_map(look_up))
     }
 }

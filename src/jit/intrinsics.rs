@@ -9,7 +9,8 @@ use super::{Lowered, unsupported};
 use crate::ir::{Inst, IntOp, IntPredicate};
 
 /// They only tell an optimizer something.
-const HINTS: [&str; 6] = ["lifetime.", "assume", "experimental.noalias.", "donothing", "sideeffect", "prefetch"];
+const HINTS: [&str; 6] =
+    ["lifetime.", "assume", "experimental.noalias.", "donothing", "sideeffect", "prefetch"];
 
 /// The math library has them under these names.
 const MATH: [&str; 10] = ["sin", "cos", "tan", "pow", "exp", "exp2", "log", "log2", "log10", "round"];
@@ -21,10 +22,18 @@ impl Translator<'_, '_, '_> {
             return Ok(Parts::new());
         }
         let (stem, args) = (name.split('.').next().unwrap_or(name), self.all_parts(call.args())?);
-        let scalars = call.args().iter().map(|&arg| self.program.layout.scalar(self.type_of(arg))).collect::<Lowered<Vec<_>>>()?;
+        let scalars = call
+            .args()
+            .iter()
+            .map(|&arg| self.program.layout.scalar(self.type_of(arg)))
+            .collect::<Lowered<Vec<_>>>()?;
         let result = match (stem, &scalars[..]) {
             ("memcpy" | "memmove" | "memset", &[_, second, length, _]) => {
-                let second = if stem == "memset" { self.resize(second, Scalar::Int(32), args[1], false) } else { args[1] };
+                let second = if stem == "memset" {
+                    self.resize(second, Scalar::Int(32), args[1], false)
+                } else {
+                    args[1]
+                };
                 let args = [args[0], second, self.resize(length, Scalar::Int(64), args[2], false)];
                 // LLVM's `memcpy` may copy an object onto itself.
                 return self.call_host(if stem == "memset" { stem } else { "memmove" }, &args, None);
@@ -35,15 +44,25 @@ impl Translator<'_, '_, '_> {
                 return Ok(Parts::new());
             }
             ("expect", _) => args[0],
-            (_, &[scalar @ Scalar::Int(_), _]) if name.contains(".with.overflow.") => return self.with_overflow(name, scalar, args[0], args[1]),
-            (_, &[scalar @ Scalar::Int(width), ..]) => self.on_integers(name, stem, (scalar, width), &args)?,
+            (_, &[scalar @ Scalar::Int(_), _]) if name.contains(".with.overflow.") => {
+                return self.with_overflow(name, scalar, args[0], args[1]);
+            }
+            (_, &[scalar @ Scalar::Int(width), ..]) => {
+                self.on_integers(name, stem, (scalar, width), &args)?
+            }
             (_, &[scalar, ..]) => self.on_floats(name, stem, scalar, &args)?,
             _ => return refuse(name),
         };
         Ok(smallvec![result])
     }
 
-    fn on_integers(&mut self, name: &str, stem: &str, (scalar, width): (Scalar, u32), args: &[clif::Value]) -> Lowered<clif::Value> {
+    fn on_integers(
+        &mut self,
+        name: &str,
+        stem: &str,
+        (scalar, width): (Scalar, u32),
+        args: &[clif::Value],
+    ) -> Lowered<clif::Value> {
         let is_whole = width == scalar.register().bits();
         let mut choose = |predicate, a, b| {
             let is_first = self.compare(predicate, scalar, a, b);
@@ -67,8 +86,13 @@ impl Translator<'_, '_, '_> {
             ("fshl" | "fshr", &[high, low, count]) if is_whole => {
                 // The other half is shifted in two steps, so that a count of 0 takes nothing of it.
                 let (rest, one) = (self.builder.ins().bnot(count), self.literal(scalar, 1));
-                let [(own, along), (other, against)] = if stem == "fshl" { [(high, IntOp::Shl), (low, IntOp::LShr)] } else { [(low, IntOp::LShr), (high, IntOp::Shl)] };
-                let (own, other) = (self.integer(along, scalar, own, count), self.integer(against, scalar, other, one));
+                let [(own, along), (other, against)] = if stem == "fshl" {
+                    [(high, IntOp::Shl), (low, IntOp::LShr)]
+                } else {
+                    [(low, IntOp::LShr), (high, IntOp::Shl)]
+                };
+                let (own, other) =
+                    (self.integer(along, scalar, own, count), self.integer(against, scalar, other, one));
                 let other = self.integer(against, scalar, other, rest);
                 self.builder.ins().bor(own, other)
             }
@@ -76,7 +100,13 @@ impl Translator<'_, '_, '_> {
         })
     }
 
-    fn on_floats(&mut self, name: &str, stem: &str, scalar: Scalar, args: &[clif::Value]) -> Lowered<clif::Value> {
+    fn on_floats(
+        &mut self,
+        name: &str,
+        stem: &str,
+        scalar: Scalar,
+        args: &[clif::Value],
+    ) -> Lowered<clif::Value> {
         Ok(match (stem, args) {
             ("sqrt", &[value]) => self.builder.ins().sqrt(value),
             ("fabs", &[value]) => self.builder.ins().fabs(value),
@@ -98,7 +128,13 @@ impl Translator<'_, '_, '_> {
         })
     }
 
-    fn with_overflow(&mut self, name: &str, scalar: Scalar, a: clif::Value, b: clif::Value) -> Lowered<Parts> {
+    fn with_overflow(
+        &mut self,
+        name: &str,
+        scalar: Scalar,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> Lowered<Parts> {
         let next = self.builder.ins();
         let (result, overflows) = match name.split('.').next() {
             _ if scalar != Scalar::Int(scalar.register().bits()) => return refuse(name),

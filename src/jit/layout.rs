@@ -18,7 +18,9 @@ pub(super) enum Scalar {
 impl Scalar {
     pub(super) fn register(self) -> ir::Type {
         match self {
-            Self::Int(width) => ir::Type::int(width.next_power_of_two().max(8) as u16).expect("it has at most 64 bits"),
+            Self::Int(width) => {
+                ir::Type::int(width.next_power_of_two().max(8) as u16).expect("it has at most 64 bits")
+            }
             Self::F32 => types::F32,
             Self::F64 => types::F64,
         }
@@ -43,7 +45,9 @@ impl<'a> Layout<'a> {
         let is_fit = !context.layout.is_known() || own == (Some(ByteOrder::Little), Some(64));
         match is_fit && cfg!(all(target_endian = "little", target_pointer_width = "64")) {
             true => Ok(Self { context, usual }),
-            false => Err(JitError::Machine("it and the module must be little-endian, with 64-bit pointers".into())),
+            false => {
+                Err(JitError::Machine("it and the module must be little-endian, with 64-bit pointers".into()))
+            }
         }
     }
 
@@ -69,7 +73,9 @@ impl<'a> Layout<'a> {
         let types = &self.context.types;
         match (types.kind(ty), types.struct_body(ty)) {
             (&TypeKind::Array { element, .. }, _) => Ok((element, self.size(element)?.wrapping_mul(index))),
-            (_, Some(body)) => Ok((body.fields[index as usize], self.ask(ty, |it| it.field_offset(types, ty, index))?)),
+            (_, Some(body)) => {
+                Ok((body.fields[index as usize], self.ask(ty, |it| it.field_offset(types, ty, index))?))
+            }
             _ => self.refuse(ty),
         }
     }
@@ -91,7 +97,11 @@ impl<'a> Layout<'a> {
             match self.context.types.member_count(part) {
                 _ if part == Type::VOID => {}
                 Some(count) if count > limits::JIT_SCALARS.get() - seen => {
-                    return unsupported(format!("a value of over {}: `{}`", limits::JIT_SCALARS, type_text(self.context, ty)));
+                    return unsupported(format!(
+                        "a value of over {}: `{}`",
+                        limits::JIT_SCALARS,
+                        type_text(self.context, ty)
+                    ));
                 }
                 Some(count) => {
                     seen += count;

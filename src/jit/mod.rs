@@ -86,7 +86,9 @@ fn unsupported<T>(what: impl Into<String>) -> Lowered<T> {
 impl Stop {
     fn within(self, module: &Module, global: GlobalId) -> JitError {
         match self {
-            Self::Unsupported(what) => JitError::Unsupported { symbol: module.context.display_name(global), what },
+            Self::Unsupported(what) => {
+                JitError::Unsupported { symbol: module.context.display_name(global), what }
+            }
             Self::Other(error) => error,
         }
     }
@@ -114,7 +116,11 @@ impl Jit {
     /// Compiles each function and variable that is visible outside the module, and what those lead to.
     pub fn compile(&self, module: &Module) -> Result<Compiled, JitError> {
         let context = &module.context;
-        let is_root = |&id: &GlobalId| !context[id].is_declaration() && !context[id].linkage.is_local() && !context.name_of(id).ends_with(b".used");
+        let is_root = |&id: &GlobalId| {
+            !context[id].is_declaration()
+                && !context[id].linkage.is_local()
+                && !context.name_of(id).ends_with(b".used")
+        };
         self.compile_from(module, module.globals().filter(is_root).collect())
     }
 
@@ -122,7 +128,8 @@ impl Jit {
     ///
     /// Each [`Compiled`] has variables of its own, and no constructor runs.
     pub fn compile_function(&self, module: &Module, name: &str) -> Result<Compiled, JitError> {
-        let function = module.context.global_named(name.as_bytes()).filter(|&it| module.bodies.contains_key(it));
+        let function =
+            module.context.global_named(name.as_bytes()).filter(|&it| module.bodies.contains_key(it));
         self.compile_from(module, vec![function.ok_or_else(|| JitError::Undefined(name.to_owned()))?])
     }
 
@@ -130,7 +137,10 @@ impl Jit {
         module.verify_once()?;
         let (globals, host) = (reachable_from(module, roots), Host::new(self.symbols.clone()));
         let (memory, addresses) = Program::new(module, &host)?.compile(&globals)?;
-        let addresses = addresses.into_iter().map(|(id, address)| (module.context.name_of(id).to_vec(), address)).collect();
+        let addresses = addresses
+            .into_iter()
+            .map(|(id, address)| (module.context.name_of(id).to_vec(), address))
+            .collect();
         Ok(Compiled { addresses, _memory: memory, _host: host })
     }
 }

@@ -14,8 +14,13 @@ impl Translator<'_, '_, '_> {
         let result = match operator {
             Operator::Freeze => return self.parts(operands[0]),
             Operator::Select => {
-                let (condition, a, b) = (self.scalar(operands[0])?, self.parts(operands[1])?, self.parts(operands[2])?);
-                return Ok(a.into_iter().zip(b).map(|(a, b)| self.builder.ins().select(condition, a, b)).collect());
+                let (condition, a, b) =
+                    (self.scalar(operands[0])?, self.parts(operands[1])?, self.parts(operands[2])?);
+                return Ok(a
+                    .into_iter()
+                    .zip(b)
+                    .map(|(a, b)| self.builder.ins().select(condition, a, b))
+                    .collect());
             }
             Operator::ExtractValue => {
                 let range = self.range_of(self.type_of(operands[0]), &operands[1..])?;
@@ -28,7 +33,8 @@ impl Translator<'_, '_, '_> {
             }
             Operator::GetElementPtr { source } => self.address(source, operands)?,
             Operator::Cast(op) => {
-                let (from, value) = (self.program.layout.scalar(self.type_of(operands[0]))?, self.scalar(operands[0])?);
+                let (from, value) =
+                    (self.program.layout.scalar(self.type_of(operands[0]))?, self.scalar(operands[0])?);
                 self.cast(op, from, self.program.layout.scalar(ty)?, value)?
             }
             Operator::FNeg => {
@@ -36,7 +42,11 @@ impl Translator<'_, '_, '_> {
                 self.builder.ins().fneg(value)
             }
             Operator::Int(_) | Operator::Float(_) | Operator::ICmp(_) | Operator::FCmp(_) => {
-                let (scalar, a, b) = (self.program.layout.scalar(self.type_of(operands[0]))?, self.scalar(operands[0])?, self.scalar(operands[1])?);
+                let (scalar, a, b) = (
+                    self.program.layout.scalar(self.type_of(operands[0]))?,
+                    self.scalar(operands[0])?,
+                    self.scalar(operands[1])?,
+                );
                 match operator {
                     Operator::Int(op) => self.integer(op, scalar, a, b),
                     Operator::Float(op) => self.float(op, scalar, a, b)?,
@@ -45,7 +55,9 @@ impl Translator<'_, '_, '_> {
                     _ => unreachable!("the outer match has chosen these"),
                 }
             }
-            Operator::ExtractElement | Operator::InsertElement | Operator::ShuffleVector => return unsupported("a vector"),
+            Operator::ExtractElement | Operator::InsertElement | Operator::ShuffleVector => {
+                return unsupported("a vector");
+            }
         };
         Ok(smallvec![result])
     }
@@ -53,7 +65,9 @@ impl Translator<'_, '_, '_> {
     /// Clears the bits of a register above an integer.
     pub(super) fn trim(&mut self, scalar: Scalar, value: clif::Value) -> clif::Value {
         match scalar {
-            Scalar::Int(width) if width < scalar.register().bits() => self.builder.ins().band_imm_u(value, (1i64 << width).wrapping_sub(1)),
+            Scalar::Int(width) if width < scalar.register().bits() => {
+                self.builder.ins().band_imm_u(value, (1i64 << width).wrapping_sub(1))
+            }
             _ => value,
         }
     }
@@ -71,7 +85,13 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Truncates, or extends with zeros or the sign.
-    pub(super) fn resize(&mut self, from: Scalar, to: Scalar, value: clif::Value, is_signed: bool) -> clif::Value {
+    pub(super) fn resize(
+        &mut self,
+        from: Scalar,
+        to: Scalar,
+        value: clif::Value,
+        is_signed: bool,
+    ) -> clif::Value {
         let (value, register) = (if is_signed { self.signed(from, value) } else { value }, to.register());
         let value = match from.register().bits().cmp(&register.bits()) {
             std::cmp::Ordering::Greater => self.builder.ins().ireduce(register, value),
@@ -82,8 +102,15 @@ impl Translator<'_, '_, '_> {
         self.trim(to, value)
     }
 
-    pub(super) fn integer(&mut self, op: IntOp, scalar: Scalar, a: clif::Value, b: clif::Value) -> clif::Value {
-        let a = if matches!(op, IntOp::SDiv | IntOp::SRem | IntOp::AShr) { self.signed(scalar, a) } else { a };
+    pub(super) fn integer(
+        &mut self,
+        op: IntOp,
+        scalar: Scalar,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> clif::Value {
+        let a =
+            if matches!(op, IntOp::SDiv | IntOp::SRem | IntOp::AShr) { self.signed(scalar, a) } else { a };
         let b = if matches!(op, IntOp::SDiv | IntOp::SRem) { self.signed(scalar, b) } else { b };
         let next = self.builder.ins();
         let result = match op {
@@ -114,7 +141,13 @@ impl Translator<'_, '_, '_> {
         })
     }
 
-    pub(super) fn compare(&mut self, predicate: IntPredicate, scalar: Scalar, a: clif::Value, b: clif::Value) -> clif::Value {
+    pub(super) fn compare(
+        &mut self,
+        predicate: IntPredicate,
+        scalar: Scalar,
+        a: clif::Value,
+        b: clif::Value,
+    ) -> clif::Value {
         let condition = match predicate {
             IntPredicate::Eq => IntCC::Equal,
             IntPredicate::Ne => IntCC::NotEqual,
@@ -127,13 +160,16 @@ impl Translator<'_, '_, '_> {
             IntPredicate::Slt => IntCC::SignedLessThan,
             IntPredicate::Sle => IntCC::SignedLessThanOrEqual,
         };
-        let [a, b] = [a, b].map(|it| if condition == condition.unsigned() { it } else { self.signed(scalar, it) });
+        let [a, b] =
+            [a, b].map(|it| if condition == condition.unsigned() { it } else { self.signed(scalar, it) });
         self.builder.ins().icmp(condition, a, b)
     }
 
     /// Not every machine has the unordered tests, which are the opposites of ordered ones.
     fn compare_floats(&mut self, predicate: FloatPredicate, a: clif::Value, b: clif::Value) -> clif::Value {
-        use FloatPredicate::{False, Oeq, Oge, Ogt, Ole, Olt, One, Ord, True, Ueq, Uge, Ugt, Ule, Ult, Une, Uno};
+        use FloatPredicate::{
+            False, Oeq, Oge, Ogt, Ole, Olt, One, Ord, True, Ueq, Uge, Ugt, Ule, Ult, Une, Uno,
+        };
         let conditions: &[FloatCC] = match predicate {
             False | True => &[],
             Oeq | Une => &[FloatCC::Equal],
@@ -156,18 +192,31 @@ impl Translator<'_, '_, '_> {
     fn cast(&mut self, op: CastOp, from: Scalar, to: Scalar, value: clif::Value) -> Lowered<clif::Value> {
         const WORD: Scalar = Scalar::Int(64);
         Ok(match op {
-            CastOp::Trunc | CastOp::ZExt | CastOp::SExt | CastOp::PtrToInt | CastOp::PtrToAddr | CastOp::IntToPtr => self.resize(from, to, value, op == CastOp::SExt),
+            CastOp::Trunc
+            | CastOp::ZExt
+            | CastOp::SExt
+            | CastOp::PtrToInt
+            | CastOp::PtrToAddr
+            | CastOp::IntToPtr => self.resize(from, to, value, op == CastOp::SExt),
             CastOp::FpTrunc => self.builder.ins().fdemote(to.register(), value),
             CastOp::FpExt => self.builder.ins().fpromote(to.register(), value),
             CastOp::FpToUi | CastOp::FpToSi => {
                 let next = self.builder.ins();
-                let word = if op == CastOp::FpToSi { next.fcvt_to_sint_sat(types::I64, value) } else { next.fcvt_to_uint_sat(types::I64, value) };
+                let word = if op == CastOp::FpToSi {
+                    next.fcvt_to_sint_sat(types::I64, value)
+                } else {
+                    next.fcvt_to_uint_sat(types::I64, value)
+                };
                 self.resize(WORD, to, word, false)
             }
             CastOp::UiToFp | CastOp::SiToFp => {
                 let word = self.resize(from, WORD, value, op == CastOp::SiToFp);
                 let next = self.builder.ins();
-                if op == CastOp::UiToFp && from == WORD { next.fcvt_from_uint(to.register(), word) } else { next.fcvt_from_sint(to.register(), word) }
+                if op == CastOp::UiToFp && from == WORD {
+                    next.fcvt_from_uint(to.register(), word)
+                } else {
+                    next.fcvt_from_sint(to.register(), word)
+                }
             }
             CastOp::BitCast if from == to => value,
             CastOp::BitCast => self.builder.ins().bitcast(to.register(), MemFlagsData::new(), value),
@@ -185,7 +234,8 @@ impl Translator<'_, '_, '_> {
             };
             let offset = if let Some(element) = step {
                 let (from, value) = (self.program.layout.scalar(self.type_of(index))?, self.scalar(index)?);
-                let (index, size) = (self.resize(from, Scalar::Int(64), value, true), self.program.layout.size(element)?);
+                let (index, size) =
+                    (self.resize(from, Scalar::Int(64), value, true), self.program.layout.size(element)?);
                 ty = element;
                 self.builder.ins().imul_imm_u(index, size as i64)
             } else {
@@ -199,7 +249,10 @@ impl Translator<'_, '_, '_> {
     }
 
     fn index(&self, index: Value) -> Lowered<u64> {
-        index.as_const().and_then(|it| self.context.constants.as_int(it)?.to_u64()).map_or_else(|| unsupported("a vector"), Ok)
+        index
+            .as_const()
+            .and_then(|it| self.context.constants.as_int(it)?.to_u64())
+            .map_or_else(|| unsupported("a vector"), Ok)
     }
 
     /// Which scalars of an aggregate are those of a member.

@@ -66,7 +66,16 @@ impl<'a> Program<'a> {
         let builder = JITBuilder::with_flags(&SETTINGS, cranelift_module::default_libcall_names());
         let code = JITModule::new(builder.map_err(|error| JitError::Machine(error.to_string()))?);
         let (functions, addresses, handlers, variadic_entries) = Default::default();
-        Ok(Self { module, layout, host, memory: Memory { code: Some(code), variables: Vec::new() }, functions, addresses, handlers, variadic_entries })
+        Ok(Self {
+            module,
+            layout,
+            host,
+            memory: Memory { code: Some(code), variables: Vec::new() },
+            functions,
+            addresses,
+            handlers,
+            variadic_entries,
+        })
     }
 
     pub(super) fn code(&mut self) -> &mut JITModule {
@@ -74,10 +83,14 @@ impl<'a> Program<'a> {
     }
 
     /// `globals` must have all that they lead to. Gives the address of each.
-    pub(super) fn compile(mut self, globals: &[GlobalId]) -> Result<(Memory, AHashMap<GlobalId, usize>), JitError> {
+    pub(super) fn compile(
+        mut self,
+        globals: &[GlobalId],
+    ) -> Result<(Memory, AHashMap<GlobalId, usize>), JitError> {
         let (module, in_tail_calls) = (self.module, self.find_tail_calls(globals));
         for &global in globals {
-            self.place(global, in_tail_calls.contains(&global)).map_err(|stop| stop.within(module, global))?;
+            self.place(global, in_tail_calls.contains(&global))
+                .map_err(|stop| stop.within(module, global))?;
         }
         let defined = globals.iter().copied().filter(|&it| module.bodies.contains_key(it)).collect_vec();
         for &global in &defined {
@@ -89,13 +102,18 @@ impl<'a> Program<'a> {
             let address = self.code().get_finalized_function(entry).expose_provenance();
             self.addresses.insert(global, address);
         }
-        let initializer = Initializer { context: &module.context, layout: &self.layout, addresses: &self.addresses };
+        let initializer =
+            Initializer { context: &module.context, layout: &self.layout, addresses: &self.addresses };
         for (global, storage) in &self.memory.variables {
-            let value = module.context[*global].as_variable().and_then(|it| it.initializer).expect("it is defined");
+            let value =
+                module.context[*global].as_variable().and_then(|it| it.initializer).expect("it is defined");
             initializer.fill(storage, value).map_err(|stop| stop.within(module, *global))?;
         }
-        let aliases = globals.iter().filter(|&&it| matches!(module.context[it].kind, GlobalKind::Alias { .. }));
-        let aliases = aliases.filter_map(|&it| Some((it, initializer.bits(module.context[it].address).ok()? as usize))).collect_vec();
+        let aliases =
+            globals.iter().filter(|&&it| matches!(module.context[it].kind, GlobalKind::Alias { .. }));
+        let aliases = aliases
+            .filter_map(|&it| Some((it, initializer.bits(module.context[it].address).ok()? as usize)))
+            .collect_vec();
         self.addresses.extend(aliases);
         Ok((self.memory, self.addresses))
     }
@@ -106,7 +124,11 @@ impl<'a> Program<'a> {
         let (mut functions, mut types) = (AHashSet::new(), AHashSet::new());
         for (function, body) in globals.iter().filter_map(|&it| Some((it, module.bodies.get(it)?))) {
             for &block in body.blocks() {
-                for (_, (_, call)) in body.insts_in(block).enumerate().filter(|&(at, _)| is_tail_call(context, function, body, block, at)) {
+                for (_, (_, call)) in body
+                    .insts_in(block)
+                    .enumerate()
+                    .filter(|&(at, _)| is_tail_call(context, function, body, block, at))
+                {
                     functions.insert(function);
                     match call.named_callee(context).filter(|&it| context[it].as_function().is_some()) {
                         Some(callee) => _ = functions.insert(callee),
@@ -117,7 +139,11 @@ impl<'a> Program<'a> {
         }
         if !types.is_empty() {
             let taken = address_taken(module);
-            let fits = |&it: &GlobalId| module.bodies.contains_key(it) && taken.contains(it) && types.contains(&context.types.erased(context[it].value_type));
+            let fits = |&it: &GlobalId| {
+                module.bodies.contains_key(it)
+                    && taken.contains(it)
+                    && types.contains(&context.types.erased(context[it].value_type))
+            };
             self.handlers = globals.iter().copied().filter(fits).collect();
         }
         functions.extend(&self.handlers);
@@ -138,7 +164,8 @@ impl<'a> Program<'a> {
                 self.addresses.insert(id, address.ok_or(Stop::Other(JitError::Undefined(name)))?);
             }
             GlobalKind::Variable(_) => {
-                let align = self.layout.align(global.value_type)?.max(global.align.map_or(1, |it| it.bytes()));
+                let align =
+                    self.layout.align(global.value_type)?.max(global.align.map_or(1, |it| it.bytes()));
                 let storage = Storage::new(self.layout.size(global.value_type)?, align)?;
                 self.addresses.insert(id, storage.address());
                 self.memory.variables.push((id, storage));
@@ -147,7 +174,8 @@ impl<'a> Program<'a> {
                 let mut signature = calls::signature_of(self, id)?;
                 let entry = self.code().declare_anonymous_function(&signature)?;
                 signature.call_conv = CallConv::Tail;
-                let body = if is_in_tail_call { self.code().declare_anonymous_function(&signature)? } else { entry };
+                let body =
+                    if is_in_tail_call { self.code().declare_anonymous_function(&signature)? } else { entry };
                 self.functions.insert(id, Code { entry, body });
             }
         }

@@ -33,7 +33,10 @@ pub(super) fn from_attributes(module: &Module) -> Result<AHashMap<GlobalId, Dire
 }
 
 /// An option wins over an attribute, and `never` over `always`.
-pub(super) fn resolve(module: &Module, options: &Options) -> Result<AHashMap<GlobalId, Directive>, OptimizeError> {
+pub(super) fn resolve(
+    module: &Module,
+    options: &Options,
+) -> Result<AHashMap<GlobalId, Directive>, OptimizeError> {
     let (context, mut directives) = (&module.context, from_attributes(module)?);
     if options.always.is_empty() && options.never.is_empty() {
         return Ok(directives);

@@ -13,8 +13,8 @@ mod promises;
 mod promote;
 mod propagate;
 mod removed;
-mod runtime_symbols;
 mod request;
+mod runtime_symbols;
 mod shrink;
 
 pub use directives::{UnknownFunction, UnmatchedAllocator};

@@ -63,13 +63,18 @@ impl FromStr for Pass {
     type Err = UnknownPass;
 
     fn from_str(name: &str) -> Result<Self, UnknownPass> {
-        Self::ALL.iter().chain(Self::OPTIONAL).copied().find(|pass| pass.name() == name).ok_or_else(|| UnknownPass(name.to_owned()))
+        Self::ALL
+            .iter()
+            .chain(Self::OPTIONAL)
+            .copied()
+            .find(|pass| pass.name() == name)
+            .ok_or_else(|| UnknownPass(name.to_owned()))
     }
 }
 
 /// A name that no [`Pass`] has.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("there is no pass `{name}`; the passes are {all}", name = .0, all = Pass::ALL.iter().format(", "))]
+#[error("there is no pass `{name}`; the passes are {all}", name = .0, all = Pass::ALL.iter().chain(Pass::OPTIONAL).format(", "))]
 pub struct UnknownPass(String);
 
 /// How to optimize a module. Start from [`Options::default`].
@@ -174,8 +179,10 @@ impl Options {
             verify_each,
             semantic_interposition,
         } = self;
-        let (names, limits) =
-            ([exports, always, never, allocators, profile_exclude, written_once, borrowers], [max_clones, max_growth]);
+        let (names, limits) = (
+            [exports, always, never, allocators, profile_exclude, written_once, borrowers],
+            [max_clones, max_growth],
+        );
         format!(
             "{:?}",
             (
@@ -183,7 +190,8 @@ impl Options {
                 [force, whole_program, explain, verify_each, semantic_interposition],
                 names,
                 limits,
-                requests, profile_generate,
+                requests,
+                profile_generate,
                 profile_use
             )
         )

@@ -4,10 +4,19 @@ use ahash::AHashMap;
 use itertools::Itertools;
 
 use super::{merge_straight_lines, split_blocks};
-use crate::ir::{Attachments, Attrs, BlockId, Body, Call, CallKind, Context, GlobalId, Inst, InstId, LocalName, Op, Operands, Tail, Type, Value};
+use crate::ir::{
+    Attachments, Attrs, BlockId, Body, Call, CallKind, Context, GlobalId, Inst, InstId, LocalName, Op,
+    Operands, Tail, Type, Value,
+};
 
 /// Adds a block that calls a function as its header says, and returns the result.
-pub(crate) fn add_call_and_return(context: &Context, body: &mut Body, callee: GlobalId, args: impl Iterator<Item = Value>, tail: Option<Tail>) -> BlockId {
+pub(crate) fn add_call_and_return(
+    context: &Context,
+    body: &mut Body,
+    callee: GlobalId,
+    args: impl Iterator<Item = Value>,
+    tail: Option<Tail>,
+) -> BlockId {
     let (global, block) = (&context[callee], body.create_block(LocalName::None));
     let header = global.as_function().expect("a callee is a function");
     let result = context.types.function(global.value_type).expect("a function has a function's type").result;
@@ -40,7 +49,8 @@ pub(crate) fn inline_calls(context: &Context, body: &mut Body, calls: &AHashMap<
             pair.iter().for_each(|&inst| _ = starts.insert(inst));
         }
     }
-    let ordered = body.insts().map(|(id, _)| id).filter(|&id| starts.contains(id)).collect::<ahash::AHashSet<_>>();
+    let ordered =
+        body.insts().map(|(id, _)| id).filter(|&id| starts.contains(id)).collect::<ahash::AHashSet<_>>();
     split_blocks(body, |id| ordered.contains(&id));
     let (mut order, mut results) = (Vec::new(), AHashMap::new());
     for block in body.blocks().to_vec() {
@@ -59,23 +69,40 @@ pub(crate) fn inline_calls(context: &Context, body: &mut Body, calls: &AHashMap<
 }
 
 /// `block` has the call and a jump. Gives the call's result.
-fn splice(context: &Context, body: &mut Body, (block, call): (BlockId, InstId), callee: &Body, order: &mut Vec<BlockId>) -> Value {
+fn splice(
+    context: &Context,
+    body: &mut Body,
+    (block, call): (BlockId, InstId),
+    callee: &Body,
+    order: &mut Vec<BlockId>,
+) -> Value {
     let (site, jump) = (body[call].clone(), body.terminator(block));
-    let (next, is_tail) = (body[jump].operands[0], site.as_call().is_some_and(|it| it.kind == CallKind::Plain(Some(Tail::May))));
-    let mut copies: AHashMap<Value, Value> = (0..).map(Value::Param).zip(site.args().iter().copied()).collect();
+    let (next, is_tail) = (
+        body[jump].operands[0],
+        site.as_call().is_some_and(|it| it.kind == CallKind::Plain(Some(Tail::May))),
+    );
+    let mut copies: AHashMap<Value, Value> =
+        (0..).map(Value::Param).zip(site.args().iter().copied()).collect();
     let (mut made, mut returned) = (Vec::new(), Operands::new());
     for &old in callee.blocks() {
         let new = body.create_block(LocalName::None);
         copies.insert(Value::Block(old), Value::Block(new));
         order.push(new);
         for (id, inst) in callee.insts_in(old).filter(|(_, inst)| !inst.is_debug()) {
-            let mut copy = Inst { name: LocalName::None, location: site.location, attachments: kept(context, inst.attachments), ..inst.clone() };
+            let mut copy = Inst {
+                name: LocalName::None,
+                location: site.location,
+                attachments: kept(context, inst.attachments),
+                ..inst.clone()
+            };
             if copy.op == Op::Ret {
                 returned.extend(inst.operands.iter().flat_map(|&value| [value, Value::Block(old)]));
                 (copy.op, copy.operands) = (Op::Br, Operands::new());
             }
             // An argument may point into the frame that it is now a part of.
-            if let Some(inner) = copy.as_call_mut().filter(|it| it.kind == CallKind::Plain(Some(Tail::May)) && !is_tail) {
+            if let Some(inner) =
+                copy.as_call_mut().filter(|it| it.kind == CallKind::Plain(Some(Tail::May)) && !is_tail)
+            {
                 inner.kind = CallKind::Plain(None);
             }
             let (is_slot, copy) = (matches!(copy.op, Op::Alloca { .. }), body.create_inst(copy));

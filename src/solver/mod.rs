@@ -33,7 +33,9 @@ pub(crate) use interest::Worth;
 pub(crate) use lattice::{Fact, Lattice};
 pub(crate) use module::solve_module;
 pub(crate) use numbers::Number;
-pub(crate) use objects::{Promised, EntryState, Exposure, Loss, LossKind, MemoryModel, Object, RecordId, Store};
+pub(crate) use objects::{
+    EntryState, Exposure, Loss, LossKind, MemoryModel, Object, Promised, RecordId, Store,
+};
 pub(crate) use program::{Analyses, Program};
 pub(crate) use query::{Solved, Solver};
 pub(crate) use unfold::{Inlining, Reading, Readings, Stage, Stop, Unfolder, Unfolding};

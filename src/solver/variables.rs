@@ -14,11 +14,14 @@ impl Program<'_> {
     pub(super) fn learn_variables(&mut self, model: MemoryModel<'_>) {
         let (module, model) = (self.module, MemoryModel { records_losses: false, ..model });
         let mut start_up = None;
-        let candidates = self.variables.iter().filter(|&(global, variable)| module.context.is_written_once(global) || self.may_be_known(model, variable));
+        let candidates = self.variables.iter().filter(|&(global, variable)| {
+            module.context.is_written_once(global) || self.may_be_known(model, variable)
+        });
         let candidates = candidates.map(|(global, variable)| {
             let start_up =
                 start_up.get_or_insert_with(|| StartUp::new(module, model.evaluator.references, self.shapes));
-            let is_hidden = module.context.is_written_once(global) || variable.stores.iter().any(|&store| start_up.precedes(store, &variable.loads));
+            let is_hidden = module.context.is_written_once(global)
+                || variable.stores.iter().any(|&store| start_up.precedes(store, &variable.loads));
             let initializer =
                 module.context[global].as_variable().and_then(|it| it.initializer).filter(|_| !is_hidden);
             (global, variable, initializer.map_or(Fact::Unreached, |it| model.evaluator.constant(it)))

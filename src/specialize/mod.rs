@@ -31,7 +31,6 @@ pub use self::decision::{
 use self::emit::Emission;
 pub(crate) use self::emit::{Written, add_header, separate_metadata};
 pub(crate) use self::legality::{permission_to_copy, permission_to_unfold};
-pub(crate) use self::stack::ABOUT_THE_FRAME;
 use self::originals::Originals;
 use self::plan::Plan;
 pub(crate) use self::policy::{Directive, Policy, Requested};
@@ -40,6 +39,7 @@ pub use self::propose::trained::{Trained, TrainedKind};
 use self::propose::{guard, trained};
 use self::select::{Budget, CloneKind};
 pub(crate) use self::signature::stem_of_clone;
+pub(crate) use self::stack::ABOUT_THE_FRAME;
 use self::stack::{Position, Positions};
 pub use self::step::Step;
 use crate::analysis::{Builtins, References};

@@ -97,7 +97,8 @@ impl<'a> Originals<'a> {
 
     /// What every caller of a function is promised to pass.
     pub(super) fn entry_of_original(&self, function: GlobalId) -> EntryState {
-        let pointees = self.policy.request.iter().filter(|it| it.caller == function).flat_map(|it| &it.pointees);
+        let pointees =
+            self.policy.request.iter().filter(|it| it.caller == function).flat_map(|it| &it.pointees);
         let params = pointees.map(|(position, promised)| (*position, self.model.of_promise(promised)));
         EntryState { params: params.filter(|it| it.1 != Fact::Varying).collect(), ..EntryState::default() }
     }
@@ -105,7 +106,9 @@ impl<'a> Originals<'a> {
     /// What holds in a function for every caller, and whether that folds anything that propagation has left.
     pub(super) fn survey_original(&self, function: GlobalId) -> (Survey, bool) {
         let entry = self.entry_of_original(function);
-        let Some(solution) = self.program.literal_solution(self.model.evaluator, function).filter(|_| entry.is_empty()) else {
+        let Some(solution) =
+            self.program.literal_solution(self.model.evaluator, function).filter(|_| entry.is_empty())
+        else {
             let survey = self.survey(function, &entry, &AHashMap::new());
             let has_news = self.has_news(function, &survey.solution);
             return (survey, has_news);

@@ -177,7 +177,8 @@ impl<'a> Plan<'a> {
         let outdated = outdated.filter(|&id| may_refine(&versions.all[id])).collect_vec();
         let solve = |(): &mut (), id| {
             let Version { function, candidate, .. } = versions.all[id];
-            let entry = candidate.map_or_else(|| originals.entry_of_original(function), |it| candidates[it].entry.clone());
+            let entry = candidate
+                .map_or_else(|| originals.entry_of_original(function), |it| candidates[it].entry.clone());
             (id, originals.survey(function, &entry, &versions.results_in(id)))
         };
         for (id, survey) in originals.module.workers.map_sized(

@@ -38,7 +38,13 @@ pub(crate) struct Requested {
 }
 
 impl Policy {
-    pub(crate) fn new(force: bool, max_clones: Option<u32>, max_growth: Option<u32>, allocators: Vec<GlobalId>, directives: AHashMap<GlobalId, Directive>) -> Self {
+    pub(crate) fn new(
+        force: bool,
+        max_clones: Option<u32>,
+        max_growth: Option<u32>,
+        allocators: Vec<GlobalId>,
+        directives: AHashMap<GlobalId, Directive>,
+    ) -> Self {
         Self { force, max_clones, max_growth, allocators, trust: None, directives, request: None }
     }
 

@@ -37,7 +37,9 @@ pub(crate) fn values_named<'a>(body: &'a Body, name: &'a str) -> impl Iterator<I
         let LocalName::Text(spelling) = own else { return false };
         let spelling = body.spelling(spelling);
         let bare = spelling.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(spelling);
-        lexer::unescape(bare).strip_prefix(name.as_bytes()).is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
+        lexer::unescape(bare)
+            .strip_prefix(name.as_bytes())
+            .is_some_and(|rest| matches!(rest, [] | [b'.', ..]))
     };
     all.filter(move |&(_, own)| has_it(own)).map(|(value, _)| value)
 }

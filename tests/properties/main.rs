@@ -6,6 +6,7 @@ mod case;
 mod clones;
 mod dice;
 mod editor;
+mod embedding;
 mod forgery;
 mod heaps;
 mod hoisting;

@@ -106,11 +106,15 @@ impl<'a> Unit<'a> {
 }
 
 fn captured<'b>(outer: &'b [(&str, Binding)]) -> impl Iterator<Item = &'b Typed> {
-    outer.iter().filter_map(|(_, binding)| if let Binding::Local(value) = binding { Some(value) } else { None })
+    outer
+        .iter()
+        .filter_map(|(_, binding)| if let Binding::Local(value) = binding { Some(value) } else { None })
 }
 
 fn record_type(m: &ModuleBuilder, outer: &[(&str, Binding)]) -> Type {
-    m.struct_type(&[Type::PTR].into_iter().chain(captured(outer).map(|it| it.ty.held_as())).collect::<Vec<_>>())
+    m.struct_type(
+        &[Type::PTR].into_iter().chain(captured(outer).map(|it| it.ty.held_as())).collect::<Vec<_>>(),
+    )
 }
 
 impl<'a> Body<'a> {
@@ -119,7 +123,8 @@ impl<'a> Body<'a> {
             match statement {
                 Statement::Let(name, expr) if level == Level::Top => {
                     let (m, Typed { ty, value }) = (self.m, self.expr(expr)?);
-                    let global = m.declare_global(&format!("let.{number}.{name}"), ty.held_as(), Linkage::Internal);
+                    let global =
+                        m.declare_global(&format!("let.{number}.{name}"), ty.held_as(), Linkage::Internal);
                     m.initialize(global, m.zero(ty.held_as()));
                     m.promise(Promise::WrittenOnce(global));
                     self.f.store(value, global.address());
@@ -281,8 +286,10 @@ impl<'a> Body<'a> {
 
     fn lambda(&mut self, function: &'a Function) -> Result<Typed> {
         let (m, Function { place, signature, mentions, .. }) = (self.m, function);
-        let outer: Vec<_> = mentions.iter().filter_map(|&name| Some((name, self.local(name)?.clone()))).collect();
-        let (symbol, captures) = (format!("lambda.{}.{}", place.line, place.column), captured(&outer).count() > 0);
+        let outer: Vec<_> =
+            mentions.iter().filter_map(|&name| Some((name, self.local(name)?.clone()))).collect();
+        let (symbol, captures) =
+            (format!("lambda.{}.{}", place.line, place.column), captured(&outer).count() > 0);
         let code = m.declare_function(&symbol, signature.code_type(m, captures), Linkage::Internal);
         // The builder of the enclosing function just waits meanwhile.
         self.unit.define(code, function, &outer)?;
@@ -291,7 +298,9 @@ impl<'a> Body<'a> {
         }
         let layout = record_type(m, &outer);
         let record = self.f.call(self.unit.runtime.allocate, &[m.size_of(layout)]);
-        for (field, value) in (0..).zip([code.address()].into_iter().chain(captured(&outer).map(|it| it.value))) {
+        for (field, value) in
+            (0..).zip([code.address()].into_iter().chain(captured(&outer).map(|it| it.value)))
+        {
             let address = self.f.field_address(layout, record, field);
             self.f.store_once(value, address);
         }

@@ -74,10 +74,7 @@ impl<'m> Libc<'m> {
     /// Ends the current block, by ending the program.
     fn fail(&self, f: &mut FunctionBuilder, message: &str) {
         let (m, line) = (self.m, format!("error: {message}\n"));
-        f.call(
-            self.write,
-            &[m.int(Type::I32, 2), self.m.string(&line), m.int(Type::I64, line.len() as u64)],
-        );
+        f.call(self.write, &[m.int(Type::I32, 2), self.m.string(&line), m.int(Type::I64, line.len() as u64)]);
         f.call(self.exit, &[m.int(Type::I32, 1)]);
         f.unreachable();
     }

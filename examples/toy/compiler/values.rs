@@ -61,6 +61,7 @@ impl Signature {
 
 /// Whether a function captures nothing, and its record.
 pub fn untag(m: &ModuleBuilder, f: &mut FunctionBuilder, word: Value) -> (Value, Value) {
-    let [tag, address] = [ALIGNMENT - 1, -ALIGNMENT].map(|mask| f.int_op(IntOp::And, word, m.int(Type::I64, mask)));
+    let [tag, address] =
+        [ALIGNMENT - 1, -ALIGNMENT].map(|mask| f.int_op(IntOp::And, word, m.int(Type::I64, mask)));
     (f.icmp(IntPredicate::Eq, tag, m.int(Type::I64, PLAIN)), f.cast(CastOp::IntToPtr, address, Type::PTR))
 }

@@ -57,7 +57,11 @@ pub struct ExplainArgs {
 #[deny(unused_variables)]
 fn dump_points() -> PossibleValuesParser {
     PossibleValuesParser::new(
-        Pass::ALL.iter().map(|pass| pass.name()).chain(Step::ALL.iter().map(|step| step.name())),
+        Pass::ALL
+            .iter()
+            .chain(Pass::OPTIONAL)
+            .map(|pass| pass.name())
+            .chain(Step::ALL.iter().map(|step| step.name())),
     )
 }
 

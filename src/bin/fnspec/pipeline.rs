@@ -80,7 +80,8 @@ pub struct PipelineArgs {
 }
 
 pub fn pass_parser() -> impl TypedValueParser<Value = Pass> {
-    PossibleValuesParser::new(Pass::ALL.iter().chain(Pass::OPTIONAL).map(|pass| pass.name())).try_map(|name| name.parse::<Pass>())
+    PossibleValuesParser::new(Pass::ALL.iter().chain(Pass::OPTIONAL).map(|pass| pass.name()))
+        .try_map(|name| name.parse::<Pass>())
 }
 
 impl PipelineArgs {

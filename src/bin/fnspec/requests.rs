@@ -9,9 +9,13 @@ const FORM: &str = "write `[NAME=]FUNCTION(ARGUMENT, ...)[:STATE,...]`";
 pub fn parse(text: &str) -> Result<Request, String> {
     let (head, rest) = text.split_once('(').ok_or(FORM)?;
     let (arguments, state) = rest.rsplit_once(')').ok_or(FORM)?;
-    let (name, function) = head.split_once('=').map_or((None, head), |(name, function)| (Some(name), function));
+    let (name, function) =
+        head.split_once('=').map_or((None, head), |(name, function)| (Some(name), function));
     let symbol = |text: &str| text.trim().trim_start_matches(['@', '%']).to_owned();
-    let mut request = Request::new(&symbol(function), &items(arguments).into_iter().map(argument).try_collect::<_, Vec<_>, _>()?);
+    let mut request = Request::new(
+        &symbol(function),
+        &items(arguments).into_iter().map(argument).try_collect::<_, Vec<_>, _>()?,
+    );
     request.name = name.map(symbol);
     if !state.trim().is_empty() {
         request.state = state.trim().strip_prefix(':').ok_or(FORM)?.split(',').map(symbol).collect();
@@ -40,7 +44,9 @@ fn argument(text: &str) -> Result<Argument, String> {
         items(fields).into_iter().map(field).try_collect().map(Argument::Record)
     } else {
         let float = || text.parse().ok().map(Argument::Float);
-        integer(text).map(Argument::Int).or_else(float).ok_or(format!("`{text}` is none of `_`, a number, `@FUNCTION`, `file:PATH` and `{{FIELD, ...}}`"))
+        integer(text).map(Argument::Int).or_else(float).ok_or(format!(
+            "`{text}` is none of `_`, a number, `@FUNCTION`, `file:PATH` and `{{FIELD, ...}}`"
+        ))
     }
 }
 
@@ -55,7 +61,8 @@ fn field(text: &str) -> Result<Field, String> {
             (_, value) => Ok(Field::int(offset, ty.strip_prefix('i')?.parse().ok()?, integer(value)?)),
         })
     };
-    parsed().unwrap_or_else(|| Err(format!("`{text}` is no field; write `OFFSET: TYPE VALUE`, as in `8: i32 5`")))
+    parsed()
+        .unwrap_or_else(|| Err(format!("`{text}` is no field; write `OFFSET: TYPE VALUE`, as in `8: i32 5`")))
 }
 
 fn integer(text: &str) -> Option<i128> {

@@ -5,7 +5,10 @@
 use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::{Builtin, Builtins, Initially, Structure};
-use crate::ir::{Access, Align, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntPredicate, Op, Operands, Operator, Type, TypeKind, Value};
+use crate::ir::{
+    Access, Align, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntPredicate, Op, Operands,
+    Operator, Type, TypeKind, Value,
+};
 use crate::memory::{Offsets, removable_size};
 
 /// What `malloc` promises.
@@ -18,23 +21,40 @@ struct Users {
     null_tests: Vec<(InstId, Const)>,
 }
 
-pub(super) fn make_slots(context: &Context, builtins: &Builtins, function: GlobalId, body: &mut Body, structure: &Structure) {
+pub(super) fn make_slots(
+    context: &Context,
+    builtins: &Builtins,
+    function: GlobalId,
+    body: &mut Body,
+    structure: &Structure,
+) {
     let offsets = Offsets::new(context);
-    let found = body.insts().filter(|(_, call)| call.ty == Type::PTR && !call.is_terminator()).filter_map(|(id, call)| {
-        let (initially, bytes) = removable_size(context, builtins, &offsets, function, call)?;
-        Some((id, initially, bytes, users(context, builtins, function, body, structure, id)?))
-    });
+    let found = body.insts().filter(|(_, call)| call.ty == Type::PTR && !call.is_terminator()).filter_map(
+        |(id, call)| {
+            let (initially, bytes) = removable_size(context, builtins, &offsets, function, call)?;
+            Some((id, initially, bytes, users(context, builtins, function, body, structure, id)?))
+        },
+    );
     let found = Vec::from_iter(found);
     let (mut replacements, mut gone) = (AHashMap::new(), AHashSet::new());
-    for (call, initially, bytes, Users { frees, null_tests }) in found.into_iter().filter(|_| context.layout.alloca_address_space == 0) {
+    for (call, initially, bytes, Users { frees, null_tests }) in
+        found.into_iter().filter(|_| context.layout.alloca_address_space == 0)
+    {
         let allocated = context.types.intern(TypeKind::Array { len: bytes, element: Type::I8 });
-        let slot = Inst::new(Op::Alloca { allocated, align: Align::from_bytes(ALIGNMENT) }, Type::PTR, Operands::new());
+        let slot = Inst::new(
+            Op::Alloca { allocated, align: Align::from_bytes(ALIGNMENT) },
+            Type::PTR,
+            Operands::new(),
+        );
         let slot = body.create_inst(slot);
         body.block_mut(body.entry()).insts.insert(0, slot);
         replacements.insert(call, Value::Inst(slot));
         if initially == Initially::Zero {
             let operands = [Value::Const(context.zero(allocated)), Value::Inst(slot)];
-            *body.inst_mut(call) = Inst { location: body[call].location, ..Inst::new(Op::Store(Access::default()), Type::VOID, &operands[..]) };
+            *body.inst_mut(call) = Inst {
+                location: body[call].location,
+                ..Inst::new(Op::Store(Access::default()), Type::VOID, &operands[..])
+            };
         } else {
             gone.insert(call);
         }
@@ -48,7 +68,14 @@ pub(super) fn make_slots(context: &Context, builtins: &Builtins, function: Globa
 }
 
 /// `None` if the address goes anywhere but to loads and stores at constant offsets.
-fn users(context: &Context, builtins: &Builtins, function: GlobalId, body: &Body, structure: &Structure, call: InstId) -> Option<Users> {
+fn users(
+    context: &Context,
+    builtins: &Builtins,
+    function: GlobalId,
+    body: &Body,
+    structure: &Structure,
+    call: InstId,
+) -> Option<Users> {
     let (mut users, mut pending) = (Users::default(), vec![call]);
     let is_null = |value: &Value| value.as_const() == Some(context.zero(Type::PTR));
     while let Some(pointer) = pending.pop() {
@@ -58,14 +85,22 @@ fn users(context: &Context, builtins: &Builtins, function: GlobalId, body: &Body
                 (Op::Debug(_), _) => {}
                 (Op::Load(_), 0) | (Op::Store(_), 1) if inst.is_plain_access() => {}
                 (Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(CastOp::BitCast)), 0)
-                    if inst.ty == Type::PTR && inst.operands[1..].iter().all(|it| it.as_const().is_some()) =>
+                    if inst.ty == Type::PTR
+                        && inst.operands[1..].iter().all(|it| it.as_const().is_some()) =>
                 {
                     pending.push(used.user);
                 }
-                (&Op::Pure(Operator::ICmp(test @ (IntPredicate::Eq | IntPredicate::Ne))), _) if pointer == call && inst.operands.iter().any(is_null) => {
+                (&Op::Pure(Operator::ICmp(test @ (IntPredicate::Eq | IntPredicate::Ne))), _)
+                    if pointer == call && inst.operands.iter().any(is_null) =>
+                {
                     users.null_tests.push((used.user, (test == IntPredicate::Ne).into()));
                 }
-                (Op::Call(_), 1) if pointer == call && !inst.is_terminator() && inst.ty == Type::VOID && builtins.of_call_in(context, function, inst) == Some(Builtin::Free) => {
+                (Op::Call(_), 1)
+                    if pointer == call
+                        && !inst.is_terminator()
+                        && inst.ty == Type::VOID
+                        && builtins.of_call_in(context, function, inst) == Some(Builtin::Free) =>
+                {
                     users.frees.push(used.user);
                 }
                 _ => return None,

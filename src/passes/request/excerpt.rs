@@ -23,7 +23,11 @@ impl Excerpt {
             globals.extend(whole.globals().filter(|&it| all[it].is_some_and(|comdat| own.contains(&comdat))));
             globals = reachable_from(whole, globals);
         }
-        let mut module = Module { context: std::mem::take(&mut whole.context), workers: std::mem::take(&mut whole.workers), ..Module::default() };
+        let mut module = Module {
+            context: std::mem::take(&mut whole.context),
+            workers: std::mem::take(&mut whole.workers),
+            ..Module::default()
+        };
         let headers = globals.iter().map(|&id| (id, module.context[id].clone())).collect();
         for id in globals {
             module.context.global_mut(id).named_by_text = true;
@@ -39,7 +43,8 @@ impl Excerpt {
         let old: AHashSet<_> = headers.iter().map(|&(id, _)| id).collect();
         for (id, header) in headers {
             // A pass may have found that a new call makes it unsafe to inline.
-            let attrs = Some(module.context[id].attrs).filter(|&attrs| attrs != header.attrs && kept.is_some());
+            let attrs =
+                Some(module.context[id].attrs).filter(|&attrs| attrs != header.attrs && kept.is_some());
             let changed = attrs.map(|attrs| Global { attrs, source: None, ..header.clone() });
             *module.context.global_mut(id) = changed.unwrap_or(header);
             module.bodies.remove(id);
@@ -47,7 +52,8 @@ impl Excerpt {
         let mut stays = module.context.global_set();
         // What is new and no clone is a list or a declaration that a clone relies on.
         let others = module.globals().filter(|&id| !old.contains(&id) && !module.bodies.contains_key(id));
-        for id in reachable_from(&module, others.chain(kept).collect()).into_iter().chain(old.iter().copied()) {
+        for id in reachable_from(&module, others.chain(kept).collect()).into_iter().chain(old.iter().copied())
+        {
             stays.insert(id);
         }
         module.retain_globals(|id| stays.contains(id));

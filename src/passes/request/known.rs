@@ -26,12 +26,18 @@ fn nested(context: &Context, argument: &Argument, ty: Type, room: u64) -> Result
         &Argument::Int(value) => {
             let needed = if value < 0 { 129 - value.leading_ones() } else { 128 - value.leading_zeros() };
             let width = context.types.int_width(ty).filter(|&width| needed <= width);
-            Promised::Constant(context.int(Int::from_big(width.ok_or_else(|| misfit(&value.to_string()))?, &value.into())))
+            Promised::Constant(
+                context.int(Int::from_big(width.ok_or_else(|| misfit(&value.to_string()))?, &value.into())),
+            )
         }
-        &Argument::Float(value) => Promised::Constant(float(context, ty, value).ok_or_else(|| misfit("a float"))?),
+        &Argument::Float(value) => {
+            Promised::Constant(float(context, ty, value).ok_or_else(|| misfit("a float"))?)
+        }
         _ if !is_pointer => return Err(misfit("a pointer")),
         Argument::Function(name) => {
-            let function = context.global_named(name.as_bytes()).filter(|&it| context[it].as_function().is_some() && !name.starts_with("llvm."));
+            let function = context
+                .global_named(name.as_bytes())
+                .filter(|&it| context[it].as_function().is_some() && !name.starts_with("llvm."));
             let address = function.map(|it| fold::canonical(context, context[it].address));
             let Some(Folded::Value(address)) = address else {
                 return Err(format!("names `{}`, which is no function of the module", name.escape_debug()));
@@ -62,7 +68,8 @@ fn record(context: &Context, fields: &[Field], room: u64) -> Result<Vec<(i64, Pr
             return Err(format!("has fields that overlap at byte {offset}"));
         }
         end = start + offsets.lanes(offsets.size_of(ty)).into_iter().max().map_or(0, i64::from);
-        let value = nested(context, value, ty, room).map_err(|cause| format!("has a field at byte {offset} that {cause}"))?;
+        let value = nested(context, value, ty, room)
+            .map_err(|cause| format!("has a field at byte {offset} that {cause}"))?;
         members.extend(value.map(|value| (start, value)));
     }
     Ok(members)

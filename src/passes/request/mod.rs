@@ -55,29 +55,47 @@ impl Module {
 }
 
 /// Takes the limits and the allocators from `options`.
-pub(super) fn fulfil(module: &mut Module, request: &Request, options: &Options) -> Result<Specialized, Refusal> {
+pub(super) fn fulfil(
+    module: &mut Module,
+    request: &Request,
+    options: &Options,
+) -> Result<Specialized, Refusal> {
     module.verify_once()?;
     let (function, known) = check(module, request)?;
     let name = request.name.clone().unwrap_or_else(|| {
         let digest = md5::compute(format!("{:?}", (&known_text(&request.arguments), &request.state)));
-        format!("{}.spec.{:016x}", request.function, u64::from_le_bytes(*digest.first_chunk().expect("a digest has 16 bytes")))
+        format!(
+            "{}.spec.{:016x}",
+            request.function,
+            u64::from_le_bytes(*digest.first_chunk().expect("a digest has 16 bytes"))
+        )
     });
     let declared = module.context.global_named(name.as_bytes());
     let is_like = |other: GlobalId| {
         let [own, other] = [function, other].map(|it| &module.context[it]);
-        own.value_type == other.value_type && own.as_function().map(|it| it.convention) == other.as_function().map(|it| it.convention)
+        own.value_type == other.value_type
+            && own.as_function().map(|it| it.convention) == other.as_function().map(|it| it.convention)
     };
     match declared {
-        _ if name.is_empty() || name.contains('\0') || name.starts_with("llvm.") => return Err(Refusal::NameTaken(name)),
-        Some(made) if request.name.is_none() && is_like(made) && module.bodies.contains_key(made) => return Ok(Specialized { name, limit: None }),
-        Some(other) if !is_like(other) || module.bodies.contains_key(other) => return Err(Refusal::NameTaken(name)),
+        _ if name.is_empty() || name.contains('\0') || name.starts_with("llvm.") => {
+            return Err(Refusal::NameTaken(name));
+        }
+        Some(made) if request.name.is_none() && is_like(made) && module.bodies.contains_key(made) => {
+            return Ok(Specialized { name, limit: None });
+        }
+        Some(other) if !is_like(other) || module.bodies.contains_key(other) => {
+            return Err(Refusal::NameTaken(name));
+        }
         _ => {}
     }
 
     let mut roots = vec![function];
-    known.iter().flatten().for_each(|it| it.for_each_constant(&mut |constant| for_each_global(&module.context, constant, |it| roots.push(it))));
+    known.iter().flatten().for_each(|it| {
+        it.for_each_constant(&mut |constant| for_each_global(&module.context, constant, |it| roots.push(it)))
+    });
     let mut excerpt = Excerpt::take(module, roots);
-    let made = make(&mut excerpt.module, function, known, request, options, declared.is_none().then_some(&name));
+    let made =
+        make(&mut excerpt.module, function, known, request, options, declared.is_none().then_some(&name));
     excerpt.give_back(module, made.as_ref().ok().map(|&(clone, _)| clone));
     let (clone, limit) = made?;
     if let Some(declared) = declared {
@@ -102,22 +120,29 @@ fn known_text(arguments: &[Argument]) -> Vec<String> {
 
 fn check(module: &Module, request: &Request) -> Result<(GlobalId, Vec<Option<Promised>>), Refusal> {
     let context = &module.context;
-    let function = context.global_named(request.function.as_bytes()).filter(|&it| module.bodies.contains_key(it));
+    let function =
+        context.global_named(request.function.as_bytes()).filter(|&it| module.bodies.contains_key(it));
     let function = function.ok_or_else(|| {
         let symbols = module.functions().map(|(function, _)| context.display_name(function)).collect_vec();
-        UnknownFunction { name: request.function.clone(), suggestions: names::suggest(&symbols, &request.function) }
+        UnknownFunction {
+            name: request.function.clone(),
+            suggestions: names::suggest(&symbols, &request.function),
+        }
     })?;
     let body = &module.bodies[function];
     if context.types.function(context[function].value_type).is_some_and(|it| it.variadic) {
         return Err(Refusal::Variadic);
     } else if body.params().len() != request.arguments.len() {
         return Err(Refusal::ArgumentCount { expected: body.params().len(), given: request.arguments.len() });
-    } else if let Some(name) = request.state.iter().find(|name| text::values_named(body, name).next().is_none()) {
+    } else if let Some(name) =
+        request.state.iter().find(|name| text::values_named(body, name).next().is_none())
+    {
         return Err(Refusal::UnknownState(name.clone()));
     }
-    let known = request.arguments.iter().zip(body.params()).enumerate().map(|(position, (argument, param))| {
-        known::of(context, argument, param.ty).map_err(|cause| Refusal::Argument { position, cause })
-    });
+    let known =
+        request.arguments.iter().zip(body.params()).enumerate().map(|(position, (argument, param))| {
+            known::of(context, argument, param.ty).map_err(|cause| Refusal::Argument { position, cause })
+        });
     Ok((function, known.try_collect()?))
 }
 
@@ -132,14 +157,28 @@ fn make(
 ) -> Result<(GlobalId, Option<specialize::Declined>), Refusal> {
     let mut directives = directives::from_attributes(module)?;
     directives.entry(function).or_insert(Directive::Always);
-    let mut policy = Policy::new(options.force, options.max_clones, options.max_growth, directives::allocators(module, options), directives);
-    specialize::permission_to_unfold(module, &References::new(module), &policy, function).map_err(Refusal::Declined)?;
+    let mut policy = Policy::new(
+        options.force,
+        options.max_clones,
+        options.max_growth,
+        directives::allocators(module, options),
+        directives,
+    );
+    specialize::permission_to_unfold(module, &References::new(module), &policy, function)
+        .map_err(Refusal::Declined)?;
 
-    let free = || (0..).map(|number| format!("fnspec.request.{number}")).find(|it| module.context.global_named(it.as_bytes()).is_none());
+    let free = || {
+        (0..)
+            .map(|number| format!("fnspec.request.{number}"))
+            .find(|it| module.context.global_named(it.as_bytes()).is_none())
+    };
     let name = name.cloned().or_else(free).expect("some name is free");
     let caller = add_caller(module, function, &name, &known);
-    let pointees = (0..).zip(known).filter_map(|(position, it)| Some((position, it.filter(|it| matches!(it, Promised::Pointer(_)))?)));
-    policy.request = Some(Requested { caller, function, pointees: pointees.collect(), state: request.state.clone() });
+    let pointees = (0..)
+        .zip(known)
+        .filter_map(|(position, it)| Some((position, it.filter(|it| matches!(it, Promised::Pointer(_)))?)));
+    policy.request =
+        Some(Requested { caller, function, pointees: pointees.collect(), state: request.state.clone() });
 
     let (hazards, out_of_line) = (Hazards::find(module), OutOfLine::find(module));
     let mut pipeline = Pipeline::new(policy, None);
@@ -153,7 +192,8 @@ fn make(
     if let Some(clone) = own().find_map(|it| module.context.global_named(it.clone_name()?.as_bytes())) {
         take_body(module, caller, clone);
     }
-    let limit = own().find_map(|it| if let Outcome::Declined(reason) = it.outcome { Some(reason) } else { None });
+    let limit =
+        own().find_map(|it| if let Outcome::Declined(reason) = it.outcome { Some(reason) } else { None });
     Ok((caller, limit))
 }
 
@@ -185,7 +225,9 @@ fn take_body(module: &mut Module, caller: GlobalId, clone: GlobalId) {
         return;
     }
     let mut body = module.bodies[clone].clone();
-    body.replace_operands(|value| if let Value::Param(position) = value { Some(call.args()[position as usize]) } else { None });
+    body.replace_operands(|value| {
+        if let Value::Param(position) = value { Some(call.args()[position as usize]) } else { None }
+    });
     rewrite::repair_direct_calls(context, caller, &mut body);
     module.bodies.insert(caller, body);
     let Global { kind, attachments, .. } = module.context[clone].clone();

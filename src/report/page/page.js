@@ -19,12 +19,14 @@
 /** @typedef {{start: number, end: number}} Span */
 /** @typedef {{original: Span, clone: Span, changed: boolean}} Hunk */
 /** @typedef {Decision & {callee: Callee, name: string, constants: string, folds: ?string}} Row */
-/** @typedef {{title: string, numeric?: boolean, of: (row: Row) => string | number | undefined}} Column */
+/** @typedef {{title: string, numeric?: boolean, of: (row: Row) => string | number | undefined, brief?: (row: Row) => string}} Column */
 
 const ROWS_AT_ONCE = 200;
 const MOST_CALLERS = 40;
 const MOST_TARGETS = 16;
 const CONTEXT_LINES = 3;
+/** Characters that fit a cell. */
+const BRIEF = 36;
 
 /** @param {string} id */
 const part = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -45,10 +47,40 @@ const rows = data.report.functions.flatMap((callee, at) =>
   }),
 );
 
+/** @type {Map<Callee, Row[]>} */
+const siblings = new Map();
+for (const row of rows) {
+  if (!siblings.has(row.callee)) siblings.set(row.callee, []);
+  siblings.get(row.callee)?.push(row);
+}
+
+/** @param {Row} row Long constants without what the function's other rows have too. */
+function telling(row) {
+  const others = (siblings.get(row.callee) ?? []).filter((other) => other !== row).slice(0, ROWS_AT_ONCE);
+  if (row.constants.length <= BRIEF || !others.length) return row.constants;
+  const lists = others.map((other) => new Set(other.constants.split(", ")));
+  const own = row.constants.split(", ");
+  const differing = own.filter((binding) => !lists.every((list) => list.has(binding)));
+  const shortened = differing.map((binding) => {
+    if (binding.length <= BRIEF) return binding;
+    const rivals = lists.flatMap((list) => [...list]).filter((other) => other !== binding);
+    let shared = 0;
+    for (const other of rivals) while (shared < binding.length && other.startsWith(binding.slice(0, shared + 1))) shared++;
+    return shared > BRIEF / 2 ? `${binding.slice(0, BRIEF / 4)}…${binding.slice(shared - 4)}` : binding;
+  });
+  return shortened.length ? [...shortened, ...(differing.length < own.length ? ["…"] : [])].join(", ") : row.constants;
+}
+
+/** @param {Row} row How much time its calls take. */
+function heat({ estimate, sites }) {
+  const calls = estimate?.saved_per_call ? estimate.benefit / estimate.saved_per_call : 0;
+  return (estimate?.time_per_call ?? 0) * Math.max(calls, sites.length);
+}
+
 /** @type {Column[]} */
 const columns = [
   { title: "Function", of: (row) => row.name },
-  { title: "Constants", of: (row) => row.constants },
+  { title: "Constants", of: (row) => row.constants, brief: telling },
   { title: "Outcome", of: (row) => row.refusal?.message ?? (row.clone ? "cloned" : "unfolded in place") },
   { title: "Calls", numeric: true, of: (row) => row.sites.length },
   { title: "Benefit", numeric: true, of: (row) => row.estimate?.benefit },
@@ -176,12 +208,12 @@ function drawHeadings() {
   part("decisions").querySelector("thead")?.append(make("tr", {}, ...headings));
 }
 
-/** @param {Row} a @param {Row} b Until a column is chosen, clones come first, by benefit. */
+/** @param {Row} a @param {Row} b Until a column is chosen, clones come first by benefit, and then the rest by their time. */
 function compare(a, b) {
   /** @param {Column} column */
   const by = ({ numeric, of }) =>
     numeric ? Number(of(a) ?? -1) - Number(of(b) ?? -1) : String(of(a)).localeCompare(String(of(b)), "en", { numeric: true });
-  if (!state.column) return Number(!a.clone) - Number(!b.clone) || -by(columns[4]);
+  if (!state.column) return Number(!a.clone) - Number(!b.clone) || (a.clone ? -by(columns[4]) : heat(b) - heat(a));
   return state.descending ? -by(state.column) : by(state.column);
 }
 
@@ -194,9 +226,11 @@ function drawRows() {
   });
   const shown = matching.sort(compare).slice(0, state.limit);
   const lines = shown.map((row) => {
-    const cells = columns.map(({ numeric, of }) => {
-      const text = of(row)?.toLocaleString("en") ?? "";
-      return make("td", { class: numeric ? "number" : "", title: text }, text);
+    const cells = columns.map(({ numeric, of, brief }) => {
+      const value = of(row) ?? "";
+      const isLarge = typeof value === "number" && value >= 1e6;
+      const text = isLarge ? value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 4 }) : value.toLocaleString("en");
+      return make("td", { class: numeric ? "number" : "", title: value.toLocaleString("en") }, brief?.(row) ?? text);
     });
     const line = make("tr", { tabindex: 0, "aria-current": String(row === state.chosen) }, ...cells);
     const pick = () => {
@@ -240,8 +274,8 @@ function choose(row) {
 
 /** @param {Row} chosen Its function's calls on the left, and their signatures on the right. */
 function picture(chosen) {
-  const siblings = rows.filter((row) => row.callee === chosen.callee && row !== chosen);
-  const targets = [chosen, ...siblings.sort((a, b) => Number(!a.clone) - Number(!b.clone))].slice(0, MOST_TARGETS);
+  const others = (siblings.get(chosen.callee) ?? []).filter((row) => row !== chosen);
+  const targets = [chosen, ...others.sort((a, b) => Number(!a.clone) - Number(!b.clone))].slice(0, MOST_TARGETS);
   const share = Math.floor(MOST_CALLERS / targets.length);
   const [STEP, LEFT, RIGHT, WIDTH] = [26, 400, 560, 1060];
   /** @param {number} x @param {number} y @param {number} width @param {string} text @param {string} kind */
@@ -263,7 +297,7 @@ function picture(chosen) {
     const [first, height] = [top, Math.max(callers.length, 1) * STEP];
     const middle = first + (height - STEP) / 2;
     top += height + 8;
-    const target = box(RIGHT, middle, WIDTH - RIGHT - 6, `${row.clone ? "clone" : "no clone"}: ${row.constants}`, `target ${kind}`);
+    const target = box(RIGHT, middle, WIDTH - RIGHT - 6, `${row.clone ? "clone" : "no clone"}: ${telling(row)}`, `target ${kind}`);
     target.addEventListener("click", () => {
       choose(row);
       drawRows();
@@ -275,7 +309,7 @@ function picture(chosen) {
     });
     return [...calls, target];
   });
-  const hidden = siblings.length + 1 - targets.length;
+  const hidden = others.length + 1 - targets.length;
   if (hidden) shapes.push(make("svg:text", { x: RIGHT, y: (top += STEP) - STEP }, `and ${hidden} more signatures, in the table`));
   return make("svg:svg", { viewBox: `0 0 ${WIDTH} ${top - 16}`, role: "img", "aria-label": "Calls and their clones" }, ...shapes);
 }

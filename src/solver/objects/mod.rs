@@ -27,7 +27,7 @@ pub(crate) use exposure::{Exposure, Writes};
 use losses::Losses;
 pub(crate) use losses::{Loss, LossKind};
 pub(crate) use pointer::{Nullness, Object, Objects, Pointer, Target};
-pub(crate) use record::{Promised, ContentsId, RecordId, Records};
+pub(crate) use record::{ContentsId, Promised, RecordId, Records};
 pub(crate) use store::{Field, Store};
 pub(super) use summary::{Exit, Read, Summary};
 

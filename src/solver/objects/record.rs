@@ -85,14 +85,20 @@ impl<'a> MemoryModel<'a> {
     pub(crate) fn of_promise(self, promised: &Promised) -> Fact {
         let (context, offsets) = (self.evaluator.context, self.offsets);
         let field = |(start, field): &(i64, Promised)| {
-            let ty = if let &Promised::Constant(constant) = field { context.constants.ty(constant) } else { context.pointer_to(Type::I8, 0) };
+            let ty = if let &Promised::Constant(constant) = field {
+                context.constants.ty(constant)
+            } else {
+                context.pointer_to(Type::I8, 0)
+            };
             Some((offsets.span(offsets.of_bytes(*start), offsets.size_of(ty))?, self.of_promise(field)))
         };
         match promised {
             &Promised::Constant(constant) => self.evaluator.constant(constant),
             Promised::Pointer(fields) => {
-                let start = |object| Pointer { object, offset: Offset::ZERO, nullness: Nullness::Never, tag: None };
-                self.intern_contents(fields.iter().filter_map(field)).map_or(Fact::Varying, |it| self.of_record(start(it)))
+                let start =
+                    |object| Pointer { object, offset: Offset::ZERO, nullness: Nullness::Never, tag: None };
+                self.intern_contents(fields.iter().filter_map(field))
+                    .map_or(Fact::Varying, |it| self.of_record(start(it)))
             }
         }
     }
@@ -115,7 +121,9 @@ impl<'a> MemoryModel<'a> {
             ContentsId(self.records().contents.intern(Contents {
                 digest: hasher.finish(),
                 has_callback,
-                is_plain: fields.iter().all(|(span, _)| self.offsets.bytes(span.start).and(self.offsets.bytes(span.end)).is_some()),
+                is_plain: fields.iter().all(|(span, _)| {
+                    self.offsets.bytes(span.start).and(self.offsets.bytes(span.end)).is_some()
+                }),
                 fields,
             }))
         })
@@ -144,7 +152,8 @@ impl<'a> MemoryModel<'a> {
 
     /// The fields that an access may touch. Their object means nothing.
     pub(crate) fn touched_in(self, contents: ContentsId, span: Option<Span>) -> SmallVec<[Field; 4]> {
-        let (Contents { fields, is_plain, .. }, bytes) = (self.contents(contents), |offset| self.offsets.bytes(offset));
+        let (Contents { fields, is_plain, .. }, bytes) =
+            (self.contents(contents), |offset| self.offsets.bytes(offset));
         let fields = match span.map(|span| (bytes(span.start), bytes(span.end))).filter(|_| *is_plain) {
             Some((start @ Some(_), end @ Some(_))) => {
                 let rest = &fields[fields.partition_point(|(own, _)| bytes(own.end) <= start)..];

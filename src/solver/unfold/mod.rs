@@ -137,7 +137,13 @@ impl<'a> Unfolder<'a> {
             frames: vec![Frame::root(function)],
             frame_ids: AHashMap::new(),
             stepper: None,
-            trace: Trace::with_state(self.clues.state.iter().filter(|it| it.0 == function).map(|it| Variable::Value(function, it.1))),
+            trace: Trace::with_state(
+                self.clues
+                    .state
+                    .iter()
+                    .filter(|it| it.0 == function)
+                    .map(|it| Variable::Value(function, it.1)),
+            ),
             size: [function, host].iter().dedup().map(|&it| program.structure(it).size).sum(),
             work: 0,
             reserve: *work,

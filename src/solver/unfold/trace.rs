@@ -108,7 +108,8 @@ impl Trace {
             _ => true,
         };
         let addresses = dispatching.iter().filter_map(|fetch| self.sources.get(fetch)).flatten();
-        let addresses = addresses.chain(&self.named).copied().chain(lookups.clone().map(|(_, it)| it.address));
+        let addresses =
+            addresses.chain(&self.named).copied().chain(lookups.clone().map(|(_, it)| it.address));
         let mut steering = self.slice(program, addresses, is_address);
         dispatching.extend(lookups.clone().map(|it| it.0));
         let programs: AHashSet<_> = lookups.map(|(_, it)| it.object).collect();

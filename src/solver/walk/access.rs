@@ -164,7 +164,8 @@ impl Walk<'_, '_> {
             None => self.write(store, pointer.object, pointer.offset, ty, fact),
         }
         if context.attachment(inst.attachments, crate::ir::FINAL_STORE).is_some() {
-            let written = store.fields.iter_mut().filter(|it| it.object == pointer.object && Some(it.span) == span);
+            let written =
+                store.fields.iter_mut().filter(|it| it.object == pointer.object && Some(it.span) == span);
             written.for_each(|field| field.is_final = true);
         }
         if was_private {

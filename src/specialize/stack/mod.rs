@@ -12,7 +12,7 @@ mod positions;
 
 pub(super) use self::accumulators::AccumulatingLoops;
 pub(super) use self::cycles::{CallPath, Cycles};
+pub(crate) use self::frames::ABOUT_THE_FRAME;
 pub(super) use self::frames::{fixes_large_array, frame_size};
 pub(super) use self::marks::mark_tail_calls;
 pub(crate) use self::positions::{Position, Positions};
-pub(crate) use self::frames::ABOUT_THE_FRAME;

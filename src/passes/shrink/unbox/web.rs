@@ -296,7 +296,9 @@ impl<'a> Finder<'a> {
 
     fn allocation(&self, function: GlobalId, call: &Inst) -> Option<Allocation> {
         let context = &self.module.context;
-        self.builtins.allocation_in(context, function, call).filter(|_| context.types.address_space(call.ty) == Some(0))?;
+        self.builtins
+            .allocation_in(context, function, call)
+            .filter(|_| context.types.address_space(call.ty) == Some(0))?;
         let removable = removable_size(context, self.builtins, &self.offsets, function, call);
         Some(removable.map_or(Allocation::Kept, |(initially, _)| Allocation::Removable(initially)))
     }

@@ -105,6 +105,16 @@ fn may_restart(context: &Context, function: GlobalId, body: &Body, reads: &Reads
 
 fn add_restart(context: &Context, function: GlobalId, body: &mut Body) -> BlockId {
     let is_guaranteed = body.insts().any(|(_, inst)| inst.as_call().is_some_and(Call::is_musttail));
-    let tail = if is_guaranteed { Some(Tail::Must) } else { (!has_own_memory(context, function, body)).then_some(Tail::May) };
-    rewrite::add_call_and_return(context, body, function, (0..body.params().len() as u32).map(Value::Param), tail)
+    let tail = if is_guaranteed {
+        Some(Tail::Must)
+    } else {
+        (!has_own_memory(context, function, body)).then_some(Tail::May)
+    };
+    rewrite::add_call_and_return(
+        context,
+        body,
+        function,
+        (0..body.params().len() as u32).map(Value::Param),
+        tail,
+    )
 }

@@ -67,8 +67,11 @@ impl Suspects {
         }
         let readers =
             own.iter().filter(|(_, reading)| !reading.is_interpreter()).map(|(&function, _)| function);
-        let named = originals.policy.request.iter().flat_map(|it| it.state.iter().map(|name| (it.function, name)));
-        let state = named.flat_map(|(function, name)| crate::text::values_named(originals.body(function), name).map(move |it| (function, it)));
+        let named =
+            originals.policy.request.iter().flat_map(|it| it.state.iter().map(|name| (it.function, name)));
+        let state = named.flat_map(|(function, name)| {
+            crate::text::values_named(originals.body(function), name).map(move |it| (function, it))
+        });
         let clues = Clues { counters, readers: readers.collect(), state: state.collect() };
         Self { own, clues, last_type: module.context.types.last_defined_at() }
     }
