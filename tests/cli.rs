@@ -113,7 +113,7 @@ fn bad_usage_exits_with_2() {
     {
         assert_mentions(&folder.fail(args, 2), &["--help"]);
     }
-    assert_mentions(&folder.fail("opt --passes promote,inline", 2), &["inline", "propagate"]);
+    assert_mentions(&folder.fail("opt --passes promote,unroll", 2), &["unroll", "propagate"]);
 }
 
 #[test]

@@ -35,7 +35,7 @@ impl Clone for Module {
         let mut copy =
             Self::parse_with_threads(self.to_bytes(), self.workers.threads()).expect("a module reads back");
         copy.context.semantic_interposition = self.context.semantic_interposition;
-        copy.verified = self.verified.clone();
+        (copy.verified, copy.requested) = (self.verified.clone(), self.requested.clone());
         copy
     }
 }
@@ -74,7 +74,7 @@ impl Module {
             append(&mut linked, &list, &more)?;
         }
         linked.verify()?;
-        *self = linked;
+        *self = Self { requested: std::mem::take(&mut self.requested), ..linked };
         Ok(())
     }
 
@@ -94,7 +94,7 @@ fn drop_repeated_flags(modules: &[Module; 2], second: &mut Rewriting<'_>) -> Res
             Some((
                 flag.node_id()?,
                 key.metadata_string()?,
-                value.number().filter(|_| behaviour.number() == Some(1)),
+                value.count().filter(|_| behaviour.count() == Some(1)),
             ))
         });
         flags.collect_vec()

@@ -464,7 +464,7 @@ pub(crate) const ACCESSES_PER_SPLIT_COPY: Limit = Limit::new(8, "loads or stores
 pub(crate) const UNTYPED_PIECE_SIZE: Limit = Limit::new(8, "bytes");
 /// A load or store of an aggregate becomes one for each scalar, so this bounds the growth.
 pub(crate) const SCALARS_PER_SPLIT_ACCESS: Limit = Limit::new(16, "scalars");
-/// With no layout, each offset is found by counting the scalars before it.
+/// With no layout, each offset is found by counting the scalars before it. An array counts as one element.
 pub(crate) const SCALARS_PER_SLOT_WITHOUT_LAYOUT: Limit = Limit::new(64, "scalars");
 /// Bounds the recursion into nested types.
 pub(crate) const SPLIT_TYPE_DEPTH: Limit = Limit::new(16, "levels");

@@ -24,6 +24,8 @@ pub struct Module {
     pub(crate) verified: std::sync::OnceLock<()>,
     /// The globals that an attribute or a module flag spells, once someone has asked. No pass changes that.
     pub(crate) named_by_strings: std::sync::OnceLock<Vec<GlobalId>>,
+    /// The name of each clone that was asked for, by all that its request says.
+    pub(crate) requested: std::collections::BTreeMap<String, String>,
     /// The threads that all work on the module runs on.
     pub(crate) workers: Workers,
 }

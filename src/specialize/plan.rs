@@ -142,7 +142,10 @@ impl<'a> Plan<'a> {
                 self.unsettled[callee].push(id);
                 // Its signature has each field as it is read, which may be another type than it was written as.
                 let best_for = |entry| candidates.best_clone(originals, callee, entry, |_| true);
-                let find = || best_for(passed).or_else(|| best_for(&candidates[own].entry));
+                let find = || {
+                    let found = [passed, &candidates[own].entry].into_iter().filter_map(best_for);
+                    found.min_by_key(|&clone| candidates[clone].signature.rank())
+                };
                 let found = (!candidates.cloned[callee].is_empty())
                     .then(|| *matches.entry((callee, passed.clone())).or_insert_with(find));
                 exact

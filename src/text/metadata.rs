@@ -157,7 +157,7 @@ impl<'a> Node<'a> {
     }
 
     /// An operand such as `i32 7`, read as unsigned.
-    fn count(self) -> Option<u64> {
+    pub(crate) fn count(self) -> Option<u64> {
         let mut tokens = Lexer::new(self.0);
         let (ty, value) = (tokens.next_token().text(self.0), tokens.next_token().text(self.0));
         let value: i128 = str::from_utf8(value).ok()?.parse().ok()?;

@@ -4,7 +4,6 @@
 mod assembler;
 mod builder;
 #[path = "../common/folder.rs"]
-#[expect(dead_code, reason = "it is shared with the tests of the command")]
 mod folder;
 #[path = "../../examples/tutorial/interpreter.rs"]
 mod interpreter;

@@ -25,9 +25,18 @@ extern "C" fn print(format: *const c_char, a: u64, b: u64, c: u64, x: f64, y: f6
     length
 }
 
+extern "C" fn put(byte: i32) -> i32 {
+    PRINTED.with_borrow_mut(|printed| printed.push(byte as u8));
+    byte & 0xff
+}
+
 /// Whether the JIT covers the module.
 fn runs_natively(module: &Module, expected: &[u8]) -> Checked<bool> {
-    let code = match Jit::new().symbol("printf", print as *const u8).compile_function(module, "main") {
+    let code = match Jit::new()
+        .symbol("printf", print as *const u8)
+        .symbol("putchar", put as *const u8)
+        .compile_function(module, "main")
+    {
         Ok(code) => code,
         Err(JitError::Unsupported { .. }) => return Ok(false),
         Err(error) => return Err(failure("the JIT compiles it or refuses it by name", error)),

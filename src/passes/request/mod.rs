@@ -62,13 +62,22 @@ pub(super) fn fulfil(
 ) -> Result<Specialized, Refusal> {
     module.verify_once()?;
     let (function, known) = check(module, request)?;
+    let key = format!("{:?}", (&request.function, known_text(&request.arguments), &request.state));
+    let is_defined = |name: &&String| {
+        let made = module.context.global_named(name.as_bytes());
+        made.is_some_and(|it| {
+            module.bodies.contains_key(it) && module.context[it].linkage == Linkage::External
+        })
+    };
+    if let Some(name) = module.requested.get(&key).filter(is_defined).filter(|_| request.name.is_none()) {
+        return Ok(Specialized { name: name.clone(), limit: None });
+    }
     let name = request.name.clone().unwrap_or_else(|| {
-        let digest = md5::compute(format!("{:?}", (&known_text(&request.arguments), &request.state)));
-        format!(
-            "{}.spec.{:016x}",
-            request.function,
-            u64::from_le_bytes(*digest.first_chunk().expect("a digest has 16 bytes"))
-        )
+        // The digest only makes it unlikely that another module has the name.
+        let digest = u64::from_le_bytes(*md5::compute(&key).first_chunk().expect("a digest has 16 bytes"));
+        let mut names =
+            (0..).map(|step| format!("{}.spec.{:016x}", request.function, digest.wrapping_add(step)));
+        names.find(|it| module.context.global_named(it.as_bytes()).is_none()).expect("some name is free")
     });
     let declared = module.context.global_named(name.as_bytes());
     let is_like = |other: GlobalId| {
@@ -79,9 +88,6 @@ pub(super) fn fulfil(
     match declared {
         _ if name.is_empty() || name.contains('\0') || name.starts_with("llvm.") => {
             return Err(Refusal::NameTaken(name));
-        }
-        Some(made) if request.name.is_none() && is_like(made) && module.bodies.contains_key(made) => {
-            return Ok(Specialized { name, limit: None });
         }
         Some(other) if !is_like(other) || module.bodies.contains_key(other) => {
             return Err(Refusal::NameTaken(name));
@@ -101,6 +107,9 @@ pub(super) fn fulfil(
     if let Some(declared) = declared {
         define_as(module, declared, clone);
     }
+    if request.name.is_none() {
+        module.requested.insert(key, name.clone());
+    }
     Ok(Specialized { name, limit })
 }
 
@@ -108,7 +117,7 @@ pub(super) fn fulfil(
 fn known_text(arguments: &[Argument]) -> Vec<String> {
     let text = |argument: &Argument| match argument {
         Argument::Float(value) => format!("float {}", value.to_bits()),
-        Argument::Bytes(bytes) => format!("bytes {:x}", md5::compute(bytes)),
+        Argument::Bytes(bytes) => format!("bytes {}", bytes.escape_ascii()),
         Argument::Record(fields) => {
             let field = |it: &Field| (it.offset, it.ty, known_text(std::slice::from_ref(&it.value)));
             format!("{:?}", fields.iter().sorted_by_key(|it| it.offset).map(field).collect_vec())

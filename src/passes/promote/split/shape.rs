@@ -35,23 +35,26 @@ fn is_scalar(context: &Context, ty: Type) -> bool {
 pub(super) fn extent(context: &Context, ty: Type) -> Option<u64> {
     match context.layout.is_known() {
         true => context.layout.store_size(&context.types, ty),
-        false => count_scalars(context, ty, 0),
+        false => count_scalars(context, ty, 0, &mut limits::SCALARS_PER_SLOT_WITHOUT_LAYOUT.get()),
     }
 }
 
-/// `None` for an empty type too, so that the work is bounded by the count.
-fn count_scalars(context: &Context, ty: Type, depth: usize) -> Option<u64> {
+/// `None` for an empty type too, so that `visits` bounds the work. An array's element is visited once.
+fn count_scalars(context: &Context, ty: Type, depth: usize, visits: &mut u64) -> Option<u64> {
     if is_scalar(context, ty) {
+        *visits = visits.checked_sub(1)?;
         return Some(1);
     }
     let members = context
         .types
         .member_count(ty)
         .filter(|&count| count > 0 && depth < limits::SPLIT_TYPE_DEPTH.count())?;
-    (0..members).try_fold(0, |sum, index| {
-        let count = count_scalars(context, context.types.member(ty, index)?, depth + 1)?;
-        Some(sum + count).filter(|&sum| sum <= limits::SCALARS_PER_SLOT_WITHOUT_LAYOUT.get())
-    })
+    let mut count = |index| count_scalars(context, context.types.member(ty, index)?, depth + 1, visits);
+    let sum = match context.types.struct_body(ty) {
+        Some(_) => (0..members).map(count).sum(),
+        None => count(0)?.checked_mul(members),
+    };
+    sum.filter(|&sum| sum <= u32::MAX.into())
 }
 
 /// The type of a member of a struct or array, and where it starts.
@@ -107,7 +110,11 @@ fn locate(context: &Context, root: Type, offset: u64, wanted: Type) -> Option<Ra
             return None;
         }
         array = context.types.struct_body(ty).is_none().then_some(whole);
-        let members = (0..context.types.member_count(ty)?).map_while(|index| member(context, ty, index));
+        let first = match array {
+            Some(_) => (offset - start) / extent(context, context.types.member(ty, 0)?)?,
+            None => 0,
+        };
+        let members = (first..context.types.member_count(ty)?).map_while(|index| member(context, ty, index));
         let (inner, within) = members.take_while(|&(_, within)| start + within <= offset).last()?;
         (ty, start) = (inner, start + within);
     }

@@ -2,6 +2,7 @@
 //!
 //! A *web* is a set of allocations, parameters, results and merges that pointers flow between, and nowhere else. If each
 //! object is filled before its pointer goes on, and is only read after that, no one can tell it from a copy of its fields.
+//! The pointers may carry a tag in their low bits, if it is the same throughout the web.
 //!
 //! The call of the allocator goes only where LLVM would remove it too. Any other stays, with its result unused.
 

@@ -7,7 +7,7 @@ use crate::analysis::{Builtin, Builtins, Initially, References, Shapes, Use, Use
 use crate::cost::limits;
 use crate::fold;
 use crate::ir::{
-    Align, AttrKind, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntPredicate, Module, Op,
+    Align, AttrKind, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntOp, IntPredicate, Module, Op,
     Operator, Type, TypeKind, Value,
 };
 use crate::memory::{Offsets, removable_size};
@@ -18,7 +18,10 @@ use crate::solver::is_copied_or_pinned;
 /// What `malloc` gives, and so the most that an access to a box is likely to claim.
 pub(super) const ALIGNMENT: u64 = 16;
 
-/// A parameter, a merge or a call that gives the start of a box.
+/// The low bits of an address that may hold a tag, since any allocator may clear them.
+const TAG_BITS: i64 = 7;
+
+/// A parameter, a merge or a call that gives the start of a box, or that with the web's tag.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Root {
     pub(super) function: GlobalId,
@@ -59,6 +62,8 @@ pub(super) struct Member {
     pub(super) exits: Vec<Use>,
     pub(super) frees: Vec<InstId>,
     pub(super) null_tests: Vec<InstId>,
+    /// Whether its low bits are set, cleared or flipped.
+    edits_tag: bool,
 }
 
 #[derive(Debug, Default)]
@@ -68,6 +73,8 @@ pub(super) struct Web {
     pub(super) results: Vec<GlobalId>,
     /// What is loaded from a box once it has left the function that makes it.
     pub(super) fields: Vec<Field>,
+    /// How far from the start of its box a value is when it is passed, returned or merged.
+    tag: Option<i64>,
 }
 
 impl Web {
@@ -131,8 +138,11 @@ impl<'a> Finder<'a> {
                 continue;
             }
             (seen.insert(root) && self.follows_its_cfg(root.function)).then_some(())?;
-            let mut member = self.follow(root)?;
+            let is_new = self.is_allocation(root);
+            let start = if is_new { 0 } else { *web.tag.get_or_insert(0) };
+            let mut member = self.follow(root, start, &mut web.tag)?;
             self.add_sources(&mut member, &mut web, &mut pending)?;
+            (is_new == member.allocation.is_some() || *web.tag.get_or_insert(0) == 0).then_some(())?;
             for &exit in &member.exits {
                 self.add_target(root.function, exit, &mut web, &mut pending)?;
             }
@@ -156,7 +166,7 @@ impl<'a> Finder<'a> {
             member.allocation.is_some() && callee(member.root).is_some_and(|it| web.results.contains(&it))
         };
         let is_sound = |member: &Member| {
-            (is_removable || (member.frees.is_empty() && member.null_tests.is_empty()))
+            (is_removable || (member.frees.is_empty() && member.null_tests.is_empty() && !member.edits_tag))
                 && !loses_allocator(member)
                 && self.is_filled_first(member, &web.fields)
         };
@@ -177,12 +187,28 @@ impl<'a> Finder<'a> {
         constant == context.undef(ty) || constant == context.poison(ty)
     }
 
-    /// Sorts the uses of a root. `None` if one may keep or compare its address.
-    fn follow(&self, root: Root) -> Option<Member> {
+    fn is_allocation(&self, Root { function, value }: Root) -> bool {
+        value
+            .as_inst()
+            .is_some_and(|it| self.allocation(function, &self.module.bodies[function][it]).is_some())
+    }
+
+    /// Sorts the uses of a root that is at `start` in its box. `None` if one may keep or compare its address.
+    fn follow(&self, root: Root, start: i64, tag: &mut Option<i64>) -> Option<Member> {
         let (context, body) = (&self.module.context, &self.module.bodies[root.function]);
         let (derived, loads, writes, exits, frees, null_tests) = Default::default();
-        let mut member = Member { root, allocation: None, derived, loads, writes, exits, frees, null_tests };
-        let mut pending = vec![(root.value.as_const().is_none().then_some(root.value)?, 0)];
+        let mut member = Member {
+            root,
+            allocation: None,
+            derived,
+            loads,
+            writes,
+            exits,
+            frees,
+            null_tests,
+            edits_tag: false,
+        };
+        let mut pending = vec![(root.value.as_const().is_none().then_some(root.value)?, start)];
         while let Some((value, offset)) = pending.pop() {
             let extent = |length: Option<i64>| {
                 let start = u64::try_from(offset).ok()?;
@@ -196,9 +222,11 @@ impl<'a> Finder<'a> {
                     inst.is_plain_access() && align.is_none_or(|it| it.bytes() <= ALIGNMENT)
                 };
                 match (&inst.op, used.position, self.builtins.of_call_in(context, root.function, inst)) {
-                    (Op::Pure(_), 0, _) if let Some(step) = self.step(body, inst) => {
+                    (Op::Pure(_), 0, _) if let Some(moved) = self.step(body, inst, offset) => {
                         member.derived.push(id);
-                        pending.push((Value::Inst(id), offset + step));
+                        member.edits_tag |=
+                            matches!(inst.op, Op::Pure(Operator::Int(IntOp::And | IntOp::Or | IntOp::Xor)));
+                        pending.push((Value::Inst(id), moved));
                     }
                     (Op::Load(access), ..) if is_plain(access.align) && is_scalar(context, inst.ty) => {
                         member.loads.push((id, Field { extent: extent(size(inst.ty))?, ty: inst.ty }));
@@ -215,15 +243,18 @@ impl<'a> Finder<'a> {
                             extent(self.offsets.bytes(self.offsets.length(inst.args()[2].as_const()?)))?,
                         ));
                     }
-                    _ if offset != 0 => return None,
-                    (_, 1, Some(Builtin::Free)) if is_simple_call(inst) => member.frees.push(id),
-                    (Op::Pure(Operator::ICmp(IntPredicate::Eq | IntPredicate::Ne)), 0, _) => {
+                    (_, 1, Some(Builtin::Free)) if offset == 0 && is_simple_call(inst) => {
+                        member.frees.push(id)
+                    }
+                    (Op::Pure(Operator::ICmp(IntPredicate::Eq | IntPredicate::Ne)), 0, _) if offset == 0 => {
                         inst.operands[1]
                             .as_const()
                             .filter(|&it| it == context.zero(context.constants.ty(it)))?;
                         member.null_tests.push(id);
                     }
                     (Op::Phi | Op::Ret, ..) | (Op::Pure(Operator::Select) | Op::Call(_), 1.., _) => {
+                        ((0..=TAG_BITS).contains(&offset) && *tag.get_or_insert(offset) == offset)
+                            .then_some(())?;
                         member.exits.push(used)
                     }
                     _ => return None,
@@ -233,8 +264,8 @@ impl<'a> Finder<'a> {
         Some(member)
     }
 
-    /// How far an instruction moves its first operand, if it gives the same box.
-    fn step(&self, body: &Body, inst: &Inst) -> Option<i64> {
+    /// Where an instruction leads in the box of its first operand, if that is at `offset`.
+    fn step(&self, body: &Body, inst: &Inst, offset: i64) -> Option<i64> {
         let context = &self.module.context;
         let is_address = |ty| {
             context.types.address_space(ty) == Some(0)
@@ -245,20 +276,34 @@ impl<'a> Finder<'a> {
         };
         (is_address(inst.ty) && is_address(body.type_of(context, *inst.operands.first()?))).then_some(())?;
         match inst.op {
-            Op::Pure(Operator::Cast(CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr)) => Some(0),
-            Op::Pure(Operator::GetElementPtr { source }) => self
-                .offsets
-                .bytes(self.offsets.step(source, inst.operands[1..].iter().map(|index| index.as_const()))),
+            Op::Pure(Operator::Cast(CastOp::BitCast | CastOp::PtrToInt | CastOp::IntToPtr)) => Some(offset),
+            Op::Pure(Operator::GetElementPtr { source }) => {
+                let indices = inst.operands[1..].iter().map(|index| index.as_const());
+                offset.checked_add(self.offsets.bytes(self.offsets.step(source, indices))?)
+            }
+            Op::Pure(Operator::Int(op)) => {
+                let by = i64::from(
+                    i32::try_from(context.constants.as_int(inst.operands[1].as_const()?)?.to_i64()?).ok()?,
+                );
+                match op {
+                    IntOp::Add => offset.checked_add(by),
+                    IntOp::Sub => offset.checked_sub(by),
+                    IntOp::Or if by & !TAG_BITS == 0 => Some(offset | by),
+                    IntOp::Xor if by & !TAG_BITS == 0 => Some(offset ^ by),
+                    IntOp::And if by | TAG_BITS == -1 => Some(offset & by),
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }
 
-    /// The root of a value that must be the start of a box. Any other fails once it is followed.
+    /// The root of a value that must be the start of a box, but for a tag. Any other fails once it is followed.
     fn root_of(&self, function: GlobalId, mut value: Value) -> Root {
         let body = &self.module.bodies[function];
         for _ in 0..limits::ADDRESS_CHAIN.get() {
             match value.as_inst().map(|inst| &body[inst]).filter(|inst| matches!(inst.op, Op::Pure(_))) {
-                Some(inst) if self.step(body, inst) == Some(0) => value = inst.operands[0],
+                Some(inst) if self.step(body, inst, 0).is_some() => value = inst.operands[0],
                 _ => break,
             }
         }
