@@ -18,11 +18,15 @@ struct Browser {
 
 impl Browser {
     fn showing(text: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let path = folder.path().join("report.html");
         let mut options = Options::default();
         (options.explain, options.force) = (true, true);
-        let report = Module::parse(text).unwrap().optimize(&options).unwrap();
+        Self::with(text, &options)
+    }
+
+    fn with(text: &str, options: &Options) -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("report.html");
+        let report = Module::parse(text).unwrap().optimize(options).unwrap();
         report.write_html(std::fs::File::create(&path).unwrap(), HOSTILE).unwrap();
 
         let spawned = Command::new("chromedriver").arg("--port=0").stdout(Stdio::piped()).spawn();
@@ -121,4 +125,31 @@ fn a_function_named_like_a_script_tag_is_shown_as_text() {
 
     browser.act("#decisions tbody tr:nth-child(2)", "click", json!({}));
     assert!(browser.texts("#comparison td")[0].contains("__proto__"));
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn long_constants_show_where_they_differ() {
+    let targets = ["left", "right"].map(|side| format!("a_handler_with_a_very_long_name_for_the_{side}"));
+    let mut text = String::from("declare void @common()\n");
+    text += "define void @both(ptr %f, ptr %g) {\n  call void %f()\n  call void %g()\n  ret void\n}\n";
+    for name in &targets {
+        text += &format!("declare void @{name}()\n");
+        text += &format!(
+            "define void @to_{name}() {{\n  call void @both(ptr @common, ptr @{name})\n  ret void\n}}\n"
+        );
+    }
+    let shown = Browser::showing(&text).texts("#decisions td:nth-child(2)");
+    for side in ["left", "right"] {
+        assert!(shown.iter().any(|it| it.contains(side) && it.chars().count() < 30), "{shown:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and chromedriver"]
+fn with_no_clone_it_opens_on_the_calls_that_take_longest() {
+    let mut options = Options::default();
+    (options.explain, options.max_clones) = (true, 0);
+    let browser = Browser::with(&calling(&[("alpha", 1), ("beta", 12), ("gamma", 2)]), &options);
+    assert_eq!(browser.texts("#detail h2"), ["beta"]);
 }

@@ -146,7 +146,23 @@ impl Translator<'_, '_, '_> {
                 ));
                 smallvec![self.builder.ins().stack_addr(types::I64, slot, 0)]
             }
-            Op::Load(_) if inst.is_plain_access() => {
+            Op::Load(access) | Op::Store(access) if access.ordering.is_none() => self.access(inst)?,
+            Op::Load(_) | Op::Store(_) => return unsupported("an atomic access"),
+            Op::Call(_) if !inst.is_terminator() => self.call(inst)?,
+            Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::Unreachable => return self.leave(block, inst),
+            _ => return unsupported("this instruction"),
+        };
+        self.values.insert(Value::Inst(id), parts);
+        Ok(())
+    }
+
+    /// Cranelift has no `volatile`, but neither moves nor merges an access between two fences.
+    fn access(&mut self, inst: &Inst) -> Lowered<Parts> {
+        let fence = |this: &mut Self| (!inst.is_plain_access()).then(|| this.builder.ins().fence());
+        fence(self);
+        let parts = match inst.operands[..] {
+            [value, address] => self.store(value, address).map(|()| Parts::new())?,
+            _ => {
                 let (address, scalars) =
                     (self.scalar(inst.operands[0])?, self.program.layout.scalars(inst.ty)?);
                 scalars
@@ -154,14 +170,9 @@ impl Translator<'_, '_, '_> {
                     .map(|(scalar, offset)| self.load(scalar, address, offset as i32))
                     .collect()
             }
-            Op::Store(_) if inst.is_plain_access() => return self.store(inst.operands[0], inst.operands[1]),
-            Op::Load(_) | Op::Store(_) => return unsupported("a volatile or atomic access"),
-            Op::Call(_) if !inst.is_terminator() => self.call(inst)?,
-            Op::Ret | Op::Br | Op::CondBr | Op::Switch | Op::Unreachable => return self.leave(block, inst),
-            _ => return unsupported("this instruction"),
         };
-        self.values.insert(Value::Inst(id), parts);
-        Ok(())
+        fence(self);
+        Ok(parts)
     }
 
     fn load(&mut self, scalar: Scalar, address: clif::Value, offset: i32) -> clif::Value {

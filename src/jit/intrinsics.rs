@@ -78,6 +78,21 @@ impl Translator<'_, '_, '_> {
                 let result = self.builder.ins().iabs(value);
                 self.trim(scalar, result)
             }
+            ("uadd" | "usub" | "sadd" | "ssub", &[a, b]) if name[stem.len()..].starts_with(".sat.") => {
+                let parts = self.with_overflow(name, scalar, a, b)?;
+                let bound = match stem {
+                    "uadd" => self.literal(scalar, u64::MAX >> (64 - width)),
+                    "usub" => self.literal(scalar, 0),
+                    // A signed sum or difference overflows on the side of its first operand.
+                    _ => {
+                        let [last, most] =
+                            [u64::from(width) - 1, (1 << (width - 1)) - 1].map(|it| self.literal(scalar, it));
+                        let sign = self.integer(IntOp::AShr, scalar, a, last);
+                        self.builder.ins().bxor(sign, most)
+                    }
+                };
+                self.builder.ins().select(parts[1], bound, parts[0])
+            }
             ("ctpop", &[value]) => self.builder.ins().popcnt(value),
             ("ctlz", &[value, _]) if is_whole => self.builder.ins().clz(value),
             ("cttz", &[value, _]) if is_whole => self.builder.ins().ctz(value),

@@ -33,6 +33,29 @@ fn a_requested_clone_compiles_alone_and_agrees_with_its_interpreter() {
 }
 
 #[test]
+fn saturating_arithmetic_stops_at_the_bounds() {
+    for (op, a, b, expected) in [
+        ("uadd", 200, 100, -1),
+        ("usub", 3, 4, 0),
+        ("sadd", 100, 100, 127),
+        ("sadd", -100, -100, -128),
+        ("ssub", 0, -128, 127),
+        ("ssub", -2, 127, -128),
+        ("ssub", 5, 7, -2),
+    ] {
+        let text = format!(
+            "declare i8 @llvm.{op}.sat.i8(i8, i8)
+             define i64 @test() {{
+               %r = call i8 @llvm.{op}.sat.i8(i8 {a}, i8 {b})
+               %wide = sext i8 %r to i64
+               ret i64 %wide
+             }}"
+        );
+        assert_eq!(result(&Jit::new(), &text), expected, "{op} {a} {b}");
+    }
+}
+
+#[test]
 fn tail_calls_take_no_stack_by_name_or_through_a_table() {
     let text = "@handlers = internal constant [2 x ptr] [ptr @even, ptr @odd]
         define internal i64 @even(i64 %n, i64 %sum) {
@@ -130,7 +153,7 @@ fn what_is_not_covered_is_refused_by_name() {
         ("", "%r = add i128 1, 2", "the type `i128`"),
         ("", "%r = add <2 x i8> zeroinitializer, zeroinitializer", "the type `<2 x i8>`"),
         ("", "%r = atomicrmw add ptr %p, i8 1 seq_cst", "atomicrmw"),
-        ("", "%r = load volatile i8, ptr %p", "volatile"),
+        ("", "%r = load atomic i8, ptr %p seq_cst, align 1", "atomic"),
         ("", "%n = load i8, ptr %p\n%r = alloca i8, i8 %n", "no fixed part of its frame"),
         ("", "call void asm \"nop\", \"\"()", "inline assembly"),
         ("", "call void %p(ptr byval(i64) %p)", "`byval`"),

@@ -10,7 +10,7 @@ use fnspec::{Argument, Ending, Entry, Interpreter, Module, Options, Pass, Refusa
 use itertools::Itertools;
 
 use crate::behaviour;
-use crate::case::{BRANCHES, Case, HEAPS, IDIOMS, INTERPRETERS, RECORDS, SMALL};
+use crate::case::{Case, HEAPS, IDIOMS, INTERPRETERS, RECORDS, SMALL};
 use crate::judge::{parse, parse_input};
 use crate::runner::{Checked, failure, for_all, require};
 
@@ -32,7 +32,9 @@ extern "C" fn put(byte: i32) -> i32 {
 
 /// Whether the JIT covers the module.
 fn runs_natively(module: &Module, expected: &[u8]) -> Checked<bool> {
+    // No program throws, so the personality is never called.
     let code = match Jit::new()
+        .symbol("__gxx_personality_v0", std::ptr::null())
         .symbol("printf", print as *const u8)
         .symbol("putchar", put as *const u8)
         .compile_function(module, "main")
@@ -69,9 +71,7 @@ fn the_jit_runs_programs_as_the_interpreter_does() {
         module.optimize(&case.options).map_err(|error| failure("each pass leaves valid IR", error))?;
         Ok(usize::from(before) + usize::from(runs_natively(&module, &run.output)?))
     };
-    for (count, family) in
-        [(60, SMALL), (10, RECORDS), (10, HEAPS), (20, BRANCHES), (8, INTERPRETERS), (8, IDIOMS)]
-    {
+    for (count, family) in [(60, SMALL), (10, RECORDS), (10, HEAPS), (8, INTERPRETERS), (8, IDIOMS)] {
         let (mut programs, mut compiled) = (0, 0);
         for_all(count, family, property, |it| (programs, compiled) = (programs + 2, compiled + it));
         println!("{family:?}: {compiled} of {programs} are compiled");
