@@ -149,7 +149,7 @@ fn long_constants_show_where_they_differ() {
 #[ignore = "needs Chromium and chromedriver"]
 fn with_no_clone_it_opens_on_the_calls_that_take_longest() {
     let mut options = Options::default();
-    (options.explain, options.max_clones) = (true, 0);
+    (options.explain, options.max_clones) = (true, Some(0));
     let browser = Browser::with(&calling(&[("alpha", 1), ("beta", 12), ("gamma", 2)]), &options);
     assert_eq!(browser.texts("#detail h2"), ["beta"]);
 }
