@@ -75,3 +75,7 @@ struct Readme;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/embedding.md")]
 struct EmbeddingPage;
+
+#[cfg(all(doctest, feature = "jit"))]
+#[doc = include_str!("../docs/tutorial.md")]
+struct TutorialPage;

@@ -190,6 +190,8 @@ impl Pipeline {
             self.run(pass, later, module, observe);
         }
         inline::keep_off_the_heap(module);
+        // It leaves a slot for each box that it turns into values.
+        self.run(Pass::Shrink, later, module, observe);
         for pass in [Pass::Promote, Pass::Propagate, Pass::Hoist] {
             self.run(pass, later, module, observe);
         }
