@@ -29,6 +29,8 @@ mod rewrite;
 
 mod compose;
 
+mod partition;
+
 mod profile;
 
 mod interp;
@@ -53,6 +55,9 @@ pub use interp::{
     Datum, Ending, Entry, HostCall, HostError, Interpreter, Limits, Place, Pointer, Run, Streams,
 };
 pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
+#[doc(hidden)]
+pub use partition::HIDDEN_FLAG;
+pub use partition::{Origin, Partition, partition};
 #[doc(hidden)]
 pub use passes::is_c_library_symbol;
 pub use passes::{

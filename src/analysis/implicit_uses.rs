@@ -29,10 +29,15 @@ const SEPARATORS: &[u8] = b" ,()=:\"";
 pub(crate) fn used_implicitly(module: &Module) -> Vec<GlobalId> {
     let context = &module.context;
     let mut used = module.globals().filter(|&id| is_used_by_its_header(context, id)).collect_vec();
-    used.extend(module.named_by_strings.get_or_init(|| named_by_strings(module)));
+    used.extend(named_in_strings(module));
     used.extend(named_in_assembly(module));
     used.extend(owners_of_counters(module));
     used
+}
+
+/// The globals that an attribute or a module flag spells.
+pub(crate) fn named_in_strings(module: &Module) -> &[GlobalId] {
+    module.named_by_strings.get_or_init(|| named_by_strings(module))
 }
 
 fn is_used_by_its_header(context: &Context, id: GlobalId) -> bool {

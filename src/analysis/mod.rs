@@ -36,7 +36,7 @@ pub(crate) use direct_calls::{DIAGNOSED, address_taken, lacks_features, may_call
 pub(crate) use dominators::Dominators;
 pub(crate) use effects::{Effects, Lending, Touch};
 pub(crate) use frontiers::Frontiers;
-pub(crate) use implicit_uses::{awaits_gcov, used_implicitly};
+pub(crate) use implicit_uses::{awaits_gcov, named_in_strings, used_implicitly};
 pub(crate) use inlining::may_become_part_of;
 pub(crate) use landmarks::{CallMark, Landmarks};
 pub(crate) use loops::Loops;

@@ -9,7 +9,7 @@ use fnspec::{Hint, Pass};
 use crate::args::JobArgs;
 use crate::cache::{self, CacheArgs};
 use crate::driver::interrupt::Scratch;
-use crate::driver::link::{self, Outcome};
+use crate::driver::link::{self, Outcome, Stage};
 use crate::driver::linker::{Obstacle, Preemption};
 use crate::driver::specialize::{self, AbsentNames, Request};
 use crate::driver::tool::{Invocation, Printed, ToolFailure};
@@ -84,7 +84,16 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
             return Ok(Outcome::Untouched(Some(Obstacle::file(std::env::temp_dir().display(), error))));
         }
     };
-    link::run(command, &scratch, |text, line| {
+    let progress = terminal.progress("link");
+    let enter = |stage| {
+        progress.stage(match stage {
+            Stage::Merge => "1/4 merge the objects",
+            Stage::Specialize => "2/4 specialize",
+            Stage::Assemble => "3/4 write bitcode",
+            Stage::Link => "4/4 generate code and link",
+        });
+    };
+    link::run(command, jobs.threads(), enter, &scratch, |text, line| {
         let (output, mut options) = (line.output(), options_of(pipeline)?);
         // The linker has marked `dso_local` what no other library or program can override.
         options.semantic_interposition = line.preemption() == Preemption::All;
@@ -97,17 +106,16 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
             reports: reports.formats(),
             threads: jobs.threads(),
         };
-        let (cache, progress) = (cache.open(), terminal.progress("specialize"));
+        let cache = progress.pause(|| cache.open());
         let specialized = specialize::run(request, cache.as_ref());
-        drop(progress);
-        cache::close(cache);
+        progress.pause(|| cache::close(cache));
         let specialized = specialized?;
-        specialized.warnings.iter().for_each(terminal::warn);
+        progress.pause(|| specialized.warnings.iter().for_each(terminal::warn));
         // That advice is for a module that no linker has seen.
         let hint = specialized.hint.as_deref().filter(|hint| *hint != Hint::NotWholeProgram.to_string());
         // The reports come first, so that a failure leaves the output as it was.
         reports.save(&specialized)?;
-        terminal.sum_up(&specialized.summary, hint.map(terminal::advice_for_a_build));
+        progress.pause(|| terminal.sum_up(&specialized.summary, hint.map(terminal::advice_for_a_build)));
         Ok(specialized.text)
     })
 }

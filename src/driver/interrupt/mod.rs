@@ -100,8 +100,12 @@ pub struct Scratch(TempDir);
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
+        Self::within(&std::env::temp_dir())
+    }
+
+    pub fn within(parent: &Path) -> io::Result<Self> {
         let _postponed = postpone();
-        let folder = tempfile::Builder::new().prefix("fnspec-").tempdir()?;
+        let folder = tempfile::Builder::new().prefix("fnspec-").tempdir_in(parent)?;
         leftovers().folders.push(folder.path().to_owned());
         Ok(Self(folder))
     }

@@ -15,7 +15,6 @@ pub(super) fn check(linker: &Linker, survey: &Survey) -> Result<(), Obstacle> {
     for file in &survey.loaded {
         let name = || survey.name_of(file);
         match file.code {
-            Code::Ir(ir) if ir.is_thin => return Err(Obstacle::Thin(name())),
             Code::Ir(_) if excludes_archives && file.member.is_some() => {
                 return Err(Obstacle::ExcludedIr(name()));
             }

@@ -4,17 +4,20 @@
 //! module and the files that were loaded. The second links the specialized module with exactly the native
 //! ones. Where that cannot be done, the user's own command runs.
 
+mod assemble;
 mod fitness;
 mod passing;
 mod relink;
 
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 pub use passing::{may_link, pass_through, run_as_given};
 
+use self::assemble::Assembler;
 use super::interrupt::{self, Scratch};
 use super::linker::{self, Answer, Jobs, Line, Linker, Obstacle};
-use super::llvm::{Clang, Tool};
+use super::llvm::Clang;
 use super::tool::{Invocation, Printed, ToolFailure};
 
 pub enum Outcome {
@@ -35,9 +38,20 @@ pub enum Outcome {
     Failed(ToolFailure),
 }
 
+/// What a link is busy with.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Stage {
+    Merge,
+    Specialize,
+    Assemble,
+    Link,
+}
+
 /// `specialize` takes the text of the merged module, and the linker's command line.
 pub fn run<E>(
     command: &Invocation,
+    threads: NonZeroUsize,
+    enter: impl Fn(Stage),
     scratch: &Scratch,
     specialize: impl FnOnce(Vec<u8>, &Line) -> Result<Vec<u8>, E>,
 ) -> Result<Outcome, E> {
@@ -48,11 +62,18 @@ pub fn run<E>(
         Err(obstacle) => return Ok(Outcome::Untouched(Some(obstacle))),
     };
     let output = jobs.link.output().to_owned();
+    enter(Stage::Merge);
     let linked = match merge(command, jobs, &clang, scratch) {
         Ok(None) => return Ok(Outcome::Untouched(None)),
         Ok(Some(Merged { answer, text, assembler })) => {
+            enter(Stage::Specialize);
             let text = specialize(text, &answer.linker.line)?;
-            assemble(&text, &assembler, scratch).and_then(|module| relink::run(answer, module, scratch))
+            enter(Stage::Assemble);
+            shared_folder(&answer.linker.line).and_then(|shared| {
+                let modules = assembler.run(text, threads, shared.as_ref().unwrap_or(scratch))?;
+                enter(Stage::Link);
+                relink::run(answer, modules, scratch)
+            })
         }
         Err(obstacle) => Err(obstacle),
     };
@@ -81,7 +102,7 @@ fn retry_plainly(command: &Invocation, output: &Path, obstacle: Obstacle, scratc
 struct Merged {
     answer: Answer,
     text: Vec<u8>,
-    assembler: Tool,
+    assembler: Assembler,
 }
 
 /// `None` if the command turns out to link nothing.
@@ -92,10 +113,11 @@ fn merge(
     scratch: &Scratch,
 ) -> Result<Option<Merged>, Obstacle> {
     let linker = Linker::identify(jobs.link.clone(), clang, scratch)?;
-    let Some(answer) = linker::ask(linker, command, jobs, clang, scratch)? else { return Ok(None) };
+    let Some(mut answer) = linker::ask(linker, command, jobs, clang, scratch)? else { return Ok(None) };
     fitness::check(&answer.linker, &answer.survey)?;
+    let assembler = Assembler::find(answer.merge_thin(scratch)?, clang, scratch)?;
     let text = disassemble(&answer.module, clang, scratch)?;
-    Ok(Some(Merged { answer, text, assembler: clang.companion("llvm-as", scratch)? }))
+    Ok(Some(Merged { answer, text, assembler }))
 }
 
 fn disassemble(module: &Path, clang: &Clang, scratch: &Scratch) -> Result<Vec<u8>, Obstacle> {
@@ -108,10 +130,9 @@ fn disassemble(module: &Path, clang: &Clang, scratch: &Scratch) -> Result<Vec<u8
     Ok(text)
 }
 
-/// As bitcode, the module gets the optimization and code generation that the command asks for.
-fn assemble(text: &[u8], assembler: &Tool, scratch: &Scratch) -> Result<String, Obstacle> {
-    let source = linker::write(scratch, "specialized.ll", text)?;
-    let module = format!("{source}.bc");
-    assembler.invocation().args([&source, "-o", &module]).run(scratch)?;
-    Ok(module)
+/// A build farm must reach the partitions, as it does the files that lld writes for it beside the output.
+fn shared_folder(line: &Line) -> Result<Option<Scratch>, Obstacle> {
+    let beside = || Scratch::within(&line.output().with_file_name("."));
+    let folder = line.has("thinlto-distributor").then(beside).transpose();
+    folder.map_err(|error| Obstacle::file(line.output().display(), error))
 }

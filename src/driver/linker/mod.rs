@@ -15,6 +15,7 @@ mod program;
 pub mod reports;
 mod resolution;
 mod survey;
+mod thin;
 mod trace;
 
 use std::io;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use super::bitcode::Unmergeable;
 use crate::driver::llvm::LlvmError;
 use crate::driver::tool::{Invocation, Printed, ToolFailure};
 
@@ -31,11 +32,15 @@ pub enum Obstacle {
          help: link with clang and lld {producer}, or compile with LLVM {linker}; `rustc -vV` shows the LLVM of rustc"
     )]
     NewerObject { file: String, producer: u32, linker: u32 },
+    #[error("{0} was compiled for ThinLTO, which only lld can be made to merge\nhelp: link with `-fuse-ld=lld`")]
+    ThinWithGnuLd(String),
     #[error(
-        "{0} was compiled for ThinLTO, which merges nothing\n\
-         help: compile everything with `-flto=full`; with cargo, set `lto = \"fat\"` in the profile"
+        "with `--{0}`, another step would build the objects as they are\n\
+         help: let lld run the jobs, here or through `--thinlto-distributor`"
     )]
-    Thin(String),
+    ThinOption(&'static str),
+    #[error("{file} cannot be merged with objects for ThinLTO: {cause}\nhelp: compile it without `-flto`")]
+    Unmergeable { file: String, cause: Unmergeable },
     #[error(
         "no input holds LLVM IR\n\
          help: compile with `-flto` and rebuild the objects; with cargo, add `-Clinker-plugin-lto`"

@@ -231,19 +231,20 @@ fn check_versions(opened: &IndexSet<String>, linker: &Linker) -> Result<(), Obst
     })
 }
 
-fn merge(
+pub(super) fn merge(
     linker: &Linker,
     module: &Path,
     remaps: Vec<String>,
     scratch: &Scratch,
 ) -> Result<Printed, Obstacle> {
-    // The user's own passes and reports belong to the run that makes the output.
-    let passes = ["load-pass-plugin", "lto-newpm-passes"].map(LinkerOption::Valued);
+    // The user's own passes, cache, build farm and reports belong to the run that makes the output.
+    let passes = ["load-pass-plugin", "lto-newpm-passes", "thinlto-cache-dir", "thinlto-distributor"].map(LinkerOption::Valued);
     let later = [reports::ON_INPUTS, reports::ON_OUTPUT, &[reports::DEPENDENCY_FILE], &passes].concat();
     let mut args = linker.line.without(&later).args;
     let stop: &[&str] = match linker.family {
         // Each partition would write its part of the module over that of the last.
-        Family::Lld => &["--lto-O0", "--lto-emit-llvm", "--lto-partitions=1"],
+        // So would each module of ThinLTO, and no name has a line break.
+        Family::Lld => &["--lto-O0", "--lto-emit-llvm", "--lto-partitions=1", "--thinlto-single-module=\n"],
         // Dead code leaves its declarations behind, and for those GNU ld keeps an `--as-needed` library.
         Family::Gnu if linker.line.has("plugin") => {
             &["-plugin-opt=emit-llvm", "-plugin-opt=-compute-dead=false"]

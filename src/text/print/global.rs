@@ -7,18 +7,21 @@ use crate::ir::{Const, Function, Global, GlobalId, GlobalKind, Linkage, Name, Va
 impl Printer<'_> {
     /// The definition up to any body. `locals` are those of that body.
     pub(super) fn global(&mut self, id: GlobalId, locals: Option<&Locals>) {
-        let global = &self.context[id];
+        self.header(id, &self.context[id], locals);
+    }
+
+    /// The same for `global`, under the name of `id`.
+    pub(super) fn header(&mut self, id: GlobalId, global: &Global, locals: Option<&Locals>) {
         match global.kind {
-            GlobalKind::Function(ref function) => self.function(id, function, locals),
-            GlobalKind::Variable(ref variable) => self.variable(id, variable),
+            GlobalKind::Function(ref function) => self.function(id, global, function, locals),
+            GlobalKind::Variable(ref variable) => self.variable(id, global, variable),
             GlobalKind::Alias { target } => self.indirect_symbol(id, " alias ", target),
             GlobalKind::IFunc { resolver } => self.indirect_symbol(id, " ifunc ", resolver),
         }
     }
 
-    fn function(&mut self, id: GlobalId, function: &Function, locals: Option<&Locals>) {
+    fn function(&mut self, id: GlobalId, global: &Global, function: &Function, locals: Option<&Locals>) {
         let context = self.context;
-        let global = &context[id];
         let ty = context.types.function(global.value_type).expect("a function has a function type");
         if function.defined {
             self.put("define");
@@ -74,10 +77,9 @@ impl Printer<'_> {
         }
     }
 
-    fn variable(&mut self, id: GlobalId, variable: &Variable) {
+    fn variable(&mut self, id: GlobalId, global: &Global, variable: &Variable) {
         let context = self.context;
-        let global = &context[id];
-        self.name_and_qualifiers(id);
+        self.name_and_qualifiers(id, global);
         if let Some(space @ 1..) = context.types.address_space(context.constants.ty(global.address)) {
             self.address_space(space);
         }
@@ -99,7 +101,7 @@ impl Printer<'_> {
 
     fn indirect_symbol(&mut self, id: GlobalId, keyword: &str, target: Const) {
         let global = &self.context[id];
-        self.name_and_qualifiers(id);
+        self.name_and_qualifiers(id, global);
         self.put(keyword);
         self.ty(global.value_type);
         self.put(", ");
@@ -108,8 +110,7 @@ impl Printer<'_> {
         self.attachments(", ", global.attachments);
     }
 
-    fn name_and_qualifiers(&mut self, id: GlobalId) {
-        let global = &self.context[id];
+    fn name_and_qualifiers(&mut self, id: GlobalId, global: &Global) {
         self.global_name(id);
         self.put(" =");
         if global.linkage == Linkage::External && global.is_declaration() {

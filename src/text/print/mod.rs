@@ -20,7 +20,7 @@ use snippets::{Snippets, Subject};
 pub(crate) use spell::spell_name;
 
 use crate::ir::{
-    Attachments, Attribute, Attrs, Body, Const, Context, GlobalId, Inst, InstId, Metadata, Symbol, Type,
+    Attachments, Attribute, Attrs, Body, Const, Context, Function, GlobalId, GlobalKind, Linkage, Variable, Visibility, Inst, InstId, Metadata, Symbol, Type,
     Value,
 };
 use crate::support::SharedString;
@@ -28,6 +28,38 @@ use crate::support::SharedString;
 /// A type, for a message.
 pub(crate) fn type_text(context: &Context, ty: Type) -> String {
     text_of(context, |printer| printer.ty(ty))
+}
+
+/// What another module would declare a definition as. An internal one must have become hidden.
+pub(crate) fn declaration_text(context: &Context, id: GlobalId) -> Vec<u8> {
+    let mut global = context[id].clone();
+    global.kind = match (global.kind, context.types.function(global.value_type)) {
+        (GlobalKind::Function(function), _) => GlobalKind::Function(Function {
+            convention: function.convention,
+            result_attrs: function.result_attrs,
+            ..Function::plain(function.param_attrs)
+        }),
+        (GlobalKind::Variable(variable), _) => GlobalKind::Variable(Variable { initializer: None, ..variable }),
+        (_, Some(ty)) => GlobalKind::Function(Function::plain(ty.params.iter().map(|_| Attrs::NONE).collect())),
+        (_, None) => GlobalKind::Variable(Variable {
+            constant: false,
+            externally_initialized: false,
+            initializer: None,
+            properties: Box::default(),
+        }),
+    };
+    if global.linkage.is_local() {
+        global.visibility = Some(Visibility::Hidden);
+    }
+    (global.linkage, global.comdat, global.attachments) = (Linkage::External, None, Attachments::NONE);
+    bytes_of(context, |printer| printer.header(id, &global, None))
+}
+
+/// With quotes and escapes.
+pub(crate) fn spell_string(text: &[u8]) -> Vec<u8> {
+    let mut out = Vec::new();
+    spell::push_quoted(&mut out, text);
+    out
 }
 
 /// A constant without its type, for a message. Names are those of the input.
@@ -82,6 +114,10 @@ pub(crate) fn listing(context: &Context, function: GlobalId, body: &Body) -> Vec
 }
 
 fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {
+    String::from_utf8_lossy(&bytes_of(context, print)).into_owned()
+}
+
+fn bytes_of(context: &Context, print: impl FnOnce(&mut Printer)) -> Vec<u8> {
     let renaming = Renaming::default();
     let mut printer = Printer {
         longest_name: None,
@@ -92,7 +128,7 @@ fn text_of(context: &Context, print: impl FnOnce(&mut Printer)) -> String {
         out: Vec::new(),
     };
     print(&mut printer);
-    String::from_utf8_lossy(&printer.out).into_owned()
+    printer.out
 }
 
 struct Printer<'a> {

@@ -30,7 +30,7 @@ struct Operand<'a> {
 pub(super) fn arguments(
     line: &Line,
     survey: &Survey,
-    module: String,
+    modules: Vec<String>,
     stand_ins: &mut StandIns<'_>,
 ) -> Result<Vec<String>, Obstacle> {
     let archives: BTreeSet<_> = survey.searched_archives().collect();
@@ -47,7 +47,7 @@ pub(super) fn arguments(
     let (mut args, mut at_the_end) = (Vec::new(), Vec::new());
     for (position, operand) in operands.iter().enumerate() {
         if position == place {
-            args.push(module.clone());
+            args.extend(modules.iter().cloned());
         }
         let Some(path) = operand.path.filter(|_| is_archive(operand)) else {
             args.extend(operand.words.iter().filter(|_| !has_ir(operand)).cloned());

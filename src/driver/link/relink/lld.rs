@@ -3,7 +3,7 @@
 //! lld searches every archive for every symbol, so a file's place on the line decides little. Each object and
 //! archive there is remapped to nothing, and comes back in this order:
 //!
-//! 1. The module. It holds only the definitions that won, so its weak ones must win again.
+//! 1. The module, or its partitions. It holds only the definitions that won, so its weak ones must win again.
 //! 2. The native objects and members that were loaded, in that order. lld puts the code of the module
 //!    after them, wherever it is named.
 //! 3. The line itself, with its options, scripts and shared libraries.
@@ -18,13 +18,13 @@ use crate::driver::linker::{self, Code, Line, Obstacle, Survey};
 pub(super) fn arguments(
     line: &Line,
     survey: &Survey,
-    module: String,
+    modules: Vec<String>,
     stand_ins: &mut StandIns<'_>,
 ) -> Result<Vec<String>, Obstacle> {
     let archives = survey.searched_archives().collect_vec();
     let objects = survey.loaded.iter().filter(|file| file.code.is_ir() || file.code == Code::Native);
     let replaced = objects.map(|file| &file.path).chain(archives.iter().copied()).unique();
-    let mut args = vec![module];
+    let mut args = modules;
     args.extend(replaced.map(|path| linker::remap(path, "/dev/null")));
     args.extend(loaded_native_code(survey, stand_ins)?);
     args.extend(line.args.iter().cloned());

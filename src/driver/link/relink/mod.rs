@@ -15,19 +15,20 @@ use std::path::Path;
 use itertools::Itertools;
 use stand_ins::StandIns;
 
+use super::assemble::Bitcode;
 use crate::driver::interrupt::{self, Scratch};
 use crate::driver::linker::{Answer, Family, Line, Linker, Obstacle, Survey, reports};
 use crate::driver::tool::Printed;
 
-pub(super) fn run(answer: Answer, module: String, scratch: &Scratch) -> Result<Printed, Obstacle> {
+pub(super) fn run(answer: Answer, modules: Vec<Bitcode>, scratch: &Scratch) -> Result<Printed, Obstacle> {
     let Answer { linker, survey, mut printed, .. } = answer;
     let (line, mut stand_ins) = (&linker.line, StandIns::new(scratch));
     let quiet = line.without(reports::ON_INPUTS);
-    let first_ir = survey.loaded.iter().find(|file| file.code.is_ir()).ok_or(Obstacle::NoIr)?;
-    let module = stand_ins.add(module, &survey.name_of(first_ir));
+    let origins = survey.loaded.iter().filter(|file| file.code.is_ir()).collect_vec();
+    let modules = modules.into_iter().map(|it| stand_ins.add(it.path, &survey.name_of(origins[it.origin]))).collect();
     let args = match linker.family {
-        Family::Lld => lld::arguments(&quiet, &survey, module, &mut stand_ins)?,
-        Family::Gnu => gnu::arguments(&quiet, &survey, module, &mut stand_ins)?,
+        Family::Lld => lld::arguments(&quiet, &survey, modules, &mut stand_ins)?,
+        Family::Gnu => gnu::arguments(&quiet, &survey, modules, &mut stand_ins)?,
     };
     let link = || {
         let on_inputs = report_on_inputs(line, &survey, scratch)?;

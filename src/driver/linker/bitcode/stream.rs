@@ -1,38 +1,36 @@
-//! Reads from bitcode who wrote it, and whether it is for ThinLTO.
+//! Reads the blocks and records of LLVM's bitstream.
 //!
 //! The reader of the `llvm-bitcode` crate refuses a field that has no bits, which LLVM writes for a module
 //! whose variables all have its first type. So only the crate's cursor is used.
 
-use llvm_bitcode::Cursor;
+use std::ops::Range;
 
-const MODULE_BLOCK: u64 = 8;
-const IDENTIFICATION_BLOCK: u64 = 13;
-const THIN_SUMMARY_BLOCK: u64 = 20;
-const STRING_TABLE_BLOCK: u64 = 23;
+use llvm_bitcode::Cursor;
 
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
-pub struct Ir {
-    /// The major version of the LLVM that wrote it, if it says.
-    pub producer: Option<u32>,
-    pub is_thin: bool,
-}
-
-struct Block<'a> {
+pub(super) struct Block<'a> {
     cursor: Cursor<'a>,
+    /// The byte of the stream at which it ends.
+    end: usize,
     /// Of the number that starts each entry.
     width: u8,
     abbreviations: Vec<Vec<Field>>,
 }
 
-enum Entry<'a> {
+pub(super) enum Entry<'a> {
     Block {
         id: u64,
+        /// The bit of the stream at which `id` starts.
+        id_at: usize,
         block: Block<'a>,
     },
-    /// The code, and then the operands.
-    Record(Vec<u64>),
+    Record {
+        /// The code, and then the operands.
+        values: Vec<u64>,
+        /// In the stream.
+        blob: Range<usize>,
+    },
     End,
 }
 
@@ -47,54 +45,44 @@ enum Field {
     Blob,
 }
 
-impl Ir {
-    /// `stream` is what follows the magic number. `None` if it is damaged.
-    pub(super) fn read(stream: &[u8]) -> Option<Self> {
-        let (mut ir, mut top) = (Self::default(), Block::new(stream, 2));
-        loop {
-            let Entry::Block { id, mut block } = top.next()? else { return None };
-            match id {
-                IDENTIFICATION_BLOCK => {
-                    let Entry::Record(record) = block.next()? else { return None };
-                    let name: String = record.iter().skip(1).map(|&letter| letter as u8 as char).collect();
-                    ir.producer = name.strip_prefix("LLVM").and_then(|it| it.split('.').next()?.parse().ok());
-                }
-                MODULE_BLOCK => ir.is_thin |= block.holds(THIN_SUMMARY_BLOCK)?,
-                _ => {}
-            }
-            // The table follows the last module, and padding may follow it.
-            if id == STRING_TABLE_BLOCK || top.cursor.is_at_end() {
-                return Some(ir);
-            }
-        }
-    }
-}
-
 impl<'a> Block<'a> {
-    fn new(bytes: &'a [u8], width: u8) -> Self {
-        Self { cursor: Cursor::new(bytes), width, abbreviations: Vec::new() }
+    /// `stream` is what follows the magic number.
+    pub fn top(stream: &'a [u8]) -> Self {
+        Self::new(stream, stream.len(), 2)
     }
 
-    fn holds(&mut self, wanted: u64) -> Option<bool> {
+    fn new(bytes: &'a [u8], end: usize, width: u8) -> Self {
+        Self { cursor: Cursor::new(bytes), end, width, abbreviations: Vec::new() }
+    }
+
+    pub fn is_at_end(&self) -> bool {
+        self.cursor.is_at_end()
+    }
+
+    fn bit(&self) -> usize {
+        8 * self.end - self.cursor.unconsumed_bit_len()
+    }
+
+    pub fn holds(&mut self, wanted: u64) -> Option<bool> {
         loop {
             match self.next()? {
                 Entry::Block { id, .. } if id == wanted => return Some(true),
                 Entry::End => return Some(false),
-                Entry::Block { .. } | Entry::Record(_) => {}
+                Entry::Block { .. } | Entry::Record { .. } => {}
             }
         }
     }
 
-    fn next(&mut self) -> Option<Entry<'a>> {
+    pub fn next(&mut self) -> Option<Entry<'a>> {
         loop {
             match self.scalar(Field::Fixed(self.width))? {
                 0 => return Some(Entry::End),
                 1 => {
-                    let (id, width) = (self.vbr(8)?, self.vbr(4)?.try_into().ok()?);
+                    let (id_at, id, width) = (self.bit(), self.vbr(8)?, self.vbr(4)?.try_into().ok()?);
                     self.cursor.align32().ok()?;
                     let words = self.cursor.read(32).ok()? as usize;
-                    let block = Block::new(self.cursor.read_bytes(words.checked_mul(4)?).ok()?, width);
-                    return Some(Entry::Block { id, block });
+                    let bytes = self.cursor.read_bytes(words.checked_mul(4)?).ok()?;
+                    return Some(Entry::Block { id, id_at, block: Block::new(bytes, self.bit() / 8, width) });
                 }
                 2 => {
                     let fields = (0..self.vbr(5)?).map(|_| self.field()).collect::<Option<_>>()?;
@@ -121,7 +109,7 @@ impl<'a> Block<'a> {
     }
 
     fn record(&mut self, fields: &[Field]) -> Option<Entry<'a>> {
-        let (mut values, mut fields) = (Vec::new(), fields.iter().copied());
+        let (mut values, mut blob, mut fields) = (Vec::new(), 0..0, fields.iter().copied());
         while let Some(field) = fields.next() {
             match field {
                 Field::Array => {
@@ -132,13 +120,15 @@ impl<'a> Block<'a> {
                     }
                 }
                 Field::Blob => {
-                    let length = usize::try_from(self.vbr(6)?).ok()?.checked_next_multiple_of(4)?;
-                    self.cursor.align32().and_then(|()| self.cursor.skip_bytes(length)).ok()?;
+                    let length = usize::try_from(self.vbr(6)?).ok()?;
+                    self.cursor.align32().ok()?;
+                    blob = self.bit() / 8..(self.bit() / 8).checked_add(length)?;
+                    self.cursor.skip_bytes(length.checked_next_multiple_of(4)?).ok()?;
                 }
                 scalar => values.push(self.scalar(scalar)?),
             }
         }
-        Some(Entry::Record(values))
+        Some(Entry::Record { values, blob })
     }
 
     fn scalar(&mut self, field: Field) -> Option<u64> {

@@ -1,0 +1,56 @@
+//! Turns the specialized program into the bitcode of the second run. So it gets the optimization and the code
+//! generation that the command asks for.
+
+use std::num::NonZeroUsize;
+
+use fnspec::Origin;
+use rayon::prelude::*;
+
+use crate::driver::interrupt::Scratch;
+use crate::driver::linker::{self, Obstacle};
+use crate::driver::llvm::{Clang, Tool};
+
+pub(super) enum Assembler {
+    /// One module, for full LTO.
+    Full(Tool),
+    /// Partitions, each with the summary and the hash that ThinLTO needs.
+    Thin { opt: Tool, origins: Vec<Origin> },
+}
+
+pub(super) struct Bitcode {
+    pub path: String,
+    /// Its place among the loaded files with IR, which gives it a name in the linker's reports.
+    pub origin: usize,
+}
+
+impl Assembler {
+    pub fn find(origins: Option<Vec<Origin>>, clang: &Clang, scratch: &Scratch) -> Result<Self, Obstacle> {
+        Ok(match origins {
+            None => Self::Full(clang.companion("llvm-as", scratch)?),
+            Some(origins) => Self::Thin { opt: clang.companion("opt", scratch)?, origins },
+        })
+    }
+
+    /// The files go into `folder`.
+    pub fn run(&self, text: Vec<u8>, threads: NonZeroUsize, folder: &Scratch) -> Result<Vec<Bitcode>, Obstacle> {
+        let assemble = |tool: &Tool, flags: &[&str], name: &str, text: Vec<u8>| -> Result<String, Obstacle> {
+            let source = linker::write(folder, &format!("{name}.ll"), &text)?;
+            let path = format!("{source}.bc");
+            drop(text);
+            tool.invocation().args(flags).args([&source, "-o", &path]).run(folder)?;
+            Ok(path)
+        };
+        let (opt, origins) = match self {
+            Self::Full(tool) => return Ok(vec![Bitcode { path: assemble(tool, &[], "specialized", text)?, origin: 0 }]),
+            Self::Thin { opt, origins } => (opt, origins),
+        };
+        let failed = |error: &dyn std::error::Error| Obstacle::file("the specialized module", error);
+        let partitions = fnspec::partition(text, origins, threads).map_err(|error| failed(&error))?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().map_err(|error| failed(&error))?;
+        let jobs = partitions.into_par_iter().with_max_len(1).enumerate().map(|(number, partition)| {
+            let path = assemble(opt, &["--thinlto-bc"], &format!("partition{number}"), partition.text)?;
+            Ok(Bitcode { path, origin: partition.origin.unwrap_or(0) })
+        });
+        pool.install(|| jobs.collect())
+    }
+}

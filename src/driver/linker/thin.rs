@@ -1,0 +1,60 @@
+//! Has lld merge the objects that were compiled for ThinLTO, from copies that it takes for those of full LTO.
+
+use std::collections::BTreeMap;
+
+use fnspec::Origin;
+use itertools::Itertools;
+
+use super::bitcode::Mergeable;
+use super::{Answer, Code, Family, Loaded, Obstacle, archive, survey};
+use crate::driver::interrupt::Scratch;
+
+/// With these, a later step of the build needs the user's own objects.
+const FOR_LATER_STEPS: [&str; 4] =
+    ["thinlto-index-only", "thinlto-emit-index-files", "thinlto-emit-imports-files", "thinlto-single-module"];
+
+impl Answer {
+    /// Makes the module that of all the IR. Gives an origin for each loaded file with IR, or `None` if none is for ThinLTO.
+    pub fn merge_thin(&mut self, scratch: &Scratch) -> Result<Option<Vec<Origin>>, Obstacle> {
+        let (survey, linker) = (&self.survey, &self.linker);
+        let Some(thin) = survey.loaded.iter().find(|file| matches!(file.code, Code::Ir(ir) if ir.is_thin)) else {
+            return Ok(None);
+        };
+        if linker.family == Family::Gnu {
+            return Err(Obstacle::ThinWithGnuLd(survey.name_of(thin)));
+        }
+        let is_given = |option: &&str| linker.line.args.iter().any(|arg| arg.starts_with('-') && arg.contains(option));
+        if let Some(option) = FOR_LATER_STEPS.into_iter().find(is_given) {
+            return Err(Obstacle::ThinOption(option));
+        }
+
+        let (mut files, mut remaps, mut archives) = (Vec::new(), Vec::new(), BTreeMap::new());
+        for file @ Loaded { path, member, .. } in survey.loaded.iter().filter(|file| file.code.is_ir()) {
+            let mut bytes = survey.bytes_of(file)?;
+            let stream = Code::stream_in(&bytes, survey.fat_objects).expect("it holds IR");
+            let made = Mergeable::make(&mut bytes[stream]);
+            files.push(made.map_err(|cause| Obstacle::Unmergeable { file: survey.name_of(file), cause })?);
+            match *member {
+                Some(place) => archives.entry(path).or_insert_with(|| survey.archives[path].clone())[place].bytes = bytes,
+                None => remaps.push(super::remap(path, &super::write(scratch, &format!("full{}.o", files.len()), &bytes)?)),
+            }
+        }
+        for (path, members) in archives {
+            let members = members.iter().map(|it| (&*it.name, &*it.bytes));
+            remaps.push(super::remap(path, &archive::write(path, members, scratch)?));
+        }
+        // The user has heard the warnings of resolving. Those of merging are not about the link that was asked for.
+        survey::merge(linker, &self.module, remaps, scratch)?;
+        Ok(Some(origins(files)))
+    }
+}
+
+/// An internal symbol whose name is in several files may have got another in the merge.
+fn origins(files: Vec<Mergeable>) -> Vec<Origin> {
+    let counts = files.iter().flat_map(|file| &file.definitions).counts_by(|it| it.name.clone());
+    let origin = |Mergeable { source_name, definitions }| {
+        let known = definitions.into_iter().filter(|it| !it.is_local || counts[&it.name] == 1);
+        Origin { name: source_name, symbols: known.map(|it| it.name).collect() }
+    };
+    files.into_iter().map(origin).collect()
+}
