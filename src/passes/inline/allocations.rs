@@ -6,8 +6,8 @@ use ahash::{AHashMap, AHashSet};
 
 use crate::analysis::{Builtin, Builtins, Initially, Structure};
 use crate::ir::{
-    Access, Align, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntPredicate, Op, Operands,
-    Operator, Type, TypeKind, Value,
+    Access, Align, AttrKind, Body, CastOp, Const, Context, GlobalId, Inst, InstId, IntPredicate, Op,
+    Operands, Operator, Type, TypeKind, Value,
 };
 use crate::memory::{Offsets, removable_size};
 
@@ -31,7 +31,8 @@ pub(super) fn make_slots(
     let offsets = Offsets::new(context);
     let found = body.insts().filter(|(_, call)| call.ty == Type::PTR && !call.is_terminator()).filter_map(
         |(id, call)| {
-            let (initially, bytes) = removable_size(context, builtins, &offsets, function, call)?;
+            let (initially, bytes) = removable_size(context, builtins, &offsets, function, call)
+                .filter(|_| takes_bytes(context, call))?;
             Some((id, initially, bytes, users(context, builtins, function, body, structure, id)?))
         },
     );
@@ -67,7 +68,12 @@ pub(super) fn make_slots(
     }
 }
 
-/// `None` if the address goes anywhere but to loads and stores at constant offsets.
+/// `allockind` alone does not say what an argument means: it may count words, or name a class.
+fn takes_bytes(context: &Context, call: &Inst) -> bool {
+    !call.call_has_attr(context, AttrKind::AllocKind) || call.call_has_attr(context, AttrKind::AllocSize)
+}
+
+/// `None` if the address goes anywhere but to loads and stores at constant offsets, which a slot is aligned for.
 fn users(
     context: &Context,
     builtins: &Builtins,
@@ -83,7 +89,8 @@ fn users(
             let inst = &body[used.user];
             match (&inst.op, used.position) {
                 (Op::Debug(_), _) => {}
-                (Op::Load(_), 0) | (Op::Store(_), 1) if inst.is_plain_access() => {}
+                (Op::Load(access), 0) | (Op::Store(access), 1)
+                    if inst.is_plain_access() && access.align.is_none_or(|it| it.bytes() <= ALIGNMENT) => {}
                 (Op::Pure(Operator::GetElementPtr { .. } | Operator::Cast(CastOp::BitCast)), 0)
                     if inst.ty == Type::PTR
                         && inst.operands[1..].iter().all(|it| it.as_const().is_some()) =>
