@@ -94,7 +94,7 @@ impl State {
         let flags = named_metadata(&self.module, "!llvm.module.flags");
         let mut flags = flags.iter().map(|flag| flag.resolve(self.context()).members().skip(1));
         let version = flags.find_map(|mut it| {
-            it.next().filter(|key| key.is_string(VERSION)).and_then(|_| it.next()?.number())
+            it.next().filter(|key| key.is_string(VERSION)).and_then(|_| it.next()?.count())
         });
         require!(
             version.is_none_or(|it| it == 3),

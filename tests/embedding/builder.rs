@@ -165,3 +165,20 @@ fn each_promise_keeps_a_field_known_that_is_lost_without_it() {
         [false, true, true]
     );
 }
+
+/// LLVM rejects a module that has a flag twice.
+#[test]
+fn locations_in_an_extended_module_share_its_version_of_debug_information() {
+    let extend = |version: u32| {
+        let module = ModuleBuilder::extend(parse(&format!(
+            "declare void @f()\n!llvm.module.flags = !{{!0}}\n!0 = !{{i32 2, !\"Debug Info Version\", i32 {version}}}\n"
+        )));
+        let mut body = module.define(module.function("f").unwrap());
+        body.set_location("f.ml", 1, 1);
+        body.ret_void();
+        body.finish()?;
+        module.finish()
+    };
+    assert_eq!(extend(3).unwrap().to_string().matches("Debug Info Version").count(), 1);
+    assert!(extend(2).unwrap_err().to_string().contains("another version"));
+}
