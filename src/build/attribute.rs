@@ -45,6 +45,8 @@ pub enum Promise {
     /// `readonly`: it does not write through that pointer.
     NotWritten(Function, usize),
     /// `allockind`: it returns a fresh object, of as many bytes as its one parameter says. A call whose object is not needed may go.
+    ///
+    /// The bytes are undefined until they are written, even if the function clears them.
     Allocates(Function),
 }
 
