@@ -119,7 +119,7 @@ impl Jit {
         let is_root = |&id: &GlobalId| {
             !context[id].is_declaration()
                 && !context[id].linkage.is_local()
-                && !context.name_of(id).ends_with(b".used")
+                && !matches!(context.name_of(id), b"llvm.used" | b"llvm.compiler.used")
         };
         self.compile_from(module, module.globals().filter(is_root).collect())
     }

@@ -169,3 +169,9 @@ fn what_is_not_covered_is_refused_by_name() {
         assert!(error.contains(named), "{error}");
     }
 }
+
+#[test]
+fn only_the_lists_of_used_globals_are_left_out() {
+    let text = "@heap.used = global i64 0\n@llvm.used = appending global [0 x ptr] zeroinitializer\n";
+    assert!(Jit::new().compile(&parse(text)).unwrap().address("heap.used").is_some());
+}
