@@ -44,7 +44,8 @@ impl Module {
     /// Adds the contents of another module, as a linker would.
     ///
     /// A definition takes the place of a declaration, and a strong one that of a weak one. Internal symbols and structs get
-    /// a suffix where their names clash. A module with no target takes the other's.
+    /// a suffix where their names clash. A module with no target, or an empty or unknown one, takes the other's.
+    /// The vendors `pc` and `unknown` count as one.
     ///
     /// ```
     /// let mut program = fnspec::Module::parse("declare i32 @one()\ndefine i32 @main() {\n  %r = call i32 @one()\n  ret i32 %r\n}\n")?;
@@ -69,12 +70,15 @@ impl Module {
         let mut rewritings = modules.each_ref().map(Rewriting::new);
         let appended = symbols::resolve(&modules, &mut rewritings)?;
         drop_repeated_flags(&modules, &mut rewritings[1])?;
+        // The old name of an internal function now stands for the other module's.
+        let mut requested = self.requested.clone();
+        requested.retain(|_, it| !it.functions.iter().any(|name| rewritings[0].renames(name)));
         let mut linked = Self::parse_with_threads(rewriting::join(rewritings)?, self.workers.threads())?;
         for [list, more] in appended {
             append(&mut linked, &list, &more)?;
         }
         linked.verify()?;
-        *self = Self { requested: std::mem::take(&mut self.requested), ..linked };
+        *self = Self { requested, ..linked };
         Ok(())
     }
 

@@ -10,6 +10,9 @@ use crate::ir::{GlobalId, Module, NodeId};
 use crate::text::lexer::{Lexer, Token, TokenKind};
 use crate::text::{Part, PartKind, spell_name, top_level_items};
 
+/// What llvmlite writes unless it is told a target.
+const NO_TARGET: [&[u8]; 2] = [b"\"\"", b"\"unknown-unknown-unknown\""];
+
 /// What changes in the text of one module.
 pub(super) struct Rewriting<'a> {
     module: &'a Module,
@@ -52,6 +55,10 @@ impl<'a> Rewriting<'a> {
         };
     }
 
+    pub(super) fn renames(&self, name: &[u8]) -> bool {
+        self.globals.contains_key(name)
+    }
+
     pub(super) fn drop_global(&mut self, global: GlobalId) {
         let after = self.parts.partition_point(|part| part.span.start <= self.module.context[global].offset);
         self.dropped.insert(self.parts[after - 1].span.start);
@@ -89,15 +96,19 @@ impl<'a> Rewriting<'a> {
     }
 
     /// Of the settings, only assembly adds up.
-    fn share_settings(&mut self, first: &Self) -> Result<(), LinkError> {
+    fn share_settings(&mut self, first: &mut Self) -> Result<(), LinkError> {
         for part in self.of_kind(PartKind::Setting) {
             let words = self.words(part);
-            let same = first
-                .of_kind(PartKind::Setting)
-                .map(|it| first.words(it))
-                .find(|it| it[..2] == words[..2] && it[0] != b"module");
-            let Some(same) = same else { continue };
-            if words[0] == b"target" && same != words {
+            let mut settings = first.of_kind(PartKind::Setting).map(|it| (it, first.words(it)));
+            let same = settings.find(|(_, it)| it[..2] == words[..2] && it[0] != b"module");
+            let Some((own, same)) = same else { continue };
+            if words[0] == b"target" && NO_TARGET.contains(&same[3]) {
+                first.dropped.insert(own.span.start);
+                continue;
+            } else if words[0] == b"target"
+                && !NO_TARGET.contains(&words[3])
+                && !is_same_target(&same, &words)
+            {
                 let [ours, theirs] = [&same, &words].map(|it| String::from_utf8_lossy(it[3]).into_owned());
                 return Err(LinkError::Incompatible(format!(
                     "`target {}`, which is {ours} and {theirs}",
@@ -203,8 +214,18 @@ impl<'a> Rewriting<'a> {
     }
 }
 
-pub(super) fn join([first, mut second]: [Rewriting<'_>; 2]) -> Result<Vec<u8>, LinkError> {
-    second.share_settings(&first)?;
+/// Of two `target` lines. For one machine, clang may write the vendor `pc` and rustc `unknown`.
+fn is_same_target(first: &[&[u8]], second: &[&[u8]]) -> bool {
+    let [ours, theirs] = [first, second].map(|words| {
+        let is_vendor = |position, part: &[u8]| words[1] == b"triple" && position == 1 && part == b"pc";
+        let parts = words[3].split(|&byte| byte == b'-').enumerate();
+        parts.map(|(position, part)| if is_vendor(position, part) { b"unknown" } else { part }).collect_vec()
+    });
+    ours == theirs
+}
+
+pub(super) fn join([mut first, mut second]: [Rewriting<'_>; 2]) -> Result<Vec<u8>, LinkError> {
+    second.share_settings(&mut first)?;
     second.share_types(&first)?;
     let comdats = first.named(PartKind::Comdat);
     let repeated = second.named(PartKind::Comdat).into_iter().filter(|(name, _)| comdats.contains_key(name));

@@ -29,5 +29,6 @@ pub use module::Module;
 pub use operator::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate};
 pub(crate) use {
     attribute::*, body::*, constant::*, context::*, data_layout::*, float::*, global::*, inst::*, int::*,
-    keyword::keyword_enum, mention::*, metadata::*, module::Item, operator::*, symbol::*, types::*,
+    keyword::keyword_enum, mention::*, metadata::*, module::Fulfilled, module::Item, operator::*, symbol::*,
+    types::*,
 };

@@ -24,8 +24,8 @@ pub struct Module {
     pub(crate) verified: std::sync::OnceLock<()>,
     /// The globals that an attribute or a module flag spells, once someone has asked. No pass changes that.
     pub(crate) named_by_strings: std::sync::OnceLock<Vec<GlobalId>>,
-    /// The name of each clone that was asked for, by all that its request says.
-    pub(crate) requested: std::collections::BTreeMap<String, String>,
+    /// The clones that were asked for, by all that their requests say.
+    pub(crate) requested: std::collections::BTreeMap<String, Fulfilled>,
     /// The threads that all work on the module runs on.
     pub(crate) workers: Workers,
 }
@@ -98,4 +98,12 @@ impl Module {
             _ => true,
         });
     }
+}
+
+/// The answer to a request. It holds while each of `functions` stands for the same function.
+#[derive(Debug, Clone)]
+pub(crate) struct Fulfilled {
+    pub(crate) clone: String,
+    /// Those that the request names.
+    pub(crate) functions: Vec<Vec<u8>>,
 }

@@ -150,8 +150,12 @@ impl Module {
                 self.verify().map_err(|error| OptimizeError::Broken { pass, error })?;
             }
         }
+        request::forget_removed(self);
         let Pipeline { mut report, recorder, .. } = pipeline;
-        if options.passes.contains(&Pass::Specialize) && report.trained.iter().all(|it| it.copies == 0) {
+        if options.passes.contains(&Pass::Specialize)
+            && report.requested.is_empty()
+            && report.trained.iter().all(|it| it.copies == 0)
+        {
             report.hint = explain::broad_cause(census, &report.decisions);
         }
         report.details = recorder.map(|recorder| recorder.finish(self));

@@ -4,7 +4,7 @@ use cpp_demangle::DemangleOptions;
 use itertools::Itertools;
 use wildmatch::WildMatch;
 
-const MOST_SUGGESTIONS: usize = 5;
+pub(crate) const MOST_SUGGESTIONS: usize = 5;
 const LEAST_SIMILARITY: f64 = 0.6;
 
 /// The C++ or Rust name behind a symbol.

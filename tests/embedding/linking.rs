@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use fnspec::{LinkError, Module};
+use fnspec::{LinkError, Module, Options};
 
 use crate::{interpreter, parse, result_of};
 
@@ -134,4 +134,32 @@ fn two_modules_from_clang_make_the_program_that_their_objects_do() {
     first.link(&second).unwrap();
     std::fs::write(folder.path().join("both.ll"), first.to_string()).unwrap();
     assert_eq!(run("llvm-as-22 both.ll; clang++-22 -g both.bc -o both; ./both"), b"started\nstarted\n7\n");
+}
+
+#[test]
+fn an_empty_or_unknown_target_gives_way() {
+    let target = |triple, layout| format!("target triple = \"{triple}\"\ntarget datalayout = \"{layout}\"\n");
+    let (llvmlite, clang) =
+        (target("unknown-unknown-unknown", ""), target("x86_64-pc-linux-gnu", "e-i64:64"));
+    let rustc = target("x86_64-unknown-linux-gnu", "e-i64:64");
+    for (first, second) in [(&llvmlite, &clang), (&clang, &llvmlite), (&clang, &rustc)] {
+        assert_eq!(link(first, second).unwrap().to_string(), clang);
+    }
+    assert!(link(&clang, &target("x86_64-pc-windows-gnu", "e-i64:64")).is_err());
+}
+
+#[test]
+fn a_function_that_takes_the_name_of_another_does_not_get_its_clones() {
+    for is_removed_first in [false, true] {
+        let mut module = parse(&returning("internal", "f", 1));
+        let old = module.specialize("f", &[]).unwrap();
+        if is_removed_first {
+            module.optimize(&Options::default()).unwrap();
+        }
+        module.link(&parse(&returning("", "f", 2))).unwrap();
+        let new = module.specialize("f", &[]).unwrap();
+        assert_eq!([&old, &new].map(|clone| result_of(&module, &clone.name)), [1, 2]);
+        module.link(&parse(&returning("internal", "f", 3))).unwrap();
+        assert_eq!(module.specialize("f", &[]).unwrap().name, new.name);
+    }
 }

@@ -16,7 +16,9 @@ use super::out_of_line::OutOfLine;
 use super::pipeline::Pipeline;
 use super::{Options, Pass, UnknownFunction, directives};
 use crate::analysis::{References, for_each_global};
-use crate::ir::{AttrKind, Body, Global, GlobalId, Item, Linkage, LocalName, Module, Param, Span, Value};
+use crate::ir::{
+    AttrKind, Body, Fulfilled, Global, GlobalId, Item, Linkage, LocalName, Module, Param, Span, Value,
+};
 use crate::rewrite;
 use crate::solver::Promised;
 use crate::specialize::{self, Directive, Outcome, Policy, Requested};
@@ -69,7 +71,8 @@ pub(super) fn fulfil(
             module.bodies.contains_key(it) && module.context[it].linkage == Linkage::External
         })
     };
-    if let Some(name) = module.requested.get(&key).filter(is_defined).filter(|_| request.name.is_none()) {
+    let earlier = module.requested.get(&key).filter(|_| request.name.is_none());
+    if let Some(name) = earlier.map(|it| &it.clone).filter(is_defined) {
         return Ok(Specialized { name: name.clone(), limit: None });
     }
     let name = request.name.clone().unwrap_or_else(|| {
@@ -99,6 +102,7 @@ pub(super) fn fulfil(
     known.iter().flatten().for_each(|it| {
         it.for_each_constant(&mut |constant| for_each_global(&module.context, constant, |it| roots.push(it)))
     });
+    let functions = roots.iter().map(|&it| module.context.name_of(it).to_vec()).collect();
     let mut excerpt = Excerpt::take(module, roots);
     let made =
         make(&mut excerpt.module, function, known, request, options, declared.is_none().then_some(&name));
@@ -108,9 +112,15 @@ pub(super) fn fulfil(
         define_as(module, declared, clone);
     }
     if request.name.is_none() {
-        module.requested.insert(key, name.clone());
+        module.requested.insert(key, Fulfilled { clone: name.clone(), functions });
     }
     Ok(Specialized { name, limit })
+}
+
+/// A later function may take the name of one that is gone, and must not get its clones.
+pub(super) fn forget_removed(module: &mut Module) {
+    let context = &module.context;
+    module.requested.retain(|_, it| it.functions.iter().all(|name| context.global_named(name).is_some()));
 }
 
 /// Tells requests apart. `Debug` alone would take two NaNs for one.
@@ -133,10 +143,11 @@ fn check(module: &Module, request: &Request) -> Result<(GlobalId, Vec<Option<Pro
         context.global_named(request.function.as_bytes()).filter(|&it| module.bodies.contains_key(it));
     let function = function.ok_or_else(|| {
         let symbols = module.functions().map(|(function, _)| context.display_name(function)).collect_vec();
-        UnknownFunction {
-            name: request.function.clone(),
-            suggestions: names::suggest(&symbols, &request.function),
-        }
+        // A request needs a symbol, where the nearest names may be demangled.
+        let nearest = names::suggest(&symbols, &request.function);
+        let meant = nearest.iter().flat_map(|name| names::select(&symbols, name)).unique();
+        let suggestions = meant.take(names::MOST_SUGGESTIONS).map(|it| symbols[it].clone()).collect();
+        UnknownFunction { name: request.function.clone(), suggestions }
     })?;
     let body = &module.bodies[function];
     if context.types.function(context[function].value_type).is_some_and(|it| it.variadic) {
