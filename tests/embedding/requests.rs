@@ -253,3 +253,24 @@ fn the_command_takes_bytes_from_a_file_and_keys_its_cache_on_them() {
         );
     }
 }
+
+#[test]
+fn a_fulfilled_request_is_not_reported_as_nothing_specialized() {
+    let text = "define i32 @f(i32 %x) {\n  ret i32 %x\n}\ndefine i32 @main() {\n  %r = call i32 @f(i32 1)\n  ret i32 %r\n}\n";
+    let mut options = Options::default();
+    assert!(parse(text).optimize(&options).unwrap().hint.is_some());
+    options.requests.push(Request::new("f", &[Argument::Int(2)]));
+    assert_eq!(parse(text).optimize(&options).unwrap().hint, None);
+}
+
+#[test]
+fn the_refusal_of_unoptimized_code_names_the_remedy() {
+    let mut module = parse("define void @f() noinline optnone {\n  ret void\n}\n");
+    assert!(module.specialize("f", &[]).unwrap_err().to_string().contains("`-O1`"));
+}
+
+#[test]
+fn a_demangled_name_is_refused_with_its_symbol() {
+    let mut module = parse("define void @_Z3runv() {\n  ret void\n}\n");
+    assert!(module.specialize("run", &[]).unwrap_err().to_string().ends_with("did you mean `_Z3runv`?"));
+}

@@ -148,6 +148,13 @@ pub enum Refusal {
     #[error("the function is variadic; ask for one that calls it")]
     Variadic,
     /// The function may have no clone.
-    #[error("{0}")]
+    #[error("{}{}", .0, remedy(*.0))]
     Declined(Declined),
+}
+
+fn remedy(reason: Declined) -> &'static str {
+    match reason {
+        Declined::Frozen => "; clang marks every function `optnone` unless it is given `-O1` or more",
+        _ => "",
+    }
 }
