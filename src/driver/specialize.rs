@@ -13,6 +13,7 @@ use super::cache::{Cache, Entry, Key, KeyBuilder};
 pub enum ReportFormat {
     Json,
     Html,
+    Remarks,
 }
 
 #[derive(Debug)]
@@ -63,6 +64,7 @@ impl ReportFormat {
         match self {
             Self::Json => report.write_json(out),
             Self::Html => report.write_html(out, name),
+            Self::Remarks => report.write_remarks(out),
         }
     }
 }

@@ -65,17 +65,22 @@ impl<'a> Contents<'a> {
     }
 
     pub(super) fn write(&self, items: &Items<'_>, names: &Names) -> Vec<u8> {
-        let is_named_type = |item| items.kind(item) == PartKind::Type && !items.numbered_types.contains(&item);
+        let is_named_type =
+            |item| items.kind(item) == PartKind::Type && !items.numbered_types.contains(&item);
         let types = self.needed.iter().map(|&(item, _)| item).filter(|&item| is_named_type(item));
         let mut writer = Writer { items, names, types: types.zip(0..).collect(), out: Vec::new() };
-        writer.out.extend([b"source_filename = ", &spell_string(&names.of_homes[self.home])[..], b"\n"].concat());
+        writer
+            .out
+            .extend([b"source_filename = ", &spell_string(&names.of_homes[self.home])[..], b"\n"].concat());
         for setting in items.of_kind(PartKind::Setting).map(|item| items.text(item)) {
-            if setting.starts_with(b"target") || (setting.starts_with(b"module") && self.home == names.common) {
+            if setting.starts_with(b"target") || (setting.starts_with(b"module") && self.home == names.common)
+            {
                 writer.write(setting, None);
             }
         }
         // LLVM needs a struct ahead of what takes its size.
-        let (types, rest): (Vec<_>, Vec<_>) = self.needed.iter().partition(|it| items.kind(it.0) == PartKind::Type);
+        let (types, rest): (Vec<_>, Vec<_>) =
+            self.needed.iter().partition(|it| items.kind(it.0) == PartKind::Type);
         types.into_iter().sorted_by_key(|it| it.0).for_each(|(_, text)| writer.write(text, None));
         for &global in &self.definitions {
             writer.write(items.text(items.item_of[global]), Some(global));
@@ -85,14 +90,20 @@ impl<'a> Contents<'a> {
         for (_, text) in self.declarations.iter().sorted_by_key(|it| name(it.0)) {
             writer.write(text, None);
         }
-        self.lists.iter().chain(rest.into_iter().map(|(_, text)| text)).for_each(|text| writer.write(text, None));
+        self.lists
+            .iter()
+            .chain(rest.into_iter().map(|(_, text)| text))
+            .for_each(|text| writer.write(text, None));
         writer.out
     }
 }
 
 fn is_flag_of_the_inputs(node: &[u8]) -> bool {
     let value = memchr::memchr(b'=', node).map_or(node, |at| node[at + 1..].trim_ascii_start());
-    Node::new(value).members().nth(1).is_some_and(|key| FLAGS_OF_THE_INPUTS.iter().any(|it| key.is_string(it)))
+    Node::new(value)
+        .members()
+        .nth(1)
+        .is_some_and(|key| FLAGS_OF_THE_INPUTS.iter().any(|it| key.is_string(it)))
 }
 
 impl<'a> Gatherer<'a, '_> {
@@ -105,9 +116,12 @@ impl<'a> Gatherer<'a, '_> {
             }
             let is_of_others = |node| self.homes.described.get(&node).is_some_and(|&owner| owner != home);
             let text = match global {
-                Some(global) if self.homes.of[global].is_some() => declaration_text(&items.module.context, global).into(),
+                // Its debug information would be that of the first file which declares it.
+                Some(global) => declaration_text(&items.module.context, global).into(),
                 // A compilation unit lists its variables, and a debugger would find those that are elsewhere with no place.
-                None if items.references[item].iter().any(|&it| is_of_others(it)) => self.filtered(item, |it| !is_of_others(it)),
+                None if items.references[item].iter().any(|&it| is_of_others(it)) => {
+                    self.filtered(item, |it| !is_of_others(it))
+                }
                 _ => Cow::Borrowed(items.text(item)),
             };
             match &text {
@@ -132,8 +146,11 @@ impl<'a> Gatherer<'a, '_> {
     fn filtered(&self, item: ItemId, keeps: impl Fn(ItemId) -> bool) -> Cow<'a, [u8]> {
         let text = self.items.text(item);
         let Some(open) = memchr::memchr(b'{', text) else { return text.into() };
-        let members = Lexer::at(text, open as u32).filter(|&it| self.items.resolve(it, text).is_some_and(&keeps));
-        [&text[..=open], &members.map(|it| it.text(text)).collect_vec().join(&b", "[..]), b"}"].concat().into()
+        let members =
+            Lexer::at(text, open as u32).filter(|&it| self.items.resolve(it, text).is_some_and(&keeps));
+        [&text[..=open], &members.map(|it| it.text(text)).collect_vec().join(&b", "[..]), b"}"]
+            .concat()
+            .into()
     }
 
     /// The part of such a list that is about this partition's definitions. Declarations count for all.
@@ -142,13 +159,18 @@ impl<'a> Gatherer<'a, '_> {
         let list = context[context.global_named(name.as_bytes())?].as_variable()?.initializer?;
         let members = context.constants.parts(list).iter().filter(|&&member| {
             let mut is_own = true;
-            for_each_global(context, member, |it| is_own &= self.homes.of[it].is_none_or(|it| it == self.contents.home));
+            for_each_global(context, member, |it| {
+                is_own &= self.homes.of[it].is_none_or(|it| it == self.contents.home)
+            });
             is_own
         });
         let members = members.collect_vec();
         let ty = type_text(context, context.constants.ty(**members.first()?));
         let texts = members.iter().map(|&&it| format!("{ty} {}", constant_text(context, it))).join(", ");
-        Some(format!("@{name} = appending global [{} x {ty}] [{texts}], section \"llvm.metadata\"", members.len()))
+        Some(format!(
+            "@{name} = appending global [{} x {ty}] [{texts}], section \"llvm.metadata\"",
+            members.len()
+        ))
     }
 }
 
@@ -176,22 +198,26 @@ impl Writer<'_> {
                     global.and_then(|it| self.names.of(it)).map(|name| spell_name(b'@', name))
                 }
                 // A value or a block that has the name of a struct gets its new name too.
-                (TokenKind::LocalName, _) => items.resolve(token, text).and_then(new_type).map(|it| format!("%{it}").into()),
-                (TokenKind::Label, _) if defined.is_some() => {
-                    items.type_named(&token.content(text)).and_then(new_type).map(|it| format!("{it}:").into())
+                (TokenKind::LocalName, _) => {
+                    items.resolve(token, text).and_then(new_type).map(|it| format!("%{it}").into())
                 }
+                (TokenKind::Label, _) if defined.is_some() => items
+                    .type_named(&token.content(text))
+                    .and_then(new_type)
+                    .map(|it| format!("{it}:").into()),
                 (TokenKind::Word, b"internal" | b"private") if is_hiding => {
                     is_hiding = false;
                     let says_local = defined.is_some_and(|it| context[it].preemption.is_some());
                     Some(if says_local { &b""[..] } else { b"hidden" }.into())
                 }
-                (TokenKind::Word, b"dso_local") if defined.is_some_and(|it| self.names.promoted.contains(&it)) => {
+                (TokenKind::Word, b"dso_local")
+                    if defined.is_some_and(|it| self.names.promoted.contains(&it)) =>
+                {
                     Some(b"hidden".into())
                 }
                 // Alone it means the comdat that has the global's own name.
-                (TokenKind::Word, b"comdat") if !is_before(b'(') => {
-                    comdat.map(|it| [b"comdat(", &spell_name(b'$', context.symbols.get(it))[..], b")"].concat())
-                }
+                (TokenKind::Word, b"comdat") if !is_before(b'(') => comdat
+                    .map(|it| [b"comdat(", &spell_name(b'$', context.symbols.get(it))[..], b")"].concat()),
                 _ => None,
             };
             if let Some(new) = new {

@@ -42,7 +42,9 @@ impl Homes {
         let definitions = items.globals.iter().copied().filter(|&it| is_defined(it)).collect_vec();
         let is_of_llvm = |&global: &GlobalId| context.name_of(global).starts_with(b"__llvm_");
         let mut spelled = AHashSet::from_iter(named_in_assembly(module));
-        spelled.extend(named_in_strings(module).iter().copied().chain(definitions.iter().copied().filter(is_of_llvm)));
+        spelled.extend(
+            named_in_strings(module).iter().copied().chain(definitions.iter().copied().filter(is_of_llvm)),
+        );
         let ties = Ties::find(items, &definitions, &spelled);
 
         let (mut of, common, mut placed) = (context.global_table(None), origins.len(), VecDeque::new());
@@ -100,7 +102,8 @@ impl Ties {
         let (context, mut ties) = (&items.module.context, Self { neighbours: AHashMap::new() });
         // Such a name may be the assembler's own, or have a version that it gives.
         let is_only_for_one_object = |global: GlobalId| {
-            spelled.contains(&global) && (context[global].linkage.is_local() || context[global].is_declaration())
+            spelled.contains(&global)
+                && (context[global].linkage.is_local() || context[global].is_declaration())
         };
         let assembly_is_shared =
             !context.module_asm.is_empty() || spelled.iter().any(|&it| context[it].linkage.is_local());
@@ -127,7 +130,8 @@ impl Ties {
             // LLVM takes two declarations for two objects.
             others.extend(items.globals_used_by(global).filter(|&it| {
                 matches!(context[it].kind, GlobalKind::Alias { .. })
-                    && (context.types.function(context[it].value_type).is_none() || context[it].unnamed_addr.is_none() && !is_only_called(items, global, it))
+                    && (context.types.function(context[it].value_type).is_none()
+                        || context[it].unnamed_addr.is_none() && !is_only_called(items, global, it))
             }));
             let associated = attached(items, global, "associated").flat_map(|node| &items.references[node]);
             others.extend(associated.filter_map(|&item| items.global_of[item]));

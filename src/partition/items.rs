@@ -43,8 +43,18 @@ impl<'a> Items<'a> {
         let (parts, globals) = (top_level_items(source), module.globals().collect_vec());
         let (types, comdats, numbered, numbered_types, references) = Default::default();
         let (item_of, global_of) = (context.global_table(0), vec![None; parts.len()]);
-        let mut items =
-            Self { module, parts, globals, item_of, global_of, references, types, comdats, numbered, numbered_types };
+        let mut items = Self {
+            module,
+            parts,
+            globals,
+            item_of,
+            global_of,
+            references,
+            types,
+            comdats,
+            numbered,
+            numbered_types,
+        };
         for &global in &items.globals {
             let item = items.parts.partition_point(|part| part.span.start <= context[global].offset) - 1;
             (items.item_of[global], items.global_of[item]) = (item, Some(global));
@@ -107,7 +117,9 @@ impl<'a> Items<'a> {
     pub(super) fn resolve(&self, token: Token, text: &[u8]) -> Option<ItemId> {
         let numbered = |numbering| self.numbered.get(&(numbering, token.number(text)?)).copied();
         match token.kind {
-            TokenKind::GlobalName => Some(self.item_of[self.module.context.global_named(&token.content(text))?]),
+            TokenKind::GlobalName => {
+                Some(self.item_of[self.module.context.global_named(&token.content(text))?])
+            }
             TokenKind::LocalName => self.type_named(&token.content(text)),
             TokenKind::GlobalNumber => numbered(Numbering::Globals),
             TokenKind::AttributeGroup => numbered(Numbering::Groups),

@@ -64,9 +64,9 @@ pub fn partition(
     let items = Items::new(&module);
     let homes = Homes::choose(&items, origins);
     let work = items.work();
-    let contents = module.workers.map(homes.members(&items), work, |(home, own)| {
-        Contents::gather(&items, &homes, home, own)
-    });
+    let contents = module
+        .workers
+        .map(homes.members(&items), work, |(home, own)| Contents::gather(&items, &homes, home, own));
     let names = Names::choose(&items, &homes, origins, &contents);
     Ok(module.workers.map(contents.iter().collect_vec(), work, |contents| Partition {
         origin: Some(contents.home).filter(|&home| home < origins.len()),

@@ -31,14 +31,16 @@ impl Names {
         let sources = origins.iter().map(|it| &it.name[..]).chain([&b"fnspec.common"[..]]);
         let of_homes = sources.map(|name| numberer.next(name, |_| false)).collect_vec();
 
-        let may_change = |global: GlobalId| context[global].linkage.is_local() && !homes.spelled.contains(&global);
+        let may_change =
+            |global: GlobalId| context[global].linkage.is_local() && !homes.spelled.contains(&global);
         let known: AHashSet<_> = origins.iter().flat_map(|it| &it.symbols).map(Vec::as_slice).collect();
         // A report has the name of a clone.
         let is_renumbered = |global: GlobalId| {
             let (name, header) = (context.name_of(global), &context[global]);
             let is_clone = memchr::memmem::find(name, b".spec.").is_some();
             let has_number = stem(name) != name && !known.contains(name) && !is_clone;
-            matches!(header.name, Name::Number(_)) || may_change(global) && (header.linkage == Linkage::Private || has_number)
+            matches!(header.name, Name::Number(_))
+                || may_change(global) && (header.linkage == Linkage::Private || has_number)
         };
         let declared = all.iter().flat_map(|it| &it.declarations).map(|&(global, _)| global);
         let promoted: AHashSet<_> = declared.filter(|&it| may_change(it)).collect();
@@ -49,11 +51,13 @@ impl Names {
             digest.write(&of_homes[contents.home]);
             for &global in &contents.definitions {
                 let is_kept = |name: &[u8]| context.global_named(name).is_some_and(|it| !is_renumbered(it));
-                let stem = Some(stem(context.name_of(global))).filter(|it| !it.is_empty()).unwrap_or(b"unnamed");
+                let stem =
+                    Some(stem(context.name_of(global))).filter(|it| !it.is_empty()).unwrap_or(b"unnamed");
                 let mut name = is_renumbered(global).then(|| numberer.next(stem, is_kept));
                 // Debuggers, profilers and demanglers know this suffix as ThinLTO's own.
                 if promoted.contains(&global) {
-                    name.get_or_insert_with(|| context.name_of(global).into()).extend(format!(".llvm.{}", digest.finish()).bytes());
+                    name.get_or_insert_with(|| context.name_of(global).into())
+                        .extend(format!(".llvm.{}", digest.finish()).bytes());
                 }
                 changed.extend(name.map(|name| (global, name)));
             }
@@ -71,7 +75,8 @@ impl Numberer {
     fn next(&mut self, stem: &[u8], is_taken: impl Fn(&[u8]) -> bool) -> Vec<u8> {
         loop {
             let count = self.0.entry(stem.into()).or_default();
-            let name = if *count == 0 { stem.into() } else { [stem, format!(".{count}").as_bytes()].concat() };
+            let name =
+                if *count == 0 { stem.into() } else { [stem, format!(".{count}").as_bytes()].concat() };
             *count += 1;
             if !is_taken(&name) {
                 return name;

@@ -1,4 +1,4 @@
-//! Views of a [`Report`](crate::Report): text, JSON and HTML. All three are drawn from one `Document`.
+//! Views of a [`Report`](crate::Report): text, JSON, HTML and remarks. All are drawn from one `Document`.
 
 mod causes;
 mod compose;
@@ -8,5 +8,7 @@ mod document;
 mod html;
 #[cfg(feature = "reports")]
 mod json;
+#[cfg(feature = "reports")]
+mod remarks;
 mod text;
 mod wording;

@@ -385,7 +385,7 @@ impl fmt::Display for Folded<'_> {
 }
 
 /// A constant, demangled if it is a symbol.
-fn readable_value(value: &str) -> String {
+pub(super) fn readable_value(value: &str) -> String {
     let symbol = value.strip_prefix('@').map(|symbol| symbol.trim_matches('"'));
     symbol.and_then(wording::demangle_clone).unwrap_or_else(|| value.to_owned())
 }

@@ -15,5 +15,6 @@ pub(crate) use metadata::{
 };
 pub(crate) use parse::{Part, PartKind, top_level_items};
 pub(crate) use print::{
-    constant_text, declaration_text, spell_string, inst_text, listing, shared_constant_text, spell_name, type_text, value_text,
+    constant_text, declaration_text, inst_text, listing, shared_constant_text, spell_name, spell_string,
+    type_text, value_text,
 };

@@ -58,6 +58,15 @@ pub fn run(case: &Case, linker: Linker) {
         assert!(!linked.messages.contains("linking without fnspec"), "{}", linked.messages);
         assert!(linked.has_clones || !must_clone, "`fnspec link` has made no clone");
     }
+    if case.suits_lto && linker == Linker::Lld {
+        let plain = build(&folder, case, &format!("{clang} -flto=thin {line}"));
+        let linked = build(&folder, case, &format!("\"$FNSPEC\" link -q {clang} -flto=thin {line}"));
+        assert_eq!(linked.behaviour, plain.behaviour, "by `fnspec link`, with ThinLTO");
+        if !linked.messages.contains("it has assembly at its top level") {
+            assert!(!linked.messages.contains("linking without fnspec"), "{}", linked.messages);
+            assert!(linked.has_clones || !must_clone, "`fnspec link` has made no clone with ThinLTO");
+        }
+    }
 }
 
 fn build(folder: &Folder, case: &Case, command: &str) -> Built {

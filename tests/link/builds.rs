@@ -69,20 +69,13 @@ fn a_cargo_project_gains_clones() {
     let flags = "RUSTFLAGS=\"-Clinker-plugin-lto -Clinker=$PWD/fnspec-clang -Clink-arg=-fuse-ld=lld -Wlinker-messages\"";
     let program = format!("target/{}-unknown-linux-gnu/release/prog", std::env::consts::ARCH);
 
-    let thin = project.output(&format!("{flags} {cargo}"));
-    let warning = String::from_utf8(thin.stderr).unwrap();
-    assert!(thin.status.success() && warning.contains("set `lto = \"fat\"`"), "{warning}");
-    assert!(!project.has_clones(&program));
-
-    let after = project.run(&format!("CARGO_PROFILE_RELEASE_LTO=fat {flags} {cargo}"));
-    assert_eq!(after.as_bytes(), thin.stdout);
-    assert!(after.ends_with("hook\ntrue\n"), "{after}");
-    assert!(
-        project
-            .run(&format!("llvm-nm-22 {program}"))
-            .lines()
-            .any(|line| line.contains("4fold") && line.contains(".spec."))
-    );
+    let printed = ["thin", "fat"].map(|lto| {
+        let printed = project.run(&format!("CARGO_PROFILE_RELEASE_LTO={lto} {flags} {cargo}"));
+        let symbols = project.run(&format!("llvm-nm-22 {program}"));
+        assert!(symbols.lines().any(|line| line.contains("4fold") && line.contains(".spec.")), "{lto}");
+        printed
+    });
+    assert!(printed[0] == printed[1] && printed[0].ends_with("hook\ntrue\n"), "{printed:?}");
 }
 
 #[test]

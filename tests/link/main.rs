@@ -5,6 +5,7 @@
 mod builds;
 mod default_linker;
 mod failures;
+mod farm;
 #[path = "../common/folder.rs"]
 mod folder;
 mod messages;
@@ -12,3 +13,4 @@ mod passing;
 mod project;
 mod reports;
 mod resolution;
+mod thin;

@@ -12,17 +12,6 @@ fn check_warning(project: &Project, command: &str, parts: &[&str]) {
 
 #[test]
 #[ignore = "needs clang-22 and lld-22"]
-fn thin_lto_is_named_alone_or_mixed() {
-    let project = Project::compiled();
-    project.run("clang-22 -O2 -flto=thin -c fold.c -o thin.o; llvm-ar-22 rc libthin.a thin.o");
-    check_warning(&project, "$CC -flto=thin main.c fold.c", &["ThinLTO", "-flto=full"]);
-    check_warning(&project, "$CC main.o libthin.a", &["libthin.a(thin.o) was compiled for ThinLTO"]);
-    // A member that the link does not use is no obstacle.
-    project.compare("main.o fold.o libthin.a");
-}
-
-#[test]
-#[ignore = "needs clang-22 and lld-22"]
 fn objects_without_ir_are_named() {
     let project = Project::new();
     project.run("clang-22 -O2 -c main.c fold.c");

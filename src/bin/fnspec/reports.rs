@@ -13,7 +13,7 @@ use crate::driver::specialize::{ReportFormat, Specialized};
 
 #[derive(Debug, clap::Args)]
 pub struct ReportArgs {
-    /// Write the decisions to a .json or .html file; may be repeated
+    /// Write the decisions to a .json, .html or .yaml file; may be repeated
     #[arg(long = "report", value_name = "FILE", value_parser = PathBufValueParser::new().try_map(ReportFile::new))]
     files: Vec<ReportFile>,
 }
@@ -29,7 +29,8 @@ impl ReportFile {
         let format = match path.extension().map(|extension| extension.to_ascii_lowercase()) {
             Some(extension) if extension == "json" => ReportFormat::Json,
             Some(extension) if extension == "html" || extension == "htm" => ReportFormat::Html,
-            _ => return Err("the name must end in .json or .html, which picks the format"),
+            Some(extension) if extension == "yaml" || extension == "yml" => ReportFormat::Remarks,
+            _ => return Err("the name must end in .yaml, .json or .html, which picks the format"),
         };
         Ok(Self { path, format })
     }

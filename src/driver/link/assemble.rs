@@ -32,7 +32,12 @@ impl Assembler {
     }
 
     /// The files go into `folder`.
-    pub fn run(&self, text: Vec<u8>, threads: NonZeroUsize, folder: &Scratch) -> Result<Vec<Bitcode>, Obstacle> {
+    pub fn run(
+        &self,
+        text: Vec<u8>,
+        threads: NonZeroUsize,
+        folder: &Scratch,
+    ) -> Result<Vec<Bitcode>, Obstacle> {
         let assemble = |tool: &Tool, flags: &[&str], name: &str, text: Vec<u8>| -> Result<String, Obstacle> {
             let source = linker::write(folder, &format!("{name}.ll"), &text)?;
             let path = format!("{source}.bc");
@@ -41,12 +46,17 @@ impl Assembler {
             Ok(path)
         };
         let (opt, origins) = match self {
-            Self::Full(tool) => return Ok(vec![Bitcode { path: assemble(tool, &[], "specialized", text)?, origin: 0 }]),
+            Self::Full(tool) => {
+                return Ok(vec![Bitcode { path: assemble(tool, &[], "specialized", text)?, origin: 0 }]);
+            }
             Self::Thin { opt, origins } => (opt, origins),
         };
         let failed = |error: &dyn std::error::Error| Obstacle::file("the specialized module", error);
         let partitions = fnspec::partition(text, origins, threads).map_err(|error| failed(&error))?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build().map_err(|error| failed(&error))?;
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.get())
+            .build()
+            .map_err(|error| failed(&error))?;
         let jobs = partitions.into_par_iter().with_max_len(1).enumerate().map(|(number, partition)| {
             let path = assemble(opt, &["--thinlto-bc"], &format!("partition{number}"), partition.text)?;
             Ok(Bitcode { path, origin: partition.origin.unwrap_or(0) })

@@ -38,10 +38,15 @@ impl Code {
 
     /// Where the bitcode is, after its magic number.
     pub(super) fn stream_in(bytes: &[u8], fat: FatObjects) -> Option<Range<usize>> {
-        let object = object::File::parse(bytes).ok().filter(|it| fat == FatObjects::Ir && it.kind() == ObjectKind::Relocatable);
+        let object = object::File::parse(bytes)
+            .ok()
+            .filter(|it| fat == FatObjects::Ir && it.kind() == ObjectKind::Relocatable);
         let section = object.and_then(|file| file.section_by_name(".llvm.lto")?.file_range());
         let (start, size) = section.map_or((0, bytes.len()), |(start, size)| (start as usize, size as usize));
-        bytes.get(start..start.checked_add(size)?)?.starts_with(MAGIC).then(|| start + MAGIC.len()..start + size)
+        bytes
+            .get(start..start.checked_add(size)?)?
+            .starts_with(MAGIC)
+            .then(|| start + MAGIC.len()..start + size)
     }
 
     pub fn is_ir(self) -> bool {

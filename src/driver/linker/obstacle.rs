@@ -32,7 +32,9 @@ pub enum Obstacle {
          help: link with clang and lld {producer}, or compile with LLVM {linker}; `rustc -vV` shows the LLVM of rustc"
     )]
     NewerObject { file: String, producer: u32, linker: u32 },
-    #[error("{0} was compiled for ThinLTO, which only lld can be made to merge\nhelp: link with `-fuse-ld=lld`")]
+    #[error(
+        "{0} was compiled for ThinLTO, which only lld can be made to merge\nhelp: link with `-fuse-ld=lld`"
+    )]
     ThinWithGnuLd(String),
     #[error(
         "with `--{0}`, another step would build the objects as they are\n\

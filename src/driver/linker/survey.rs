@@ -238,7 +238,8 @@ pub(super) fn merge(
     scratch: &Scratch,
 ) -> Result<Printed, Obstacle> {
     // The user's own passes, cache, build farm and reports belong to the run that makes the output.
-    let passes = ["load-pass-plugin", "lto-newpm-passes", "thinlto-cache-dir", "thinlto-distributor"].map(LinkerOption::Valued);
+    let passes = ["load-pass-plugin", "lto-newpm-passes", "thinlto-cache-dir", "thinlto-distributor"]
+        .map(LinkerOption::Valued);
     let later = [reports::ON_INPUTS, reports::ON_OUTPUT, &[reports::DEPENDENCY_FILE], &passes].concat();
     let mut args = linker.line.without(&later).args;
     let stop: &[&str] = match linker.family {

@@ -17,13 +17,15 @@ impl Answer {
     /// Makes the module that of all the IR. Gives an origin for each loaded file with IR, or `None` if none is for ThinLTO.
     pub fn merge_thin(&mut self, scratch: &Scratch) -> Result<Option<Vec<Origin>>, Obstacle> {
         let (survey, linker) = (&self.survey, &self.linker);
-        let Some(thin) = survey.loaded.iter().find(|file| matches!(file.code, Code::Ir(ir) if ir.is_thin)) else {
+        let Some(thin) = survey.loaded.iter().find(|file| matches!(file.code, Code::Ir(ir) if ir.is_thin))
+        else {
             return Ok(None);
         };
         if linker.family == Family::Gnu {
             return Err(Obstacle::ThinWithGnuLd(survey.name_of(thin)));
         }
-        let is_given = |option: &&str| linker.line.args.iter().any(|arg| arg.starts_with('-') && arg.contains(option));
+        let is_given =
+            |option: &&str| linker.line.args.iter().any(|arg| arg.starts_with('-') && arg.contains(option));
         if let Some(option) = FOR_LATER_STEPS.into_iter().find(is_given) {
             return Err(Obstacle::ThinOption(option));
         }
@@ -35,8 +37,13 @@ impl Answer {
             let made = Mergeable::make(&mut bytes[stream]);
             files.push(made.map_err(|cause| Obstacle::Unmergeable { file: survey.name_of(file), cause })?);
             match *member {
-                Some(place) => archives.entry(path).or_insert_with(|| survey.archives[path].clone())[place].bytes = bytes,
-                None => remaps.push(super::remap(path, &super::write(scratch, &format!("full{}.o", files.len()), &bytes)?)),
+                Some(place) => {
+                    archives.entry(path).or_insert_with(|| survey.archives[path].clone())[place].bytes = bytes
+                }
+                None => remaps.push(super::remap(
+                    path,
+                    &super::write(scratch, &format!("full{}.o", files.len()), &bytes)?,
+                )),
             }
         }
         for (path, members) in archives {

@@ -53,7 +53,11 @@ pub(super) fn opened_in(family: Family, printed: &Printed) -> IndexSet<String> {
 
 /// The warnings and errors among the messages.
 pub(super) fn without_log(messages: &[u8]) -> Vec<u8> {
-    let is_said = |line: &&[u8]| logged_file(String::from_utf8_lossy(line).trim_end()).is_none();
+    /// The question itself has asked for that.
+    const NOTHING_COMPILED: &[u8] = b"warning: [ThinLTO] No module compiled\n";
+    let is_said = |line: &&[u8]| {
+        *line != NOTHING_COMPILED && logged_file(String::from_utf8_lossy(line).trim_end()).is_none()
+    };
     messages.split_inclusive(|&byte| byte == b'\n').filter(is_said).flatten().copied().collect()
 }
 

@@ -20,8 +20,8 @@ use snippets::{Snippets, Subject};
 pub(crate) use spell::spell_name;
 
 use crate::ir::{
-    Attachments, Attribute, Attrs, Body, Const, Context, Function, GlobalId, GlobalKind, Linkage, Variable, Visibility, Inst, InstId, Metadata, Symbol, Type,
-    Value,
+    Attachments, Attribute, Attrs, Body, Const, Context, Function, GlobalId, GlobalKind, Inst, InstId,
+    Linkage, Metadata, Symbol, Type, Value, Variable, Visibility,
 };
 use crate::support::SharedString;
 
@@ -30,17 +30,25 @@ pub(crate) fn type_text(context: &Context, ty: Type) -> String {
     text_of(context, |printer| printer.ty(ty))
 }
 
-/// What another module would declare a definition as. An internal one must have become hidden.
+/// What another module would declare a global as, without debug information. An internal one must have become hidden.
 pub(crate) fn declaration_text(context: &Context, id: GlobalId) -> Vec<u8> {
     let mut global = context[id].clone();
+    if global.is_declaration() {
+        global.attachments = context.without_attachments(global.attachments, &["dbg"]);
+        return bytes_of(context, |printer| printer.header(id, &global, None));
+    }
     global.kind = match (global.kind, context.types.function(global.value_type)) {
         (GlobalKind::Function(function), _) => GlobalKind::Function(Function {
             convention: function.convention,
             result_attrs: function.result_attrs,
             ..Function::plain(function.param_attrs)
         }),
-        (GlobalKind::Variable(variable), _) => GlobalKind::Variable(Variable { initializer: None, ..variable }),
-        (_, Some(ty)) => GlobalKind::Function(Function::plain(ty.params.iter().map(|_| Attrs::NONE).collect())),
+        (GlobalKind::Variable(variable), _) => {
+            GlobalKind::Variable(Variable { initializer: None, ..variable })
+        }
+        (_, Some(ty)) => {
+            GlobalKind::Function(Function::plain(ty.params.iter().map(|_| Attrs::NONE).collect()))
+        }
         (_, None) => GlobalKind::Variable(Variable {
             constant: false,
             externally_initialized: false,

@@ -25,7 +25,8 @@ pub(super) fn run(answer: Answer, modules: Vec<Bitcode>, scratch: &Scratch) -> R
     let (line, mut stand_ins) = (&linker.line, StandIns::new(scratch));
     let quiet = line.without(reports::ON_INPUTS);
     let origins = survey.loaded.iter().filter(|file| file.code.is_ir()).collect_vec();
-    let modules = modules.into_iter().map(|it| stand_ins.add(it.path, &survey.name_of(origins[it.origin]))).collect();
+    let modules =
+        modules.into_iter().map(|it| stand_ins.add(it.path, &survey.name_of(origins[it.origin]))).collect();
     let args = match linker.family {
         Family::Lld => lld::arguments(&quiet, &survey, modules, &mut stand_ins)?,
         Family::Gnu => gnu::arguments(&quiet, &survey, modules, &mut stand_ins)?,

@@ -75,8 +75,13 @@ impl Mergeable {
         if is_thin && module.has_assembly {
             return Err(Unmergeable::Assembly);
         }
-        let kept = module.symbols.into_iter().filter(|(_, linkage)| ![PRIVATE, AVAILABLE_EXTERNALLY].contains(linkage));
-        let definitions = kept.map(|(name, linkage)| Some(Definition { name: strings.get(name)?.into(), is_local: linkage == INTERNAL }));
+        let kept = module
+            .symbols
+            .into_iter()
+            .filter(|(_, linkage)| ![PRIVATE, AVAILABLE_EXTERNALLY].contains(linkage));
+        let definitions = kept.map(|(name, linkage)| {
+            Some(Definition { name: strings.get(name)?.into(), is_local: linkage == INTERNAL })
+        });
         let definitions = definitions.collect::<Option<_>>().ok_or(Unmergeable::Damaged)?;
 
         if let Some((start, old)) = module.summary {
@@ -109,18 +114,25 @@ fn read(stream: &[u8]) -> Option<(Vec<Module>, &[u8])> {
 }
 
 fn read_module(mut block: Block<'_>, stream: &[u8]) -> Option<Module> {
-    let (mut module, text) = (Module::default(), |letters: &[u64]| letters.iter().map(|&it| it as u8).collect::<Vec<_>>());
+    let (mut module, text) =
+        (Module::default(), |letters: &[u64]| letters.iter().map(|&it| it as u8).collect::<Vec<_>>());
     loop {
         match block.next()? {
-            Entry::Block { id: id @ (THIN_SUMMARY_BLOCK | FULL_SUMMARY_BLOCK), id_at, .. } => module.summary = Some((id_at, id)),
-            Entry::Block { id: METADATA_BLOCK, block, .. } => module.flag = module.flag.or_else(|| find_flag(block, stream)),
+            Entry::Block { id: id @ (THIN_SUMMARY_BLOCK | FULL_SUMMARY_BLOCK), id_at, .. } => {
+                module.summary = Some((id_at, id))
+            }
+            Entry::Block { id: METADATA_BLOCK, block, .. } => {
+                module.flag = module.flag.or_else(|| find_flag(block, stream))
+            }
             Entry::Block { .. } => {}
             Entry::Record { values, .. } => match values[..] {
                 [SOURCE_NAME, ref name @ ..] => module.source_name = text(name),
                 // The C++ library's headers only say that they need a symbol.
                 [ASSEMBLY, ref code @ ..] => {
-                    let needs_symbol = |line: &[u8]| line.trim_ascii().starts_with(b".globl ") && !line.contains(&b';');
-                    module.has_assembly |= text(code).trim_ascii().split(|&it| it == b'\n').any(|line| !needs_symbol(line));
+                    let needs_symbol =
+                        |line: &[u8]| line.trim_ascii().starts_with(b".globl ") && !line.contains(&b';');
+                    module.has_assembly |=
+                        text(code).trim_ascii().split(|&it| it == b'\n').any(|line| !needs_symbol(line));
                 }
                 [VARIABLE, start, size, _, _, 1..=u64::MAX, linkage, ..]
                 | [FUNCTION, start, size, _, _, 0, linkage, ..]
@@ -138,7 +150,8 @@ fn read_module(mut block: Block<'_>, stream: &[u8]) -> Option<Module> {
 fn find_flag(mut block: Block<'_>, stream: &[u8]) -> Option<usize> {
     let Entry::Record { values, blob } = block.next()? else { return None };
     let [METADATA_STRINGS, count, offset] = values[..] else { return None };
-    let (mut lengths, mut start) = (Cursor::new(stream.get(blob.clone())?), blob.start.checked_add(offset as usize)?);
+    let (mut lengths, mut start) =
+        (Cursor::new(stream.get(blob.clone())?), blob.start.checked_add(offset as usize)?);
     for _ in 0..count {
         let end = start.checked_add(lengths.read_vbr(6).ok()? as usize)?;
         if stream.get(start..end)? == SPLIT_FLAG {
