@@ -120,8 +120,11 @@ fn decisions(plan: &Plan<'_>, names: &Names) -> Vec<Decision> {
             outcome,
         };
         if let Some(refused) = plan.unfoldings.refused.get(&id) {
-            let sites =
-                refused.sites.iter().filter_map(|&site| versions.sites.get(site)).map(describe).collect_vec();
+            // That reason says that the call has no clone, and an ordinary one has proved harmless.
+            let is_overtaken =
+                |site: &&Site| refused.reason == Declined::DeepensStack && names.contains_key(&site.target);
+            let sites = refused.sites.iter().filter_map(|&site| versions.sites.get(site));
+            let sites = sites.filter(|site| !is_overtaken(site)).map(describe).collect_vec();
             let is_unfolded_since =
                 candidate.version().is_some_and(|version| versions.all[version].unfolded.is_some());
             // The same refusal of an ordinary clone says it all.

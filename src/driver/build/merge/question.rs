@@ -115,11 +115,13 @@ impl Question<'_> {
 
 /// The linker reads only the symbols, and merges these sooner. Needs the text as clang prints it.
 fn without_bodies(module: &[u8]) -> Vec<u8> {
+    // With a summary, the linker would drop what is dead, and so not say how it has resolved that.
+    let mut lines = module.split_inclusive(|&byte| byte == b'\n').filter(|line| !line.starts_with(b"^"));
     // A block whose address is taken must stay.
     if memchr::memmem::find(module, b"blockaddress(").is_some() {
-        return module.to_vec();
+        return lines.flatten().copied().collect();
     }
-    let (mut text, mut lines) = (Vec::new(), module.split_inclusive(|&byte| byte == b'\n'));
+    let mut text = Vec::new();
     while let Some(line) = lines.next() {
         text.extend(line);
         if line.starts_with(b"define ") && lines.any(|line| line.starts_with(b"}")) {
