@@ -57,7 +57,7 @@ pub use interp::{
 pub use ir::{CastOp, FloatOp, FloatPredicate, IntOp, IntPredicate, Linkage, Module};
 #[doc(hidden)]
 pub use partition::HIDDEN_FLAG;
-pub use partition::{Origin, Partition, partition};
+pub use partition::{Origin, Partition, PartitionError, partition};
 #[doc(hidden)]
 pub use passes::is_c_library_symbol;
 pub use passes::{

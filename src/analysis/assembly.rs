@@ -3,7 +3,7 @@
 use ahash::AHashSet;
 use memchr::memmem;
 
-use crate::ir::{ConstKind, GlobalId, Module};
+use crate::ir::{ConstKind, Context, GlobalId, Module};
 
 /// What targets put before a symbol, or before a private one.
 const PREFIXES: [&[u8]; 6] = [b"", b"_", b".L", b"L", b"L_", b"l_"];
@@ -16,35 +16,44 @@ fn is_word_byte(byte: &u8) -> bool {
     byte.is_ascii_alphanumeric() || b"_.".contains(byte)
 }
 
-/// The globals whose names appear in assembly.
-///
-/// Assemblers differ in which other bytes a name may hold, such as `$`. So a name that has any counts as
-/// appearing if each of its words and each such byte does, which takes one pass over the text for all names.
-pub(crate) fn named_in_assembly(module: &Module) -> Vec<GlobalId> {
-    let context = &module.context;
-    let inline = context.constants.iter().filter_map(|constant| match &constant.kind {
-        ConstKind::InlineAsm(asm) => Some(context.symbols.get(asm.code)),
-        _ => None,
-    });
-    let text = inline.chain([context.module_asm.as_slice()]).collect::<Vec<_>>().join(&b'\n');
-    if text.trim_ascii().is_empty() {
-        return Vec::new();
+/// The words of all the assembly in a module.
+pub(crate) struct Assembly {
+    symbols: AHashSet<Vec<u8>>,
+    bytes: [bool; 256],
+}
+
+impl Assembly {
+    pub(crate) fn new(context: &Context) -> Self {
+        let inline = context.constants.iter().filter_map(|constant| match &constant.kind {
+            ConstKind::InlineAsm(asm) => Some(context.symbols.get(asm.code)),
+            _ => None,
+        });
+        let text = inline.chain([context.module_asm.as_slice()]).collect::<Vec<_>>().join(&b'\n');
+        let mut bytes = [false; 256];
+        for &byte in text.trim_ascii() {
+            bytes[usize::from(byte)] = true;
+        }
+        let words = text.split(|byte| !is_word_byte(byte));
+        let symbols = words.flat_map(|word| PREFIXES.iter().filter_map(|prefix| word.strip_prefix(*prefix)));
+        Self { symbols: symbols.map(Vec::from).collect(), bytes }
     }
-    let mut bytes = [false; 256];
-    for &byte in &text {
-        bytes[usize::from(byte)] = true;
-    }
-    let words = text.split(|byte| !is_word_byte(byte));
-    let symbols: AHashSet<&[u8]> =
-        words.flat_map(|word| PREFIXES.iter().filter_map(|prefix| word.strip_prefix(*prefix))).collect();
-    let is_named = |&global: &GlobalId| {
-        let name = context.name_of(global);
+
+    /// Assemblers differ in which other bytes a name may hold, such as `$`. So a name that has any counts as
+    /// appearing if each of its words and each such byte does, which takes one pass over the text for all names.
+    pub(crate) fn names(&self, name: &[u8]) -> bool {
         let name = name.strip_prefix(b"\x01").unwrap_or(name);
         !name.is_empty()
-            && name.split(|byte| !is_word_byte(byte)).all(|word| word.is_empty() || symbols.contains(word))
-            && name.iter().all(|&byte| bytes[usize::from(byte)])
-    };
-    module.globals().filter(is_named).collect()
+            && name.iter().all(|&byte| self.bytes[usize::from(byte)])
+            && name
+                .split(|byte| !is_word_byte(byte))
+                .all(|word| word.is_empty() || self.symbols.contains(word))
+    }
+}
+
+/// The globals whose names appear in assembly.
+pub(crate) fn named_in_assembly(module: &Module) -> Vec<GlobalId> {
+    let (context, assembly) = (&module.context, Assembly::new(&module.context));
+    module.globals().filter(|&global| assembly.names(context.name_of(global))).collect()
 }
 
 /// Whether a second copy of inline assembly may define a name again.

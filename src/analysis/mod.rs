@@ -27,7 +27,7 @@ mod structure;
 mod tail_position;
 mod uses;
 
-pub(crate) use assembly::{defines_symbol, named_in_assembly};
+pub(crate) use assembly::{Assembly, defines_symbol, named_in_assembly};
 pub(crate) use brokers::{Brokers, Callback};
 pub(crate) use builtins::{Builtin, Builtins, Initially};
 pub(crate) use cfg::Cfg;

@@ -45,7 +45,7 @@ impl Homes {
         spelled.extend(
             named_in_strings(module).iter().copied().chain(definitions.iter().copied().filter(is_of_llvm)),
         );
-        let ties = Ties::find(items, &definitions, &spelled);
+        let ties = Ties::find(items, origins, &definitions, &spelled);
 
         let (mut of, common, mut placed) = (context.global_table(None), origins.len(), VecDeque::new());
         let mut place = |first: Option<GlobalId>, home: Home, placed: &mut VecDeque<(GlobalId, Home)>| {
@@ -98,15 +98,31 @@ impl Homes {
 }
 
 impl Ties {
-    fn find(items: &Items<'_>, definitions: &[GlobalId], spelled: &AHashSet<GlobalId>) -> Self {
+    fn find(
+        items: &Items<'_>,
+        origins: &[Origin],
+        definitions: &[GlobalId],
+        spelled: &AHashSet<GlobalId>,
+    ) -> Self {
         let (context, mut ties) = (&items.module.context, Self { neighbours: AHashMap::new() });
         // Such a name may be the assembler's own, or have a version that it gives.
         let is_only_for_one_object = |global: GlobalId| {
             spelled.contains(&global)
                 && (context[global].linkage.is_local() || context[global].is_declaration())
         };
-        let assembly_is_shared =
-            !context.module_asm.is_empty() || spelled.iter().any(|&it| context[it].linkage.is_local());
+        // Assembly means the internal symbols of its own file, and must not find those of another.
+        let named =
+            origins.iter().enumerate().flat_map(|(home, it)| it.symbols.iter().map(move |name| (name, home)));
+        let files: AHashMap<_, _> =
+            named.rev().filter_map(|(name, home)| Some((context.global_named(name)?, home))).collect();
+        let statics = spelled.iter().filter(|&&it| context[it].linkage.is_local());
+        let with_statics: AHashSet<_> = statics.map(|it| files.get(it)).collect();
+        let may_name_statics = |global| {
+            let file = files.get(&global);
+            with_statics.contains(&file)
+                || with_statics.contains(&None)
+                || file.is_none() && !with_statics.is_empty()
+        };
         let mut comdats = AHashMap::new();
         for &global in definitions {
             let (header, text) = (&context[global], items.text(items.item_of[global]));
@@ -119,7 +135,7 @@ impl Ties {
                 || context.is_in_named_section(global)
                 || spelled.contains(&global)
                 || items.globals_used_by(global).any(is_only_for_one_object)
-                || (assembly_is_shared && has_assembly())
+                || ((!context.module_asm.is_empty() || may_name_statics(global)) && has_assembly())
             {
                 ties.add(global, None);
             }

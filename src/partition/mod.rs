@@ -8,6 +8,7 @@
 //! depend on all earlier files, so each partition numbers its own anew.
 
 mod contents;
+mod hazards;
 mod homes;
 mod items;
 mod names;
@@ -20,6 +21,7 @@ use self::contents::Contents;
 use self::homes::Homes;
 use self::items::Items;
 use self::names::Names;
+use crate::analysis::Assembly;
 use crate::ir::Module;
 use crate::text::InputError;
 
@@ -34,6 +36,23 @@ pub struct Origin {
     pub name: Vec<u8>,
     /// The symbols that are known to come from it. Any other goes with its first user.
     pub symbols: Vec<Vec<u8>>,
+    /// The names of its internal symbols that another file has too. The merge may have changed them.
+    pub clashing: Vec<Vec<u8>>,
+}
+
+/// Why a program is not cut.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PartitionError {
+    /// The text cannot be read.
+    #[error(transparent)]
+    Invalid(#[from] InputError),
+    /// Assembly spells one of the [`Origin::clashing`] names.
+    #[error("assembly names `{}`, which means different things in two files", .0.escape_debug())]
+    Assembly(String),
+    /// The members of this section would come in another order.
+    #[error("the section `{}` has members of several kinds, such as constants and variables", .0.escape_debug())]
+    Section(String),
 }
 
 /// One module of a program.
@@ -50,18 +69,19 @@ pub struct Partition {
 ///
 /// ```
 /// let text = "define internal void @helper() {\n  ret void\n}\ndefine void @main() {\n  call void @helper()\n  ret void\n}\n";
-/// let origins = ["helper", "main"].map(|name| fnspec::Origin { name: name.into(), symbols: vec![name.into()] });
+/// let origins = ["helper", "main"].map(|name| fnspec::Origin { name: name.into(), symbols: vec![name.into()], clashing: vec![] });
 /// let partitions = fnspec::partition(text, &origins, std::num::NonZeroUsize::MIN)?;
 /// assert!(String::from_utf8_lossy(&partitions[1].text).contains("declare hidden void @helper.llvm."));
-/// # Ok::<(), fnspec::InputError>(())
+/// # Ok::<(), fnspec::PartitionError>(())
 /// ```
 pub fn partition(
     text: impl Into<Vec<u8>>,
     origins: &[Origin],
     threads: NonZeroUsize,
-) -> Result<Vec<Partition>, InputError> {
+) -> Result<Vec<Partition>, PartitionError> {
     let module = Module::parse_with_threads(text, threads)?;
     let items = Items::new(&module);
+    hazards::check(&items, origins, &Assembly::new(&module.context))?;
     let homes = Homes::choose(&items, origins);
     let work = items.work();
     let contents = module

@@ -62,7 +62,8 @@ pub fn run(case: &Case, linker: Linker) {
         let plain = build(&folder, case, &format!("{clang} -flto=thin {line}"));
         let linked = build(&folder, case, &format!("\"$FNSPEC\" link -q {clang} -flto=thin {line}"));
         assert_eq!(linked.behaviour, plain.behaviour, "by `fnspec link`, with ThinLTO");
-        if !linked.messages.contains("it has assembly at its top level") {
+        // What `build` keeps apart, or the assembler reads first, may need the objects as they are.
+        if case.apart.is_empty() && !linked.messages.contains("it has assembly at its top level") {
             assert!(!linked.messages.contains("linking without fnspec"), "{}", linked.messages);
             assert!(linked.has_clones || !must_clone, "`fnspec link` has made no clone with ThinLTO");
         }

@@ -51,12 +51,9 @@ impl Assembler {
             }
             Self::Thin { opt, origins } => (opt, origins),
         };
-        let failed = |error: &dyn std::error::Error| Obstacle::file("the specialized module", error);
-        let partitions = fnspec::partition(text, origins, threads).map_err(|error| failed(&error))?;
-        let pool = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads.get())
-            .build()
-            .map_err(|error| failed(&error))?;
+        let partitions = fnspec::partition(text, origins, threads)?;
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build();
+        let pool = pool.map_err(|error| Obstacle::file("threads", error))?;
         let jobs = partitions.into_par_iter().with_max_len(1).enumerate().map(|(number, partition)| {
             let path = assemble(opt, &["--thinlto-bc"], &format!("partition{number}"), partition.text)?;
             Ok(Bitcode { path, origin: partition.origin.unwrap_or(0) })

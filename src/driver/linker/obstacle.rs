@@ -53,6 +53,8 @@ pub enum Obstacle {
          help: hide them with a version script or `-fvisibility=hidden` instead"
     )]
     ExcludedIr(String),
+    #[error("{0}\nhelp: compile the files that have it without `-flto`")]
+    Partition(#[from] fnspec::PartitionError),
     #[error("the command has its own `--remap-inputs`\nhelp: name the files that are meant instead")]
     Remapped,
     #[error(

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use fnspec::Origin;
 use itertools::Itertools;
 
-use super::bitcode::Mergeable;
+use super::bitcode::{Mergeable, Scope};
 use super::{Answer, Code, Family, Loaded, Obstacle, archive, survey};
 use crate::driver::interrupt::Scratch;
 
@@ -56,12 +56,19 @@ impl Answer {
     }
 }
 
-/// An internal symbol whose name is in several files may have got another in the merge.
 fn origins(files: Vec<Mergeable>) -> Vec<Origin> {
-    let counts = files.iter().flat_map(|file| &file.definitions).counts_by(|it| it.name.clone());
-    let origin = |Mergeable { source_name, definitions }| {
-        let known = definitions.into_iter().filter(|it| !it.is_local || counts[&it.name] == 1);
-        Origin { name: source_name, symbols: known.map(|it| it.name).collect() }
+    let counts = files.iter().flat_map(|file| &file.symbols).counts_by(|it| it.name.clone());
+    let origin = |file: Mergeable| {
+        let mut origin = Origin { name: file.source_name, symbols: Vec::new(), clashing: Vec::new() };
+        for symbol in file.symbols {
+            match (symbol.scope, counts[&symbol.name]) {
+                (Scope::Global, _) | (Scope::Internal, 1) => origin.symbols.push(symbol.name),
+                // A private name is only a number, which a partition gives anew.
+                (Scope::Declared, _) | (Scope::Private, 1) => {}
+                (Scope::Internal | Scope::Private, _) => origin.clashing.push(symbol.name),
+            }
+        }
+        origin
     };
     files.into_iter().map(origin).collect()
 }

@@ -33,14 +33,21 @@ const SPLIT_FLAG: &[u8] = b"EnableSplitLTOUnit";
 #[derive(Debug, Default)]
 pub struct Mergeable {
     pub source_name: Vec<u8>,
-    /// In order, without the private ones.
-    pub definitions: Vec<Definition>,
+    pub symbols: Vec<Symbol>,
 }
 
 #[derive(Debug)]
-pub struct Definition {
+pub struct Symbol {
     pub name: Vec<u8>,
-    pub is_local: bool,
+    pub scope: Scope,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Declared,
+    Global,
+    Internal,
+    Private,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
@@ -57,8 +64,8 @@ pub enum Unmergeable {
 #[derive(Default)]
 struct Module {
     source_name: Vec<u8>,
-    /// Where each name is in the table of strings, and its linkage.
-    symbols: Vec<(Range<usize>, u64)>,
+    /// Where each name is in the table of strings.
+    symbols: Vec<(Range<usize>, Scope)>,
     /// The bit at which the number of the summary's block starts, and that number.
     summary: Option<(usize, u64)>,
     /// The byte at which [`SPLIT_FLAG`] starts.
@@ -75,14 +82,11 @@ impl Mergeable {
         if is_thin && module.has_assembly {
             return Err(Unmergeable::Assembly);
         }
-        let kept = module
+        let symbols = module
             .symbols
             .into_iter()
-            .filter(|(_, linkage)| ![PRIVATE, AVAILABLE_EXTERNALLY].contains(linkage));
-        let definitions = kept.map(|(name, linkage)| {
-            Some(Definition { name: strings.get(name)?.into(), is_local: linkage == INTERNAL })
-        });
-        let definitions = definitions.collect::<Option<_>>().ok_or(Unmergeable::Damaged)?;
+            .map(|(name, scope)| Some(Symbol { name: strings.get(name)?.into(), scope }));
+        let symbols = symbols.collect::<Option<_>>().ok_or(Unmergeable::Damaged)?;
 
         if let Some((start, old)) = module.summary {
             let change = old ^ if is_thin { FULL_SUMMARY_BLOCK } else { UNKNOWN_BLOCK };
@@ -93,7 +97,7 @@ impl Mergeable {
         if let Some(start) = module.flag.filter(|_| is_thin) {
             stream[start..][..SPLIT_FLAG.len()].copy_from_slice(fnspec::HIDDEN_FLAG.as_bytes());
         }
-        Ok(Self { source_name: module.source_name, definitions })
+        Ok(Self { source_name: module.source_name, symbols })
     }
 }
 
@@ -134,10 +138,14 @@ fn read_module(mut block: Block<'_>, stream: &[u8]) -> Option<Module> {
                     module.has_assembly |=
                         text(code).trim_ascii().split(|&it| it == b'\n').any(|line| !needs_symbol(line));
                 }
-                [VARIABLE, start, size, _, _, 1..=u64::MAX, linkage, ..]
-                | [FUNCTION, start, size, _, _, 0, linkage, ..]
-                | [ALIAS, start, size, _, _, _, linkage, ..] => {
-                    module.symbols.push((start as usize..start.checked_add(size)? as usize, linkage));
+                [kind @ (VARIABLE | FUNCTION | ALIAS), start, size, _, _, body, linkage, ..] => {
+                    let scope = match (kind, body, linkage) {
+                        (VARIABLE, 0, _) | (FUNCTION, 1, _) | (_, _, AVAILABLE_EXTERNALLY) => Scope::Declared,
+                        (_, _, INTERNAL) => Scope::Internal,
+                        (_, _, PRIVATE) => Scope::Private,
+                        _ => Scope::Global,
+                    };
+                    module.symbols.push((start as usize..start.checked_add(size)? as usize, scope));
                 }
                 _ => {}
             },

@@ -3,7 +3,7 @@
 mod merging;
 mod stream;
 
-pub use merging::{Mergeable, Unmergeable};
+pub use merging::{Mergeable, Scope, Unmergeable};
 
 use self::stream::{Block, Entry};
 
