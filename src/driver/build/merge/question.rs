@@ -9,7 +9,7 @@ use super::super::job::{Destination, Link, Operands, ToolCall};
 use super::Merge;
 use super::environment::Openness;
 use super::hazard::Neighbour;
-use super::symbols::{Name, Names, Symbols};
+use super::symbols::{Name, Names, Strength, Symbols};
 use crate::driver::interrupt::Scratch;
 use crate::driver::linker::{
     self, Answer, Binding, Code, Family, Jobs, Linker, Obstacle, Resolution, archive,
@@ -69,6 +69,12 @@ impl Question<'_> {
         let resolution = answer.take_resolution(clang, scratch)?;
         let mut visibility = Visibility { resolution, unweighed: Names::new(), on_demand: Vec::new() };
         let mut order = read_loaded(&answer, &paths, &mut visibility.on_demand, scratch)?;
+        // Where a weak definition has lost, LLVM keeps an internal copy for its alias, which may take its name.
+        let definitions =
+            self.symbols.iter().filter(|source| source.has_alias).flat_map(|source| &source.definitions);
+        visibility.unweighed.extend(
+            definitions.filter(|(_, it)| it.strength == Strength::Weak).map(|(name, _)| name.clone()),
+        );
         // LLVM's passes add calls, such as `puts` for `printf`, and so any member may yet be drawn in.
         for (path, spare) in spare_members(&answer)? {
             visibility.unweighed.extend(self.shared_with(&spare));

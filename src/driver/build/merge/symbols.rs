@@ -32,6 +32,7 @@ pub struct Symbols {
     /// The definitions that another source must not inline.
     pub never_inlined: Names,
     pub constructors: Vec<Constructor>,
+    pub has_alias: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -91,6 +92,7 @@ impl Symbols {
     }
 
     fn add(&mut self, global: Global<'_>) {
+        self.has_alias |= matches!(global.kind(), GlobalKind::Alias(_));
         match global.name().unwrap_or_default() {
             b"llvm.global_ctors" => self.add_to_section(b".init_array", Members::Constructors),
             b"llvm.global_dtors" => self.add_to_section(b".fini_array", Members::Constructors),
@@ -109,6 +111,10 @@ impl Symbols {
             Linkage::Private | Linkage::Internal => return self.locals.extend([name]),
             linkage if linkage == Linkage::AvailableExternally || global.is_declaration() => {
                 return self.imports.extend([name]);
+            }
+            // Each source that LLVM has instrumented has such variables.
+            Linkage::External if global.comdat().is_some() && global.visibility() == Visibility::Hidden => {
+                Strength::Mergeable
             }
             Linkage::External => Strength::Strong,
             Linkage::Weak | Linkage::LinkOnce => Strength::Weak,
