@@ -36,7 +36,7 @@ pub enum Expectation {
 
 #[derive(Debug, Clone)]
 pub enum Job {
-    Opt(Options),
+    Opt(Box<Options>),
     Fmt,
 }
 
@@ -89,7 +89,7 @@ impl Case {
             return Err("a `run` line needs an `.expected` file".into());
         }
         if case.jobs.is_empty() {
-            case.jobs.push(Job::Opt(Options::default()));
+            case.jobs.push(Job::Opt(Box::default()));
         }
         Ok(case)
     }
@@ -99,7 +99,7 @@ impl Case {
         match name {
             "options" => {
                 let line = OptionsLine::try_parse_from(value.split_whitespace())?;
-                self.jobs.push(Job::Opt(line.pipeline.into_options()));
+                self.jobs.push(Job::Opt(Box::new(line.pipeline.into_options())));
             }
             "command" if value == "fmt" => self.jobs.push(Job::Fmt),
             "llvm" => {
@@ -138,7 +138,7 @@ impl Case {
     /// The test's own jobs, then those whose output must be right for any valid input.
     pub fn jobs_and_variants(&self) -> Vec<Job> {
         let forced = self.jobs.iter().map(|job| {
-            let mut options = if let Job::Opt(options) = job { options.clone() } else { Options::default() };
+            let mut options = if let Job::Opt(options) = job { options.clone() } else { Box::default() };
             options.force = true;
             Job::Opt(options)
         });
