@@ -29,8 +29,6 @@ mod rewrite;
 
 mod compose;
 
-mod partition;
-
 mod profile;
 
 mod interp;
@@ -40,6 +38,8 @@ mod specialize;
 mod explain;
 
 mod passes;
+
+mod partition;
 
 mod check;
 

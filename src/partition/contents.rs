@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
-use super::homes::{Home, Homes, USED_LISTS};
+use super::homes::{CONSTRUCTOR_LISTS, Home, Homes, USED_LISTS};
 use super::items::{ItemId, Items};
 use super::names::Names;
 use crate::analysis::for_each_global;
@@ -189,13 +189,21 @@ impl Writer<'_> {
         let mut is_hiding = defined.is_some_and(|it| self.names.promoted.contains(&it));
         let comdat = defined.filter(|&it| self.names.of(it).is_some()).and_then(|it| context[it].comdat);
         let new_type = |item| self.types.get(&item).map(|number| format!("\"type {number}\""));
+        let is_list = defined
+            .is_some_and(|it| CONSTRUCTOR_LISTS.iter().any(|name| context.name_of(it) == name.as_bytes()));
         let mut copied = 0;
         for token in Lexer::new(text) {
             let is_before = |byte| text[token.end as usize..].trim_ascii_start().first() == Some(&byte);
             let new = match (token.kind, token.text(text)) {
                 (TokenKind::GlobalName | TokenKind::GlobalNumber, _) => {
                     let global = items.resolve(token, text).and_then(|item| items.global_of[item]);
-                    global.and_then(|it| self.names.of(it)).map(|name| spell_name(b'@', name))
+                    // A constructor with a key gets a section of its own, and all others share the first one's. The
+                    // linker has chosen this key's definition, so none is needed, and the list keeps its order.
+                    if is_list && is_before(b'}') && global.is_some_and(|it| !context[it].is_declaration()) {
+                        Some(b"null".into())
+                    } else {
+                        global.and_then(|it| self.names.of(it)).map(|name| spell_name(b'@', name))
+                    }
                 }
                 // A value or a block that has the name of a struct gets its new name too.
                 (TokenKind::LocalName, _) => {

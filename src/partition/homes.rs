@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::Origin;
 use super::items::{ItemId, Items};
-use crate::analysis::{for_each_global, named_in_assembly, named_in_strings};
+use crate::analysis::{named_in_assembly, named_in_strings};
 use crate::ir::{GlobalId, GlobalKind, Linkage, Metadata};
 use crate::support::Table;
 use crate::text::lexer::{Lexer, TokenKind};
@@ -17,6 +17,8 @@ pub(super) type Home = usize;
 
 /// Each partition has its own of these, for its own definitions.
 pub(super) const USED_LISTS: [&str; 2] = ["llvm.used", "llvm.compiler.used"];
+
+pub(super) const CONSTRUCTOR_LISTS: [&str; 2] = ["llvm.global_ctors", "llvm.global_dtors"];
 
 pub(super) struct Homes {
     /// Declarations and the [`USED_LISTS`] have none.
@@ -132,7 +134,7 @@ impl Ties {
             };
             // The linker keeps the order of constructors, and of a section's members, only within an object.
             if header.linkage == Linkage::Appending
-                || context.is_in_named_section(global)
+                || (context.is_in_named_section(global) && header.as_function().is_none())
                 || spelled.contains(&global)
                 || items.globals_used_by(global).any(is_only_for_one_object)
                 || ((!context.module_asm.is_empty() || may_name_statics(global)) && has_assembly())
@@ -152,12 +154,6 @@ impl Ties {
             let associated = attached(items, global, "associated").flat_map(|node| &items.references[node]);
             others.extend(associated.filter_map(|&item| items.global_of[item]));
             others.extend(owners_of_labels(items, text));
-            // A constructor runs only if its module defines the variable that it is for.
-            let entries = header.constants().filter(|_| header.linkage == Linkage::Appending);
-            for &entry in entries.flat_map(|list| context.constants.parts(list)) {
-                let key = context.constants.parts(entry).get(2);
-                key.into_iter().for_each(|&key| for_each_global(context, key, |it| others.push(it)));
-            }
             others.into_iter().for_each(|other| ties.add(global, Some(other)));
         }
         ties

@@ -51,7 +51,7 @@ pub enum PartitionError {
     #[error("assembly names `{}`, which means different things in two files", .0.escape_debug())]
     Assembly(String),
     /// The members of this section would come in another order.
-    #[error("the section `{}` has members of several kinds, such as constants and variables", .0.escape_debug())]
+    #[error("the section `{}` has members of several kinds, whose order depends on their being in several objects", .0.escape_debug())]
     Section(String),
 }
 

@@ -10,6 +10,7 @@ use super::contents::Contents;
 use super::homes::{Home, Homes};
 use super::items::Items;
 use crate::ir::{GlobalId, Linkage, Name};
+use crate::passes::is_c_library_symbol;
 
 pub(super) struct Names {
     /// All differ, since ThinLTO tells internal symbols apart by them.
@@ -40,7 +41,8 @@ impl Names {
             let is_clone = memchr::memmem::find(name, b".spec.").is_some();
             let has_number = stem(name) != name && !known.contains(name) && !is_clone;
             matches!(header.name, Name::Number(_))
-                || may_change(global) && (header.linkage == Linkage::Private || has_number)
+                || may_change(global)
+                    && (header.linkage == Linkage::Private || has_number || is_c_library_symbol(name))
         };
         let declared = all.iter().flat_map(|it| &it.declarations).map(|&(global, _)| global);
         let promoted: AHashSet<_> = declared.filter(|&it| may_change(it)).collect();
@@ -50,7 +52,11 @@ impl Names {
             let (mut numberer, mut digest) = (Numberer::default(), fnv::FnvHasher::default());
             digest.write(&of_homes[contents.home]);
             for &global in &contents.definitions {
-                let is_kept = |name: &[u8]| context.global_named(name).is_some_and(|it| !is_renumbered(it));
+                // Under a name of the C library, it would take the calls that LLVM adds to another file's code.
+                let is_kept = |name: &[u8]| {
+                    is_c_library_symbol(name)
+                        || context.global_named(name).is_some_and(|it| !is_renumbered(it))
+                };
                 let stem =
                     Some(stem(context.name_of(global))).filter(|it| !it.is_empty()).unwrap_or(b"unnamed");
                 let mut name = is_renumbered(global).then(|| numberer.next(stem, is_kept));

@@ -79,3 +79,9 @@ fn a_named_pipe_is_read_only_by_the_compiler() {
     let project = Project::new();
     project.run("mkfifo words; echo '-c fold.c' > words & fnspec link clang-22 @words; test -e fold.o");
 }
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_link_that_names_the_library_of_cxx_is_specialized() {
+    Project::compiled().compare("main.o fold.o -lstdc++");
+}

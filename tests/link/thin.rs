@@ -80,10 +80,16 @@ fn what_cannot_be_merged_is_named_and_linked_plainly() {
     let project = Project::new();
     project.write("top.c", "__asm__(\".text\\nlabel: nop\");");
     project.write("split.cpp", "struct A { virtual int f(); }; int A::f() { return 1; }");
+    project.write(
+        "wide.c",
+        "int puts(const char *); __attribute__((destructor)) static void end(void) { puts(\"\"); }",
+    );
+    project.run("clang-22 -O2 -flto=thin -fshort-wchar -c wide.c");
     for (args, cause) in [
         ("top.c", "assembly at its top level"),
         ("-fwhole-program-vtables -fno-rtti split.cpp", "split in two"),
         ("-Wl,--thinlto-emit-index-files", "`--thinlto-emit-index-files`"),
+        ("wide.o", "wide.o"),
         ("-fuse-ld=bfd", "`-fuse-ld=lld`"),
     ] {
         project.run("clang-22 -O2 -flto=thin -c main.c fold.c");
@@ -111,4 +117,71 @@ fn llvm_reads_the_remarks() {
         2,
         "{read}"
     );
+}
+
+/// Gives what the program of these sources prints, which must be the same with `fnspec`, and its warnings.
+fn outcome(extension: &str, sources: &[&str]) -> (String, String) {
+    let project = Project::new();
+    for (number, source) in sources.iter().enumerate() {
+        let linkage = if extension == "cpp" { "extern \"C\"" } else { "" };
+        project.write(
+            format!("s{number}.{extension}"),
+            format!("{linkage} int printf(const char *, ...);\n{source}"),
+        );
+    }
+    project.run(&format!("clang-22 -w -O2 -flto=thin -c s?.{extension}"));
+    let plain = project.run(&format!("{THIN} s?.o -lstdc++ -lm -o out; ./out; rm out"));
+    let warnings = project.messages(&format!("fnspec link -q {THIN} s?.o -lstdc++ -lm -o out"), 0);
+    assert_eq!(project.run("./out"), plain);
+    (plain, warnings)
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn an_inline_variable_is_initialized_before_the_variables_that_follow_it() {
+    let first = r#"int a = printf("a "); extern int copy; int main() { printf("%d", copy); }"#;
+    let second = r#"inline int config = printf("config "); int copy = (printf("copy "), config);"#;
+    assert_eq!(outcome("cpp", &[first, second]), ("a config copy 7".into(), String::new()));
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_static_does_not_take_the_library_calls_of_a_clone() {
+    let first = r#"
+        __attribute__((noinline)) static double floor(double x) { return x + 100; }
+        double sum(double (*)(double), double);
+        static double half(double x) { return x / 2; }
+        static double same(double x) { return x; }
+        int main(int n, char **v) { printf("%g %g %g", floor(n), sum(half, n + 2), sum(same, n + 0.5)); }"#;
+    let second = "__attribute__((noinline)) double sum(double (*f)(double), double x) {
+        double total = 0;
+        for (int i = 0; i < 1000 * x; i++) total += __builtin_floor(f(x));
+        return total;
+    }";
+    assert_eq!(outcome("c", &[first, second]), ("101 3000 1500".into(), String::new()));
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_section_whose_order_would_change_is_linked_plainly() {
+    let walk = r#"
+        __attribute__((used, section("tab"))) static const int one = 1;
+        extern int __start_tab[], __stop_tab[];
+        void add(void);
+        int main(void) { add(); for (int *p = __start_tab; p < __stop_tab; p++) printf("%d ", *p); }"#;
+    let last = r#"__attribute__((used, section("tab"))) static const int three = 3;"#;
+    for middle in [
+        r#"__attribute__((used, retain, section("tab"))) static const int two = 2; void add(void) {}"#,
+        r#"__attribute__((noinline)) void add(void) { asm volatile(".pushsection tab,\"a\"\n.long 2\n.popsection"); }"#,
+    ] {
+        let (printed, warning) = outcome("c", &[walk, middle, last]);
+        assert!(printed == "1 2 3 " && warning.contains("the section `tab`"), "{printed}\n{warning}");
+    }
+    let start =
+        |name| format!("__attribute__((constructor)) static void start(void) {{ printf(\"{name} \"); }}");
+    let listed = r#"
+        static void start(void) { printf("b "); }
+        __attribute__((used, section(".init_array"))) static void (*entry)(void) = start;
+        int main(void) {}"#;
+    assert_eq!(outcome("c", &[&start("a"), listed, &start("c")]).0, "a b c ");
 }

@@ -72,7 +72,9 @@ pub(super) fn linking_clang(command: &Invocation, scratch: &Scratch) -> Result<O
         }
         Err(_) => return Ok(None),
     };
-    let phases = Invocation::new(&command.program).arg("-ccc-print-phases").args(&command.args).run(scratch);
-    let links = phases.is_ok_and(|phases| String::from_utf8_lossy(&phases.messages).contains(": linker, {"));
+    // `-ccc-print-phases` crashes on `-lstdc++`.
+    let tools = Invocation::new(&command.program).arg("-ccc-print-bindings").args(&command.args).run(scratch);
+    let links =
+        tools.is_ok_and(|tools| String::from_utf8_lossy(&tools.messages).contains("Linker\", inputs: "));
     Ok(links.then_some(clang))
 }

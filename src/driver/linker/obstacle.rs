@@ -41,6 +41,15 @@ pub enum Obstacle {
          help: let lld run the jobs, here or through `--thinlto-distributor`"
     )]
     ThinOption(&'static str),
+    #[error(
+        "`-r` would leave the partitions for ThinLTO to a later link\nhelp: give the objects to that link, or use `-flto=full`"
+    )]
+    ThinRelocatable,
+    /// With what the linker has said.
+    #[error(
+        "the objects for ThinLTO cannot be merged:\n{0}help: compile them with the same flags, or the odd one without `-flto`"
+    )]
+    Conflict(String),
     #[error("{file} cannot be merged with objects for ThinLTO: {cause}\nhelp: compile it without `-flto`")]
     Unmergeable { file: String, cause: Unmergeable },
     #[error(

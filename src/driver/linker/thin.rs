@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::bitcode::{Mergeable, Scope};
 use super::{Answer, Code, Family, Loaded, Obstacle, archive, survey};
 use crate::driver::interrupt::Scratch;
+use crate::driver::tool;
 
 /// With these, a later step of the build needs the user's own objects.
 const FOR_LATER_STEPS: [&str; 4] =
@@ -29,8 +30,12 @@ impl Answer {
         if let Some(option) = FOR_LATER_STEPS.into_iter().find(is_given) {
             return Err(Obstacle::ThinOption(option));
         }
+        // Its promoted symbols could clash with those of another such object, and its comdats may yet lose.
+        if linker.line.has("r") || linker.line.has("relocatable") {
+            return Err(Obstacle::ThinRelocatable);
+        }
 
-        let (mut files, mut remaps, mut archives) = (Vec::new(), Vec::new(), BTreeMap::new());
+        let (mut files, mut copies, mut archives) = (Vec::new(), Vec::new(), BTreeMap::new());
         for file @ Loaded { path, member, .. } in survey.loaded.iter().filter(|file| file.code.is_ir()) {
             let mut bytes = survey.bytes_of(file)?;
             let stream = Code::stream_in(&bytes, survey.fat_objects).expect("it holds IR");
@@ -40,19 +45,29 @@ impl Answer {
                 Some(place) => {
                     archives.entry(path).or_insert_with(|| survey.archives[path].clone())[place].bytes = bytes
                 }
-                None => remaps.push(super::remap(
-                    path,
-                    &super::write(scratch, &format!("full{}.o", files.len()), &bytes)?,
-                )),
+                None => {
+                    copies.push((path, super::write(scratch, &format!("full{}.o", files.len()), &bytes)?))
+                }
             }
         }
         for (path, members) in archives {
             let members = members.iter().map(|it| (&*it.name, &*it.bytes));
-            remaps.push(super::remap(path, &archive::write(path, members, scratch)?));
+            copies.push((path, archive::write(path, members, scratch)?));
         }
         // The user has heard the warnings of resolving. Those of merging are not about the link that was asked for.
-        survey::merge(linker, &self.module, remaps, scratch)?;
-        Ok(Some(origins(files)))
+        let remaps = copies.iter().map(|(path, copy)| super::remap(path, copy)).collect();
+        match survey::merge(linker, &self.module, remaps, scratch) {
+            Ok(_) => Ok(Some(origins(files))),
+            Err(Obstacle::Step { printed, .. }) => {
+                let restore = |text: Vec<u8>, (path, copy): &(&String, String)| {
+                    tool::replace(&text, copy.as_bytes(), path.as_bytes())
+                };
+                Err(Obstacle::Conflict(
+                    String::from_utf8_lossy(&copies.iter().fold(printed.messages, restore)).into(),
+                ))
+            }
+            Err(other) => Err(other),
+        }
     }
 }
 

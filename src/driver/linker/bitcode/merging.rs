@@ -54,7 +54,7 @@ pub enum Scope {
 pub enum Unmergeable {
     #[error("its bitcode is damaged")]
     Damaged,
-    #[error("it is split in two for `-fwhole-program-vtables` or CFI")]
+    #[error("it is split in two for `-fwhole-program-vtables`, `-funified-lto` or CFI")]
     Split,
     /// Such as `.symver`, which would then apply to the other files too.
     #[error("it has assembly at its top level")]
