@@ -1,6 +1,6 @@
 //! Puts the bodies of callees in the place of their calls, and makes a call where there was none.
 
-use ahash::AHashMap;
+use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
 use super::{merge_straight_lines, split_blocks};
@@ -43,15 +43,14 @@ pub(crate) fn add_call_and_return(
 ///
 /// What is inlined has the location of its call, and no other metadata but that of [`is_kept`].
 pub(crate) fn inline_calls(context: &Context, body: &mut Body, calls: &AHashMap<InstId, &Body>) {
-    let mut starts = body.inst_set();
-    for pair in body.blocks().iter().flat_map(|&block| body[block].insts.windows(2)) {
-        if calls.contains_key(&pair[0]) {
-            pair.iter().for_each(|&inst| _ = starts.insert(inst));
-        }
+    // Each call gets a block of its own. A slot that follows one may stay behind in the entry block.
+    let (mut starts, mut follows_call) = (AHashSet::new(), false);
+    for (id, inst) in body.insts() {
+        let is_call = calls.contains_key(&id);
+        starts.extend((is_call || follows_call).then_some(id));
+        follows_call = is_call || follows_call && matches!(inst.op, Op::Alloca { .. });
     }
-    let ordered =
-        body.insts().map(|(id, _)| id).filter(|&id| starts.contains(id)).collect::<ahash::AHashSet<_>>();
-    split_blocks(body, |id| ordered.contains(&id));
+    split_blocks(body, |id| starts.contains(&id));
     let (mut order, mut results) = (Vec::new(), AHashMap::new());
     for block in body.blocks().to_vec() {
         order.push(block);
