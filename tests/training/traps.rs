@@ -7,8 +7,10 @@ fn outputs(source: &str, args: &str) -> (Project, [String; 3]) {
     let project = Project::new();
     project.write("prog.c", source).run("clang-22 -O2 -flto -w -c prog.c");
     let wrappers = ["", "fnspec link --profile-generate runs", "fnspec link --force --profile-use runs"];
+    // Only at -O2 does lld let strings share their ends.
     let run = |wrapper| {
-        project.run(&format!("{wrapper} clang-22 -O2 -flto -fuse-ld=lld prog.o -o prog; ./prog {args}"))
+        project
+            .run(&format!("{wrapper} clang-22 -O2 -flto -fuse-ld=lld -Wl,-O2 prog.o -o prog; ./prog {args}"))
     };
     let outputs = wrappers.map(run);
     (project, outputs)
