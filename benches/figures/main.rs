@@ -8,6 +8,7 @@ mod generated;
 mod measure;
 mod package;
 mod pass;
+mod projects;
 mod quality;
 mod rebuild;
 mod results;
@@ -90,6 +91,12 @@ enum Choice {
     Rebuild,
     /// Time and memory for ten times the input
     Scaling,
+    /// Time and memory of a link of SQLite and of CPython, against the plain link
+    Links,
+    /// Whether four projects' own tests give the same results through `fnspec link`
+    Suites,
+    /// Executed instructions of CPython, against its own profile-guided build
+    Python,
 }
 
 /// A [`Section`] without its type of row.
@@ -111,6 +118,9 @@ impl Choice {
             Self::Quality => &quality::Quality,
             Self::Rebuild => &rebuild::Rebuild,
             Self::Scaling => &scaling::Scaling,
+            Self::Links => &projects::Links,
+            Self::Suites => &projects::Suites,
+            Self::Python => &projects::Python,
         }
     }
 }

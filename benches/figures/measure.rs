@@ -1,10 +1,10 @@
 //! What a run of a program costs, and the size of its code.
 
 use std::ffi::OsString;
-use std::fs;
 use std::path::Path;
-use std::process::Command;
-use std::time::Instant;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+use std::{fs, io, thread};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +15,8 @@ pub const SIZE: &str = "llvm-size-22";
 pub const VALGRIND: &str = "valgrind";
 /// GNU's. Our own child would start with our peak as its own.
 pub const TIME: &str = "time";
+
+const SAMPLING_PERIOD: Duration = Duration::from_millis(50);
 
 /// Keeps a ratio finite when a run is too short for the clock.
 const LEAST_SECONDS: f64 = 1e-4;
@@ -50,17 +52,56 @@ pub fn peak_memory(command: &Command) -> Result<f64> {
     Ok(number_after("KiB", &fs::read_to_string(report.path())?)? / 1024.0)
 }
 
+/// Runs a command once. Returns its diagnostics, and the peak of the resident sizes of all its processes together, in MiB.
+pub fn peak_memory_of_all(command: &mut Command) -> Result<(String, f64)> {
+    let mut diagnostics = tempfile::NamedTempFile::new()?;
+    let mut child = command.stdin(Stdio::null()).stderr(diagnostics.reopen()?).spawn()?;
+    let mut peak = 0.0;
+    let status = loop {
+        peak = resident_kibibytes(&child.id().to_string()).max(peak);
+        match child.try_wait()? {
+            Some(status) => break status,
+            None => thread::sleep(SAMPLING_PERIOD),
+        }
+    };
+    let diagnostics = io::read_to_string(&mut diagnostics)?;
+    if !status.success() {
+        return Err(format!("{command:?} ended with {status}\n{diagnostics}").into());
+    }
+    Ok((diagnostics, peak / 1024.0))
+}
+
+/// Of a process and its descendants. One that has just ended counts nothing.
+fn resident_kibibytes(process: &str) -> f64 {
+    let folder = Path::new("/proc").join(process);
+    let read = |file| fs::read_to_string(file).unwrap_or_default();
+    let threads = fs::read_dir(folder.join("task")).into_iter().flatten().flatten();
+    let children: String = threads.map(|thread| read(thread.path().join("children"))).collect();
+    let own = number_after("VmRSS:", &read(folder.join("status"))).unwrap_or_default();
+    own + children.split_whitespace().map(resident_kibibytes).sum::<f64>()
+}
+
 /// The instructions that a program executes, with at most one argument. It must print `expected`.
 pub fn instructions(binary: &Path, argument: Option<&str>, expected: &str) -> Result<f64> {
     let counts = binary.with_added_extension(argument.unwrap_or_default()).with_added_extension("counts");
-    reuse::unless_made(&counts, &[binary], expected, || {
-        let mut file_flag = OsString::from("--cachegrind-out-file=");
-        file_flag.push(&counts);
-        let flags = ["-q", "--tool=cachegrind", "--cache-sim=no"];
-        let mut valgrind = Command::new(VALGRIND);
-        tool::expect_output(valgrind.args(flags).arg(file_flag).arg(binary).args(argument), expected)
-    })?;
+    let count = || count_instructions(Command::new(binary).args(argument), expected, &counts);
+    reuse::unless_made(&counts, &[binary], expected, count)?;
     number_after("summary:", &fs::read_to_string(counts)?)
+}
+
+/// The same for any command, counted anew each time.
+pub fn instructions_of(command: &Command, expected: &str) -> Result<f64> {
+    let counts = tempfile::NamedTempFile::new()?;
+    count_instructions(command, expected, counts.path())?;
+    number_after("summary:", &fs::read_to_string(counts)?)
+}
+
+fn count_instructions(command: &Command, expected: &str, counts: &Path) -> Result<()> {
+    let mut file_flag = OsString::from("--cachegrind-out-file=");
+    file_flag.push(counts);
+    let mut valgrind = Command::new(VALGRIND);
+    valgrind.args(["-q", "--tool=cachegrind", "--cache-sim=no"]).arg(file_flag);
+    tool::expect_output(tool::under(&mut valgrind, command), expected)
 }
 
 pub fn text_bytes(binary: &Path) -> Result<f64> {

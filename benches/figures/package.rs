@@ -34,6 +34,17 @@ pub fn from_debian(bench: &Bench, name: &str, destination: &Path) -> Result<()> 
     Ok(fs::rename(unpacked.ok_or_else(|| format!("apt unpacked nothing for `{name}`"))?, destination)?)
 }
 
+/// The same, but as its makers released it, without Debian's patches. `destination` must exist.
+pub fn upstream_from_debian(bench: &Bench, name: &str, destination: &Path) -> Result<()> {
+    let download = tempfile::tempdir_in(bench.folder("apt")?)?;
+    tool::output(apt_for_sources(bench)?.current_dir(&download).args(["source", "--tar-only", name]))?;
+    let archives = files(download.path(), &["*.orig.tar.??", "*.orig.tar.bz2"])?;
+    let archive = archives.first().ok_or_else(|| format!("apt fetched no archive for `{name}`"))?;
+    let mut tar = Command::new("tar");
+    tar.current_dir(destination).args(["--strip-components=1", "-xf"]).arg(download.path().join(archive));
+    tool::output(&tar).map(drop)
+}
+
 /// Asks the system's mirrors, but keeps lists of its own: few systems list sources, and only root may add them.
 fn apt_for_sources(bench: &Bench) -> Result<Command> {
     let format = "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)";

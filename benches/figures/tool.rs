@@ -69,6 +69,20 @@ pub fn diagnostics(command: &Command) -> Result<String> {
     Ok(String::from_utf8_lossy(&ended.stderr).into_owned())
 }
 
+/// Fails if `fnspec link` has warned that it left the link to clang. The figures would then be the baseline's.
+pub fn refuse_fallback(diagnostics: &str) -> Result<()> {
+    match diagnostics.lines().find(|line| line.contains("linking without fnspec")) {
+        Some(warning) => Err(format!("the link fell back to plain clang: {warning}").into()),
+        None => Ok(()),
+    }
+}
+
+pub fn diagnostics_without_limit(command: &mut Command) -> Result<String> {
+    let ended = run(command)?;
+    succeeded(command, &ended)?;
+    Ok(String::from_utf8_lossy(&ended.stderr).into_owned())
+}
+
 /// Runs a command that is known to end. It spares the millisecond that the time limit costs.
 pub fn output_without_limit(command: &mut Command) -> Result<String> {
     let ended = run(command)?;

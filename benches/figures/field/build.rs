@@ -14,9 +14,6 @@ use crate::tool::{self, Result};
 
 pub const PROFDATA: &str = "llvm-profdata-22";
 
-/// How `fnspec link` warns that it left the link to clang. The figures would then be the baseline's.
-const FALLBACK_WARNING: &str = "linking without fnspec";
-
 /// The argument with which a driver makes its training run.
 const TRAIN: &str = "train";
 
@@ -60,7 +57,7 @@ impl Build {
         reuse::unless_made(&folder, &inputs, &recipe, || {
             // Old profiles would be merged with the new, and cargo does not notice a new fnspec.
             reuse::clear(&folder)?;
-            commands.iter().try_for_each(run_without_fallback)
+            commands.iter().try_for_each(|command| tool::refuse_fallback(&tool::diagnostics(command)?))
         })?;
         Ok(compilation.binary())
     }
@@ -97,12 +94,4 @@ impl Build {
             }
         }
     }
-}
-
-fn run_without_fallback(command: &Command) -> Result<()> {
-    let diagnostics = tool::diagnostics(command)?;
-    if diagnostics.contains(FALLBACK_WARNING) {
-        return Err(format!("the link fell back to plain clang\n{}", diagnostics.trim_end()).into());
-    }
-    Ok(())
 }

@@ -1,0 +1,179 @@
+//! What a link through `fnspec` costs in time and memory, beside the plain link of the same objects.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use itertools::{Itertools, chain};
+use serde::{Deserialize, Serialize};
+
+use super::project::{self, Build, CPYTHON};
+use crate::corpus::{self, Program};
+use crate::measure::{self, Seconds};
+use crate::reuse;
+use crate::section::{Bench, Section};
+use crate::table::Column;
+use crate::tool::{self, CLANG, Result};
+
+pub struct Links;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Row {
+    thin: Pair,
+    full: Pair,
+    /// With ThinLTO and its cache, after an edit to one function.
+    again: Pair,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Pair {
+    plain: Cost,
+    fnspec: Cost,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+struct Cost {
+    seconds: Seconds,
+    mebibytes: f64,
+}
+
+impl Section for Links {
+    type Row = Row;
+
+    const NAME: &str = "links";
+    const CAPTION: &str = "A link through `fnspec`, over the plain one";
+    const RUNS: usize = 2;
+    const COLUMNS: &[Column<Row>] = &[
+        Column::amount("Thin: plain, seconds", 1, |row| row.thin.plain.seconds.wall),
+        Column::ratio("Thin: time", 2, |row| row.thin.fnspec.seconds.wall / row.thin.plain.seconds.wall),
+        Column::ratio("Thin: memory", 2, |row| row.thin.fnspec.mebibytes / row.full.plain.mebibytes),
+        Column::amount("Full: plain, seconds", 1, |row| row.full.plain.seconds.wall),
+        Column::ratio("Full: time", 2, |row| row.full.fnspec.seconds.wall / row.full.plain.seconds.wall),
+        Column::ratio("Full: memory", 2, |row| row.full.fnspec.mebibytes / row.full.plain.mebibytes),
+        Column::ratio("Again: plain", 2, |row| row.again.plain.seconds.wall / row.thin.plain.seconds.wall),
+        Column::ratio("Again: `fnspec`", 2, |row| {
+            row.again.fnspec.seconds.wall / row.thin.fnspec.seconds.wall
+        }),
+    ];
+
+    fn programs() -> Result<Vec<String>> {
+        Ok(vec!["sqlite".to_owned(), CPYTHON.name.to_owned()])
+    }
+
+    fn peers(_: &Bench) -> Result<Vec<String>> {
+        Ok(vec![tool::llvm_version()?])
+    }
+
+    fn measure(bench: &Bench, names: &[String], runs: usize) -> Vec<Result<Row>> {
+        let measure = |name: &String| {
+            let [thin, full] = [Build::Thin, Build::Full]
+                .map(|build| if name == CPYTHON.name { cpython(bench, build) } else { sqlite(bench, build) });
+            time_links(bench, &thin?, &full?, runs)
+        };
+        names.iter().map(measure).collect()
+    }
+}
+
+/// Compiled objects, and how to link them.
+struct Objects {
+    folder: PathBuf,
+    /// Clang's arguments.
+    link: Vec<String>,
+    /// The same, with one object compiled from an edited source.
+    edited: Vec<String>,
+}
+
+/// A change to one function.
+struct Edit<'a> {
+    source: &'a Path,
+    old: &'a str,
+    new: &'a str,
+}
+
+impl Edit<'_> {
+    /// Clang reads the edited text under the source's own name, and the source stays as it is.
+    fn compile(&self, clang: &mut Command, folder: &Path) -> Result<String> {
+        let text = fs::read_to_string(self.source)?;
+        if !text.contains(self.old) {
+            return Err(format!("{} has no `{}` to edit", self.source.display(), self.old).into());
+        }
+        let [copy, object] = ["edited.c", "edited.o"].map(|name| folder.join(name));
+        fs::write(&copy, text.replacen(self.old, self.new, 1))?;
+        let remap = format!("{};{}", self.source.display(), copy.display());
+        tool::output(clang.args(["-Xclang", "-remap-file", "-Xclang", &remap, "-o"]).arg(&object))?;
+        Ok(object.display().to_string())
+    }
+}
+
+fn sqlite(bench: &Bench, build: Build) -> Result<Objects> {
+    let program = Program::named("sqlite");
+    let corpus::Sources { root, files, mut flags } = program.sources()?;
+    flags.push(if build == Build::Full { "-flto" } else { "-flto=thin" }.to_owned());
+    let folder = bench.folder(&format!("projects/sqlite/{build:?}"))?;
+    let compile = |file: &Path| {
+        let mut clang = Command::new(CLANG);
+        clang.current_dir(&root).args(&flags).arg("-c").arg(file);
+        clang
+    };
+    let [library, driver] = files.as_slice() else { return Err("SQLite is no longer one file".into()) };
+    let objects = ["library.o", "driver.o"].map(|name| folder.join(name).display().to_string());
+    for (file, object) in [library, driver].into_iter().zip(&objects) {
+        reuse::make(object.as_ref(), &[root.join(file)], &[compile(file).args(["-o", object])])?;
+    }
+    let edit = Edit { source: driver, old: "rows++", new: "rows += 2" };
+    let edited = edit.compile(&mut compile(driver), &folder)?;
+    let link = chain!(flags.clone(), ["-fuse-ld=lld".to_owned()], objects.clone(), program.link_flags()?)
+        .collect_vec();
+    Ok(Objects { folder, edited: replaced(&link, &objects[1], &edited), link })
+}
+
+fn cpython(bench: &Bench, build: Build) -> Result<Objects> {
+    let folder = CPYTHON.built(bench, build)?;
+    // What `make` would pass to clang, if the source of lists were newer.
+    let commands = tool::output(&project::script(&folder, "make -n -W Objects/listobject.c python"))?;
+    let arguments = |product: &str| -> Result<Vec<String>> {
+        let command = commands.lines().find(|line| line.contains(&format!(" -o {product} ")));
+        let command = command.ok_or_else(|| format!("make shows no command for `{product}`"))?;
+        Ok(command.split_whitespace().skip(1).map(str::to_owned).collect())
+    };
+    let (link, object) = (arguments("python")?, "Objects/listobject.o");
+    let edit =
+        Edit { source: &folder.join("Objects/listobject.c"), old: "(newsize >> 3)", new: "(newsize >> 2)" };
+    let edited = edit.compile(Command::new(CLANG).current_dir(&folder).args(arguments(object)?), &folder)?;
+    Ok(Objects { folder, edited: replaced(&link, object, &edited), link })
+}
+
+fn replaced(words: &[String], old: &str, new: &str) -> Vec<String> {
+    words.iter().map(|word| if word == old { new } else { word }.to_owned()).collect()
+}
+
+fn time_links(bench: &Bench, thin: &Objects, full: &Objects, runs: usize) -> Result<Row> {
+    let cost = Cost { seconds: Seconds::UNMEASURED, mebibytes: 0.0 };
+    let pair = Pair { plain: cost, fnspec: cost };
+    let mut row = Row { thin: pair, full: pair, again: pair };
+    for _ in 0..runs {
+        let scratch = tempfile::tempdir_in(bench.folder("projects")?)?;
+        let links = [
+            (&thin.folder, &thin.link, &mut row.thin),
+            (&thin.folder, &thin.edited, &mut row.again),
+            (&full.folder, &full.link, &mut row.full),
+        ];
+        for (folder, arguments, Pair { plain, fnspec }) in links {
+            let commands =
+                [("plain", Command::new(CLANG), plain), ("fnspec", bench.fnspec(&["link", CLANG]), fnspec)];
+            for (name, mut command, cost) in commands {
+                let cache = format!("-Wl,--thinlto-cache-dir={}", scratch.path().join(name).display());
+                command
+                    .current_dir(folder)
+                    .args(arguments)
+                    .args([&cache, "-o"])
+                    .arg(scratch.path().join("program"));
+                let (diagnostics, peak) =
+                    cost.seconds.keep_least(|| measure::peak_memory_of_all(&mut command))?;
+                tool::refuse_fallback(&diagnostics)?;
+                cost.mebibytes = cost.mebibytes.max(peak);
+            }
+        }
+    }
+    Ok(row)
+}

@@ -1,0 +1,131 @@
+//! Other people's projects, built by their own build systems.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use itertools::chain;
+
+use crate::package;
+use crate::reuse;
+use crate::section::Bench;
+use crate::tool::{self, CLANG, CLANG_CXX, Result};
+
+/// Each script runs in the unpacked sources, with the compilers in `$CC` and `$CXX`, and `-flto` or its like in `$LTO`.
+#[derive(Debug)]
+pub struct Project {
+    pub name: &'static str,
+    /// Debian's source package.
+    package: &'static str,
+    configure: &'static str,
+    build: &'static str,
+    train: &'static str,
+    /// Prints the results, and nothing that differs between runs.
+    pub test: &'static str,
+}
+
+pub const CPYTHON: Project = Project {
+    name: "cpython",
+    package: "python3.11",
+    configure: r#"./configure AR=llvm-ar-22 LLVM_PROFDATA="$(command -v llvm-profdata-22)" \
+        CFLAGS_NODIST="$LTO" LDFLAGS_NODIST="$LTO -fuse-ld=lld" $PGO"#,
+    build: "make",
+    // The task of its own profile-guided build, which also goes on after a failed test.
+    train: "./python -m test --pgo || true",
+    // Left out are the tests that open connections or look up hosts.
+    test: r"./python -m test -j4 --timeout 900 -x $(ls Lib/test | sed 's/\.py$//' | grep -E \
+        '^test_(async(hat|io|ore)|(ftp|http|imap|nntp|pop|telnet|url)lib|httpservers|logging|multiprocessing|nis|pydoc|robotparser|smtp|socket|ssl|support|syslog|timeout|uuid|wsgiref|.*xmlrpc)') |
+        grep -Eo '\] test_\w+ (passed|skipped|failed|crashed|timed out|run no tests)' | sort",
+};
+
+pub const PROJECTS: &[Project] = &[
+    CPYTHON,
+    Project {
+        name: "http_parser",
+        package: "http-parser",
+        configure: "",
+        build: r#"make test_fast CFLAGS="$LTO" LDFLAGS=-fuse-ld=lld"#,
+        train: "./test_fast",
+        test: "./test_fast",
+    },
+    Project {
+        name: "muparser",
+        package: "muparser",
+        configure: r#"CXXFLAGS="$LTO" LDFLAGS=-fuse-ld=lld cmake -B out -DCMAKE_BUILD_TYPE=Release \
+            -DCMAKE_AR="$(command -v llvm-ar-22)" -DCMAKE_RANLIB="$(command -v llvm-ranlib-22)" \
+            -DBUILD_SHARED_LIBS=OFF -DENABLE_OPENMP=OFF -DENABLE_SAMPLES=OFF"#,
+        build: "cmake --build out",
+        train: "out/t_ParserTest",
+        test: "out/t_ParserTest",
+    },
+    Project {
+        name: "pcre",
+        package: "pcre3",
+        configure: r#"./configure AR=llvm-ar-22 RANLIB=llvm-ranlib-22 NM=llvm-nm-22 CFLAGS="-O2 $LTO" LDFLAGS=-fuse-ld=lld \
+            --disable-shared --disable-cpp --enable-utf --enable-unicode-properties"#,
+        build: "make",
+        train: "./RunTest 1",
+        test: "./RunTest; ./RunGrepTest",
+    },
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Build {
+    /// The baseline: clang alone, with ThinLTO.
+    Thin,
+    /// The same with full LTO.
+    Full,
+    Fnspec,
+    Trained,
+    /// CPython's own profile-guided build.
+    Pgo,
+}
+
+impl Project {
+    pub fn named(name: &str) -> &'static Self {
+        PROJECTS.iter().find(|project| project.name == name).expect("only the projects' names are asked for")
+    }
+
+    /// Returns the folder that has the sources and the products. It is built again only if its recipe has changed.
+    pub fn built(&self, bench: &Bench, build: Build) -> Result<PathBuf> {
+        let folder = bench.folder(&format!("projects/{}", self.name))?.join(format!("{build:?}"));
+        let recipe = format!("{:?} {}", [self.configure, self.build, self.train], tool::llvm_version()?);
+        let fnspec = matches!(build, Build::Fnspec | Build::Trained).then_some(&bench.fnspec);
+        reuse::unless_made(&folder, fnspec.as_slice(), &recipe, || {
+            let link = format!("{} link", bench.fnspec.display());
+            let afresh = |wrapper: &str| self.build_afresh(bench, build, wrapper, &folder);
+            match build {
+                Build::Thin | Build::Full | Build::Pgo => afresh(""),
+                Build::Fnspec => afresh(&link),
+                Build::Trained => {
+                    let profiles = folder.with_extension("profiles");
+                    reuse::clear(&profiles)?;
+                    afresh(&format!("{link} --profile-generate {}", profiles.display()))?;
+                    tool::output_without_limit(&mut script(&folder, self.train))?;
+                    afresh(&format!("{link} --profile-use {}", profiles.display()))
+                }
+            }
+        })?;
+        Ok(folder)
+    }
+
+    fn build_afresh(&self, bench: &Bench, build: Build, wrapper: &str, folder: &Path) -> Result<()> {
+        reuse::clear(folder)?;
+        // Debian's patches leave `configure` out of date.
+        package::upstream_from_debian(bench, self.package, folder)?;
+        let compilers = [("CC", CLANG), ("CXX", CLANG_CXX)];
+        let compilers = compilers.map(|(name, clang)| (name, format!("{wrapper} {clang}").trim().to_owned()));
+        let settings = [
+            ("LTO", if build == Build::Full { "-flto" } else { "-flto=thin" }.to_owned()),
+            ("PGO", if build == Build::Pgo { "--enable-optimizations" } else { "" }.to_owned()),
+            ("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?)),
+        ];
+        let mut shell = script(folder, &format!("{}\n{}", self.configure, self.build));
+        tool::refuse_fallback(&tool::diagnostics_without_limit(shell.envs(chain(compilers, settings)))?)
+    }
+}
+
+pub fn script(folder: &Path, text: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.current_dir(folder).env_remove("FNSPEC_CACHE_DIR").args(["-ec", text]);
+    shell
+}

@@ -1,0 +1,79 @@
+//! What CPython gains from `fnspec`, beside its own profile-guided build.
+
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+
+use super::project::{Build, CPYTHON};
+use crate::measure::{self, VALGRIND};
+use crate::section::{Bench, Section};
+use crate::table::Column;
+use crate::tool::{self, Result};
+
+/// Tools of the standard library, by their names and arguments. Training runs none of them.
+const TOOLS: [(&str, &str); 4] = [
+    ("ast", "Lib/argparse.py"),
+    ("dis", "Lib/json/tool.py Lib/argparse.py"),
+    ("lib2to3", "Lib/json/decoder.py"),
+    ("tokenize", "Lib/_pydecimal.py"),
+];
+
+pub struct Python;
+
+/// Executed instructions.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Row {
+    plain: f64,
+    fnspec: f64,
+    trained: f64,
+    pgo: f64,
+}
+
+impl Section for Python {
+    type Row = Row;
+
+    const NAME: &str = "python";
+    const CAPTION: &str = "Speed of CPython, by executed instructions";
+    const RUNS: usize = 1;
+    const COLUMNS: &[Column<Row>] = &[
+        Column::amount("Baseline, millions", 0, |row| row.plain / 1e6),
+        Column::speedup("`fnspec`", 2, |row| row.plain / row.fnspec),
+        Column::speedup("Trained", 2, |row| row.plain / row.trained),
+        Column::speedup("PGO", 2, |row| row.plain / row.pgo),
+    ];
+
+    fn programs() -> Result<Vec<String>> {
+        Ok(TOOLS.map(|(name, _)| name.to_owned()).into())
+    }
+
+    fn peers(_: &Bench) -> Result<Vec<String>> {
+        Ok(vec![tool::llvm_version()?, tool::version(VALGRIND)?])
+    }
+
+    fn measure(bench: &Bench, names: &[String], _: usize) -> Vec<Result<Row>> {
+        let chosen = TOOLS.iter().filter(|(name, _)| names.iter().any(|it| it == name));
+        chosen.map(|(name, arguments)| count(bench, name, arguments)).collect()
+    }
+}
+
+fn count(bench: &Bench, module: &str, arguments: &str) -> Result<Row> {
+    let command = |build| -> Result<Command> {
+        let folder = CPYTHON.built(bench, build)?;
+        let mut python = Command::new(folder.join("python"));
+        python.current_dir(folder).env("PYTHONHASHSEED", "0").args(["-m", module]).args(arguments.split(' '));
+        Ok(python)
+    };
+    let expected = tool::output(&command(Build::Thin)?)?;
+    let instructions = |build| {
+        let python = command(build)?;
+        // This run also leaves the modules compiled.
+        tool::expect_output(&python, &expected)?;
+        measure::instructions_of(&python, &expected)
+    };
+    Ok(Row {
+        plain: instructions(Build::Thin)?,
+        fnspec: instructions(Build::Fnspec)?,
+        trained: instructions(Build::Trained)?,
+        pgo: instructions(Build::Pgo)?,
+    })
+}
