@@ -121,8 +121,19 @@ fn merge(
 }
 
 fn disassemble(module: &Path, clang: &Clang, scratch: &Scratch) -> Result<Vec<u8>, Obstacle> {
-    let disassembler = clang.companion("llvm-dis", scratch)?;
-    let mut text = disassembler.invocation().arg(module).args(["-o", "-"]).run(scratch)?.output;
+    let bitcode = std::fs::read(module).map_err(|error| Obstacle::file(module.display(), error))?;
+    let has_debug_info = memchr::memmem::find(&bitcode, b"Debug Info Version").is_some();
+    drop(bitcode);
+    // To print the address of a block that has no name, LLVM numbers all metadata anew. On CPython that takes 24 seconds.
+    let disassembler = match has_debug_info {
+        true => clang.companion("opt", scratch)?.invocation().args([
+            "-S",
+            "--disable-verify",
+            "--passes=instnamer",
+        ]),
+        false => clang.companion("llvm-dis", scratch)?.invocation(),
+    };
+    let mut text = disassembler.arg(module).args(["-o", "-"]).run(scratch)?.output;
     // The temporary name in this comment would give each run a cache key of its own.
     if text.starts_with(b"; ModuleID") {
         text.drain(..memchr::memchr(b'\n', &text).map_or(0, |end| end + 1));

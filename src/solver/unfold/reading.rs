@@ -5,7 +5,8 @@
 use std::cell::RefCell;
 use std::collections::VecDeque;
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashMap;
+use smallvec::SmallVec;
 
 use super::memory::is_computed;
 use crate::analysis::Builtin;
@@ -13,6 +14,7 @@ use crate::cost::limits;
 use crate::ir::{Body, GlobalId, InstId, IntOp, Op, Operator, Value};
 use crate::memory::base_of;
 use crate::solver::Program;
+use crate::support::SlotSet;
 
 /// What a test for the end of the data, a test for another value, and a computed call add to the breadth.
 const END_TEST: u32 = 1;
@@ -56,6 +58,34 @@ struct Parameter {
     function: GlobalId,
     position: u32,
     stage: Stage,
+}
+
+/// The values that one look has followed.
+struct Seen {
+    /// For each stage.
+    insts: [SlotSet<InstId>; 2],
+    others: SmallVec<[(Value, Stage); 4]>,
+}
+
+impl Seen {
+    fn new(body: &Body) -> Self {
+        Self { insts: [body.inst_set(), body.inst_set()], others: SmallVec::new() }
+    }
+
+    fn contains(&self, value: Value, stage: Stage) -> bool {
+        match value {
+            Value::Inst(inst) => self.insts[stage as usize].contains(inst),
+            _ => self.others.contains(&(value, stage)),
+        }
+    }
+
+    /// Returns whether it is new.
+    fn insert(&mut self, value: Value, stage: Stage) -> bool {
+        match value {
+            Value::Inst(inst) => self.insts[stage as usize].insert(inst),
+            _ => (!self.contains(value, stage)).then(|| self.others.push((value, stage))).is_some(),
+        }
+    }
 }
 
 impl Reading {
@@ -171,7 +201,7 @@ impl Readings {
         let (context, body) = (&program.module.context, &program.module.bodies[function]);
         let structure = program.structure(function);
         let (mut reading, mut own, mut left) = (Reading::default(), 0, limits::READING_USES.count());
-        let (mut seen, mut callees) = (AHashSet::new(), AHashSet::new());
+        let (mut seen, mut callees) = (Seen::new(body), Vec::new());
         // Breadth first, since the dispatch is near the fetch.
         let (given, mut pending) = (starts.first().map(|it| it.0), VecDeque::from(starts));
         while let Some((value, stage)) = pending.pop_front() {
@@ -180,7 +210,7 @@ impl Readings {
             {
                 reading.filled |= 1u32.checked_shl(position).unwrap_or(0);
             }
-            let uses = if seen.insert((value, stage)) { structure.uses.of(value) } else { &[] };
+            let uses = if seen.insert(value, stage) { structure.uses.of(value) } else { &[] };
             for found in &uses[..uses.len().min(left)] {
                 let (inst, result) = (&body[found.user], Value::Inst(found.user));
                 let is_repeated = !structure.runs_once(structure.uses.block_of(found.user));
@@ -204,7 +234,7 @@ impl Readings {
                     }
                     // A cursor in a variable. Constants have no list of uses.
                     (Op::Store(_), 0) if !is_fetched && inst.operands[1].as_const().is_some() => {
-                        let is_new = seen.insert((inst.operands[1], stage));
+                        let is_new = seen.insert(inst.operands[1], stage);
                         let loads = body.insts().filter(|(_, load)| {
                             matches!(load.op, Op::Load(_)) && load.operands[0] == inst.operands[1]
                         });
@@ -232,7 +262,7 @@ impl Readings {
                     (Op::Call(_), 0) => {
                         own += COMPUTED_CALL;
                         // A handler may go on to the next one itself.
-                        let is_cursor = |&arg: &Value| seen.contains(&(base_of(body, arg), Stage::Address));
+                        let is_cursor = |&arg: &Value| seen.contains(base_of(body, arg), Stage::Address);
                         reading.loops |= inst.args().iter().any(is_cursor);
                     }
                     (Op::Call(_), position) => {
@@ -250,7 +280,8 @@ impl Readings {
                             Parameter { function: callee, position: position - 1, stage },
                             depth + 1,
                         );
-                        if callees.insert((callee, position)) {
+                        if !callees.contains(&(callee, position)) {
+                            callees.push((callee, position));
                             reading.add(inner);
                         }
                         reading.loops |= is_repeated && (inner.matters() || inner.fills());

@@ -5,9 +5,9 @@
 //! When nothing is left to run, each node's state holds on every edge into it. Work is counted, since
 //! the states of what steers need not be finite.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use ahash::AHashSet;
+use ahash::{AHashMap, AHashSet};
 use smallvec::SmallVec;
 
 use super::Stop;
@@ -18,8 +18,8 @@ use crate::cost::limits;
 use crate::ir::{BlockId, Const};
 use crate::solver::{Fact, Object, RecordId};
 
-/// Equal keys share a node. Constants are compared by id, which orders nothing in the output.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+/// Equal keys share a node.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 enum Key {
     /// The only way there is this edge of a node.
     After(NodeId, Point, usize),
@@ -27,10 +27,10 @@ enum Key {
 }
 
 /// The value of something that steers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 enum Steer {
     Unknown,
-    Constant(u32),
+    Constant(Const),
     Record(RecordId),
     Cursor(Object, [i32; 4]),
 }
@@ -47,7 +47,7 @@ pub(super) struct Round<'a, 'g, 'r> {
     /// What steers and has been put on a stack, and the nodes that test for that.
     pub(super) return_points: Vec<Const>,
     pub(super) returns: BTreeSet<NodeId>,
-    by_key: BTreeMap<Key, NodeId>,
+    by_key: AHashMap<Key, NodeId>,
     pub(super) pending: BTreeSet<NodeId>,
     states: usize,
     addresses: AHashSet<Fact>,
@@ -170,7 +170,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
             let values = values.map(|(&value, &fact)| (fact, is_selected(value)));
             key.extend(values.chain(places.map(|fact| (fact, false))).map(
                 |(fact, is_selected)| match fact {
-                    Fact::Exact(constant) => Steer::Constant(constant.id()),
+                    Fact::Exact(constant) => Steer::Constant(constant),
                     Fact::Record(record) => Steer::Record(record),
                     Fact::Pointer(it) if is_selected || steering.programs.contains(&it.object) => {
                         Steer::Cursor(it.object, self.search.model.offsets.lanes(it.offset))
