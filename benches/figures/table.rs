@@ -49,7 +49,8 @@ pub fn markdown<Row>(columns: &[Column<Row>], rows: &[(&str, Option<&Row>)]) -> 
             row.map_or("failed".to_owned(), |row| it.cell((it.value)(row)))
         });
     }
-    if rows.len() > 1 && rows.iter().all(|(_, row)| row.is_some()) {
+    let has_ratios = columns.iter().any(|column| column.better.is_some());
+    if has_ratios && rows.len() > 1 && rows.iter().all(|(_, row)| row.is_some()) {
         for statistic in Statistic::ALL {
             table += &line(statistic.title(), &|column| {
                 column.summary(statistic, rows).map(|value| column.cell(value)).unwrap_or_default()

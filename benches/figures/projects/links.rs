@@ -66,11 +66,26 @@ impl Section for Links {
 
     fn measure(bench: &Bench, names: &[String], runs: usize) -> Vec<Result<Row>> {
         let measure = |name: &String| {
-            let [thin, full] = [Build::Thin, Build::Full]
-                .map(|build| if name == CPYTHON.name { cpython(bench, build) } else { sqlite(bench, build) });
+            let [thin, full] = [Lto::Thin, Lto::Full]
+                .map(|lto| if name == CPYTHON.name { cpython(bench, lto) } else { sqlite(bench, lto) });
             time_links(bench, &thin?, &full?, runs)
         };
         names.iter().map(measure).collect()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Lto {
+    Thin,
+    Full,
+}
+
+impl Lto {
+    fn flag(self) -> &'static str {
+        match self {
+            Self::Thin => "-flto=thin",
+            Self::Full => "-flto=full",
+        }
     }
 }
 
@@ -105,11 +120,11 @@ impl Edit<'_> {
     }
 }
 
-fn sqlite(bench: &Bench, build: Build) -> Result<Objects> {
+fn sqlite(bench: &Bench, lto: Lto) -> Result<Objects> {
     let program = Program::named("sqlite");
     let corpus::Sources { root, files, mut flags } = program.sources()?;
-    flags.push(if build == Build::Full { "-flto" } else { "-flto=thin" }.to_owned());
-    let folder = bench.folder(&format!("projects/sqlite/{build:?}"))?;
+    flags.push(lto.flag().to_owned());
+    let folder = bench.folder(&format!("projects/sqlite/{lto:?}"))?;
     let compile = |file: &Path| {
         let mut clang = Command::new(CLANG);
         clang.current_dir(&root).args(&flags).arg("-c").arg(file);
@@ -127,10 +142,25 @@ fn sqlite(bench: &Bench, build: Build) -> Result<Objects> {
     Ok(Objects { folder, edited: replaced(&link, &objects[1], &edited), link })
 }
 
-fn cpython(bench: &Bench, build: Build) -> Result<Objects> {
-    let folder = CPYTHON.built(bench, build)?;
-    // What `make` would pass to clang, if the source of lists were newer.
-    let commands = tool::output(&project::script(&folder, "make -n -W Objects/listobject.c python"))?;
+fn cpython(bench: &Bench, lto: Lto) -> Result<Objects> {
+    let mut folder = CPYTHON.built(bench, Build::Thin)?;
+    // The sources that the build generates stay as they are.
+    let make = format!(
+        "make -o _bootstrap_python -o Programs/_freeze_module CFLAGS_NODIST={0} LDFLAGS_NODIST={0}",
+        lto.flag()
+    );
+    if lto == Lto::Full {
+        let (thin, compile) =
+            (folder.clone(), format!("find . -name '*.o' -delete; {make} Programs/python.o libpython3.11.a"));
+        folder.set_file_name("Full");
+        reuse::unless_made(&folder, &[thin.join("python")], &compile, || {
+            project::copy(&thin, &folder)?;
+            tool::output(&project::script(&folder, &compile)).map(drop)
+        })?;
+    }
+    // What it would pass to clang, if the source of lists were newer.
+    let commands =
+        tool::output(&project::script(&folder, &format!("{make} -n -W Objects/listobject.c python")))?;
     let arguments = |product: &str| -> Result<Vec<String>> {
         let command = commands.lines().find(|line| line.contains(&format!(" -o {product} ")));
         let command = command.ok_or_else(|| format!("make shows no command for `{product}`"))?;

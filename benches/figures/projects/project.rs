@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use itertools::chain;
-
 use crate::package;
 use crate::reuse;
 use crate::section::Bench;
 use crate::tool::{self, CLANG, CLANG_CXX, Result};
 
-/// Each script runs in the unpacked sources, with the compilers in `$CC` and `$CXX`, and `-flto` or its like in `$LTO`.
+/// Each script runs in the unpacked sources, with the compilers in `$CC` and `$CXX`, and the kind of LTO in `$LTO`.
 #[derive(Debug)]
 pub struct Project {
     pub name: &'static str,
@@ -18,6 +16,8 @@ pub struct Project {
     package: &'static str,
     configure: &'static str,
     build: &'static str,
+    /// Links the program again with another `$CC`. A small project is built afresh instead.
+    relink: Option<&'static str>,
     train: &'static str,
     /// Prints the results, and nothing that differs between runs.
     pub test: &'static str,
@@ -26,9 +26,11 @@ pub struct Project {
 pub const CPYTHON: Project = Project {
     name: "cpython",
     package: "python3.11",
-    configure: r#"./configure AR=llvm-ar-22 LLVM_PROFDATA="$(command -v llvm-profdata-22)" \
-        CFLAGS_NODIST="$LTO" LDFLAGS_NODIST="$LTO -fuse-ld=lld" $PGO"#,
-    build: "make",
+    configure: r#"./configure --with-lto=$LTO $PGO LDFLAGS="-fuse-ld=lld -Wl,--thinlto-cache-dir=$PWD/lto-cache" \
+        LLVM_AR="$(command -v llvm-ar-22)" LLVM_PROFDATA="$(command -v llvm-profdata-22)""#,
+    // That variable is for an interpreter that runs only during the build.
+    build: "make CONFIGURE_LDFLAGS_NOLTO='-flto -O0'",
+    relink: Some(r#"rm python; make LINKCC="$CC" python"#),
     // The task of its own profile-guided build, which also goes on after a failed test.
     train: "./python -m test --pgo || true",
     // Left out are the tests that open connections or look up hosts.
@@ -43,26 +45,29 @@ pub const PROJECTS: &[Project] = &[
         name: "http_parser",
         package: "http-parser",
         configure: "",
-        build: r#"make test_fast CFLAGS="$LTO" LDFLAGS=-fuse-ld=lld"#,
+        build: r#"make test_fast CFLAGS=-flto=$LTO LDFLAGS=-fuse-ld=lld"#,
+        relink: None,
         train: "./test_fast",
         test: "./test_fast",
     },
     Project {
         name: "muparser",
         package: "muparser",
-        configure: r#"CXXFLAGS="$LTO" LDFLAGS=-fuse-ld=lld cmake -B out -DCMAKE_BUILD_TYPE=Release \
+        configure: r#"CXXFLAGS=-flto=$LTO LDFLAGS=-fuse-ld=lld cmake -B out -DCMAKE_BUILD_TYPE=Release \
             -DCMAKE_AR="$(command -v llvm-ar-22)" -DCMAKE_RANLIB="$(command -v llvm-ranlib-22)" \
             -DBUILD_SHARED_LIBS=OFF -DENABLE_OPENMP=OFF -DENABLE_SAMPLES=OFF"#,
         build: "cmake --build out",
+        relink: None,
         train: "out/t_ParserTest",
         test: "out/t_ParserTest",
     },
     Project {
         name: "pcre",
         package: "pcre3",
-        configure: r#"./configure AR=llvm-ar-22 RANLIB=llvm-ranlib-22 NM=llvm-nm-22 CFLAGS="-O2 $LTO" LDFLAGS=-fuse-ld=lld \
+        configure: r#"./configure AR=llvm-ar-22 RANLIB=llvm-ranlib-22 NM=llvm-nm-22 CFLAGS="-O2 -flto=$LTO" LDFLAGS=-fuse-ld=lld \
             --disable-shared --disable-cpp --enable-utf --enable-unicode-properties"#,
         build: "make",
+        relink: None,
         train: "./RunTest 1",
         test: "./RunTest; ./RunGrepTest",
     },
@@ -72,8 +77,6 @@ pub const PROJECTS: &[Project] = &[
 pub enum Build {
     /// The baseline: clang alone, with ThinLTO.
     Thin,
-    /// The same with full LTO.
-    Full,
     Fnspec,
     Trained,
     /// CPython's own profile-guided build.
@@ -94,14 +97,22 @@ impl Project {
             let link = format!("{} link", bench.fnspec.display());
             let afresh = |wrapper: &str| self.build_afresh(bench, build, wrapper, &folder);
             match build {
-                Build::Thin | Build::Full | Build::Pgo => afresh(""),
+                Build::Thin | Build::Pgo => afresh(""),
                 Build::Fnspec => afresh(&link),
                 Build::Trained => {
                     let profiles = folder.with_extension("profiles");
                     reuse::clear(&profiles)?;
-                    afresh(&format!("{link} --profile-generate {}", profiles.display()))?;
+                    if self.relink.is_some() {
+                        copy(&self.built(bench, Build::Fnspec)?, &folder)?;
+                    }
+                    let rebuild = |option: &str| {
+                        let wrapper = format!("{link} {option} {}", profiles.display());
+                        self.relink
+                            .map_or_else(|| afresh(&wrapper), |text| run(&folder, text, build, &wrapper))
+                    };
+                    rebuild("--profile-generate")?;
                     tool::output_without_limit(&mut script(&folder, self.train))?;
-                    afresh(&format!("{link} --profile-use {}", profiles.display()))
+                    rebuild("--profile-use")
                 }
             }
         })?;
@@ -112,20 +123,30 @@ impl Project {
         reuse::clear(folder)?;
         // Debian's patches leave `configure` out of date.
         package::upstream_from_debian(bench, self.package, folder)?;
-        let compilers = [("CC", CLANG), ("CXX", CLANG_CXX)];
-        let compilers = compilers.map(|(name, clang)| (name, format!("{wrapper} {clang}").trim().to_owned()));
-        let settings = [
-            ("LTO", if build == Build::Full { "-flto" } else { "-flto=thin" }.to_owned()),
-            ("PGO", if build == Build::Pgo { "--enable-optimizations" } else { "" }.to_owned()),
-            ("MAKEFLAGS", format!("-j{}", std::thread::available_parallelism()?)),
-        ];
-        let mut shell = script(folder, &format!("{}\n{}", self.configure, self.build));
-        tool::refuse_fallback(&tool::diagnostics_without_limit(shell.envs(chain(compilers, settings)))?)
+        run(folder, &format!("{}\n{}", self.configure, self.build), build, wrapper)
     }
+}
+
+/// Runs a script that builds, with `wrapper` ahead of each compiler.
+fn run(folder: &Path, text: &str, build: Build, wrapper: &str) -> Result<()> {
+    let mut shell = script(folder, text);
+    for (name, clang) in [("CC", CLANG), ("CXX", CLANG_CXX)] {
+        shell.env(name, format!("{wrapper} {clang}").trim());
+    }
+    shell.env("LTO", "thin").env("PGO", if build == Build::Pgo { "--enable-optimizations" } else { "" });
+    tool::refuse_fallback(&tool::diagnostics_without_limit(&mut shell)?)
+}
+
+/// With the files' dates, so that `make` sees nothing to do.
+pub fn copy(from: &Path, to: &Path) -> Result<()> {
+    reuse::clear(to)?;
+    tool::output(Command::new("cp").arg("-a").arg(from.join(".")).arg(to)).map(drop)
 }
 
 pub fn script(folder: &Path, text: &str) -> Command {
     let mut shell = Command::new("sh");
-    shell.current_dir(folder).env_remove("FNSPEC_CACHE_DIR").args(["-ec", text]);
+    let jobs = std::thread::available_parallelism().map_or(1, usize::from);
+    shell.current_dir(folder).env("MAKEFLAGS", format!("-j{jobs}")).env_remove("FNSPEC_CACHE_DIR");
+    shell.args(["-ec", text]);
     shell
 }

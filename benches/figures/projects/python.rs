@@ -72,8 +72,8 @@ fn count(bench: &Bench, module: &str, arguments: &str) -> Result<Row> {
     };
     Ok(Row {
         plain: instructions(Build::Thin)?,
+        pgo: instructions(Build::Pgo)?,
         fnspec: instructions(Build::Fnspec)?,
         trained: instructions(Build::Trained)?,
-        pgo: instructions(Build::Pgo)?,
     })
 }
