@@ -33,8 +33,8 @@ pub const CPYTHON: Project = Project {
     relink: Some(r#"rm python; make LINKCC="$CC" python"#),
     // The task of its own profile-guided build, which also goes on after a failed test.
     train: "./python -m test --pgo || true",
-    // Left out are the tests that open connections or look up hosts.
-    test: r"./python -m test -j4 --timeout 900 -x $(ls Lib/test | sed 's/\.py$//' | grep -E \
+    // Left out are the tests that open connections or look up hosts, and one that builds another CPython with GCC.
+    test: r"./python -m test -j4 --timeout 900 -i test_freeze_simple_script -x $(ls Lib/test | sed 's/\.py$//' | grep -E \
         '^test_(async(hat|io|ore)|(ftp|http|imap|nntp|pop|telnet|url)lib|httpservers|logging|multiprocessing|nis|pydoc|robotparser|smtp|socket|ssl|support|syslog|timeout|uuid|wsgiref|.*xmlrpc)') |
         grep -Eo '\] test_\w+ (passed|skipped|failed|crashed|timed out|run no tests)' | sort",
 };

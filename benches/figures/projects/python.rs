@@ -1,11 +1,13 @@
 //! What CPython gains from `fnspec`, beside its own profile-guided build.
 
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use serde::{Deserialize, Serialize};
 
-use super::project::{Build, CPYTHON};
+use super::project::{self, Build, CPYTHON};
 use crate::measure::{self, VALGRIND};
+use crate::reuse;
 use crate::section::{Bench, Section};
 use crate::table::Column;
 use crate::tool::{self, Result};
@@ -58,7 +60,7 @@ impl Section for Python {
 
 fn count(bench: &Bench, module: &str, arguments: &str) -> Result<Row> {
     let command = |build| -> Result<Command> {
-        let folder = CPYTHON.built(bench, build)?;
+        let folder = stripped(&CPYTHON.built(bench, build)?)?;
         let mut python = Command::new(folder.join("python"));
         python.current_dir(folder).env("PYTHONHASHSEED", "0").args(["-m", module]).args(arguments.split(' '));
         Ok(python)
@@ -72,8 +74,19 @@ fn count(bench: &Bench, module: &str, arguments: &str) -> Result<Row> {
     };
     Ok(Row {
         plain: instructions(Build::Thin)?,
-        pgo: instructions(Build::Pgo)?,
         fnspec: instructions(Build::Fnspec)?,
         trained: instructions(Build::Trained)?,
+        pgo: instructions(Build::Pgo)?,
     })
+}
+
+/// A copy of a build without its debug information, which Debian 12's valgrind cannot read.
+fn stripped(folder: &Path) -> Result<PathBuf> {
+    let (copy, strip) =
+        (folder.with_extension("stripped"), "llvm-strip-22 --strip-debug python build/*/*.so");
+    reuse::unless_made(&copy, &[folder.join("python")], strip, || {
+        project::copy(folder, &copy)?;
+        tool::output(&project::script(&copy, strip)).map(drop)
+    })?;
+    Ok(copy)
 }
