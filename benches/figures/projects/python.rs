@@ -13,12 +13,8 @@ use crate::table::Column;
 use crate::tool::{self, Result};
 
 /// Tools of the standard library, by their names and arguments. Training runs none of them.
-const TOOLS: [(&str, &str); 4] = [
-    ("ast", "Lib/argparse.py"),
-    ("dis", "Lib/json/tool.py Lib/argparse.py"),
-    ("lib2to3", "Lib/json/decoder.py"),
-    ("tokenize", "Lib/_pydecimal.py"),
-];
+const TOOLS: [(&str, &str); 3] =
+    [("ast", "Lib/argparse.py"), ("lib2to3", "Lib/json/decoder.py"), ("tokenize", "Lib/_pydecimal.py")];
 
 pub struct Python;
 
