@@ -46,9 +46,7 @@ fn compare(bench: &Bench, project: &Project) -> Result<Row> {
     }
     for build in [Build::Fnspec, Build::Trained] {
         let found = results(bench, project, build)?;
-        if let Some(lines) =
-            expected.lines().zip_longest(found.lines()).find(|it| it.clone().left() != it.clone().right())
-        {
+        if let Some(lines) = expected.lines().zip_longest(found.lines()).find(|it| it.left() != it.right()) {
             return Err(format!("the results of the plain build and of {build:?} differ: {lines:?}").into());
         }
     }
