@@ -74,7 +74,7 @@ fn check_output(case: &Case, job: &Job, readers: &[(Llvm, Output)], file: &Path)
         if !after.status.success() || (before.stderr.is_empty() && !after.stderr.is_empty()) {
             return Err(format!("LLVM {} says: {}", llvm.0, lossy(&after.stderr)).into());
         }
-        if let Job::Fmt = job {
+        if matches!(job, Job::Fmt) && before.stdout != after.stdout {
             let (before, after) = (llvm.module_text(before, file)?, llvm.module_text(&after, file)?);
             if before != after {
                 let change = before.lines().zip(after.lines()).find(|(before, after)| before != after);
