@@ -64,9 +64,7 @@ pub fn output(command: &Command) -> Result<String> {
 
 /// As [`output`], but returns standard error.
 pub fn diagnostics(command: &Command) -> Result<String> {
-    let ended = run_with_limit(command)?;
-    succeeded(command, &ended)?;
-    Ok(String::from_utf8_lossy(&ended.stderr).into_owned())
+    diagnostics_of(command, &run_with_limit(command)?)
 }
 
 /// Fails if `fnspec link` has warned that it left the link to clang. The figures would then be the baseline's.
@@ -79,7 +77,11 @@ pub fn refuse_fallback(diagnostics: &str) -> Result<()> {
 
 pub fn diagnostics_without_limit(command: &mut Command) -> Result<String> {
     let ended = run(command)?;
-    succeeded(command, &ended)?;
+    diagnostics_of(command, &ended)
+}
+
+fn diagnostics_of(command: &Command, ended: &Output) -> Result<String> {
+    succeeded(command, ended)?;
     Ok(String::from_utf8_lossy(&ended.stderr).into_owned())
 }
 

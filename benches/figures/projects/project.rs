@@ -8,7 +8,7 @@ use crate::reuse;
 use crate::section::Bench;
 use crate::tool::{self, CLANG, CLANG_CXX, Result};
 
-/// Each script runs in the unpacked sources, with the compilers in `$CC` and `$CXX`, and the kind of LTO in `$LTO`.
+/// Each script runs in the unpacked sources, with the compilers in `$CC` and `$CXX`.
 #[derive(Debug)]
 pub struct Project {
     pub name: &'static str,
@@ -26,7 +26,7 @@ pub struct Project {
 pub const CPYTHON: Project = Project {
     name: "cpython",
     package: "python3.11",
-    configure: r#"./configure --with-lto=$LTO $PGO LDFLAGS="-fuse-ld=lld -Wl,--thinlto-cache-dir=$PWD/lto-cache" \
+    configure: r#"./configure --with-lto=thin $PGO LDFLAGS="-fuse-ld=lld -Wl,--thinlto-cache-dir=$PWD/lto-cache" \
         LLVM_AR="$(command -v llvm-ar-22)" LLVM_PROFDATA="$(command -v llvm-profdata-22)""#,
     // That variable is for an interpreter that runs only during the build.
     build: "make CONFIGURE_LDFLAGS_NOLTO='-flto -O0'",
@@ -45,7 +45,7 @@ pub const PROJECTS: &[Project] = &[
         name: "http_parser",
         package: "http-parser",
         configure: "",
-        build: r#"make test_fast CFLAGS=-flto=$LTO LDFLAGS=-fuse-ld=lld"#,
+        build: "make test_fast CFLAGS=-flto=thin LDFLAGS=-fuse-ld=lld",
         relink: None,
         train: "./test_fast",
         test: "./test_fast",
@@ -53,7 +53,7 @@ pub const PROJECTS: &[Project] = &[
     Project {
         name: "muparser",
         package: "muparser",
-        configure: r#"CXXFLAGS=-flto=$LTO LDFLAGS=-fuse-ld=lld cmake -B out -DCMAKE_BUILD_TYPE=Release \
+        configure: r#"CXXFLAGS=-flto=thin LDFLAGS=-fuse-ld=lld cmake -B out -DCMAKE_BUILD_TYPE=Release \
             -DCMAKE_AR="$(command -v llvm-ar-22)" -DCMAKE_RANLIB="$(command -v llvm-ranlib-22)" \
             -DBUILD_SHARED_LIBS=OFF -DENABLE_OPENMP=OFF -DENABLE_SAMPLES=OFF"#,
         build: "cmake --build out",
@@ -64,7 +64,7 @@ pub const PROJECTS: &[Project] = &[
     Project {
         name: "pcre",
         package: "pcre3",
-        configure: r#"./configure AR=llvm-ar-22 RANLIB=llvm-ranlib-22 NM=llvm-nm-22 CFLAGS="-O2 -flto=$LTO" LDFLAGS=-fuse-ld=lld \
+        configure: r#"./configure AR=llvm-ar-22 RANLIB=llvm-ranlib-22 NM=llvm-nm-22 CFLAGS="-O2 -flto=thin" LDFLAGS=-fuse-ld=lld \
             --disable-shared --disable-cpp --enable-utf --enable-unicode-properties"#,
         build: "make",
         relink: None,
@@ -133,7 +133,7 @@ fn run(folder: &Path, text: &str, build: Build, wrapper: &str) -> Result<()> {
     for (name, clang) in [("CC", CLANG), ("CXX", CLANG_CXX)] {
         shell.env(name, format!("{wrapper} {clang}").trim());
     }
-    shell.env("LTO", "thin").env("PGO", if build == Build::Pgo { "--enable-optimizations" } else { "" });
+    shell.env("PGO", if build == Build::Pgo { "--enable-optimizations" } else { "" });
     tool::refuse_fallback(&tool::diagnostics_without_limit(&mut shell)?)
 }
 

@@ -12,7 +12,7 @@ use crate::section::{Bench, Section};
 use crate::table::Column;
 use crate::tool::{self, Result};
 
-/// Tools of the standard library, by their names and arguments. Training runs none of them.
+/// Tools of the standard library, each with the file that it reads. Training runs none of these commands.
 const TOOLS: [(&str, &str); 3] =
     [("ast", "Lib/argparse.py"), ("lib2to3", "Lib/json/decoder.py"), ("tokenize", "Lib/_pydecimal.py")];
 
@@ -50,15 +50,15 @@ impl Section for Python {
 
     fn measure(bench: &Bench, names: &[String], _: usize) -> Vec<Result<Row>> {
         let chosen = TOOLS.iter().filter(|(name, _)| names.iter().any(|it| it == name));
-        chosen.map(|(name, arguments)| count(bench, name, arguments)).collect()
+        chosen.map(|(name, input)| count(bench, name, input)).collect()
     }
 }
 
-fn count(bench: &Bench, module: &str, arguments: &str) -> Result<Row> {
+fn count(bench: &Bench, module: &str, input: &str) -> Result<Row> {
     let command = |build| -> Result<Command> {
         let folder = stripped(&CPYTHON.built(bench, build)?)?;
         let mut python = Command::new(folder.join("python"));
-        python.current_dir(folder).env("PYTHONHASHSEED", "0").args(["-m", module]).args(arguments.split(' '));
+        python.current_dir(folder).env("PYTHONHASHSEED", "0").args(["-m", module, input]);
         Ok(python)
     };
     let expected = tool::output(&command(Build::Thin)?)?;

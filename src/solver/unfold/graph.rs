@@ -96,7 +96,7 @@ pub(super) enum Guess {
 }
 
 /// Which copies of a point a node belongs with.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Scope {
     Outermost,
     /// Those in the loop trip or inlined call that this node starts, or that it makes.
