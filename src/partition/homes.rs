@@ -43,11 +43,12 @@ impl Homes {
         let is_defined = |global: GlobalId| !context[global].is_declaration() && !is_listed(global);
         let definitions = items.globals.iter().copied().filter(|&it| is_defined(it)).collect_vec();
         let is_of_llvm = |&global: &GlobalId| context.name_of(global).starts_with(b"__llvm_");
-        let mut spelled = AHashSet::from_iter(named_in_assembly(module));
+        let in_assembly = AHashSet::from_iter(named_in_assembly(module));
+        let mut spelled = in_assembly.clone();
         spelled.extend(
             named_in_strings(module).iter().copied().chain(definitions.iter().copied().filter(is_of_llvm)),
         );
-        let ties = Ties::find(items, origins, &definitions, &spelled);
+        let ties = Ties::find(items, origins, &definitions, &spelled, &in_assembly);
 
         let (mut of, common, mut placed) = (context.global_table(None), origins.len(), VecDeque::new());
         let mut place = |first: Option<GlobalId>, home: Home, placed: &mut VecDeque<(GlobalId, Home)>| {
@@ -105,12 +106,13 @@ impl Ties {
         origins: &[Origin],
         definitions: &[GlobalId],
         spelled: &AHashSet<GlobalId>,
+        in_assembly: &AHashSet<GlobalId>,
     ) -> Self {
         let (context, mut ties) = (&items.module.context, Self { neighbours: AHashMap::new() });
-        // Such a name may be the assembler's own, or have a version that it gives.
+        // A declared name may be the assembler's own, or have a version that it gives.
         let is_only_for_one_object = |global: GlobalId| {
-            spelled.contains(&global)
-                && (context[global].linkage.is_local() || context[global].is_declaration())
+            (spelled.contains(&global) && context[global].linkage.is_local())
+                || (in_assembly.contains(&global) && context[global].is_declaration())
         };
         // Assembly means the internal symbols of its own file, and must not find those of another.
         let named =

@@ -76,6 +76,27 @@ fn an_edit_leaves_the_other_partitions_in_the_cache() {
 
 #[test]
 #[ignore = "needs clang-22 and lld-22"]
+fn a_function_that_allocates_stays_with_its_file() {
+    // An attribute of `malloc` spells its name, as assembly might.
+    let project = Project::new();
+    for number in 0..3 {
+        let text = format!(
+            "void *malloc(unsigned long), *kept{number};
+             __attribute__((noinline)) void part{number}(void) {{ kept{number} = malloc({number} + 8); }}"
+        );
+        project.write(format!("part{number}.c"), text);
+    }
+    project.write(
+        "all.c",
+        "void part0(void), part1(void), part2(void); int main(void) { part0(); part1(); part2(); }",
+    );
+    project.run(&format!("fnspec link {THIN} -rdynamic part?.c all.c -o out -Wl,-Map=map; ./out"));
+    let files = project.run("grep ':(.text.part' map | sed 's/.* //; s/:(.*//' | sort -u | wc -l");
+    assert_eq!(files.trim(), "3");
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
 fn what_cannot_be_merged_is_named_and_linked_plainly() {
     let project = Project::new();
     project.write("top.c", "__asm__(\".text\\nlabel: nop\");");
