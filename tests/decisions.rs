@@ -139,3 +139,81 @@ fn a_call_that_would_close_a_cycle_of_clones_says_why_it_has_none() {
     assert_eq!(cut.bindings[0].value, "3");
     assert_eq!(Vec::from_iter(cut.sites.iter().map(|it| &*it.caller)), [&clone_for(&report, "7")]);
 }
+
+#[test]
+fn a_small_wrapper_does_not_put_a_decoder_out_of_reach() {
+    // Neither the decoder nor the interpreter is so small that it would be inlined at any depth.
+    let work = "  store volatile i32 0, ptr @sink\n".repeat(50);
+    let text = format!(
+        r#"@code = internal constant [4 x i8] c"\01\02\01\00"
+        @sink = global i32 0
+        define internal void @decode(ptr %out, ptr %pc) {{
+          {work}  %op = load i8, ptr %pc
+          store i8 %op, ptr %out
+          ret void
+        }}
+        define internal i32 @interpret(ptr %code, i32 %x) {{
+        entry:
+          %decoded = alloca i8
+          {work}  br label %loop
+        loop:
+          %pc = phi ptr [ %code, %entry ], [ %next, %add ], [ %next, %double ]
+          %acc = phi i32 [ %x, %entry ], [ %sum, %add ], [ %twice, %double ]
+          call void @decode(ptr %decoded, ptr %pc)
+          %op = load i8, ptr %decoded
+          %next = getelementptr i8, ptr %pc, i64 1
+          switch i8 %op, label %done [ i8 1, label %add i8 2, label %double ]
+        add:
+          %sum = add i32 %acc, 7
+          br label %loop
+        double:
+          %twice = shl i32 %acc, 1
+          br label %loop
+        done:
+          ret i32 %acc
+        }}
+        define internal i32 @wrapper(ptr %code, i32 %x) {{
+          %r = call i32 @interpret(ptr %code, i32 %x)
+          ret i32 %r
+        }}
+        define i32 @run(ptr %code, i32 %x) {{
+          %r = call i32 @wrapper(ptr %code, i32 %x)
+          ret i32 %r
+        }}
+        define i32 @main(i32 %x) {{
+          %r = call i32 @run(ptr @code, i32 %x)
+          ret i32 %r
+        }}"#
+    );
+    let mut options = Options::default();
+    options.always = vec!["run".to_owned()];
+    let (_, output) = optimize(&text, &options);
+    let clone = output.split("define ").find(|it| it.starts_with("internal i32 @run.spec.")).unwrap();
+    assert!(
+        !clone.contains("switch") && !clone.contains("call") && clone.matches(", 7").count() == 2,
+        "{clone}"
+    );
+}
+
+/// A machine whose constructor checks its program, with `line` so many times ahead of the line that starts with `place`.
+fn padded_machine(place: &str, line: &str, times: usize) -> String {
+    let text = include_str!("files/unfold/program_checked_by_a_constructor.ll");
+    text.replacen(place, &format!("{}{place}", line.repeat(times)), 1)
+}
+
+#[test]
+fn a_large_caller_that_picks_a_program_for_a_machine_is_split() {
+    let text = padded_machine("  %first = ", "  call i32 (ptr, ...) @printf(ptr @format, i32 0)\n", 60);
+    let (report, output) = optimize(&text, &Options::default());
+    assert_eq!(report.guards[0].values, ["@good", "@bad"]);
+    assert_eq!(output.matches("call i32 @run_all.spec.").count(), 1, "{output}");
+}
+
+#[test]
+fn a_large_check_of_a_program_is_evaluated_and_still_runs() {
+    let text = padded_machine("  call void @decode(", "  store i8 0, ptr %decoded\n", 150);
+    let (_, output) = optimize(&text, &Options::default());
+    let main = &output[output.rfind("define i32 @main").unwrap()..];
+    assert!(main.contains(", 7\n") && main.contains("[ -1, ") && !main.contains("@execute"), "{main}");
+    assert_eq!(main.matches("call i32 @check").count(), 2, "{main}");
+}

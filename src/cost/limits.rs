@@ -219,7 +219,7 @@ pub(crate) const ODDS_OF_A_GUESS: Limit = Limit::new(2_000, "right guesses of a 
 pub(crate) const LEAST_ADDRESS_MASK: Limit = Limit::new(255, "as the mask of a program counter");
 /// Enough for a handler that calls a decoder that calls a fetch.
 pub(crate) const INLINED_HELPERS: Limit = Limit::new(6, "nested helpers in an unfolded body");
-/// Further down, what gets a string mostly compares or copies it. Small helpers do not count.
+/// Further down, what gets a string mostly compares or copies it. Small helpers, and wrappers on the way to the first large one, do not count.
 pub(crate) const NESTED_READERS: Limit = Limit::new(2, "nested helpers that change no state");
 /// Small enough that copies in each state cost little.
 pub(crate) const OBJECT_HELPER: Limit = Limit::new(60, "instructions in a helper that gets an object");

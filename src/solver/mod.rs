@@ -38,5 +38,5 @@ pub(crate) use objects::{
 };
 pub(crate) use program::{Analyses, Program};
 pub(crate) use query::{Solved, Solver};
-pub(crate) use unfold::{Inlining, Reading, Readings, Stage, Stop, Unfolder, Unfolding};
+pub(crate) use unfold::{Code, Inlining, Reading, Readings, Stage, Stop, Unfolder, Unfolding};
 pub(crate) use walk::{Call, Recording, Solution};

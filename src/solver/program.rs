@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::interest::{Flows, Interests, Worth};
 use super::numbers::Written;
-use super::{EntryState, Evaluator, Fact, MemoryModel};
+use super::{Code, EntryState, Evaluator, Fact, MemoryModel};
 use crate::analysis::{Builtin, Builtins, Memo, References, Shapes, Structure, globals_called_by};
 use crate::cost::{BodyCost, Estimates, limits};
 use crate::fold::{self, FloatMode};
@@ -116,6 +116,10 @@ impl<'a> Program<'a> {
         };
         program.learn_variables(model);
         program
+    }
+
+    pub(crate) fn code(&self) -> Code<'a> {
+        Code { module: self.module, shapes: self.shapes, builtins: self.builtins }
     }
 
     pub(super) fn float_mode(&self, function: GlobalId) -> FloatMode {

@@ -23,7 +23,7 @@ use super::cache::{Evaluated, QueryCache, SharedSummary};
 use super::calculator::Calculator;
 use super::objects::{EntryState, LossKind, MemoryModel, Read, Summary};
 use super::walk::{self, Progress};
-use super::{Program, Solution, Solver, is_callback};
+use super::{Fact, Program, Solution, Solver, is_callback};
 use crate::cost::limits::{self, Limit};
 use crate::ir::{GlobalId, Inst, Type};
 
@@ -222,6 +222,14 @@ impl<'a> Summaries<'a> {
             self.walks[id].outcomes = outcomes;
             id
         }))
+    }
+
+    /// What a call that gets nothing but constants returns, if evaluating it shows that. It may have effects too.
+    pub(super) fn evaluated_result(&mut self, function: GlobalId, entry: &EntryState) -> Option<Fact> {
+        let is_possible =
+            self.model.evaluator.shares_result(function) && self.program.can_evaluate(function, entry);
+        let summary = is_possible.then(|| self.ask_for_evaluation(function, entry))?.ok()?;
+        Some(summary.result()).filter(|result| result.scalar().is_some())
     }
 
     /// The summaries of an evaluated call, of which one holds each time.

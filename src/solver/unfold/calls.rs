@@ -11,7 +11,7 @@ use super::{AfterCall, Inlining, Stage, Stop, after_call};
 use crate::analysis::{has_own_memory, is_only_returned};
 use crate::cost::limits::{self, Limit};
 use crate::fold;
-use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Tail, Value};
+use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Tail, Type, Value};
 use crate::solver::objects::{Store, Writes};
 use crate::solver::{Fact, Worth, is_copied_or_pinned};
 
@@ -39,6 +39,27 @@ impl Role {
 }
 
 impl Visitor<'_, '_, '_, '_> {
+    /// What a constructor's check of a program returns. Inlined, a large one would be taken for the interpreter.
+    pub(super) fn verdict_of(&mut self, call: &Inst) -> Option<Fact> {
+        let search = &*self.round.search;
+        let (evaluator, program) = (search.model.evaluator, search.program);
+        (call.as_call().is_some() && call.ty != Type::VOID && search.runs_once(self.point)).then_some(())?;
+        let callee = self.steps.facts().target(evaluator, call)?;
+        let is_program = |(position, &arg): (u32, &Value)| {
+            evaluator.is_data(self.steps.of(arg))
+                && search
+                    .readings
+                    .of_helper(program.code(), callee, position, Stage::Address)
+                    .is_interpreter()
+        };
+        let is_check = program.module.bodies.contains_key(callee)
+            && search.frames[self.point.frame].depth > 0
+            && program.structure(callee).size > limits::DECIDED_HELPER.get()
+            && call.args().iter().all(|&arg| self.steps.of(arg).exact().is_some())
+            && (0..).zip(call.args()).any(is_program);
+        is_check.then(|| self.steps.evaluated_result(call, callee))?
+    }
+
     /// `None` if the call stays.
     pub(super) fn inline(&mut self, id: InstId, call: &Inst) -> Result<Option<Next>, Stop> {
         let inlined = self.callee_to_inline(id, call);
@@ -68,7 +89,7 @@ impl Visitor<'_, '_, '_, '_> {
         }
         let frame = &search.frames[self.point.frame];
         let frames = std::iter::successors(Some(frame), |it| Some(&search.frames[it.caller?.resume.frame]));
-        let is_in_a_caller = frames.skip(1).any(|frame| frame.function == callee);
+        let is_in_a_caller = frames.clone().skip(1).any(|frame| frame.function == callee);
         let is_open = is_in_a_caller || callee == self.function;
         let is_guaranteed = details.is_guaranteed_tail(context);
         let may_go_round = is_guaranteed
@@ -84,8 +105,12 @@ impl Visitor<'_, '_, '_, '_> {
             return None;
         };
         let role = self.role_of(id, call, callee)?;
-        let is_far = inlining == Inlining::Call && frame.depth >= limits::NESTED_READERS.count();
-        if role < Role::Steps && is_far && program.structure(callee).size > limits::INLINED_SIZE.get() {
+        let is_large = |function| program.structure(function).size > limits::INLINED_SIZE.get();
+        // The wrappers on the way to an interpreter leave its own helpers as near as they are without them.
+        let wrappers =
+            frames.filter(|it| it.depth > 0 && is_large(it.function)).last().map_or(0, |it| it.depth - 1);
+        let is_far = inlining == Inlining::Call && frame.depth - wrappers >= limits::NESTED_READERS.count();
+        if role < Role::Steps && is_far && is_large(callee) {
             return None;
         }
         let inlining =
@@ -121,7 +146,7 @@ impl Visitor<'_, '_, '_, '_> {
         let has_known_index =
             || call.args().iter().any(|&arg| arg.as_const().is_none() && self.steps.of(arg) != Fact::Varying);
         let by_argument = (0..).zip(call.args()).filter_map(|(position, &arg)| {
-            let reading = |stage| search.readings.of_helper(search.program, callee, position, stage);
+            let reading = |stage| search.readings.of_helper(search.program.code(), callee, position, stage);
             let worth = search.program.interests.worth(callee, position);
             match self.steps.of(arg) {
                 Fact::Pointer(pointer) => {

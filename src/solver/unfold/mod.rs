@@ -26,7 +26,7 @@ pub(crate) use self::graph::{Caller, End, Frame, FrameId, Node, NodeId, Point, r
 use self::graph::{Guess, Scope};
 use self::infer::Inferred;
 use self::liveness::Liveness;
-pub(crate) use self::reading::{Reading, Readings, Stage};
+pub(crate) use self::reading::{Code, Reading, Readings, Stage};
 use self::search::Search;
 use self::steering::{Cell, Variable, Variables};
 use self::trace::Trace;

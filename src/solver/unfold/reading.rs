@@ -9,17 +9,24 @@ use ahash::AHashMap;
 use smallvec::SmallVec;
 
 use super::memory::is_computed;
-use crate::analysis::Builtin;
+use crate::analysis::{Builtin, Builtins, Shapes};
 use crate::cost::limits;
-use crate::ir::{Body, GlobalId, InstId, IntOp, Op, Operator, Value};
+use crate::ir::{Body, GlobalId, InstId, IntOp, Module, Op, Operator, Value};
 use crate::memory::base_of;
-use crate::solver::Program;
 use crate::support::SlotSet;
 
 /// What a test for the end of the data, a test for another value, and a computed call add to the breadth.
 const END_TEST: u32 = 1;
 const CASE: u32 = 2;
 const COMPUTED_CALL: u32 = 16;
+
+/// What is looked at.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Code<'a> {
+    pub(crate) module: &'a Module,
+    pub(crate) shapes: &'a Shapes,
+    pub(crate) builtins: &'a Builtins,
+}
 
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Reading {
@@ -137,69 +144,63 @@ impl Reading {
 impl Readings {
     pub(crate) fn of_parameter(
         &self,
-        program: &Program<'_>,
+        code: Code<'_>,
         function: GlobalId,
         position: u32,
         stage: Stage,
     ) -> Reading {
-        self.nested(program, Parameter { function, position, stage }, 0)
+        self.nested(code, Parameter { function, position, stage }, 0)
     }
 
     /// The same with a shorter look, for a callee that may be inlined.
     pub(crate) fn of_helper(
         &self,
-        program: &Program<'_>,
+        code: Code<'_>,
         function: GlobalId,
         position: u32,
         stage: Stage,
     ) -> Reading {
         let depth = limits::READING_DEPTH.get() - limits::NESTED_READERS.get();
-        self.nested(program, Parameter { function, position, stage }, depth)
+        self.nested(code, Parameter { function, position, stage }, depth)
     }
 
     pub(crate) fn of_values(
         &self,
-        program: &Program<'_>,
+        code: Code<'_>,
         function: GlobalId,
         starts: Vec<(Value, Stage)>,
     ) -> Reading {
-        let structure = program.structure(function);
+        let structure = code.shapes.structure(code.module, function);
         let is_repeated = |it: &(Value, Stage)| {
             it.0.as_inst().is_some_and(|it| !structure.runs_once(structure.uses.block_of(it)))
         };
         let moves = starts.iter().any(is_repeated);
-        let reading = self.follow(program, function, starts, 0);
+        let reading = self.follow(code, function, starts, 0);
         Reading { moves: moves || reading.moves, loops: moves || reading.loops, ..reading }
     }
 
     /// Recursion is bounded by `depth`.
-    fn nested(&self, program: &Program<'_>, parameter: Parameter, depth: u64) -> Reading {
+    fn nested(&self, code: Code<'_>, parameter: Parameter, depth: u64) -> Reading {
         let Parameter { function, position, stage } = parameter;
         if self.open.borrow().contains(&parameter) {
             return Reading { moves: true, ..Reading::default() };
         } else if depth > limits::READING_DEPTH.get()
-            || position as usize >= program.module.bodies[function].params().len()
+            || position as usize >= code.module.bodies[function].params().len()
         {
             return Reading::default();
         } else if let Some(&known) = self.known.borrow().get(&(parameter, depth)) {
             return known;
         }
         self.open.borrow_mut().push(parameter);
-        let reading = self.follow(program, function, vec![(Value::Param(position), stage)], depth);
+        let reading = self.follow(code, function, vec![(Value::Param(position), stage)], depth);
         self.open.borrow_mut().pop();
         self.known.borrow_mut().insert((parameter, depth), reading);
         reading
     }
 
-    fn follow(
-        &self,
-        program: &Program<'_>,
-        function: GlobalId,
-        starts: Vec<(Value, Stage)>,
-        depth: u64,
-    ) -> Reading {
-        let (context, body) = (&program.module.context, &program.module.bodies[function]);
-        let structure = program.structure(function);
+    fn follow(&self, code: Code<'_>, function: GlobalId, starts: Vec<(Value, Stage)>, depth: u64) -> Reading {
+        let (context, body) = (&code.module.context, &code.module.bodies[function]);
+        let structure = code.shapes.structure(code.module, function);
         let (mut reading, mut own, mut left) = (Reading::default(), 0, limits::READING_USES.count());
         let (mut seen, mut callees) = (Seen::new(body), Vec::new());
         // Breadth first, since the dispatch is near the fetch.
@@ -267,16 +268,16 @@ impl Readings {
                     }
                     (Op::Call(_), position) => {
                         let callee =
-                            inst.named_callee(context).filter(|&it| program.module.bodies.contains_key(it));
+                            inst.named_callee(context).filter(|&it| code.module.bodies.contains_key(it));
                         let Some(callee) = callee else {
                             let is_copied =
-                                position == 2 && program.builtins.of(context, inst) == Some(Builtin::Copy);
+                                position == 2 && code.builtins.of(context, inst) == Some(Builtin::Copy);
                             pending
                                 .extend(is_copied.then(|| (base_of(body, inst.operands[1]), Stage::Address)));
                             continue;
                         };
                         let inner = self.nested(
-                            program,
+                            code,
                             Parameter { function: callee, position: position - 1, stage },
                             depth + 1,
                         );

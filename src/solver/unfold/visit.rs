@@ -45,7 +45,7 @@ impl<'a> Round<'a, '_, '_> {
         stepper: &mut Stepper,
     ) -> Result<Solved, Stop> {
         while let Some(id) = self.next() {
-            let (point, mut state) = (self.nodes[id].point, self.nodes[id].state.clone());
+            let (point, mut state) = (self.nodes[id].point, State::clone(&self.nodes[id].state));
             let Frame { function, saved, .. } = self.search.frames[point.frame];
             let mut steps = stepper.enter(summaries, Activation { number: point.frame as u32, function });
             self.nodes[id]
@@ -66,7 +66,7 @@ impl<'a> Round<'a, '_, '_> {
                 bounded: SmallVec::new(),
             }
             .run()?;
-            self.nodes[id].visit = visit;
+            *self.nodes[id].visit = visit;
         }
         Ok(Solved { nodes: self.nodes, is_speculative: self.is_speculative, unknown: self.unknown })
     }
@@ -99,12 +99,18 @@ impl Visitor<'_, '_, '_, '_> {
         self.round.search.spend(bulk(inst) as usize)?;
         self.note_decider(inst);
         let Frame { caller, catcher, .. } = self.round.search.frames[self.point.frame];
+        let verdict = self.verdict_of(inst);
         match inst.op {
             Op::Br | Op::CondBr | Op::Switch => return self.branch(inst).map(Some),
             Op::IndirectBr => return self.go_to_label(inst).map(Some),
             Op::Ret if let Some(caller) = caller => return self.leave(inst, caller).map(Some),
             Op::Resume if let Some(catcher) = catcher => return self.resume(catcher).map(Some),
-            Op::Call(_) if let Some(next) = self.inline(id, inst)? => return Ok(Some(next)),
+            Op::Call(_)
+                if verdict.is_none()
+                    && let Some(next) = self.inline(id, inst)? =>
+            {
+                return Ok(Some(next));
+            }
             // A store to an array in the machine leaves its counter alone.
             Op::Store(_)
                 if inst.is_plain_access()
@@ -121,7 +127,8 @@ impl Visitor<'_, '_, '_, '_> {
         let allocates = matches!(inst.op, Op::Alloca { .. }) || self.round.search.runs_once(self.point);
         let Stepped { result, call, is_evaluated, mut unwinding } =
             self.steps.run(id, allocates, &mut self.state.store);
-        *self.visit.results.last_mut().expect("the instruction has its place") = result;
+        *self.visit.results.last_mut().expect("the instruction has its place") = verdict.unwrap_or(result);
+        verdict.into_iter().for_each(|verdict| self.steps.set(Value::Inst(id), verdict));
         if inst.as_call().is_some() {
             let search = &*self.round.search;
             let callee = self

@@ -329,6 +329,8 @@ impl Walk<'_, '_> {
                     store.lose(fact);
                     program.interesting(model.evaluator, callee, position, store.view(model, fact))
                 }
+                // A decoder only hands back what it reads, but a path goes on to branch on that.
+                (fact @ Fact::Exact(_), _) if self.driver == Driver::Paths => fact,
                 (fact, _) => program.interesting(model.evaluator, callee, position, fact),
             };
             if fact != Fact::Varying {

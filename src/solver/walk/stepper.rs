@@ -6,9 +6,10 @@ use super::{Call, Calls, Driver, Kinds, Origins, Walk};
 use crate::cost::limits;
 use crate::ir::{GlobalId, Inst, InstId, Int, Op, Operator, Type, Value};
 use crate::memory::Offset;
+use crate::solver::evaluate::is_detachable;
 use crate::solver::objects::{EntryState, Nullness, Pointer, Store, Summary};
 use crate::solver::summaries::Summaries;
-use crate::solver::{BodyFacts, Fact};
+use crate::solver::{BodyFacts, Fact, is_copied_or_pinned};
 
 /// One call of a function, among those that are walked together. None of them holds itself.
 #[derive(Debug, Clone, Copy)]
@@ -86,6 +87,20 @@ impl Steps<'_, '_> {
         walk.facts.values[id] = result;
         let call = walk.calls.0.pop().map(|(_, call)| call);
         Stepped { result, call, is_evaluated: walk.facts.evaluated.remove(&id), unwinding }
+    }
+
+    /// The constant that a call of a defined function returns, if its arguments are constants that settle that.
+    pub(in crate::solver) fn evaluated_result(&mut self, call: &Inst, callee: GlobalId) -> Option<Fact> {
+        let context = self.0.model.evaluator.context;
+        let declared = &context[callee].as_function()?.param_attrs;
+        let is_plain = is_detachable(context, call)
+            && call.as_call()?.function_type == context[callee].value_type
+            && declared.len() == call.args().len()
+            && !declared.iter().any(|&attrs| is_copied_or_pinned(context, attrs));
+        is_plain.then_some(())?;
+        let params = (0..).zip(call.args()).map(|(at, &arg)| Some((at, Fact::Exact(self.of(arg).exact()?))));
+        let entry = EntryState { params: params.collect::<Option<_>>()?, ..EntryState::default() };
+        self.0.summaries.evaluated_result(callee, &entry)
     }
 
     /// Needs a `getelementptr` that has just run. `base` is where its base may lie in a followed object.

@@ -4,6 +4,7 @@ use ahash::{AHashMap, AHashSet};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
+use crate::analysis::Uses;
 use crate::cost::limits;
 use crate::fold::{self, Folded};
 use crate::ir::{Body, Const, Context, Inst, InstId, Int, Op, Operator, Type, Value};
@@ -14,6 +15,8 @@ pub(super) struct Choice {
     pub(super) merges: IndexSet<InstId>,
     /// At least two, as the body writes them.
     pub(super) constants: IndexSet<Const>,
+    /// Other values that are chosen along with it, as a length is with its text, and what each is for each constant.
+    pub(super) companions: Vec<(InstId, Vec<Const>)>,
 }
 
 /// The positions of the operands that a `select` or `phi` chooses from.
@@ -31,7 +34,8 @@ impl Choice {
         if !context.types.is_pointer(body[root].ty) && context.types.int_width(body[root].ty).is_none() {
             return None;
         }
-        let mut choice = Self { merges: IndexSet::from([root]), constants: IndexSet::new() };
+        let mut choice =
+            Self { merges: IndexSet::from([root]), constants: IndexSet::new(), companions: Vec::new() };
         let (mut next, mut allowance) = (0, limits::CHOICE_OPERANDS.count());
         while let Some(&merge) = choice.merges.get_index(next) {
             next += 1;
@@ -47,6 +51,35 @@ impl Choice {
             }
         }
         (2..=limits::CHOICE_CONSTANTS.count()).contains(&choice.constants.len()).then_some(choice)
+    }
+
+    /// Finds the companions among `values`.
+    pub(super) fn with_companions(self, body: &Body, uses: &Uses, values: &[Value]) -> Self {
+        let others = values.iter().filter_map(|value| value.as_inst()).filter(|&it| it != self.merges[0]);
+        let companions = others.filter_map(|other| Some((other, self.constants_of(body, uses, other)?)));
+        Self { companions: companions.collect(), ..self }
+    }
+
+    /// `None` unless `other` chooses among constants by the same condition or edge, and this choice tells which it takes.
+    fn constants_of(&self, body: &Body, uses: &Uses, other: InstId) -> Option<Vec<Const>> {
+        let root = self.merges[0];
+        let pairs = match (&body[root], &body[other]) {
+            (own, theirs) if own.op != theirs.op => return None,
+            (own, theirs) if own.is_phi() && uses.block_of(root) == uses.block_of(other) => {
+                let along = |from| Some(theirs.pairs().find(|it| it.1 == from)?.0);
+                own.pairs().map(|(value, from)| Some((value, along(from)?))).collect::<Option<_>>()?
+            }
+            (own, theirs) if !own.is_phi() && own.operands[0] == theirs.operands[0] => {
+                vec![(own.operands[1], theirs.operands[1]), (own.operands[2], theirs.operands[2])]
+            }
+            _ => return None,
+        };
+        pairs.iter().all(|(own, _)| own.as_const().is_some()).then_some(())?;
+        let beside = |&constant: &Const| {
+            let theirs = pairs.iter().filter(|it| it.0 == Value::Const(constant)).map(|it| it.1);
+            { theirs }.all_equal_value().ok()?.as_const()
+        };
+        self.constants.iter().map(beside).collect()
     }
 
     /// The constant for which [`Self::add_selector`] gives `index`.

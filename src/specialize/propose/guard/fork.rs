@@ -44,7 +44,7 @@ pub(super) fn apply(context: &Context, function: GlobalId, body: &mut Body, fork
     for &fork in forks {
         let subject = match &fork.cases {
             Cases::Certain(choice) => {
-                merges.extend(&choice.merges);
+                merges.extend(choice.merges.iter().chain(choice.companions.iter().map(|it| &it.0)));
                 choice.add_selector(context, body, &mut before)
             }
             Cases::Likely { .. } => body[fork.site.call].operands[fork.position],
@@ -144,13 +144,13 @@ impl Editor<'_> {
 
         let mut constants = fork.cases.constants();
         let last = match fork.cases {
-            Cases::Certain(_) => constants.pop().map(|it| self.with_constant(&original, fork.position, it)),
+            Cases::Certain(_) => constants.pop().map(|it| self.with_constant(&original, fork, it)),
             Cases::Likely { .. } => None,
         };
         let mut copies = Vec::new();
         for (index, constant) in constants.into_iter().enumerate() {
             let otherwise = self.test(fork, subject, index);
-            let copy = self.with_constant(&original, fork.position, constant);
+            let copy = self.with_constant(&original, fork, constant);
             let copy = self.add(Inst { name: LocalName::None, ..copy });
             copies.push((copy, self.current()));
             self.leave(copy, join);
@@ -223,10 +223,17 @@ impl Editor<'_> {
         }
     }
 
-    fn with_constant(&self, original: &Inst, position: usize, constant: Const) -> Inst {
+    fn with_constant(&self, original: &Inst, fork: &Fork, constant: Const) -> Inst {
         let (context, mut copy) = (self.context, original.clone());
-        copy.operands[position] = Value::Const(constant);
-        if position > 0 {
+        copy.operands[fork.position] = Value::Const(constant);
+        if let Cases::Certain(choice) = &fork.cases {
+            let case = choice.constants.get_index_of(&constant).expect("the constant is one of the choice");
+            for (companion, constants) in &choice.companions {
+                let operands = copy.operands.iter_mut().filter(|it| **it == Value::Inst(*companion));
+                operands.for_each(|operand| *operand = Value::Const(constants[case]));
+            }
+        }
+        if fork.position > 0 {
             return copy;
         }
         // These are about an indirect call.

@@ -10,11 +10,12 @@ use super::legality::may_call_directly;
 use super::survey::{Site, Survey, without_casts};
 use super::targets::Targets;
 use super::{is_inlined_at, likely_cases, offer, offer_direct_calls};
-use crate::analysis::fits_callee;
-use crate::cost::limits;
+use crate::analysis::{Builtins, fits_callee};
+use crate::cost::{Estimates, limits};
 use crate::fold::{self, Folded};
 use crate::ir::{AttrKind, Const, GlobalId, Value};
 use crate::memory::function_at;
+use crate::solver::{Code, Readings, Stage};
 use crate::specialize::demand::{Demands, Known, Parameter};
 use crate::specialize::select::Offer;
 use crate::specialize::{Directive, Policy};
@@ -25,11 +26,14 @@ struct Splitter<'a> {
     demands: Demands<'a>,
     targets: Option<Targets<'a>>,
     called: IndexSet<Parameter>,
+    builtins: Option<Builtins>,
+    readings: Readings,
 }
 
 pub(in crate::specialize) fn propose(survey: &Survey<'_>, policy: &Policy) -> Vec<Offer<Fork>> {
     let demands = Demands::new(survey.estimates, survey.references, policy);
-    let mut splitter = Splitter { survey, policy, demands, targets: None, called: called_parameters(survey) };
+    let (called, (targets, builtins, readings)) = (called_parameters(survey), Default::default());
+    let mut splitter = Splitter { survey, policy, demands, targets, called, builtins, readings };
     let mut offers = survey.indirect.iter().filter_map(|&site| splitter.split_target(site)).collect_vec();
     let calling: AHashSet<GlobalId> = splitter.called.iter().map(|parameter| parameter.function).collect();
     for (callee, _) in survey.module.functions().filter(|_| policy.max_clones != Some(0)) {
@@ -85,7 +89,10 @@ impl Splitter<'_> {
             .filter_map(|(position, (&arg, _))| {
                 let parameter = Parameter { function: callee, position };
                 let (cases, saved) = match Choice::of(context, body, arg) {
-                    Some(choice) => self.for_choice(choice, parameter),
+                    Some(choice) => {
+                        let uses = &survey.estimates.structure(site.function).uses;
+                        self.for_choice(site, choice.with_companions(body, uses, call.args()), parameter)
+                    }
                     None => self.for_likely_target(site, arg, parameter)?,
                 };
                 let is_enough =
@@ -97,7 +104,7 @@ impl Splitter<'_> {
         offers.reduce(|best, next| if next.savings.saved > best.savings.saved { next } else { best })
     }
 
-    fn for_choice(&mut self, choice: Choice, parameter: Parameter) -> (Cases, f64) {
+    fn for_choice(&mut self, site: Site, choice: Choice, parameter: Parameter) -> (Cases, f64) {
         let Survey { context, references, .. } = *self.survey;
         let is_table = |&constant: &Const| match fold::canonical(context, constant) {
             Folded::Value(value) => fold::address_of(context, value)
@@ -105,7 +112,19 @@ impl Splitter<'_> {
             _ => false,
         };
         let known = if choice.constants.iter().any(is_table) { Known::Contents } else { Known::Value };
-        (Cases::Certain(choice), self.demands.of(parameter, known).saved)
+        let (saved, least) = (self.demands.of(parameter, known).saved, limits::LEAST_SPLIT_GAIN.real());
+        // A demand does not follow a program into the machine that holds it, nor through its counter.
+        // A small caller needs no split for that, as it is unfolded in place.
+        let is_large = self.survey.estimates.structure(site.function).size > limits::CHOOSING_CALLER.get();
+        let is_program = saved < least && is_large && known == Known::Contents && self.interprets(parameter);
+        (Cases::Certain(choice), if is_program { least } else { saved })
+    }
+
+    fn interprets(&mut self, Parameter { function, position }: Parameter) -> bool {
+        let Estimates { module, shapes, .. } = self.survey.estimates;
+        let builtins = self.builtins.get_or_insert_with(|| Builtins::new(module, &[]));
+        let code = Code { module, shapes, builtins };
+        self.readings.of_parameter(code, function, position as u32, Stage::Address).is_interpreter()
     }
 
     fn for_likely_target(&mut self, site: Site, arg: Value, parameter: Parameter) -> Option<(Cases, f64)> {

@@ -40,8 +40,8 @@ impl Suspects {
             let indexed = starts.len();
             starts.extend(loads.into_iter().filter(|it| is_cursor(it.0)).map(|it| (it.1, Stage::Address)));
             let is_counted = is_counted || starts.len() > indexed;
-            let chosen = readings.of_values(program, function, choices);
-            let mut reading = readings.of_values(program, function, starts);
+            let chosen = readings.of_values(program.code(), function, choices);
+            let mut reading = readings.of_values(program.code(), function, starts);
             // A callee that has the loop gets a clone for what it is passed.
             reading.moves &= reading.loops || calls_itself(originals, function);
             if chosen.is_interpreter() {
@@ -99,7 +99,7 @@ impl Suspects {
         }
         for &(position, fact) in passed {
             reading.is_built |= matches!(fact, Fact::Record(_));
-            reading.add(readings.of_parameter(originals.program, function, position, Stage::Address));
+            reading.add(readings.of_parameter(originals.program.code(), function, position, Stage::Address));
         }
         Some(reading).filter(|it| it.breadth > 0)
     }
@@ -170,7 +170,7 @@ impl Helpers {
             is_counted |= index == Index::Counter;
             starts.extend(helper.reading.outputs(search.body, mark.inst));
         }
-        let (mut reading, own) = (reading?, readings.of_values(program, function, starts));
+        let (mut reading, own) = (reading?, readings.of_values(program.code(), function, starts));
         reading.add(Reading { moves: own.loops || (own.moves && calls_itself(originals, function)), ..own });
         Some(Helper { reading: Reading { returns: own.returns, filled: own.filled, ..reading }, is_counted })
     }
