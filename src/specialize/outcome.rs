@@ -171,9 +171,10 @@ fn add_bindings(Draft { originals, candidates, .. }: &Draft<'_>, decided: &mut [
         }
         let distinct = decided.iter().dedup_by(|(a, _), (b, _)| a == b);
         let spelled = distinct.map(|(_, decision)| {
-            decision.bindings.iter().map(|it| (it.parameter, &it.place, it.value.as_str())).collect_vec()
+            decision.bindings.iter().map(|it| (it.parameter, &it.place, &it.value)).collect_vec()
         });
-        if !has_fields || { spelled }.all_unique() {
+        // Shared strings compare at once where they are the same, but a hash would read a long name for each call.
+        if !has_fields || spelled.sorted().tuple_windows().all(|(a, b)| a != b) {
             return;
         }
     }
