@@ -21,8 +21,16 @@ pub struct Links;
 pub struct Row {
     thin: Pair,
     full: Pair,
-    /// With ThinLTO and its cache, after an edit to one function.
-    again: Pair,
+    /// With ThinLTO and its cache, after each of some edits to one function.
+    again: Vec<Pair>,
+}
+
+impl Row {
+    /// The times of the links after an edit over that of the first, from the least up.
+    fn relinks(&self, side: fn(&Pair) -> Cost) -> Vec<f64> {
+        let ratios = self.again.iter().map(|pair| side(pair).seconds.wall / side(&self.thin).seconds.wall);
+        ratios.sorted_by(f64::total_cmp).collect()
+    }
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -50,10 +58,10 @@ impl Section for Links {
         Column::amount("Full: plain, seconds", 1, |row| row.full.plain.seconds.wall),
         Column::ratio("Full: time", 2, |row| row.full.fnspec.seconds.wall / row.full.plain.seconds.wall),
         Column::ratio("Full: memory", 2, |row| row.full.fnspec.mebibytes / row.full.plain.mebibytes),
-        Column::ratio("Again: plain", 2, |row| row.again.plain.seconds.wall / row.thin.plain.seconds.wall),
-        Column::ratio("Again: `fnspec`", 2, |row| {
-            row.again.fnspec.seconds.wall / row.thin.fnspec.seconds.wall
-        }),
+        Column::ratio("Again, median: plain", 2, |row| row.relinks(|it| it.plain)[row.again.len() / 2]),
+        Column::ratio("Again, median: `fnspec`", 2, |row| row.relinks(|it| it.fnspec)[row.again.len() / 2]),
+        Column::ratio("Again, worst: plain", 2, |row| row.relinks(|it| it.plain)[row.again.len() - 1]),
+        Column::ratio("Again, worst: `fnspec`", 2, |row| row.relinks(|it| it.fnspec)[row.again.len() - 1]),
     ];
 
     fn programs() -> Result<Vec<String>> {
@@ -94,27 +102,40 @@ struct Objects {
     folder: PathBuf,
     /// Clang's arguments.
     link: Vec<String>,
-    /// The same, with one object compiled from an edited source.
-    edited: Vec<String>,
+    /// The same for each edit, with one object compiled from the edited source.
+    edited: Vec<Vec<String>>,
 }
 
 /// A change to one function.
 struct Edit<'a> {
-    source: &'a Path,
+    source: &'a str,
     old: &'a str,
     new: &'a str,
 }
 
+/// In a type whose functions nearly every file inlines, in the compiler, and in a built-in module.
+const CPYTHON_EDITS: [Edit<'_>; 3] = [
+    Edit { source: "Objects/listobject.c", old: "(newsize >> 3)", new: "(newsize >> 2)" },
+    Edit { source: "Python/compile.c", old: "DEFAULT_BLOCK_SIZE 16", new: "DEFAULT_BLOCK_SIZE 32" },
+    Edit {
+        source: "Modules/_collectionsmodule.c",
+        old: "&& n > deque->maxlen",
+        new: "&& n >= deque->maxlen",
+    },
+];
+
 impl Edit<'_> {
     /// Clang reads the edited text under the source's own name, and the source stays as it is.
-    fn compile(&self, clang: &mut Command, folder: &Path) -> Result<String> {
-        let text = fs::read_to_string(self.source)?;
+    fn compile(&self, clang: &mut Command, root: &Path, folder: &Path) -> Result<String> {
+        let source = root.join(self.source);
+        let text = fs::read_to_string(&source)?;
         if !text.contains(self.old) {
-            return Err(format!("{} has no `{}` to edit", self.source.display(), self.old).into());
+            return Err(format!("{} has no `{}` to edit", source.display(), self.old).into());
         }
-        let [copy, object] = ["edited.c", "edited.o"].map(|name| folder.join(name));
+        let name = source.file_stem().unwrap_or_default().display();
+        let [copy, object] = ["c", "o"].map(|kind| folder.join(format!("edited-{name}.{kind}")));
         fs::write(&copy, text.replacen(self.old, self.new, 1))?;
-        let remap = format!("{};{}", self.source.display(), copy.display());
+        let remap = format!("{};{}", source.display(), copy.display());
         tool::output(clang.args(["-Xclang", "-remap-file", "-Xclang", &remap, "-o"]).arg(&object))?;
         Ok(object.display().to_string())
     }
@@ -135,11 +156,11 @@ fn sqlite(bench: &Bench, lto: Lto) -> Result<Objects> {
     for (file, object) in [library, driver].into_iter().zip(&objects) {
         reuse::make(object.as_ref(), &[root.join(file)], &[compile(file).args(["-o", object])])?;
     }
-    let edit = Edit { source: driver, old: "rows++", new: "rows += 2" };
-    let edited = edit.compile(&mut compile(driver), &folder)?;
+    let edit = Edit { source: &driver.to_string_lossy(), old: "rows++", new: "rows += 2" };
+    let edited = edit.compile(&mut compile(driver), &root, &folder)?;
     let link = chain!(flags.clone(), ["-fuse-ld=lld".to_owned()], objects.clone(), program.link_flags()?)
         .collect_vec();
-    Ok(Objects { folder, edited: replaced(&link, &objects[1], &edited), link })
+    Ok(Objects { folder, edited: vec![replaced(&link, &objects[1], &edited)], link })
 }
 
 fn cpython(bench: &Bench, lto: Lto) -> Result<Objects> {
@@ -158,19 +179,23 @@ fn cpython(bench: &Bench, lto: Lto) -> Result<Objects> {
             tool::output(&project::script(&folder, &compile)).map(drop)
         })?;
     }
-    // What it would pass to clang, if the source of lists were newer.
-    let commands =
-        tool::output(&project::script(&folder, &format!("{make} -n -W Objects/listobject.c python")))?;
+    // What it would pass to clang, if those sources were newer.
+    let newer = CPYTHON_EDITS.iter().map(|edit| format!("-W {}", edit.source)).join(" ");
+    let commands = tool::output(&project::script(&folder, &format!("{make} -n {newer} python")))?;
     let arguments = |product: &str| -> Result<Vec<String>> {
-        let command = commands.lines().find(|line| line.contains(&format!(" -o {product} ")));
+        let command = commands.lines().find(|line| line.contains(&format!(" -o {product}")));
         let command = command.ok_or_else(|| format!("make shows no command for `{product}`"))?;
         Ok(command.split_whitespace().skip(1).map(str::to_owned).collect())
     };
-    let (link, object) = (arguments("python")?, "Objects/listobject.o");
-    let edit =
-        Edit { source: &folder.join("Objects/listobject.c"), old: "(newsize >> 3)", new: "(newsize >> 2)" };
-    let edited = edit.compile(Command::new(CLANG).current_dir(&folder).args(arguments(object)?), &folder)?;
-    Ok(Objects { folder, edited: replaced(&link, object, &edited), link })
+    let link = arguments("python ")?;
+    let after = |edit: &Edit| -> Result<Vec<String>> {
+        let object = edit.source.replace(".c", ".o");
+        let mut clang = Command::new(CLANG);
+        let edited = edit.compile(clang.current_dir(&folder).args(arguments(&object)?), &folder, &folder)?;
+        Ok(replaced(&link, &object, &edited))
+    };
+    let edited = CPYTHON_EDITS.iter().filter(|_| lto == Lto::Thin).map(after).try_collect()?;
+    Ok(Objects { folder, edited, link })
 }
 
 fn replaced(words: &[String], old: &str, new: &str) -> Vec<String> {
@@ -180,14 +205,14 @@ fn replaced(words: &[String], old: &str, new: &str) -> Vec<String> {
 fn time_links(bench: &Bench, thin: &Objects, full: &Objects, runs: usize) -> Result<Row> {
     let cost = Cost { seconds: Seconds::UNMEASURED, mebibytes: 0.0 };
     let pair = Pair { plain: cost, fnspec: cost };
-    let mut row = Row { thin: pair, full: pair, again: pair };
+    let mut row = Row { thin: pair, full: pair, again: vec![pair; thin.edited.len()] };
     for _ in 0..runs {
         let scratch = tempfile::tempdir_in(bench.folder("projects")?)?;
-        let links = [
-            (&thin.folder, &thin.link, &mut row.thin),
-            (&thin.folder, &thin.edited, &mut row.again),
-            (&full.folder, &full.link, &mut row.full),
-        ];
+        let links = chain!(
+            [(&thin.folder, &thin.link, &mut row.thin)],
+            thin.edited.iter().zip(&mut row.again).map(|(link, pair)| (&thin.folder, link, pair)),
+            [(&full.folder, &full.link, &mut row.full)]
+        );
         for (folder, arguments, Pair { plain, fnspec }) in links {
             let commands =
                 [("plain", Command::new(CLANG), plain), ("fnspec", bench.fnspec(&["link", CLANG]), fnspec)];
