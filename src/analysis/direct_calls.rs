@@ -2,8 +2,8 @@
 
 use ahash::AHashSet;
 
-use super::for_each_global;
 use super::references::mentions_in_body;
+use super::{References, for_each_global};
 use crate::ir::{AttrKind, Context, GlobalId, Module, Usage};
 use crate::support::SlotSet;
 
@@ -46,6 +46,7 @@ pub(crate) fn address_taken(module: &Module) -> SlotSet<GlobalId> {
     for constant in module.globals().flat_map(|global| context[global].constants()) {
         for_each_global(context, constant, |global| _ = taken.insert(global));
     }
+    References::prepare_all(module);
     for mention in module.functions().flat_map(|(function, body)| mentions_in_body(context, function, body)) {
         if matches!(mention.usage, Usage::Escaping | Usage::Contained) {
             taken.insert(mention.global);

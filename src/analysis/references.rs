@@ -25,10 +25,7 @@ pub(crate) struct References {
 impl References {
     pub(crate) fn new(module: &Module) -> Self {
         let context = &module.context;
-        let changed = module.functions().filter(|(_, body)| body.mentions().get().is_none()).collect_vec();
-        let walk = |(): &mut (), (id, body)| Self::prepare(context, id, body);
-        module.workers.map_sized(changed, |(_, body)| body.inst_count(), || (), walk);
-
+        Self::prepare_all(module);
         let comdats = comdats(module);
         let mut members: AHashMap<Symbol, Vec<GlobalId>> = AHashMap::new();
         let mut pending = Vec::new();
@@ -101,6 +98,13 @@ impl References {
     /// Does one body's share of [`Self::new`] ahead of time, best while it is in the processor's cache.
     pub(crate) fn prepare(context: &Context, function: GlobalId, body: &Body) {
         mentions_in_body(context, function, body);
+    }
+
+    /// The same for each body that has changed, in parallel.
+    pub(super) fn prepare_all(module: &Module) {
+        let changed = module.functions().filter(|(_, body)| body.mentions().get().is_none()).collect_vec();
+        let walk = |(): &mut (), (id, body)| Self::prepare(&module.context, id, body);
+        module.workers.map_sized(changed, |(_, body)| body.inst_count(), || (), walk);
     }
 
     /// Returns whether the global was not known to be live.

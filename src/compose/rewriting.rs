@@ -36,7 +36,7 @@ impl<'a> Rewriting<'a> {
         Self {
             module,
             source,
-            parts: top_level_items(source),
+            parts: top_level_items(module),
             globals,
             numbered_globals,
             types,

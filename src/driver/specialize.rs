@@ -99,6 +99,8 @@ impl Request {
 fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
     let Request { text, name, mut options, absent_names, reports, threads } = request;
     let invalid = |error| SpecializeError::Input { name: name.clone(), error };
+    // The result is seldom much longer, and a vector that grows is copied.
+    let mut result = Vec::with_capacity(text.len() + text.len() / 8);
     let mut module = Module::parse_with_threads(text, threads).map_err(invalid)?;
     let mut warnings = Vec::new();
     let report = loop {
@@ -117,8 +119,9 @@ fn specialize(request: Request) -> Result<Specialized, SpecializeError> {
     warnings.extend(report.requested.iter().filter_map(fnspec::Specialized::warning));
     warnings.extend(report.profile.iter().filter(|fit| !fit.is_whole()).map(ToString::to_string));
     let render = |format: ReportFormat| (format, bytes_of(|out| format.write(&report, &name, out)));
+    module.write(&mut result).expect("a vector takes any write");
     Ok(Specialized {
-        text: bytes_of(|out| module.write(out)),
+        text: result,
         summary: report.to_string(),
         hint: report.hint.map(|hint| hint.to_string()),
         reports: reports.into_iter().map(render).collect(),

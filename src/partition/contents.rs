@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use ahash::{AHashMap, AHashSet};
+use ahash::AHashMap;
+use fixedbitset::FixedBitSet;
 use itertools::Itertools;
 
 use super::homes::{CONSTRUCTOR_LISTS, Home, Homes, USED_LISTS};
@@ -32,7 +33,7 @@ struct Gatherer<'a, 'b> {
     items: &'b Items<'a>,
     homes: &'b Homes,
     contents: Contents<'a>,
-    seen: AHashSet<ItemId>,
+    seen: FixedBitSet,
 }
 
 impl<'a> Contents<'a> {
@@ -40,7 +41,8 @@ impl<'a> Contents<'a> {
         let context = &items.module.context;
         let (declarations, needed, lists) = Default::default();
         let contents = Self { home, definitions: definitions.clone(), declarations, needed, lists };
-        let mut gatherer = Gatherer { items, homes, contents, seen: AHashSet::new() };
+        let mut gatherer =
+            Gatherer { items, homes, contents, seen: FixedBitSet::with_capacity(items.references.len()) };
         gatherer.need(items.numbered_types.clone());
         for global in definitions {
             let comdat = context[global].comdat.and_then(|it| items.comdats.get(context.symbols.get(it)));
@@ -53,7 +55,7 @@ impl<'a> Contents<'a> {
         let is_of_units = |&item: &ItemId| items.text(item).starts_with(b"!llvm.dbg.cu ");
         for item in items.of_kind(PartKind::NamedMetadata).sorted_by_key(is_of_units) {
             let list = if is_of_units(&item) {
-                gatherer.filtered(item, |unit| gatherer.seen.contains(&unit))
+                gatherer.filtered(item, |unit| gatherer.seen.contains(unit))
             } else if items.text(item).starts_with(b"!llvm.module.flags ") {
                 gatherer.filtered(item, |flag| !is_flag_of_the_inputs(items.text(flag)))
             } else {
@@ -68,7 +70,11 @@ impl<'a> Contents<'a> {
         let is_named_type =
             |item| items.kind(item) == PartKind::Type && !items.numbered_types.contains(&item);
         let types = self.needed.iter().map(|&(item, _)| item).filter(|&item| is_named_type(item));
-        let mut writer = Writer { items, names, types: types.zip(0..).collect(), out: Vec::new() };
+        let defined = self.definitions.iter().map(|&global| items.text(items.item_of[global]).len());
+        let length: usize = defined.chain(self.needed.iter().map(|(_, text)| text.len() + 1)).sum();
+        // With room for the longer names.
+        let out = Vec::with_capacity(length + length / 16);
+        let mut writer = Writer { items, names, types: types.zip(0..).collect(), out };
         writer
             .out
             .extend([b"source_filename = ", &spell_string(&names.of_homes[self.home])[..], b"\n"].concat());
@@ -111,7 +117,7 @@ impl<'a> Gatherer<'a, '_> {
         let (items, home) = (self.items, self.contents.home);
         while let Some(item) = pending.pop() {
             let global = items.global_of[item];
-            if global.is_some_and(|it| self.homes.of[it] == Some(home)) || !self.seen.insert(item) {
+            if global.is_some_and(|it| self.homes.of[it] == Some(home)) || self.seen.put(item) {
                 continue;
             }
             let is_of_others = |node| self.homes.described.get(&node).is_some_and(|&owner| owner != home);
@@ -192,7 +198,9 @@ impl Writer<'_> {
         let is_list = defined
             .is_some_and(|it| CONSTRUCTOR_LISTS.iter().any(|name| context.name_of(it) == name.as_bytes()));
         let mut copied = 0;
-        for token in Lexer::new(text) {
+        // Most nodes name no global and no type.
+        let may_change = defined.is_some() || memchr::memchr2(b'@', b'%', text).is_some();
+        for token in Lexer::new(if may_change { text } else { b"" }) {
             let is_before = |byte| text[token.end as usize..].trim_ascii_start().first() == Some(&byte);
             let new = match (token.kind, token.text(text)) {
                 (TokenKind::GlobalName | TokenKind::GlobalNumber, _) => {

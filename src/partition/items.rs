@@ -26,6 +26,8 @@ pub(super) struct Items<'a> {
     types: AHashMap<Cow<'a, [u8]>, ItemId>,
     pub(super) comdats: AHashMap<Cow<'a, [u8]>, ItemId>,
     numbered: AHashMap<(Numbering, u32), ItemId>,
+    /// By number. With debug information they are nearly all items, and too many for a hash map to be fast.
+    nodes: Vec<(u32, ItemId)>,
     /// A value may have the number of a type, so no mention of these can be told.
     pub(super) numbered_types: Vec<ItemId>,
 }
@@ -34,14 +36,13 @@ pub(super) struct Items<'a> {
 enum Numbering {
     Globals,
     Groups,
-    Nodes,
 }
 
 impl<'a> Items<'a> {
     pub(super) fn new(module: &'a Module) -> Self {
         let (context, source) = (&module.context, &module.context.source[..]);
-        let (parts, globals) = (top_level_items(source), module.globals().collect_vec());
-        let (types, comdats, numbered, numbered_types, references) = Default::default();
+        let (parts, globals) = (top_level_items(module), module.globals().collect_vec());
+        let (types, comdats, numbered, nodes, numbered_types, references) = Default::default();
         let (item_of, global_of) = (context.global_table(0), vec![None; parts.len()]);
         let mut items = Self {
             module,
@@ -53,6 +54,7 @@ impl<'a> Items<'a> {
             types,
             comdats,
             numbered,
+            nodes,
             numbered_types,
         };
         for &global in &items.globals {
@@ -70,16 +72,22 @@ impl<'a> Items<'a> {
                 (PartKind::Type, TokenKind::LocalNumber) => items.numbered_types.push(item),
                 (PartKind::Type, _) => _ = items.types.insert(first.content(source), item),
                 (PartKind::Comdat, _) => _ = items.comdats.insert(first.content(source), item),
-                (PartKind::Node, _) => _ = items.numbered.insert((Numbering::Nodes, number(first)), item),
+                (PartKind::Node, _) => items.nodes.push((number(first), item)),
                 (PartKind::AttributeGroup, _) => {
                     items.numbered.insert((Numbering::Groups, number(tokens.next_token())), item);
                 }
                 _ => {}
             }
         }
-        items.references = module.workers.map((0..items.parts.len()).collect(), items.work(), |item| {
-            items.named_in(items.text(item)).filter(|&named| named != item).unique().collect()
-        });
+        items.nodes.sort_unstable();
+        let named = |last_user: &mut Vec<ItemId>, item| {
+            let is_new =
+                |&named: &ItemId| named != item && std::mem::replace(&mut last_user[named], item) != item;
+            items.named_in(items.text(item)).filter(is_new).collect()
+        };
+        let (count, work) = (items.parts.len(), items.work());
+        items.references =
+            module.workers.map_with((0..count).collect(), work, || vec![ItemId::MAX; count], named);
         items
     }
 
@@ -88,8 +96,9 @@ impl<'a> Items<'a> {
         self.module.context.source.len() / 64
     }
 
-    pub(super) fn node(&self, node: NodeId) -> Option<ItemId> {
-        self.numbered.get(&(Numbering::Nodes, node.0)).copied()
+    pub(super) fn node(&self, NodeId(number): NodeId) -> Option<ItemId> {
+        let searched = || Some(&self.nodes[self.nodes.binary_search_by_key(&number, |it| it.0).ok()?]);
+        self.nodes.get(number as usize).filter(|it| it.0 == number).or_else(searched).map(|it| it.1)
     }
 
     pub(super) fn kind(&self, item: ItemId) -> PartKind {
@@ -123,7 +132,7 @@ impl<'a> Items<'a> {
             TokenKind::LocalName => self.type_named(&token.content(text)),
             TokenKind::GlobalNumber => numbered(Numbering::Globals),
             TokenKind::AttributeGroup => numbered(Numbering::Groups),
-            TokenKind::MetadataNumber => numbered(Numbering::Nodes),
+            TokenKind::MetadataNumber => self.node(NodeId(token.number(text)?)),
             _ => None,
         }
     }

@@ -7,7 +7,7 @@ use fnspec::Origin;
 use rayon::prelude::*;
 
 use crate::driver::interrupt::Scratch;
-use crate::driver::linker::{self, Obstacle};
+use crate::driver::linker::{self, Family, Linker, Obstacle};
 use crate::driver::llvm::{Clang, Tool};
 
 pub(super) enum Assembler {
@@ -35,6 +35,7 @@ impl Assembler {
     pub fn run(
         &self,
         text: Vec<u8>,
+        linker: &Linker,
         threads: NonZeroUsize,
         folder: &Scratch,
     ) -> Result<Vec<Bitcode>, Obstacle> {
@@ -45,17 +46,25 @@ impl Assembler {
             tool.invocation().args(flags).args([&source, "-o", &path]).run(folder)?;
             Ok(path)
         };
+        // Verifying is a quarter of the time, and lld does it again. The plug-in of GNU ld does not.
+        let is_verified_later = linker.family == Family::Lld
+            && !linker.line.args.iter().any(|arg| arg.ends_with("disable-verify"));
         let (opt, origins) = match self {
             Self::Full(tool) => {
-                return Ok(vec![Bitcode { path: assemble(tool, &[], "specialized", text)?, origin: 0 }]);
+                let flags: &[_] = if is_verified_later { &["--disable-verify"] } else { &[] };
+                return Ok(vec![Bitcode { path: assemble(tool, flags, "specialized", text)?, origin: 0 }]);
             }
             Self::Thin { opt, origins } => (opt, origins),
         };
+        let mut flags = vec!["--thinlto-bc"];
+        if is_verified_later {
+            flags.extend(["--disable-verify", "--disable-upgrade-debug-info"]);
+        }
         let partitions = fnspec::partition(text, origins, threads)?;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build();
         let pool = pool.map_err(|error| Obstacle::file("threads", error))?;
         let jobs = partitions.into_par_iter().with_max_len(1).enumerate().map(|(number, partition)| {
-            let path = assemble(opt, &["--thinlto-bc"], &format!("partition{number}"), partition.text)?;
+            let path = assemble(opt, &flags, &format!("partition{number}"), partition.text)?;
             Ok(Bitcode { path, origin: partition.origin.unwrap_or(0) })
         });
         pool.install(|| jobs.collect())

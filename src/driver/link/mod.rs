@@ -70,7 +70,8 @@ pub fn run<E>(
             let text = specialize(text, &answer.linker.line)?;
             enter(Stage::Assemble);
             shared_folder(&answer.linker.line).and_then(|shared| {
-                let modules = assembler.run(text, threads, shared.as_ref().unwrap_or(scratch))?;
+                let modules =
+                    assembler.run(text, &answer.linker, threads, shared.as_ref().unwrap_or(scratch))?;
                 enter(Stage::Link);
                 relink::run(answer, modules, scratch)
             })

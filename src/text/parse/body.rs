@@ -14,13 +14,24 @@ const LEAST_INST_BYTES: usize = 16;
 /// Beyond this, only instructions that were really read take memory.
 const MOST_RESERVED_INSTS: usize = 1 << 18;
 
+/// Labels and blank lines are a fifth of a body, and LLVM indents only its instructions.
+fn indented_lines(text: &[u8]) -> usize {
+    // Sums of one byte become vector instructions.
+    const CHUNK: usize = 224;
+    let in_chunk = |(before, after): (&[u8], &[u8])| {
+        before.iter().zip(after).map(|(&a, &b)| u8::from((a == b'\n') & (b == b' '))).sum::<u8>()
+    };
+    let chunks = text.chunks(CHUNK).zip(text.get(1..).unwrap_or_default().chunks(CHUNK));
+    chunks.map(in_chunk).map(usize::from).sum()
+}
+
 impl Parser<'_> {
     /// From `{` to `}`. `names` has an entry for each of `params`.
     pub(super) fn body(&mut self, params: &[Type], names: &[Option<Token>]) -> Parsed<Body> {
         let start = self.token.start;
         let text = &self.source[start as usize..];
         let most = MOST_RESERVED_INSTS.min(text.len() / LEAST_INST_BYTES);
-        let mut body = Body::with_capacity(memchr::memchr_iter(b'\n', text).count().min(most));
+        let mut body = Body::with_capacity(indented_lines(text).min(most));
         self.locals.reset(params.len());
         for (&ty, &name) in params.iter().zip(names) {
             if ty == Type::LABEL || ty == Type::METADATA {

@@ -53,9 +53,9 @@ fn fault(offset: u32, message: impl Into<String>) -> Fault {
     Fault(Box::new((offset, message.into())))
 }
 
-/// Needs a text that has been parsed.
-pub(crate) fn top_level_items(source: &[u8]) -> Vec<Part> {
-    outline::outline(source).expect("the text was read before")
+/// Those of the text that a module was read from.
+pub(crate) fn top_level_items(module: &Module) -> Vec<Part> {
+    outline::outline(&module.context.source, &module.workers).expect("the text was read before")
 }
 
 impl Module {

@@ -3,16 +3,21 @@
 //! Newlines mean nothing, so an item runs up to the start of the next: a keyword such as `define`,
 //! or a name before `=`, outside all brackets.
 
+use itertools::{Itertools, chain};
 use memchr::{memchr2, memchr3};
 
 use super::cursor::{describe, quote, too_deep};
 use super::{Fault, MAX_NESTING, Parsed, fault};
 use crate::ir::Span;
+use crate::support::Workers;
 use crate::text::lexer::{
     Lexer, Token, TokenKind, end_of_comment, end_of_line, end_of_string, short_decimal,
 };
 
 const LOOK_AHEAD: usize = 4096;
+
+/// Passing over this much text takes as long as the work on one instruction.
+const BYTES_PER_STEP: usize = 256;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum PartKind {
@@ -35,12 +40,38 @@ pub(crate) struct Part {
     pub(crate) span: Span,
 }
 
-pub(super) fn outline(source: &[u8]) -> Parsed<Vec<Part>> {
+/// Each thread takes a stretch that starts where an item seems to. That is right if the stretch before ends just there.
+pub(super) fn outline(source: &[u8], workers: &Workers) -> Parsed<Vec<Part>> {
+    let count = workers.threads().get();
+    let cuts = (1..count).filter_map(|index| likely_start(source, source.len() / count * index));
+    let bounds = chain!([0], cuts, [source.len() as u32]).dedup();
+    let stretches = bounds.tuple_windows().map(|(start, end)| Span { start, end }).collect_vec();
+    if stretches.len() > 1 {
+        let checked = |span: Span| stretch(source, span).ok().filter(|it| it.1 == span.end).map(|it| it.0);
+        let found: Option<Vec<_>> =
+            workers.map(stretches, source.len() / BYTES_PER_STEP, checked).into_iter().collect();
+        if let Some(found) = found {
+            return Ok(found.concat());
+        }
+    }
+    Ok(stretch(source, Span { start: 0, end: source.len() as u32 })?.0)
+}
+
+/// The first line after `from` that may start a function or a node.
+fn likely_start(source: &[u8], from: usize) -> Option<u32> {
+    let mut lines = memchr::memchr_iter(b'\n', &source[from..]).map(|end| from + end + 1);
+    let start =
+        lines.find(|&start| source[start..].starts_with(b"define ") || source[start..].starts_with(b"!"));
+    start.map(|start| start as u32)
+}
+
+/// The items that start in `span`, and where the next token does.
+fn stretch(source: &[u8], span: Span) -> Parsed<(Vec<Part>, u32)> {
     let mut parts: Vec<Part> = Vec::new();
-    let mut lexer = Lexer::new(source);
+    let mut lexer = Lexer::at(source, span.start);
     let mut next = lexer.next_token();
     let mut groups = Groups { source, look_ahead: LOOK_AHEAD, plain_until: 0 };
-    while next.kind != TokenKind::End {
+    while next.kind != TokenKind::End && next.start < span.end {
         let mut token = next;
         if token.kind == TokenKind::MetadataNumber
             && let Some(bracket) = bracket_of_node(source, token.start)
@@ -66,7 +97,7 @@ pub(super) fn outline(source: &[u8]) -> Parsed<Vec<Part>> {
             }
         }
     }
-    Ok(parts)
+    Ok((parts, next.start))
 }
 
 /// The number of the node at `start`, and where its text starts, if it is written as LLVM would: `!12 = `.

@@ -26,7 +26,7 @@ const HEAD_INSTS: usize = 4;
 const NODES_PER_JOB: usize = 512;
 
 pub(super) fn read(source: &[u8], module: &mut Module) -> Parsed<()> {
-    let parts = outline(source)?;
+    let parts = outline(source, &module.workers)?;
     let scope = definitions::read(source, &parts, &mut module.context)?;
     module.context.settle();
     let mut reader = Reader { source, module, scope };
