@@ -57,7 +57,7 @@ impl<'a> Contents<'a> {
             let list = if is_of_units(&item) {
                 gatherer.filtered(item, |unit| gatherer.seen.contains(unit))
             } else if items.text(item).starts_with(b"!llvm.module.flags ") {
-                gatherer.filtered(item, |flag| !is_flag_of_the_inputs(items.text(flag)))
+                gatherer.filtered(item, |flag| !is_flag_of_the_inputs(items.value_of(flag)))
             } else {
                 items.text(item).into()
             };
@@ -104,12 +104,8 @@ impl<'a> Contents<'a> {
     }
 }
 
-fn is_flag_of_the_inputs(node: &[u8]) -> bool {
-    let value = memchr::memchr(b'=', node).map_or(node, |at| node[at + 1..].trim_ascii_start());
-    Node::new(value)
-        .members()
-        .nth(1)
-        .is_some_and(|key| FLAGS_OF_THE_INPUTS.iter().any(|it| key.is_string(it)))
+fn is_flag_of_the_inputs(flag: Node<'_>) -> bool {
+    flag.members().nth(1).is_some_and(|key| FLAGS_OF_THE_INPUTS.iter().any(|it| key.is_string(it)))
 }
 
 impl<'a> Gatherer<'a, '_> {
@@ -124,6 +120,9 @@ impl<'a> Gatherer<'a, '_> {
             let text = match global {
                 // Its debug information would be that of the first file which declares it.
                 Some(global) => declaration_text(&items.module.context, global).into(),
+                None if self.homes.units.get(&item).is_some_and(|&owner| owner != home) => {
+                    self.guest_unit(item).into()
+                }
                 // A compilation unit lists its variables, and a debugger would find those that are elsewhere with no place.
                 None if items.references[item].iter().any(|&it| is_of_others(it)) => {
                     self.filtered(item, |it| !is_of_others(it))
@@ -139,6 +138,23 @@ impl<'a> Gatherer<'a, '_> {
                 None => self.contents.needed.push((item, text)),
             }
         }
+    }
+
+    /// Another file's compilation unit, as a clone brings it along. That file's partition has the types that the unit
+    /// lists. Here too, LLVM would load them for each partition that imports from this one.
+    fn guest_unit(&self, unit: ItemId) -> Vec<u8> {
+        let (text, mut value) = (self.items.text(unit), self.items.value_of(unit).text().to_vec());
+        let name = &text[..text.len() - value.len()];
+        let list = Node::new(&value).field("globals").and_then(|it| self.items.node(it.node_id()?));
+        let is_here = |variable: &&ItemId| self.homes.described.get(variable) == Some(&self.contents.home);
+        let variables = list.iter().flat_map(|&it| &self.items.references[it]).filter(is_here);
+        let names =
+            variables.map(|&it| Lexer::new(self.items.text(it)).next_token().text(self.items.text(it)));
+        let globals = [b"!{", &names.collect_vec().join(&b", "[..])[..], b"}"].concat();
+        for (field, new) in [("enums", &b"null"[..]), ("retainedTypes", b"null"), ("globals", &globals)] {
+            value = Node::new(&value).with_field(field, new);
+        }
+        [name, &value].concat()
     }
 
     fn add_list(&mut self, list: Cow<'a, [u8]>) {

@@ -28,6 +28,8 @@ pub(super) struct Homes {
     pub(super) spelled: AHashSet<GlobalId>,
     /// The home of the variable that each `!dbg` attachment of one describes.
     pub(super) described: AHashMap<ItemId, Home>,
+    /// For a compilation unit, the home that still has a function of its file.
+    pub(super) units: AHashMap<ItemId, Home>,
 }
 
 /// The definitions that must share a home.
@@ -84,7 +86,8 @@ impl Homes {
             let nodes = attached(items, variable, "dbg");
             described.extend(nodes.filter_map(|node| Some((node, of[variable]?))));
         }
-        Self { of, common, spelled, described }
+        let units = homes_of_units(items, origins, &of);
+        Self { of, common, spelled, described, units }
     }
 
     /// The partitions that are needed, each with its definitions.
@@ -165,6 +168,26 @@ impl Ties {
         self.neighbours.entry(Some(global)).or_default().push(other);
         self.neighbours.entry(other).or_default().push(Some(global));
     }
+}
+
+fn homes_of_units(
+    items: &Items<'_>,
+    origins: &[Origin],
+    of: &Table<GlobalId, Option<Home>>,
+) -> AHashMap<ItemId, Home> {
+    let (context, mut units) = (&items.module.context, AHashMap::new());
+    for (home, origin) in origins.iter().enumerate() {
+        let own = origin
+            .symbols
+            .iter()
+            .filter_map(|name| context.global_named(name))
+            .filter(|&it| of[it] == Some(home));
+        let subprograms = own.flat_map(|global| attached(items, global, "dbg"));
+        for unit in subprograms.filter_map(|it| items.node(items.value_of(it).field("unit")?.node_id()?)) {
+            units.entry(unit).or_insert(home);
+        }
+    }
+    units
 }
 
 fn is_only_called(items: &Items<'_>, user: GlobalId, callee: GlobalId) -> bool {

@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::ir::{GlobalId, Module, Name, NodeId};
 use crate::support::Table;
 use crate::text::lexer::{Lexer, Token, TokenKind};
+use crate::text::metadata::Node;
 use crate::text::{Part, PartKind, top_level_items};
 
 /// A position among the items.
@@ -27,9 +28,14 @@ pub(super) struct Items<'a> {
     pub(super) comdats: AHashMap<Cow<'a, [u8]>, ItemId>,
     numbered: AHashMap<(Numbering, u32), ItemId>,
     /// By number. With debug information they are nearly all items, and too many for a hash map to be fast.
-    nodes: Vec<(u32, ItemId)>,
+    nodes: Vec<NumberedNode>,
     /// A value may have the number of a type, so no mention of these can be told.
     pub(super) numbered_types: Vec<ItemId>,
+}
+
+struct NumberedNode {
+    number: u32,
+    item: ItemId,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -72,14 +78,14 @@ impl<'a> Items<'a> {
                 (PartKind::Type, TokenKind::LocalNumber) => items.numbered_types.push(item),
                 (PartKind::Type, _) => _ = items.types.insert(first.content(source), item),
                 (PartKind::Comdat, _) => _ = items.comdats.insert(first.content(source), item),
-                (PartKind::Node, _) => items.nodes.push((number(first), item)),
+                (PartKind::Node, _) => items.nodes.push(NumberedNode { number: number(first), item }),
                 (PartKind::AttributeGroup, _) => {
                     items.numbered.insert((Numbering::Groups, number(tokens.next_token())), item);
                 }
                 _ => {}
             }
         }
-        items.nodes.sort_unstable();
+        items.nodes.sort_unstable_by_key(|node| node.number);
         let named = |last_user: &mut Vec<ItemId>, item| {
             let is_new =
                 |&named: &ItemId| named != item && std::mem::replace(&mut last_user[named], item) != item;
@@ -97,8 +103,8 @@ impl<'a> Items<'a> {
     }
 
     pub(super) fn node(&self, NodeId(number): NodeId) -> Option<ItemId> {
-        let searched = || Some(&self.nodes[self.nodes.binary_search_by_key(&number, |it| it.0).ok()?]);
-        self.nodes.get(number as usize).filter(|it| it.0 == number).or_else(searched).map(|it| it.1)
+        let searched = || Some(&self.nodes[self.nodes.binary_search_by_key(&number, |it| it.number).ok()?]);
+        self.nodes.get(number as usize).filter(|it| it.number == number).or_else(searched).map(|it| it.item)
     }
 
     pub(super) fn kind(&self, item: ItemId) -> PartKind {
@@ -111,6 +117,12 @@ impl<'a> Items<'a> {
 
     pub(super) fn text(&self, item: ItemId) -> &'a [u8] {
         &self.module.context.source[self.parts[item].span.range()]
+    }
+
+    /// What follows the `=` of a node.
+    pub(super) fn value_of(&self, item: ItemId) -> Node<'a> {
+        let text = self.text(item);
+        Node::new(memchr::memchr(b'=', text).map_or(text, |at| text[at + 1..].trim_ascii_start()))
     }
 
     /// The globals that a global's text names, not counting those in its metadata.

@@ -97,6 +97,62 @@ fn a_function_that_allocates_stays_with_its_file() {
 
 #[test]
 #[ignore = "needs clang-22 and lld-22"]
+fn blocks_get_names_only_beside_debug_information() {
+    // Without names, LLVM numbers all metadata anew for each label that it prints.
+    let project = Project::new();
+    project.write(
+        "labels.c",
+        "int puts(const char *);
+         __attribute__((noinline)) static void show(void **it) { puts(*it ? \"label\" : \"\"); }
+         int main(int n, char **v) {
+             static void *labels[] = { &&none, &&some, &&some };
+             show(&labels[n]); goto *labels[n];
+             none: return puts(\"none\");
+             some: return puts(\"some\") < 0;
+         }",
+    );
+    for (flag, has_names) in [("-g", true), ("", false)] {
+        project.run(&format!("rm -rf kept; fnspec link --cache-dir kept {THIN} {flag} labels.c -o out"));
+        assert_eq!(project.run("./out"), "label\nsome\n");
+        let labels = project.run("grep -aoh 'blockaddress(@main, %.' kept/fnspec-* | sort -u");
+        assert_eq!(labels.lines().all(|it| it.ends_with('b')), has_names, "{labels}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
+fn a_clone_takes_its_variables_along_but_not_the_types_of_its_file() {
+    let project = Project::new();
+    project.write(
+        "apply.c",
+        "enum colour { RED = 7 };
+         int (*kept)(int);
+         __attribute__((noinline)) int other(int x) { return kept ? kept(x) : RED; }
+         __attribute__((noinline)) int apply(int (*f)(int), int x) {
+             static volatile int calls;
+             for (int i = 0; i < 1000; i++) x = f(x);
+             return x + calls++;
+         }",
+    );
+    project.write(
+        "user.c",
+        "int apply(int (*)(int), int), other(int);
+         static int calls(int x) { return x ^ x >> 3; }
+         static int down(int x) { return x ^ x >> 2; }
+         int main(int n, char **v) { return apply(calls, n) + apply(down, n) + other(n) != 10; }",
+    );
+    project
+        .run(&format!("fnspec link {THIN} -g -Wl,--export-dynamic-symbol=kept user.c apply.c -o out; ./out"));
+    assert!(project.has_clones("out"));
+    let count = |name: &str, part: &str| {
+        project.run(&format!("llvm-dwarfdump-22 --name {name} out | grep -c {part}"))
+    };
+    assert_eq!([count("RED", "DW_TAG_enumerator"), count("calls", "DW_OP_addr")], ["1\n", "1\n"]);
+    project.run("llvm-dwarfdump-22 --verify --quiet out");
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
 fn what_cannot_be_merged_is_named_and_linked_plainly() {
     let project = Project::new();
     project.write("top.c", "__asm__(\".text\\nlabel: nop\");");
