@@ -1,6 +1,6 @@
 //! What the report says about each signature.
 
-use fnspec::{Declined, Module, Options, Outcome, Report};
+use fnspec::{Declined, Entry, Interpreter, Module, Options, Outcome, Report};
 
 const APPLY: &str = "
 declare void @a()
@@ -214,6 +214,8 @@ fn a_large_check_of_a_program_is_evaluated_and_still_runs() {
     let text = padded_machine("  call void @decode(", "  store i8 0, ptr %decoded\n", 150);
     let (_, output) = optimize(&text, &Options::default());
     let main = &output[output.rfind("define i32 @main").unwrap()..];
-    assert!(main.contains(", 7\n") && main.contains("[ -1, ") && !main.contains("@execute"), "{main}");
+    assert!(main.contains("mul i32") && !main.contains("switch") && !main.contains("@execute"), "{main}");
+    let run = Interpreter::default().run(&Module::parse(output.clone()).unwrap(), &Entry::main());
+    assert_eq!(run.output, include_bytes!("files/unfold/program_checked_by_a_constructor.expected"));
     assert_eq!(main.matches("call i32 @check").count(), 2, "{main}");
 }

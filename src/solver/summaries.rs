@@ -184,7 +184,10 @@ impl<'a> Summaries<'a> {
         } else if !self.model.evaluator.shares_result(callee) {
             return Err(Unsummarized::NotExact);
         }
-        let evaluated = self.find(callee, entry).map(Ok).or_else(|| self.evaluate(callee, entry));
+        let evaluated = self
+            .find(callee, entry)
+            .map(Ok)
+            .or_else(|| self.is_start_up(callee, entry).then(|| self.evaluate(callee, entry))?);
         let id = match evaluated {
             Some(Ok(id)) => id,
             _ => self.walk_within_budget(callee, entry).map_err(Unsummarized::Limit)?,
@@ -204,15 +207,20 @@ impl<'a> Summaries<'a> {
         Ok(summary)
     }
 
-    /// `None` if the call is no start-up code.
+    fn is_start_up(&self, function: GlobalId, entry: &EntryState) -> bool {
+        match self.goal {
+            Goal::Evaluation => self.open.is_empty(),
+            Goal::Solution | Goal::Summary => self.program.is_start_up(function, entry),
+        }
+    }
+
+    /// `None` if too little is known of the call.
     fn evaluate(&mut self, function: GlobalId, entry: &EntryState) -> Option<Result<WalkId, Limit>> {
-        let (program, is_nested) = (self.program, self.goal == Goal::Evaluation);
-        let is_wanted = if is_nested { self.open.is_empty() } else { program.is_start_up(function, entry) };
-        (is_wanted && program.can_evaluate(function, entry)).then_some(())?;
+        self.program.can_evaluate(function, entry).then_some(())?;
         if let Some(limit) = self.callees.get(&function).and_then(|callee| callee.unevaluated) {
             return Some(Err(limit));
         }
-        let outcomes = match is_nested {
+        let outcomes = match self.goal == Goal::Evaluation {
             true => self.evaluate_nested(function, entry),
             false => self.ask_for_evaluation(function, entry).map(|summary| vec![summary]),
         };
@@ -224,12 +232,11 @@ impl<'a> Summaries<'a> {
         }))
     }
 
-    /// What a call that gets nothing but constants returns, if evaluating it shows that. It may have effects too.
-    pub(super) fn evaluated_result(&mut self, function: GlobalId, entry: &EntryState) -> Option<Fact> {
-        let is_possible =
-            self.model.evaluator.shares_result(function) && self.program.can_evaluate(function, entry);
-        let summary = is_possible.then(|| self.ask_for_evaluation(function, entry))?.ok()?;
-        Some(summary.result()).filter(|result| result.scalar().is_some())
+    /// The constant that a call returns, if evaluating it shows one. It may have effects too. Needs no walk to be open.
+    pub(super) fn constant_result(&mut self, function: GlobalId, entry: &EntryState) -> Option<Fact> {
+        self.model.evaluator.shares_result(function).then_some(())?;
+        let id = self.find(function, entry).or_else(|| self.evaluate(function, entry)?.ok())?;
+        Some(self.walks[id].summary.result()).filter(|result| result.scalar().is_some())
     }
 
     /// The summaries of an evaluated call, of which one holds each time.

@@ -160,7 +160,7 @@ fn sqlite(bench: &Bench, lto: Lto) -> Result<Objects> {
     let edited = edit.compile(&mut compile(driver), &root, &folder)?;
     let link = chain!(flags.clone(), ["-fuse-ld=lld".to_owned()], objects.clone(), program.link_flags()?)
         .collect_vec();
-    Ok(Objects { folder, edited: vec![replaced(&link, &objects[1], &edited)], link })
+    Ok(Objects { folder, edited: vec![replaced(&link, &objects[1], &edited)?], link })
 }
 
 fn cpython(bench: &Bench, lto: Lto) -> Result<Objects> {
@@ -192,14 +192,18 @@ fn cpython(bench: &Bench, lto: Lto) -> Result<Objects> {
         let object = edit.source.replace(".c", ".o");
         let mut clang = Command::new(CLANG);
         let edited = edit.compile(clang.current_dir(&folder).args(arguments(&object)?), &folder, &folder)?;
-        Ok(replaced(&link, &object, &edited))
+        replaced(&link, &object, &edited)
     };
     let edited = CPYTHON_EDITS.iter().filter(|_| lto == Lto::Thin).map(after).try_collect()?;
     Ok(Objects { folder, edited, link })
 }
 
-fn replaced(words: &[String], old: &str, new: &str) -> Vec<String> {
-    words.iter().map(|word| if word == old { new } else { word }.to_owned()).collect()
+fn replaced(words: &[String], old: &str, new: &str) -> Result<Vec<String>> {
+    let place =
+        words.iter().position(|word| word == old).ok_or_else(|| format!("the link does not name {old}"))?;
+    let mut words = words.to_vec();
+    words[place] = new.to_owned();
+    Ok(words)
 }
 
 fn time_links(bench: &Bench, thin: &Objects, full: &Objects, runs: usize) -> Result<Row> {

@@ -91,7 +91,9 @@ impl Project {
     /// Returns the folder that has the sources and the products. It is built again only if its recipe has changed.
     pub fn built(&self, bench: &Bench, build: Build) -> Result<PathBuf> {
         let folder = bench.folder(&format!("projects/{}", self.name))?.join(format!("{build:?}"));
-        let recipe = format!("{:?} {}", [self.configure, self.build, self.train], tool::llvm_version()?);
+        let relink = self.relink.filter(|_| build == Build::Trained).unwrap_or_default();
+        let recipe =
+            format!("{:?} {}{relink}", [self.configure, self.build, self.train], tool::llvm_version()?);
         let fnspec = matches!(build, Build::Fnspec | Build::Trained).then_some(&bench.fnspec);
         reuse::unless_made(&folder, fnspec.as_slice(), &recipe, || {
             let link = format!("{} link", bench.fnspec.display());

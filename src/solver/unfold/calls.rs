@@ -8,10 +8,10 @@ use super::graph::{Caller, End, FrameId, Guess, NodeId, Point, Scope, State};
 use super::steering::{Cell, Variable};
 use super::visit::{Next, Visitor};
 use super::{AfterCall, Inlining, Stage, Stop, after_call};
-use crate::analysis::{has_own_memory, is_only_returned};
+use crate::analysis::{Use, has_own_memory, is_only_returned};
 use crate::cost::limits::{self, Limit};
 use crate::fold;
-use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Tail, Type, Value};
+use crate::ir::{AttrKind, CallKind, ConstKind, GlobalId, Inst, InstId, Op, Tail, Type, Value};
 use crate::solver::objects::{Store, Writes};
 use crate::solver::{Fact, Worth, is_copied_or_pinned};
 
@@ -39,24 +39,25 @@ impl Role {
 }
 
 impl Visitor<'_, '_, '_, '_> {
-    /// What a constructor's check of a program returns. Inlined, a large one would be taken for the interpreter.
-    pub(super) fn verdict_of(&mut self, call: &Inst) -> Option<Fact> {
+    /// What a constructor's check of the program that it stores returns. Inlined, a large one would pass for the interpreter.
+    pub(super) fn result_of_check(&mut self, call: &Inst) -> Option<Fact> {
         let search = &*self.round.search;
         let (evaluator, program) = (search.model.evaluator, search.program);
         (call.as_call().is_some() && call.ty != Type::VOID && search.runs_once(self.point)).then_some(())?;
         let callee = self.steps.facts().target(evaluator, call)?;
-        let is_program = |(position, &arg): (u32, &Value)| {
+        let (body, uses) = (search.body(self.point.frame), &program.structure(self.function).uses);
+        let is_kept_program = |(position, &arg): (u32, &Value)| {
+            let reading = || search.readings.of_helper(program.code(), callee, position, Stage::Address);
+            let is_kept = |used: &Use| used.position == 0 && matches!(body[used.user].op, Op::Store(_));
             evaluator.is_data(self.steps.of(arg))
-                && search
-                    .readings
-                    .of_helper(program.code(), callee, position, Stage::Address)
-                    .is_interpreter()
+                && uses.of(arg).iter().any(is_kept)
+                && reading().is_interpreter()
         };
         let is_check = program.module.bodies.contains_key(callee)
             && search.frames[self.point.frame].depth > 0
             && program.structure(callee).size > limits::DECIDED_HELPER.get()
             && call.args().iter().all(|&arg| self.steps.of(arg).exact().is_some())
-            && (0..).zip(call.args()).any(is_program);
+            && (0..).zip(call.args()).any(is_kept_program);
         is_check.then(|| self.steps.evaluated_result(call, callee))?
     }
 
@@ -107,8 +108,10 @@ impl Visitor<'_, '_, '_, '_> {
         let role = self.role_of(id, call, callee)?;
         let is_large = |function| program.structure(function).size > limits::INLINED_SIZE.get();
         // The wrappers on the way to an interpreter leave its own helpers as near as they are without them.
-        let wrappers =
-            frames.filter(|it| it.depth > 0 && is_large(it.function)).last().map_or(0, |it| it.depth - 1);
+        let wrappers = frames
+            .filter(|it| it.depth > 0 && is_large(it.function))
+            .last()
+            .map_or(frame.depth, |it| it.depth - 1);
         let is_far = inlining == Inlining::Call && frame.depth - wrappers >= limits::NESTED_READERS.count();
         if role < Role::Steps && is_far && is_large(callee) {
             return None;

@@ -20,7 +20,7 @@ const END_TEST: u32 = 1;
 const CASE: u32 = 2;
 const COMPUTED_CALL: u32 = 16;
 
-/// What is looked at.
+/// The bodies that a reading looks through, and what is known of them before any is solved.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Code<'a> {
     pub(crate) module: &'a Module,

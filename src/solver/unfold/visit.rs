@@ -99,14 +99,14 @@ impl Visitor<'_, '_, '_, '_> {
         self.round.search.spend(bulk(inst) as usize)?;
         self.note_decider(inst);
         let Frame { caller, catcher, .. } = self.round.search.frames[self.point.frame];
-        let verdict = self.verdict_of(inst);
+        let checked = self.result_of_check(inst);
         match inst.op {
             Op::Br | Op::CondBr | Op::Switch => return self.branch(inst).map(Some),
             Op::IndirectBr => return self.go_to_label(inst).map(Some),
             Op::Ret if let Some(caller) = caller => return self.leave(inst, caller).map(Some),
             Op::Resume if let Some(catcher) = catcher => return self.resume(catcher).map(Some),
             Op::Call(_)
-                if verdict.is_none()
+                if checked.is_none()
                     && let Some(next) = self.inline(id, inst)? =>
             {
                 return Ok(Some(next));
@@ -127,8 +127,9 @@ impl Visitor<'_, '_, '_, '_> {
         let allocates = matches!(inst.op, Op::Alloca { .. }) || self.round.search.runs_once(self.point);
         let Stepped { result, call, is_evaluated, mut unwinding } =
             self.steps.run(id, allocates, &mut self.state.store);
-        *self.visit.results.last_mut().expect("the instruction has its place") = verdict.unwrap_or(result);
-        verdict.into_iter().for_each(|verdict| self.steps.set(Value::Inst(id), verdict));
+        let result = checked.unwrap_or(result);
+        self.steps.set(Value::Inst(id), result);
+        *self.visit.results.last_mut().expect("the instruction has its place") = result;
         if inst.as_call().is_some() {
             let search = &*self.round.search;
             let callee = self

@@ -100,7 +100,7 @@ impl Steps<'_, '_> {
         is_plain.then_some(())?;
         let params = (0..).zip(call.args()).map(|(at, &arg)| Some((at, Fact::Exact(self.of(arg).exact()?))));
         let entry = EntryState { params: params.collect::<Option<_>>()?, ..EntryState::default() };
-        self.0.summaries.evaluated_result(callee, &entry)
+        self.0.summaries.constant_result(callee, &entry)
     }
 
     /// Needs a `getelementptr` that has just run. `base` is where its base may lie in a followed object.

@@ -14,7 +14,7 @@ const LEAST_INST_BYTES: usize = 16;
 /// Beyond this, only instructions that were really read take memory.
 const MOST_RESERVED_INSTS: usize = 1 << 18;
 
-/// Labels and blank lines are a fifth of a body, and LLVM indents only its instructions.
+/// About how many instructions a body has. LLVM indents only those, and labels and blank lines are a fifth of its lines.
 fn indented_lines(text: &[u8]) -> usize {
     // Sums of one byte become vector instructions.
     const CHUNK: usize = 224;

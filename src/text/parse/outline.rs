@@ -47,14 +47,15 @@ pub(super) fn outline(source: &[u8], workers: &Workers) -> Parsed<Vec<Part>> {
     let bounds = chain!([0], cuts, [source.len() as u32]).dedup();
     let stretches = bounds.tuple_windows().map(|(start, end)| Span { start, end }).collect_vec();
     if stretches.len() > 1 {
-        let checked = |span: Span| stretch(source, span).ok().filter(|it| it.1 == span.end).map(|it| it.0);
+        let checked =
+            |span: Span| stretch(source, span).ok().filter(|it| it.end == span.end).map(|it| it.parts);
         let found: Option<Vec<_>> =
             workers.map(stretches, source.len() / BYTES_PER_STEP, checked).into_iter().collect();
         if let Some(found) = found {
             return Ok(found.concat());
         }
     }
-    Ok(stretch(source, Span { start: 0, end: source.len() as u32 })?.0)
+    Ok(stretch(source, Span { start: 0, end: source.len() as u32 })?.parts)
 }
 
 /// The first line after `from` that may start a function or a node.
@@ -65,8 +66,14 @@ fn likely_start(source: &[u8], from: usize) -> Option<u32> {
     start.map(|start| start as u32)
 }
 
-/// The items that start in `span`, and where the next token does.
-fn stretch(source: &[u8], span: Span) -> Parsed<(Vec<Part>, u32)> {
+/// The items that start in a span.
+struct Stretch {
+    parts: Vec<Part>,
+    /// Where the next token starts.
+    end: u32,
+}
+
+fn stretch(source: &[u8], span: Span) -> Parsed<Stretch> {
     let mut parts: Vec<Part> = Vec::new();
     let mut lexer = Lexer::at(source, span.start);
     let mut next = lexer.next_token();
@@ -97,7 +104,7 @@ fn stretch(source: &[u8], span: Span) -> Parsed<(Vec<Part>, u32)> {
             }
         }
     }
-    Ok((parts, next.start))
+    Ok(Stretch { parts, end: next.start })
 }
 
 /// The number of the node at `start`, and where its text starts, if it is written as LLVM would: `!12 = `.

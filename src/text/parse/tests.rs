@@ -345,3 +345,20 @@ fn damaged_text_is_refused_or_read_and_printed() {
         assert!(outcome.is_ok_and(|sound| sound), "seed {seed}:\n{text}");
     }
 }
+
+#[test]
+fn a_line_that_only_looks_like_an_item_is_no_place_to_share_the_work() {
+    let decoys = [
+        "@s = constant [13 x i8] c\"\ndefine !1 = \"",
+        "/*\ndefine void @g() {\n!2 = !{}\n*/",
+        "@v = global i8 0, !kind\n!0",
+    ];
+    for decoy in decoys {
+        let text = format!("declare void @f()\n{decoy}\ndefine void @h() {{\n  ret void\n}}\n!0 = !{{}}\n");
+        let items = |threads| {
+            let module = Module::parse_with_threads(&*text, NonZeroUsize::new(threads).unwrap()).unwrap();
+            super::top_level_items(&module).iter().map(|part| (part.kind, part.span)).collect_vec()
+        };
+        assert!((2..16).all(|threads| items(threads) == items(1)), "{text}");
+    }
+}

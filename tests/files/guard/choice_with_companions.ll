@@ -7,8 +7,17 @@
 ; check-not: phi i64
 ; check: define i32 @by_another_condition(
 ; check: select i1 %d, i64 3, i64 2
+; check: (ptr @abc, i64 %length)
+; check: (ptr @def, i64 %length)
 ; check: define i32 @more_finely(
 ; check: phi i64 [ 3, %first ], [ 2, %second ], [ 1, %third ]
+; check: (ptr @abc, i64 %length)
+; check: (ptr @def, i64 %length)
+; check: define i32 @in_a_loop(
+; check: (ptr @abc, i64 3)
+; check: (ptr @def, i64 2)
+; check: (ptr @abc, i64 %before)
+; check: (ptr @def, i64 %before)
 @fmt = private constant [4 x i8] c"%d\0A\00"
 @abc = private constant [3 x i8] c"\01\02\03"
 @def = private constant [3 x i8] c"\0A\14\1E"
@@ -78,6 +87,25 @@ join:
   ret i32 %r
 }
 
+; Two calls share the text, and the second has the length of the trip before.
+define i32 @in_a_loop(i32 %trips) {
+entry:
+  br label %loop
+loop:
+  %left = phi i32 [ %trips, %entry ], [ %fewer, %loop ]
+  %text = phi ptr [ @abc, %entry ], [ @def, %loop ]
+  %length = phi i64 [ 3, %entry ], [ 2, %loop ]
+  %before = phi i64 [ 1, %entry ], [ %length, %loop ]
+  %a = call i32 @sum(ptr %text, i64 %length)
+  %b = call i32 @sum(ptr %text, i64 %before)
+  %r = sub i32 %b, %a
+  %fewer = sub i32 %left, 1
+  %again = icmp ne i32 %fewer, 0
+  br i1 %again, label %loop, label %done
+done:
+  ret i32 %r
+}
+
 define i32 @main() {
   %yes = load volatile i1, ptr @yes
   %no = xor i1 %yes, true
@@ -97,5 +125,7 @@ define i32 @main() {
   call i32 (ptr, ...) @printf(ptr @fmt, i32 %f)
   %g = call i32 @more_finely(i32 %two)
   call i32 (ptr, ...) @printf(ptr @fmt, i32 %g)
+  %h = call i32 @in_a_loop(i32 %two)
+  call i32 (ptr, ...) @printf(ptr @fmt, i32 %h)
   ret i32 0
 }

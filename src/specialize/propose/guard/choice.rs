@@ -15,8 +15,15 @@ pub(super) struct Choice {
     pub(super) merges: IndexSet<InstId>,
     /// At least two, as the body writes them.
     pub(super) constants: IndexSet<Const>,
-    /// Other values that are chosen along with it, as a length is with its text, and what each is for each constant.
-    pub(super) companions: Vec<(InstId, Vec<Const>)>,
+    pub(super) companions: Vec<Companion>,
+}
+
+/// A value that is chosen along with another, as a length is with its text.
+#[derive(Debug)]
+pub(super) struct Companion {
+    pub(super) merge: InstId,
+    /// What it is for each of the other's constants.
+    pub(super) constants: Vec<Const>,
 }
 
 /// The positions of the operands that a `select` or `phi` chooses from.
@@ -53,10 +60,11 @@ impl Choice {
         (2..=limits::CHOICE_CONSTANTS.count()).contains(&choice.constants.len()).then_some(choice)
     }
 
-    /// Finds the companions among `values`.
+    /// Finds the companions among `values`. The value is one of its own, as it may be passed twice.
     pub(super) fn with_companions(self, body: &Body, uses: &Uses, values: &[Value]) -> Self {
-        let others = values.iter().filter_map(|value| value.as_inst()).filter(|&it| it != self.merges[0]);
-        let companions = others.filter_map(|other| Some((other, self.constants_of(body, uses, other)?)));
+        let merges = values.iter().filter_map(|value| value.as_inst());
+        let companions = merges
+            .filter_map(|merge| Some(Companion { merge, constants: self.constants_of(body, uses, merge)? }));
         Self { companions: companions.collect(), ..self }
     }
 

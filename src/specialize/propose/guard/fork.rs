@@ -4,7 +4,7 @@ use ahash::{AHashMap, AHashSet};
 use itertools::Itertools;
 
 use super::Evidence;
-use super::choice::{self, Choice};
+use super::choice::{self, Choice, Companion};
 use super::survey::Site;
 use crate::ir::{
     Attachments, BlockId, Body, Const, Context, Flags, GlobalId, Inst, InstId, IntPredicate, LocalName,
@@ -44,7 +44,7 @@ pub(super) fn apply(context: &Context, function: GlobalId, body: &mut Body, fork
     for &fork in forks {
         let subject = match &fork.cases {
             Cases::Certain(choice) => {
-                merges.extend(choice.merges.iter().chain(choice.companions.iter().map(|it| &it.0)));
+                merges.extend(choice.merges.iter().chain(choice.companions.iter().map(|it| &it.merge)));
                 choice.add_selector(context, body, &mut before)
             }
             Cases::Likely { .. } => body[fork.site.call].operands[fork.position],
@@ -228,8 +228,8 @@ impl Editor<'_> {
         copy.operands[fork.position] = Value::Const(constant);
         if let Cases::Certain(choice) = &fork.cases {
             let case = choice.constants.get_index_of(&constant).expect("the constant is one of the choice");
-            for (companion, constants) in &choice.companions {
-                let operands = copy.operands.iter_mut().filter(|it| **it == Value::Inst(*companion));
+            for Companion { merge, constants } in &choice.companions {
+                let operands = copy.operands.iter_mut().filter(|it| **it == Value::Inst(*merge));
                 operands.for_each(|operand| *operand = Value::Const(constants[case]));
             }
         }

@@ -117,6 +117,7 @@ impl Splitter<'_> {
         // A small caller needs no split for that, as it is unfolded in place.
         let is_large = self.survey.estimates.structure(site.function).size > limits::CHOOSING_CALLER.get();
         let is_program = saved < least && is_large && known == Known::Contents && self.interprets(parameter);
+        // Only unfolding can tell what that saves, so it counts as just enough.
         (Cases::Certain(choice), if is_program { least } else { saved })
     }
 
