@@ -112,9 +112,8 @@ pub(crate) struct Node {
     /// What the last values of `state` are.
     pub(crate) live: Rc<[Value]>,
     pub(super) scope: Scope,
-    /// Boxed, as is the visit, so that a long list of nodes takes little room to grow.
-    pub(crate) state: Box<State>,
-    pub(crate) visit: Box<Visit>,
+    pub(crate) state: State,
+    pub(crate) visit: Visit,
     /// It is one of several copies of the start of a loop.
     pub(crate) is_state: bool,
 }

@@ -11,7 +11,7 @@ use ahash::{AHashMap, AHashSet};
 use smallvec::SmallVec;
 
 use super::Stop;
-use super::graph::{Frame, Guess, Node, NodeId, Point, Scope, State};
+use super::graph::{Frame, Guess, Node, NodeId, Point, Scope, State, Visit};
 use super::search::Search;
 use super::steering::{Cell, Steering, Variable};
 use crate::cost::limits;
@@ -69,15 +69,8 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
         start: State,
     ) -> Result<Self, Stop> {
         let point = Point { frame: 0, block: search.body(0).entry(), position: 0 };
-        let (live, visit) = (search.live(point)?, Box::default());
-        let nodes = vec![Node {
-            point,
-            live,
-            scope: Scope::Outermost,
-            state: Box::new(start),
-            visit,
-            is_state: false,
-        }];
+        let (live, visit) = (search.live(point)?, Visit::default());
+        let nodes = vec![Node { point, live, scope: Scope::Outermost, state: start, visit, is_state: false }];
         let (unknown, return_points, returns, by_key, addresses) = Default::default();
         Ok(Self {
             search,
@@ -206,14 +199,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
                 self.states += 1;
             }
             let (id, live) = (self.nodes.len(), self.search.live(point)?);
-            self.nodes.push(Node {
-                point,
-                live,
-                scope,
-                state: Box::new(state),
-                visit: Box::default(),
-                is_state: false,
-            });
+            self.nodes.push(Node { point, live, scope, state, visit: Visit::default(), is_state: false });
             self.by_key.insert(key, id);
             self.pending.insert(id);
             return Ok(id);
@@ -226,7 +212,7 @@ impl<'a, 'g, 'r> Round<'a, 'g, 'r> {
             self.is_speculative = true;
             return Ok(id);
         }
-        let known = &mut *self.nodes[id].state;
+        let known = &mut self.nodes[id].state;
         let has_news = match key {
             _ if *known == state => false,
             Key::After(..) => {

@@ -45,7 +45,7 @@ impl<'a> Round<'a, '_, '_> {
         stepper: &mut Stepper,
     ) -> Result<Solved, Stop> {
         while let Some(id) = self.next() {
-            let (point, mut state) = (self.nodes[id].point, State::clone(&self.nodes[id].state));
+            let (point, mut state) = (self.nodes[id].point, self.nodes[id].state.clone());
             let Frame { function, saved, .. } = self.search.frames[point.frame];
             let mut steps = stepper.enter(summaries, Activation { number: point.frame as u32, function });
             self.nodes[id]
@@ -66,7 +66,7 @@ impl<'a> Round<'a, '_, '_> {
                 bounded: SmallVec::new(),
             }
             .run()?;
-            *self.nodes[id].visit = visit;
+            self.nodes[id].visit = visit;
         }
         Ok(Solved { nodes: self.nodes, is_speculative: self.is_speculative, unknown: self.unknown })
     }
