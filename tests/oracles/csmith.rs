@@ -106,14 +106,21 @@ fn is_misaligned(folder: &Folder) -> bool {
     folder.succeed(&format!(
         "clang-22 -w -I/usr/include/csmith {sanitize} -S -emit-llvm program.c -o sanitized.ll"
     ));
+    // Unoptimized, the program may never get past a loop that clang has removed.
+    traps_on_alignment(folder, "sanitized.ll") || traps_on_alignment(folder, "before.ll")
+}
+
+fn traps_on_alignment(folder: &Folder, file: &str) -> bool {
     // The interpreter aligns every object to 16. Anywhere else, a packed member may be aligned by luck.
     let object = Regex::new(r"(?m)^(@.*|.* = alloca .*), align [1248]\b").unwrap();
-    let access = Regex::new(r"(?m)^.* (?:load|store) .*, ptr (%\d+), align (\d+)").unwrap();
-    let text = folder.read("sanitized.ll");
+    let access =
+        Regex::new(r"(?m)^.* (?:load|store) .*, ptr (%\d+|getelementptr [a-z ]*\([^()]*\)), align (\d+)")
+            .unwrap();
+    let text = folder.read(file);
     let text = object.replace_all(&text, "$1, align 16");
     let text = access.replace_all(&text, "  call void @check(ptr $1, i64 $2)\n$0");
-    folder.write("sanitized.ll", &format!("{text}\ndeclare void @check(ptr, i64)\n"));
+    folder.write("checked.ll", &format!("{text}\ndeclare void @check(ptr, i64)\n"));
     folder.write("check.c", "void check(void *at, long align) { if ((long)at % align) __builtin_trap(); }");
-    folder.succeed("clang-22 -w sanitized.ll check.c -o sanitized");
-    !folder.run("./sanitized").status.success()
+    folder.succeed("clang-22 -w checked.ll check.c -o checked");
+    folder.run_within(BASELINE_SECONDS, "./checked").is_some_and(|run| !run.status.success())
 }
