@@ -130,6 +130,7 @@ fn disassemble(module: &Path, clang: &Clang, scratch: &Scratch) -> Result<Vec<u8
         true => clang.companion("opt", scratch)?.invocation().args([
             "-S",
             "--disable-verify",
+            "--disable-auto-upgrade-debug-info",
             "--passes=instnamer",
         ]),
         false => clang.companion("llvm-dis", scratch)?.invocation(),

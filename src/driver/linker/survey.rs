@@ -245,7 +245,14 @@ pub(super) fn merge(
     let stop: &[&str] = match linker.family {
         // Each partition would write its part of the module over that of the last.
         // So would each module of ThinLTO, and no name has a line break.
-        Family::Lld => &["--lto-O0", "--lto-emit-llvm", "--lto-partitions=1", "--thinlto-single-module=\n"],
+        // What is made of the module is verified later.
+        Family::Lld => &[
+            "--lto-O0",
+            "--lto-emit-llvm",
+            "--lto-partitions=1",
+            "--thinlto-single-module=\n",
+            "--disable-verify",
+        ],
         // Dead code leaves its declarations behind, and for those GNU ld keeps an `--as-needed` library.
         Family::Gnu if linker.line.has("plugin") => {
             &["-plugin-opt=emit-llvm", "-plugin-opt=-compute-dead=false"]
