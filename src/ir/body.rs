@@ -352,11 +352,13 @@ impl Body {
     /// Closes the gaps that deleted instructions have left, if there are many. That gives the others new keys.
     ///
     /// Side tables shrink, and a walk in program order becomes a walk through memory.
-    pub(crate) fn compact(&mut self) {
+    pub(crate) fn compact(&mut self) -> Renumbering {
         const LEAST_GAPS: usize = 16;
         let count = self.insts.len();
+        self.blocks.shrink_to_fit();
         if self.insts.slots() < count + count / 4 + LEAST_GAPS {
-            return;
+            self.insts.shrink_to_fit();
+            return Renumbering(None);
         }
         let mut moved = self.inst_table(InstId::default());
         let mut old = std::mem::replace(&mut self.insts, Arena::with_capacity(count));
@@ -367,5 +369,17 @@ impl Body {
             }
         }
         self.replace_operands(|value| Some(Value::Inst(moved[value.as_inst()?])));
+        Renumbering(Some(moved))
+    }
+}
+
+/// What [`Body::compact`] has done to the keys of instructions.
+#[derive(Debug)]
+pub(crate) struct Renumbering(Option<Table<InstId, InstId>>);
+
+impl Renumbering {
+    /// The key that an instruction has now. That of a deleted one is not in the body.
+    pub(crate) fn of(&self, old: InstId) -> InstId {
+        self.0.as_ref().map_or(old, |moved| moved[old])
     }
 }

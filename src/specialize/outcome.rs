@@ -9,6 +9,7 @@ use super::candidates::{CandidateId, VersionId};
 use super::emit::{Edit, NewClone};
 use super::plan::Plan;
 use super::propose::Draft;
+use super::propose::unfold::Refusals;
 use super::versions::Site;
 use super::{CallSite, Decision, Declined, Location, Outcome};
 use crate::support::SharedString;
@@ -17,9 +18,10 @@ use crate::support::SharedString;
 type Names = IndexMap<VersionId, NewClone>;
 
 pub(super) fn conclude(plan: Plan<'_>) -> (Vec<Edit>, Vec<Decision>) {
-    let names = name_clones(&plan.draft);
-    let decisions = decisions(&plan, &names);
-    (edits(plan.draft, &names), decisions)
+    let (draft, refused) = plan.finish();
+    let names = name_clones(&draft);
+    let decisions = decisions(&draft, &refused, &names);
+    (edits(draft, &names), decisions)
 }
 
 /// Gives each clone a name that neither the module nor another clone has.
@@ -69,8 +71,8 @@ struct Listed {
     held_back: Vec<(Declined, Vec<CallSite>)>,
 }
 
-fn decisions(plan: &Plan<'_>, names: &Names) -> Vec<Decision> {
-    let Draft { originals, candidates, versions, .. } = &plan.draft;
+fn decisions(draft: &Draft<'_>, refused: &Refusals, names: &Names) -> Vec<Decision> {
+    let Draft { originals, candidates, versions, .. } = draft;
     let context = &originals.module.context;
     let name_of = |id: VersionId| -> SharedString {
         names.get(&id).map_or_else(
@@ -89,7 +91,7 @@ fn decisions(plan: &Plan<'_>, names: &Names) -> Vec<Decision> {
     };
     let mut listed: AHashMap<CandidateId, Listed> = AHashMap::new();
     for (id, candidate) in candidates.iter() {
-        for site in plan.draft.sites(id) {
+        for site in draft.sites(id) {
             // A call that gave up some of its constants may have found a clone that keeps more of them.
             // Another may have kept its clone from an earlier round, in which other constants counted.
             let is_beyond =
@@ -119,7 +121,7 @@ fn decisions(plan: &Plan<'_>, names: &Names) -> Vec<Decision> {
             folded: candidate.measure.as_ref().map(|measure| measure.folded.clone()),
             outcome,
         };
-        if let Some(refused) = plan.unfoldings.refused.get(&id) {
+        if let Some(refused) = refused.get(&id) {
             // That reason says that the call has no clone, and an ordinary one has proved harmless.
             let is_overtaken =
                 |site: &&Site| refused.reason == Declined::DeepensStack && names.contains_key(&site.target);
@@ -151,7 +153,7 @@ fn decisions(plan: &Plan<'_>, names: &Names) -> Vec<Decision> {
         );
     }
     for of_function in decided.chunk_by_mut(|(a, _), (b, _)| candidates[*a].callee == candidates[*b].callee) {
-        add_bindings(&plan.draft, of_function);
+        add_bindings(draft, of_function);
     }
     decided.into_iter().map(|(_, decision)| decision).collect()
 }

@@ -13,7 +13,7 @@ use super::candidates::{CandidateId, Candidates, SiteId};
 use super::originals::Originals;
 use super::propose::Draft;
 use super::propose::clone::{Cloner, Cloning};
-use super::propose::unfold::{Family, Unfoldings};
+use super::propose::unfold::{Family, Refusals, Unfoldings};
 use super::select::{self, Budget};
 use super::stack::Cycles;
 use super::versions::{Site, Unfolding, Version, Versions};
@@ -30,9 +30,9 @@ enum Proposal {
 
 #[derive(Debug)]
 pub(super) struct Plan<'a> {
-    pub(super) draft: Draft<'a>,
+    draft: Draft<'a>,
     pub(super) cloner: Cloner<'a>,
-    pub(super) unfoldings: Unfoldings,
+    unfoldings: Unfoldings,
     /// For each function, the sites that a later clone might suit better.
     unsettled: Table<GlobalId, Vec<SiteId>>,
 }
@@ -69,6 +69,11 @@ impl<'a> Plan<'a> {
                 return plan;
             }
         }
+    }
+
+    /// Frees the trials and the unfoldings that were not taken, before the decisions add to the peak of memory.
+    pub(super) fn finish(self) -> (Draft<'a>, Refusals) {
+        (self.draft, self.unfoldings.refused)
     }
 
     fn round(&mut self, enter: &mut dyn FnMut(Step)) {

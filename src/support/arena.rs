@@ -71,6 +71,10 @@ impl<K, V> Arena<K, V> {
         self.slots.len()
     }
 
+    pub(crate) fn shrink_to_fit(&mut self) {
+        self.slots.shrink_to_fit();
+    }
+
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut V> {
         self.slots.iter_mut().flatten()
     }
@@ -80,6 +84,10 @@ impl<K: ArenaKey, V> Arena<K, V> {
     #[inline]
     pub(crate) fn insert(&mut self, value: V) -> K {
         let key = K::at(self.slots.len());
+        if self.slots.len() == self.slots.capacity() {
+            // Most edits add little to a body that fits its arena, and doubling would leave half of that unused.
+            self.slots.reserve_exact(self.slots.len() / 4 + 8);
+        }
         self.slots.push(Some(value));
         self.len += 1;
         key

@@ -83,8 +83,10 @@ pub(in crate::specialize) struct Unfoldings {
     interpreters: AHashMap<GlobalId, Interpreter>,
     /// The functions that have an unfolded version.
     unfolded: AHashSet<GlobalId>,
-    pub(in crate::specialize) refused: AHashMap<CandidateId, Refused>,
+    pub(in crate::specialize) refused: Refusals,
 }
+
+pub(in crate::specialize) type Refusals = AHashMap<CandidateId, Refused>;
 
 impl Unfoldings {
     pub(in crate::specialize) fn new(originals: &Originals<'_>) -> Self {

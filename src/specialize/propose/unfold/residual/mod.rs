@@ -119,6 +119,12 @@ impl Residual {
         remove_trivial_phis(&mut body);
         let cfg = Cfg::new(&body);
         body.set_block_order(cfg.reverse_postorder().to_vec());
+        // Most of the phis have gone again, and the plan keeps the body to its end.
+        let moved = body.compact();
+        known.iter_mut().for_each(|(inst, _)| *inst = moved.of(*inst));
+        calls.iter_mut().for_each(|call| call.inst = moved.of(call.inst));
+        let evaluated = evaluated.into_iter().map(|call| moved.of(call)).collect();
+        let paths = paths.into_iter().map(|(call, path)| (moved.of(call), path)).collect();
         weights::favour_going_on(evaluator.context, &mut body, &cfg, &states);
 
         // Equal addresses may differ in provenance. Such a pointer folds loads, and is never replaced.
@@ -140,7 +146,7 @@ impl Residual {
                 is_safe(fact) || (field.is_none() && is_written(position))
             });
         }
-        known.retain(|&(_, fact)| is_safe(fact));
+        known.retain(|&(inst, fact)| body.contains(inst) && is_safe(fact));
         let facts = BodyFacts::stated(&body, entry, known, evaluated);
         Residual { body, solution: Solution::new(facts, calls, Fact::Varying), jumps, paths, states }
     }
