@@ -23,7 +23,7 @@ pub(super) struct Contents<'a> {
     pub(super) definitions: Vec<GlobalId>,
     /// What it names and does not define.
     pub(super) declarations: Vec<(GlobalId, Cow<'a, [u8]>)>,
-    /// Structs, comdats, attribute groups and nodes, in the order in which they were found.
+    /// Structs, comdats, attribute groups and nodes. Each follows what it names, unless they form a cycle.
     needed: Vec<(ItemId, Cow<'a, [u8]>)>,
     /// The lists of used globals, and the named metadata.
     lists: Vec<Cow<'a, [u8]>>,
@@ -34,6 +34,12 @@ struct Gatherer<'a, 'b> {
     homes: &'b Homes,
     contents: Contents<'a>,
     seen: FixedBitSet,
+}
+
+/// Of the depth-first search for what an item needs.
+enum Step<'a> {
+    Enter(ItemId),
+    Leave(ItemId, Cow<'a, [u8]>),
 }
 
 impl<'a> Contents<'a> {
@@ -74,7 +80,8 @@ impl<'a> Contents<'a> {
         let length: usize = defined.chain(self.needed.iter().map(|(_, text)| text.len() + 1)).sum();
         // With room for the longer names.
         let out = Vec::with_capacity(length + length / 16);
-        let mut writer = Writer { items, names, types: types.zip(0..).collect(), out };
+        let numbers = self.needed.iter().map(|&(item, _)| item).zip(0..).collect();
+        let mut writer = Writer { items, names, types: types.zip(0..).collect(), numbers, out };
         writer
             .out
             .extend([b"source_filename = ", &spell_string(&names.of_homes[self.home])[..], b"\n"].concat());
@@ -88,6 +95,8 @@ impl<'a> Contents<'a> {
         let (types, rest): (Vec<_>, Vec<_>) =
             self.needed.iter().partition(|it| items.kind(it.0) == PartKind::Type);
         types.into_iter().sorted_by_key(|it| it.0).for_each(|(_, text)| writer.write(text, None));
+        // It reads a node much faster if all that the node names is known.
+        rest.into_iter().for_each(|(_, text)| writer.write(text, None));
         for &global in &self.definitions {
             writer.write(items.text(items.item_of[global]), Some(global));
         }
@@ -96,10 +105,7 @@ impl<'a> Contents<'a> {
         for (_, text) in self.declarations.iter().sorted_by_key(|it| name(it.0)) {
             writer.write(text, None);
         }
-        self.lists
-            .iter()
-            .chain(rest.into_iter().map(|(_, text)| text))
-            .for_each(|text| writer.write(text, None));
+        self.lists.iter().for_each(|text| writer.write(text, None));
         writer.out
     }
 }
@@ -109,9 +115,20 @@ fn is_flag_of_the_inputs(flag: Node<'_>) -> bool {
 }
 
 impl<'a> Gatherer<'a, '_> {
-    fn need(&mut self, mut pending: Vec<ItemId>) {
+    fn need(&mut self, needed: Vec<ItemId>) {
         let (items, home) = (self.items, self.contents.home);
-        while let Some(item) = pending.pop() {
+        let mut pending = needed.into_iter().map(Step::Enter).collect_vec();
+        while let Some(step) = pending.pop() {
+            let item = match step {
+                Step::Enter(item) => item,
+                Step::Leave(item, text) => {
+                    match items.global_of[item] {
+                        Some(global) => self.contents.declarations.push((global, text)),
+                        None => self.contents.needed.push((item, text)),
+                    }
+                    continue;
+                }
+            };
             let global = items.global_of[item];
             if global.is_some_and(|it| self.homes.of[it] == Some(home)) || self.seen.put(item) {
                 continue;
@@ -129,13 +146,10 @@ impl<'a> Gatherer<'a, '_> {
                 }
                 _ => Cow::Borrowed(items.text(item)),
             };
+            pending.push(Step::Leave(item, text.clone()));
             match &text {
-                Cow::Borrowed(_) => pending.extend(&items.references[item]),
-                Cow::Owned(text) => pending.extend(items.named_in(text)),
-            }
-            match global {
-                Some(global) => self.contents.declarations.push((global, text)),
-                None => self.contents.needed.push((item, text)),
+                Cow::Borrowed(_) => pending.extend(items.references[item].iter().copied().map(Step::Enter)),
+                Cow::Owned(text) => pending.extend(items.named_in(text).map(Step::Enter)),
             }
         }
     }
@@ -201,6 +215,8 @@ struct Writer<'a> {
     names: &'a Names,
     /// The number of each named struct.
     types: AHashMap<ItemId, u32>,
+    /// The same for nodes and attribute groups.
+    numbers: AHashMap<ItemId, u32>,
     out: Vec<u8>,
 }
 
@@ -214,9 +230,7 @@ impl Writer<'_> {
         let is_list = defined
             .is_some_and(|it| CONSTRUCTOR_LISTS.iter().any(|name| context.name_of(it) == name.as_bytes()));
         let mut copied = 0;
-        // Most nodes name no global and no type.
-        let may_change = defined.is_some() || memchr::memchr2(b'@', b'%', text).is_some();
-        for token in Lexer::new(if may_change { text } else { b"" }) {
+        for token in Lexer::new(text) {
             let is_before = |byte| text[token.end as usize..].trim_ascii_start().first() == Some(&byte);
             let new = match (token.kind, token.text(text)) {
                 (TokenKind::GlobalName | TokenKind::GlobalNumber, _) => {
@@ -229,6 +243,9 @@ impl Writer<'_> {
                         global.and_then(|it| self.names.of(it)).map(|name| spell_name(b'@', name))
                     }
                 }
+                (TokenKind::MetadataNumber | TokenKind::AttributeGroup, [sigil, ..]) => items
+                    .resolve(token, text)
+                    .map(|item| format!("{}{}", char::from(*sigil), self.numbers[&item]).into()),
                 // A value or a block that has the name of a struct gets its new name too.
                 (TokenKind::LocalName, _) => {
                     items.resolve(token, text).and_then(new_type).map(|it| format!("%{it}").into())

@@ -4,8 +4,8 @@
 //! internal symbol that is named from outside its home becomes hidden, under a name that no object can have. What LLVM or
 //! the assembler needs in one module stays in one.
 //!
-//! A partition's text follows from its own definitions and what they name. The numbers that merging has put on names
-//! depend on all earlier files, so each partition numbers its own anew.
+//! A partition's text follows from its own definitions and what they name. The numbers that merging has put on names,
+//! nodes and attribute groups depend on all earlier files, so each partition numbers its own anew.
 
 mod contents;
 mod hazards;

@@ -76,6 +76,29 @@ fn an_edit_leaves_the_other_partitions_in_the_cache() {
 
 #[test]
 #[ignore = "needs clang-22 and lld-22"]
+fn only_the_partitions_that_an_edit_reaches_are_assembled_again() {
+    let project = Project::new();
+    project.run("clang-22 -O2 -g -flto=thin -c main.c fold.c");
+    (0..6).for_each(|number| write_part(&project, number, ""));
+    let link = || -> usize {
+        project.run(&format!(
+            "fnspec link {THIN} part?.o main.o fold.o -o uncached
+             fnspec link --cache-dir kept {THIN} part?.o main.o fold.o -o out
+             cmp uncached out"
+        ));
+        project.run("ls kept | grep -vc stamp").trim().parse().unwrap()
+    };
+    let first = link();
+    assert!(first >= 8 && link() == first, "{first} entries");
+    write_part(&project, 0, "printf(\"%s %d\\n\", \"edited\", 1);");
+    // One entry is that of the passes.
+    let added = link() - first - 1;
+    assert!((1..=2).contains(&added), "{added} of {first} partitions were assembled again");
+    assert!(project.run("./out").starts_with("edited 1\npart 0: 0\n"));
+}
+
+#[test]
+#[ignore = "needs clang-22 and lld-22"]
 fn a_function_that_allocates_stays_with_its_file() {
     // An attribute of `malloc` spells its name, as assembly might.
     let project = Project::new();

@@ -21,7 +21,7 @@ pub struct Links;
 pub struct Row {
     thin: Pair,
     full: Pair,
-    /// With ThinLTO and its cache, after each of some edits to one function.
+    /// With ThinLTO and the caches of the first link, after each of some edits to one function.
     again: Vec<Pair>,
 }
 
@@ -218,8 +218,9 @@ fn time_links(bench: &Bench, thin: &Objects, full: &Objects, runs: usize) -> Res
             [(&full.folder, &full.link, &mut row.full)]
         );
         for (folder, arguments, Pair { plain, fnspec }) in links {
-            let commands =
-                [("plain", Command::new(CLANG), plain), ("fnspec", bench.fnspec(&["link", CLANG]), fnspec)];
+            let mut link = bench.fnspec(&["link", CLANG]);
+            link.env("FNSPEC_CACHE_DIR", scratch.path().join("cache"));
+            let commands = [("plain", Command::new(CLANG), plain), ("fnspec", link, fnspec)];
             for (name, mut command, cost) in commands {
                 let cache = format!("-Wl,--thinlto-cache-dir={}", scratch.path().join(name).display());
                 command

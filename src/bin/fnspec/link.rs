@@ -1,5 +1,6 @@
 //! `fnspec link`.
 
+use std::cell::OnceCell;
 use std::ffi::OsString;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -93,7 +94,9 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
             Stage::Link => "4/4 generate code and link",
         });
     };
-    link::run(command, jobs.threads(), enter, &scratch, |text, line| {
+    let opened = OnceCell::new();
+    let open_cache = || opened.get_or_init(|| cache.open()).as_ref();
+    let outcome = link::run(command, jobs.threads(), enter, open_cache, &scratch, |text, line| {
         let (output, mut options) = (line.output(), options_of(pipeline)?);
         // The linker has marked `dso_local` what no other library or program can override.
         options.semantic_interposition = line.preemption() == Preemption::All;
@@ -106,10 +109,7 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
             reports: reports.formats(),
             threads: jobs.threads(),
         };
-        let cache = progress.pause(|| cache.open());
-        let specialized = specialize::run(request, cache.as_ref());
-        progress.pause(|| cache::close(cache));
-        let specialized = specialized?;
+        let specialized = specialize::run(request, open_cache())?;
         progress.pause(|| specialized.warnings.iter().for_each(terminal::warn));
         // That advice is for a module that no linker has seen.
         let hint = specialized.hint.as_deref().filter(|hint| *hint != Hint::NotWholeProgram.to_string());
@@ -117,7 +117,9 @@ fn stand_in(command: &Invocation, args: LinkArgs) -> Result<Outcome, Failure> {
         reports.save(&specialized)?;
         progress.pause(|| terminal.sum_up(&specialized.summary, hint.map(terminal::advice_for_a_build)));
         Ok(specialized.text)
-    })
+    });
+    progress.pause(|| cache::close(opened.into_inner().flatten()));
+    outcome
 }
 
 fn show(printed: &Printed) {

@@ -15,6 +15,7 @@ use std::path::{Path, PathBuf};
 pub use passing::{may_link, pass_through, run_as_given};
 
 use self::assemble::Assembler;
+use super::cache::Cache;
 use super::interrupt::{self, Scratch};
 use super::linker::{self, Answer, Jobs, Line, Linker, Obstacle};
 use super::llvm::Clang;
@@ -47,11 +48,13 @@ pub enum Stage {
     Link,
 }
 
-/// `specialize` takes the text of the merged module, and the linker's command line.
-pub fn run<E>(
+/// `specialize` takes the text of the merged module, and the linker's command line. Only a command that gets so far
+/// asks for the `cache`.
+pub fn run<'c, E>(
     command: &Invocation,
     threads: NonZeroUsize,
     enter: impl Fn(Stage),
+    cache: impl FnOnce() -> Option<&'c Cache>,
     scratch: &Scratch,
     specialize: impl FnOnce(Vec<u8>, &Line) -> Result<Vec<u8>, E>,
 ) -> Result<Outcome, E> {
@@ -70,8 +73,13 @@ pub fn run<E>(
             let text = specialize(text, &answer.linker.line)?;
             enter(Stage::Assemble);
             shared_folder(&answer.linker.line).and_then(|shared| {
-                let modules =
-                    assembler.run(text, &answer.linker, threads, shared.as_ref().unwrap_or(scratch))?;
+                let modules = assembler.run(
+                    text,
+                    &answer.linker,
+                    threads,
+                    cache(),
+                    shared.as_ref().unwrap_or(scratch),
+                )?;
                 enter(Stage::Link);
                 relink::run(answer, modules, scratch)
             })
