@@ -276,8 +276,8 @@ pub(crate) const GUEST_INSTRUCTIONS: Limit = Limit::new(4_096, "guest instructio
 /// Past that number, only hot ones are recorded.
 pub(crate) const WARM_PAST_QUOTA: Limit =
     Limit::new(2_048, "runs of a guest instruction before it is recorded");
-/// Two megabytes, which stay in the process.
-pub(crate) const WATCHED_ADDRESSES: Limit = Limit::new(1 << 15, "addresses of guest instructions");
+/// Two megabytes, which stay in the process. The recorder needs twice a prime.
+pub(crate) const WATCHED_ADDRESSES: Limit = Limit::new(2 * 16_381, "addresses of guest instructions");
 /// Six megabytes. A small program gets fewer.
 pub(crate) const PROFILE_SLOTS: Limit = Limit::new(1 << 17, "kinds of event in one profile");
 

@@ -156,6 +156,8 @@ fn tables_that_overflow_are_warned_of() {
     project.run(&format!("./recording '[{}]p' 10", "idx".repeat(3_000)));
     assert_eq!(project.only_profile("runs").len(), project.only_profile("small").len());
     assert_eq!(project.image("small").dropped, 0);
+    // Each instruction of the loop is seen, and those past the quota are dropped.
+    assert_eq!(project.image("runs").dropped, 9_001 - 4_096);
     let said = project.messages(&format!("{build} --profile-use runs -o trained"), 0);
     assert!(said.contains("its tables overflowed"), "{said}");
     project.assert_same_guests("./recording", "./trained");

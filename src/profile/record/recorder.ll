@@ -215,9 +215,11 @@ done:
 define internal i64 @fnspec.profile.fetch(i64 %probe, i64 %function, i64 %quota, i64 %last, i64 %from, i64 %address, i64 %word) noinline nounwind {
 start:
   %last.number = and i64 %last, -64
-  %tag = xor i64 %address, %function
-  %hash = call i64 @fnspec.profile.mix(i64 0, i64 %tag)
-  %index = urem i64 %hash, $SEEN
+  ; The number of pairs is a prime, so evenly spaced instructions do not evict each other, wherever they are loaded.
+  %tag = add i64 %address, %function
+  %pairs = udiv i64 $SEEN, 2
+  %pair = urem i64 %tag, %pairs
+  %index = mul i64 %pair, 2
   %second.index = xor i64 %index, 1
   %first = getelementptr [$SEEN x [8 x i64]], ptr<[$SEEN x [8 x i64]]> @fnspec.profile.seen, i64 0, i64 %index, i64 0
   %second = getelementptr [$SEEN x [8 x i64]], ptr<[$SEEN x [8 x i64]]> @fnspec.profile.seen, i64 0, i64 %second.index, i64 0
