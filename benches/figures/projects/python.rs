@@ -59,6 +59,8 @@ fn count(bench: &Bench, module: &str, input: &str) -> Result<Row> {
         let folder = stripped(&CPYTHON.built(bench, build)?)?;
         let mut python = Command::new(folder.join("python"));
         python.current_dir(folder).env("PYTHONHASHSEED", "0").args(["-m", module, input]);
+        // Or else a build that has run its tests would have compiled modules, and the others none.
+        python.env("PYTHONDONTWRITEBYTECODE", "");
         Ok(python)
     };
     let expected = tool::output(&command(Build::Thin)?)?;
